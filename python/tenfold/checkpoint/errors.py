@@ -1,0 +1,41 @@
+"""The one exception that reading a checkpoint raises."""
+
+import os
+import reprlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_QUOTER = reprlib.Repr()
+_QUOTER.maxstring = 200
+_QUOTER.maxlevel = 1
+
+
+class CheckpointError(Exception):
+    """A checkpoint cannot be read. The message is one line: the file, then the cause."""
+
+    def __init__(self, source: str | os.PathLike[str], cause: str) -> None:
+        super().__init__(os.fspath(source), cause)
+
+    def __str__(self) -> str:
+        source, cause = self.args
+        return f"{source if source and source.isprintable() else repr(source)}: {cause}"
+
+
+class FormatError(Exception):
+    """A cause found by code that does not know the file's name; `blame` adds it."""
+
+
+@contextmanager
+def blame(source: str | os.PathLike[str]) -> Iterator[None]:
+    """Report format and system errors in the block as a `CheckpointError` about `source`."""
+    try:
+        yield
+    except FormatError as error:
+        raise CheckpointError(source, str(error)) from None
+    except OSError as error:
+        raise CheckpointError(source, (error.strerror or str(error)).lower()) from error
+
+
+def quote(value: object) -> str:
+    """Show a value that came from a file, on one line of bounded length."""
+    return _QUOTER.repr(value)
