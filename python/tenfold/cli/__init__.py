@@ -1,0 +1,62 @@
+"""The `tenfold` command: how it starts, and how each way of ending is reported."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from .arguments import UsageError, parse_arguments
+from .text import plain
+
+__all__ = ["main"]
+
+_BAD_INPUT = 2
+# What a shell reports for a program that these signals end.
+_INTERRUPTED = 128 + signal.SIGINT
+_PIPE_CLOSED = 128 + signal.SIGPIPE
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    if sys.stdout is None:
+        return _fail("cannot write the output: it is closed")
+    try:
+        try:
+            return _run(argv)
+        finally:
+            sys.stdout.flush()  # here, where a failure can still be handled
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return _PIPE_CLOSED
+    except OSError as error:  # errors in reading arrive as CheckpointError
+        _discard_output()
+        return _fail(f"cannot write the output: {error.strerror}")
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    try:
+        arguments = parse_arguments(argv)
+    except UsageError as error:
+        return _fail(str(error))
+
+    from ..checkpoint import CheckpointError
+
+    # The hub's client logs notices and retries, which would bury a one-line error.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    try:
+        status: int = arguments.run(arguments)
+    except CheckpointError as error:
+        return _fail(str(error))
+    return status
+
+
+def _fail(message: str) -> int:
+    print(f"tenfold: {plain(message)}", file=sys.stderr)
+    return _BAD_INPUT
+
+
+def _discard_output() -> None:
+    # Python flushes stdout again as it exits, and would print that failure.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

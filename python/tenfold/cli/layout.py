@@ -1,0 +1,60 @@
+"""Align a table's cells within a width, without ever cutting one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rich.cells import cell_len
+
+_GAP = "  "
+
+
+@dataclass(frozen=True)
+class Column:
+    cells: Sequence[str]
+    numeric: bool
+
+    @cached_property
+    def width(self) -> int:
+        return max(map(_width, self.cells))
+
+    def padded(self, width: int) -> list[str]:
+        pad = str.rjust if self.numeric else str.ljust
+        return [pad(cell, width + len(cell) - _width(cell)) for cell in self.cells]
+
+
+def lay_out(columns: Sequence[Column], limit: float = math.inf) -> list[list[str]]:
+    """The lines of each row.
+
+    If a row is wider than `limit`, its first cell gets a line to itself, and the others fold
+    into an indented grid below it, of as few lines as will fit.
+    """
+    if _line_width(widths := [column.width for column in columns]) <= limit:
+        return [[line] for line in _lines(columns, widths)]
+
+    title, *rest = columns
+    for height in range(1, len(rest) + 1):
+        across = math.ceil(len(rest) / height)
+        widths = [max(column.width for column in rest[i::across]) for i in range(across)]
+        if len(_GAP) + _line_width(widths) <= limit:
+            break
+    bands = [_lines(rest[i : i + across], widths) for i in range(0, len(rest), across)]
+    return [
+        [first, *(_GAP + line for line in lines)]
+        for first, *lines in zip(title.cells, *bands, strict=True)
+    ]
+
+
+def _lines(columns: Sequence[Column], widths: Sequence[int]) -> list[str]:
+    padded = [column.padded(width) for column, width in zip(columns, widths, strict=False)]
+    return [_GAP.join(cells).rstrip() for cells in zip(*padded, strict=True)]
+
+
+def _line_width(widths: Sequence[int]) -> int:
+    return sum(widths) + len(_GAP) * (len(widths) - 1)
+
+
+def _width(text: str) -> int:
+    """Terminal cells, of which a Chinese character takes two and an accent none."""
+    return len(text) if text.isascii() else cell_len(text)

@@ -1,0 +1,8 @@
+"""Make text from a file safe to print."""
+
+
+def plain(text: str, encoding: str = "utf-8") -> str:
+    """Escape control characters, and those that `encoding` cannot write."""
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return text.encode(encoding, "backslashreplace").decode(encoding)
