@@ -1,0 +1,1 @@
+"""Time tenfold beside PyTorch, NumPy and the speed of merely reading the input."""

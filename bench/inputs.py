@@ -1,0 +1,75 @@
+"""Seeded inputs that NumPy, torch and tenfold all read from the same memory."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+DTYPES: dict[str, np.dtype[Any]] = {
+    "f64": np.dtype(np.float64),
+    "f32": np.dtype(np.float32),
+    "f16": np.dtype(np.float16),
+    "bf16": np.dtype(ml_dtypes.bfloat16),
+    "e4m3": np.dtype(ml_dtypes.float8_e4m3fn),
+    "i32": np.dtype(np.int32),
+    "i8": np.dtype(np.int8),
+}
+_CACHE_LINE = 64
+_PERIOD = 524_287  # a prime, so that no two nearby rows or columns repeat each other
+
+
+@dataclass(frozen=True)
+class Permuted:
+    order: tuple[int, ...]
+
+    def __call__(self, x: NDArray[Any]) -> NDArray[Any]:
+        return x.transpose(self.order)
+
+    def __str__(self) -> str:
+        return ".T" if self.order == (1, 0) else f".transpose({commas(self.order)})"
+
+
+@dataclass(frozen=True)
+class Sliced:
+    """A slice of the last axis."""
+
+    start: int
+    stop: int
+    step: int = 1
+
+    def __call__(self, x: NDArray[Any]) -> NDArray[Any]:
+        return x[..., self.start : self.stop : self.step]
+
+    def __str__(self) -> str:
+        return f"[...,{self.start}:{self.stop}{f':{self.step}' if self.step != 1 else ''}]"
+
+
+def commas(sizes: tuple[int, ...]) -> str:
+    return ",".join(map(str, sizes))
+
+
+def random_array(dtype: str, shape: tuple[int, ...]) -> NDArray[Any]:
+    """One random run repeated, since drawing every value takes longer than the timing."""
+    rng = np.random.default_rng(10)
+    unit = 12 if DTYPES[dtype].kind == "i" else 1
+    # Off centre, so that a sum which skips a part of the input is visibly wrong.
+    run = rng.normal(unit / 2, unit, _PERIOD).astype(DTYPES[dtype])
+    flat = np.resize(run, math.prod(shape))
+    # Extremes that occur once, so that the same is true of a minimum or maximum.
+    flat[rng.integers(flat.size, size=2)] = (-8 * unit, 9 * unit)
+    return flat.reshape(shape)
+
+
+def as_torch(x: NDArray[Any]) -> torch.Tensor:
+    # Through integers, because torch does not take ml_dtypes arrays.
+    return torch.from_numpy(x.view(f"i{x.itemsize}")).view(getattr(torch, x.dtype.name))
+
+
+def traffic(stored: NDArray[Any], view: NDArray[Any]) -> NDArray[np.uint8]:
+    """A run of `stored` as long as what reading `view` moves: memory comes in whole lines."""
+    step = min(_CACHE_LINE, *view.strides)
+    return stored.reshape(-1).view(np.uint8)[: view.size * step]

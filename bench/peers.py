@@ -1,0 +1,98 @@
+"""The ways to write each reduction in NumPy and torch. The fastest of them is the one to beat."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from .contest import Call
+from .inputs import as_torch
+
+Axis = int | tuple[int, ...] | None
+_Spellings = dict[str, Callable[[Any, Any], Any]]
+
+
+def _vector_norm(order: float, dtype: torch.dtype | None = None) -> Callable[[Any, Any], Any]:
+    return lambda t, axis: torch.linalg.vector_norm(t, order, axis, dtype=dtype)
+
+
+def _mean_by_sum(t: torch.Tensor, axis: Axis) -> torch.Tensor:
+    total = t.sum(axis)
+    return total / (t.numel() // total.numel())
+
+
+_TORCH: dict[str, _Spellings] = {
+    "sum": {"sum": torch.sum},
+    "mean": {"mean": torch.mean, "sum/n": _mean_by_sum},
+    "min": {"amin": torch.amin},
+    "max": {"amax": torch.amax},
+    "absmax": {
+        "vector_norm": _vector_norm(math.inf),
+        "abs.amax": lambda t, axis: t.abs().amax(axis),
+        "amax,amin": lambda t, axis: torch.maximum(t.amax(axis), -t.amin(axis)),
+    },
+    "norm1": {"vector_norm": _vector_norm(1), "abs.sum": lambda t, axis: t.abs().sum(axis)},
+    "norm2": {
+        "vector_norm": _vector_norm(2),
+        "square.sum": lambda t, axis: t.square().sum(axis).sqrt(),
+    },
+}
+_NUMPY: dict[str, _Spellings] = {
+    "sum": {"sum": np.sum},
+    "mean": {"mean": np.mean},
+    "min": {"min": np.min},
+    "max": {"max": np.max},
+    "absmax": {"max,min": lambda x, axis: np.maximum(x.max(axis), -x.min(axis))},
+    "norm1": {"abs.sum": lambda x, axis: np.abs(x).sum(axis)},
+    "norm2": {"einsum": lambda x, axis: np.sqrt(_sum_of_squares(x, axis))},
+}
+
+
+def reduced_axes(axis: Axis, rank: int) -> tuple[int, ...]:
+    return tuple(range(rank)) if axis is None else (axis,) if isinstance(axis, int) else axis
+
+
+def peer_calls(op: str, x: NDArray[Any], axis: Axis) -> dict[str, Call]:
+    t = as_torch(x)
+    if t.is_floating_point() and x.itemsize == 1:  # torch cannot reduce float8 without widening
+        return {
+            f"torch {name}": partial(_widened, spelling, t, axis)
+            for name, spelling in _TORCH[op].items()
+        }
+    calls: dict[str, Call] = {f"torch {k}": partial(f, t, axis) for k, f in _TORCH[op].items()}
+    if t.is_floating_point() and x.itemsize == 2:
+        # NumPy is left out: it converts these one element at a time, and takes seconds.
+        if op == "norm2":
+            calls["torch norm as f32"] = partial(_vector_norm(2, torch.float32), t, axis)
+        return calls
+    calls |= {f"numpy {k}": partial(f, x, axis) for k, f in _NUMPY[op].items()}
+    return calls | _blas_calls(op, x, axis) if t.is_floating_point() else calls
+
+
+def _blas_calls(op: str, x: NDArray[Any], axis: Axis) -> dict[str, Call]:
+    """Reductions written as products, which both libraries hand to a tuned BLAS."""
+    t = as_torch(x)
+    if op == "norm2" and x.ndim == 1:
+        return {"numpy dot": lambda: np.sqrt(x @ x), "torch dot": lambda: (t @ t).sqrt()}
+    if op in ("sum", "mean") and x.ndim == 2 and isinstance(axis, int):
+        weights = np.full(x.shape[axis], 1 if op == "sum" else 1 / x.shape[axis], x.dtype)
+        rows = x if axis == 1 else x.T
+        return {
+            "numpy matmul": partial(np.matmul, rows, weights),
+            "torch mv": partial(torch.mv, as_torch(rows), as_torch(weights)),
+        }
+    return {}
+
+
+def _widened(spelling: Callable[[Any, Any], Any], t: torch.Tensor, axis: Axis) -> Any:
+    return spelling(t.bfloat16(), axis)
+
+
+def _sum_of_squares(x: NDArray[Any], axis: Axis) -> Any:
+    every = list(range(x.ndim))
+    kept = [i for i in every if i not in reduced_axes(axis, x.ndim)]
+    return np.einsum(x, every, x, every, kept)

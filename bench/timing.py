@@ -1,0 +1,66 @@
+"""Check a case's result, then time its contenders under the same conditions."""
+
+import math
+import time
+import timeit
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .contest import Call, Case, WrongResultError
+from .read_limit import read_calls
+
+_ROUNDS = 5
+_TURN_SECONDS = 0.03
+_BATCH_SECONDS = 0.001  # shorter calls are timed in batches, to hide the clock's own cost
+_SETTLE_SECONDS = 0.025  # OpenMP and BLAS workers spin for a while after a call
+_HOPELESS = 2.5  # a peer this many times slower than the best gets no more than two rounds
+
+
+@dataclass(frozen=True)
+class Result:
+    """Best times in seconds."""
+
+    tenfold: float
+    peer_name: str
+    peer: float
+    read: float | None
+    read_bytes: int
+
+    @property
+    def lead(self) -> float:
+        return self.peer / self.tenfold
+
+
+def measure(case: Case, threads: int) -> Result:
+    contest = case.prepare()
+    if not contest.is_right(contest.tenfold()):
+        raise WrongResultError(f"wrong result for {case.call}")
+
+    readers = {} if contest.traffic is None else read_calls(contest.traffic, threads)
+    best: dict[str, float] = {}
+    peers = contest.peers
+    # Taking turns spreads a slow spell of the machine over all the contenders.
+    for finished in range(1, _ROUNDS + 1):
+        _run_round({"tenfold": contest.tenfold, **readers, **peers}, best)
+        fastest = min(peers, key=lambda name: best[name])
+        if finished >= 2:
+            peers = {k: call for k, call in peers.items() if best[k] <= _HOPELESS * best[fastest]}
+    return Result(
+        tenfold=best["tenfold"],
+        peer_name=fastest,
+        peer=best[fastest],
+        read=min((best[name] for name in readers), default=None),
+        read_bytes=0 if contest.traffic is None else contest.traffic.size,
+    )
+
+
+def _run_round(calls: Mapping[str, Call], best: dict[str, float]) -> None:
+    for name, call in calls.items():
+        time.sleep(_SETTLE_SECONDS)
+        timer, spent = timeit.Timer(call), 0.0
+        while spent < _TURN_SECONDS:
+            so_far = best.get(name, math.inf)
+            batch = 1 + int(_BATCH_SECONDS / so_far)
+            seconds = timer.timeit(batch)
+            best[name] = min(so_far, seconds / batch)
+            spent += seconds
