@@ -1,0 +1,50 @@
+"""A GiB of input is read in place."""
+
+import sys
+
+import pytest
+
+from peak_memory import assert_no_copies
+
+pytestmark = [
+    pytest.mark.large,
+    pytest.mark.skipif(sys.platform != "linux", reason="relies on how Linux counts peak memory"),
+]
+
+
+def test_numpy_arrays():
+    assert_no_copies(
+        "x = np.ones((256, 1024, 1024), np.float32)",
+        [
+            "tenfold.sum(x)",
+            "tenfold.sum(x, 0)",
+            "tenfold.norm2(x, (0, 2))",
+            "tenfold.sum(x.reshape(-1, 4), 0)",
+            "tenfold.mean(x.reshape(-1, 16), 1)",
+            "tenfold.sum(x.reshape(16, -1), 0)",
+            "tenfold.sum(x.transpose(0, 2, 1))",
+            "tenfold.max(x.T, (0, 1))",
+            "tenfold.norm1(x[::-1, 1:, ::2], (1, 2))",
+            "tenfold.prod(x[:, ::2], 1)",
+            "tenfold.sum(x, 1, dtype=np.float64)",
+            "tenfold.mean(x.view(np.float16), 2)",
+            "tenfold.count_nonzero(x.view(np.uint8)[..., 1:-3].view(np.float32))",
+            "tenfold.sum(memoryview(x))",
+        ],
+    )
+
+
+def test_torch_tensors():
+    pytest.importorskip("torch")
+    assert_no_copies(
+        """
+        import torch
+        x = torch.from_numpy(np.ones((256, 1024, 1024), np.float32))
+        tenfold.sum(x[0, 0])
+        """,
+        [
+            "tenfold.sum(x, (0, 2))",
+            "tenfold.absmax(x.permute(2, 0, 1), 0)",
+            "tenfold.mean(x.view(torch.bfloat16)[:, ::2], 2)",
+        ],
+    )
