@@ -1,0 +1,31 @@
+# Defines tenfold_highway: Highway's headers, set up for the instruction sets that we dispatch to.
+# Nothing links to its library.
+
+find_package(hwy 1.0.3 CONFIG QUIET)
+add_library(tenfold_highway INTERFACE)
+if(hwy_FOUND)
+  get_target_property(highway_headers hwy::hwy INTERFACE_INCLUDE_DIRECTORIES)
+else()
+  message(STATUS "Downloading Highway. To build offline, install it (Debian: libhwy-dev).")
+  include(FetchContent)
+  FetchContent_Declare(highway
+    GIT_REPOSITORY https://github.com/google/highway.git
+    GIT_TAG 2607d3b5b0113992fe84d3848859eae13b3b52c1 # 1.4.0
+    SOURCE_SUBDIR hwy) # has no CMakeLists.txt, so nothing of it is built
+  FetchContent_MakeAvailable(highway)
+  set(highway_headers ${highway_SOURCE_DIR})
+endif()
+target_include_directories(tenfold_highway SYSTEM INTERFACE ${highway_headers})
+
+# Highway's assertions would need its library.
+target_compile_definitions(tenfold_highway INTERFACE HWY_IS_DEBUG_BUILD=0)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # The baseline is x86-64-v2, which Highway calls SSE4.
+  target_compile_options(tenfold_highway INTERFACE -msse4.2 -mpopcnt)
+  target_compile_definitions(tenfold_highway INTERFACE HWY_DISABLE_PCLMUL_AES
+    "HWY_DISABLED_TARGETS=(~(HWY_SSE4|HWY_AVX2|HWY_AVX3))")
+else()
+  # The kernels need vectors of a known size, which rules out SVE.
+  target_compile_definitions(tenfold_highway INTERFACE HWY_COMPILE_ONLY_STATIC
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+endif()

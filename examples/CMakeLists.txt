@@ -1,0 +1,5 @@
+add_executable(channel_statistics channel_statistics.cc)
+target_link_libraries(channel_statistics PRIVATE tenfold::tenfold tenfold_warnings)
+add_test(NAME example.channel_statistics COMMAND channel_statistics)
+set_tests_properties(example.channel_statistics PROPERTIES PASS_REGULAR_EXPRESSION
+  "channel 0: mean 127.5, max 255\nchannel 1: mean 63.5, max 127\nchannel 2: mean 7, max 7\n")

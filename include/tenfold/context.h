@@ -1,0 +1,37 @@
+// Where and with what a call runs.
+#pragma once
+
+#include <memory_resource>
+#include <string_view>
+
+namespace tenfold {
+
+// The host's thread pool, for programs that do not want a second one.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  virtual int concurrency() const = 0;
+
+  // Calls task(closure, i) once for each i in [0, count), in any order and on any threads, and
+  // returns when all have ended. Tasks neither throw nor wait for each other.
+  virtual void run(int count, void (*task)(void* closure, int index), void* closure) = 0;
+};
+
+struct Context {
+  int threads = 0;  // at most this many; 0 means the executor's concurrency or get_num_threads()
+  Executor* executor = nullptr;
+  std::pmr::memory_resource* allocator = nullptr;  // used on the calling thread only
+  std::string_view isa = {};                       // caps the instruction set, as TENFOLD_ISA does
+};
+
+inline constexpr int kMaxThreads = 1024;
+
+// The default is TENFOLD_NUM_THREADS, else OMP_NUM_THREADS, else the cores this process may use.
+int get_num_threads();
+void set_num_threads(int threads);
+
+// The instruction set that calls with this context use: "baseline", "avx2", "avx512" or "neon".
+std::string_view active_isa(const Context& context = {});
+
+}  // namespace tenfold

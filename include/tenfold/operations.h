@@ -1,0 +1,62 @@
+// The list of reductions, and the facts about each.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace tenfold {
+
+// The numbers are permanent. The first nine are cuDNN's modes.
+enum class Op : uint8_t {
+  kSum,
+  kProd,
+  kMin,
+  kMax,
+  kAbsMax,
+  kMean,
+  kNorm1,
+  kNorm2,
+  kProdNonzero,
+  kAny,
+  kAll,
+  kCountNonzero,
+};
+
+// How a result's dtype follows from the input's. Floats wider than float8 keep their type, except
+// under the last two rules.
+enum class TypeRule : uint8_t {
+  kSame,
+  kMagnitude,  // signed to unsigned, complex to real
+  kTotal,      // integers to 64 bits, float8 to float32
+  kRealTotal,  // the same, and complex to real
+  kFloat,      // integers to float64, float8 to float32
+  kRealFloat,  // the same, and complex to real
+  kBool,
+  kInt64,
+};
+
+enum class OfNothing : uint8_t { kZero, kOne, kNaN, kRefused };
+
+struct OpInfo {
+  Op op;
+  std::string_view name;
+  std::string_view cudnn_mode;  // empty if cuDNN has none
+  TypeRule type_rule;
+  OfNothing of_nothing;
+  std::string_view summary;
+
+  constexpr bool differentiable() const { return type_rule < TypeRule::kBool; }
+};
+
+std::span<const OpInfo> operations();
+
+const OpInfo& info(Op op);
+
+// A cuDNN mode, by name in any case or by number. Throws if there is none.
+Op cudnn_mode(std::string_view name);
+Op cudnn_mode(int64_t number);
+
+}  // namespace tenfold

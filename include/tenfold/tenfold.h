@@ -1,0 +1,10 @@
+// All of the public API.
+#pragma once
+
+#include "tenfold/context.h"
+#include "tenfold/dtype.h"
+#include "tenfold/error.h"
+#include "tenfold/operations.h"
+#include "tenfold/reduce.h"
+#include "tenfold/tensor.h"
+#include "tenfold/view.h"

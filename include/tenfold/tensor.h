@@ -1,0 +1,67 @@
+// A result that owns its memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <memory_resource>
+#include <span>
+
+#include "tenfold/view.h"
+
+namespace tenfold {
+
+// Memory from a resource, aligned to a cache line and not initialised.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(size_t bytes, std::pmr::memory_resource* allocator);  // null: the default resource
+
+  std::byte* data() const { return data_.get(); }
+
+ private:
+  struct Release {
+    std::pmr::memory_resource* allocator;
+    size_t bytes;
+    void operator()(std::byte* data) const;
+  };
+  std::unique_ptr<std::byte, Release> data_{nullptr, {nullptr, 0}};
+};
+
+// A row-major tensor on the CPU.
+class Tensor {
+ public:
+  Tensor(DType dtype, const Dims& shape, std::pmr::memory_resource* allocator = nullptr);
+
+  DType dtype() const { return dtype_; }
+  const Dims& shape() const { return shape_; }
+  int64_t size() const { return size_; }
+  void* data() { return buffer_.data(); }
+  const void* data() const { return buffer_.data(); }
+
+  // Throws unless T is the element type.
+  template <class T>
+  std::span<const T> values() const {
+    expect(dtype_of<T>(), size_);
+    return {static_cast<const T*>(data()), static_cast<size_t>(size_)};
+  }
+
+  // Throws unless the tensor holds exactly one T.
+  template <class T>
+  T item() const {
+    expect(dtype_of<T>(), 1);
+    return *static_cast<const T*>(data());
+  }
+
+  operator View() const { return {data(), dtype_, shape_}; }
+  operator MutableView() { return {data(), dtype_, shape_}; }
+
+ private:
+  void expect(DType dtype, int64_t size) const;
+
+  DType dtype_;
+  Dims shape_;
+  int64_t size_;
+  Buffer buffer_;
+};
+
+}  // namespace tenfold

@@ -1,0 +1,65 @@
+#include "arguments.h"
+
+#include <string>
+
+#include "numpy.h"
+
+namespace tenfold::python {
+namespace {
+
+bool is_sequence(nb::handle object) {
+  return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
+}
+
+[[noreturn]] void refuse(nb::handle object, const char* name, const char* expected) {
+  throw Error(ErrorCode::kInvalidType, std::string(name) + ": expected " + expected + ", got " +
+                                           nb::inst_name(object).c_str());
+}
+
+Dims parse_integers(nb::handle sequence, const char* name, const char* expected) {
+  Dims values;
+  for (const nb::handle item : sequence) values.push_back(parse_integer(item, name, expected));
+  return values;
+}
+
+}  // namespace
+
+int64_t parse_integer(nb::handle object, const char* name, const char* expected) {
+  if (PyBool_Check(object.ptr())) refuse(object, name, expected);
+  // A huge value is clamped, and then fails its range check.
+  const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
+  if (value == -1 && PyErr_Occurred() != nullptr) {
+    if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+    PyErr_Clear();
+    refuse(object, name, expected);
+  }
+  return value;
+}
+
+Axes parse_axes(nb::handle axis) {
+  constexpr const char* kExpected = "None, an int or a tuple of ints";
+  if (axis.is_none()) return {};
+  if (is_sequence(axis)) return parse_integers(axis, "axis", kExpected);
+  return {parse_integer(axis, "axis", kExpected)};
+}
+
+Dims parse_shape(nb::handle shape, const char* name) {
+  constexpr const char* kExpected = "a tuple of ints";
+  if (!is_sequence(shape)) refuse(shape, name, kExpected);
+  return parse_integers(shape, name, kExpected);
+}
+
+DType parse_dtype(nb::handle dtype) {
+  const nb::str name(array_rule("dtype_name")(dtype));
+  const std::optional<DType> found = dtype_named(name.c_str());
+  if (!found) refuse_dtype("dtype", name.c_str());
+  return *found;
+}
+
+bool parse_flag(nb::handle flag) {
+  const int truth = PyObject_IsTrue(flag.ptr());
+  if (truth < 0) throw nb::python_error();
+  return truth != 0;
+}
+
+}  // namespace tenfold::python

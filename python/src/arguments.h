@@ -1,0 +1,16 @@
+// Reads the options of a call from Python objects.
+#pragma once
+
+#include "array.h"
+
+namespace tenfold::python {
+
+// `expected` completes the error "NAME: expected ...". A bool is no integer here.
+int64_t parse_integer(nb::handle object, const char* name, const char* expected);
+
+Axes parse_axes(nb::handle axis);
+Dims parse_shape(nb::handle shape, const char* name);
+DType parse_dtype(nb::handle dtype);
+bool parse_flag(nb::handle flag);
+
+}  // namespace tenfold::python

@@ -1,0 +1,42 @@
+#include "array.h"
+
+#include "dlpack.h"
+#include "numpy.h"
+
+namespace tenfold::python {
+
+nb::object array_rule(const char* name) {
+  static const nb::handle rules = nb::module_::import_("tenfold._arrays").release();
+  return rules.attr(name);
+}
+
+void import_array(Array& array, nb::handle object, const char* name, Use use) {
+  if (import_numpy(array, object, name, use) || import_plain_torch(array, object, use)) return;
+
+  const nb::object adapted = array_rule("adapt")(object, name, static_cast<int>(use));
+  const nb::object source = adapted[0];
+  if (!import_numpy(array, source, name, use)) import_dlpack(array, source, name, use);
+  if (nb::object from_dlpack = adapted[1]; !from_dlpack.is_none()) {
+    array.from_dlpack = std::move(from_dlpack);
+  }
+}
+
+Result::Result(const Array& like, DType dtype, const Dims& shape)
+    : like_(like), shape_(shape), view_{nullptr, dtype, shape_} {
+  if (like.is_torch || like.from_dlpack.is_valid()) {
+    tensor_ = std::make_unique<Tensor>(dtype, shape);
+    view_.data = tensor_->data();
+  } else if (shape.empty()) {
+    view_.data = scalar_.data();
+  } else {
+    array_ = new_numpy_array(dtype, shape, &view_.data);
+  }
+}
+
+nb::object Result::release() {
+  if (like_.is_torch) return export_torch(std::move(tensor_));
+  if (tensor_) return like_.from_dlpack(export_dlpack(std::move(tensor_)));
+  return shape_.empty() ? new_numpy_scalar(view_.dtype, scalar_.data()) : std::move(array_);
+}
+
+}  // namespace tenfold::python

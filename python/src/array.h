@@ -1,0 +1,53 @@
+// Any Python array as a view, and results as the caller's kind of array.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include "tenfold/tenfold.h"
+
+namespace tenfold::python {
+
+namespace nb = nanobind;
+
+// What a call does with an array. The numbers are those of _arrays.Use.
+enum class Use : uint8_t { kRead, kDifferentiate, kWrite };
+
+struct Array {
+  MutableView view() const { return {data, dtype, shape, byte_strides, device}; }
+
+  nb::object owner;  // keeps the memory alive
+  void* data = nullptr;
+  DType dtype = DType::kBool;
+  Dims shape;
+  Dims byte_strides;
+  Device device;
+  bool is_torch = false;
+  nb::object from_dlpack;  // makes the caller's kind of array; unset for NumPy's
+};
+
+// `name` is the argument that an error blames.
+void import_array(Array& array, nb::handle object, const char* name, Use use);
+
+// A function of tenfold._arrays, which has the rules for all but the plainest arrays.
+nb::object array_rule(const char* name);
+
+// A new result, of the same kind as `like`.
+class Result {
+ public:
+  Result(const Array& like, DType dtype, const Dims& shape);
+  Result(const Result&) = delete;
+  Result& operator=(const Result&) = delete;
+
+  const MutableView& view() const { return view_; }
+  nb::object release();
+
+ private:
+  const Array& like_;
+  Dims shape_;
+  MutableView view_;
+  nb::object array_;
+  std::unique_ptr<Tensor> tensor_;
+  alignas(16) std::array<std::byte, 16> scalar_;
+};
+
+}  // namespace tenfold::python

@@ -1,0 +1,196 @@
+#include "dlpack.h"
+
+#include <nanobind/ndarray.h>
+
+#include <string>
+
+#include "numpy.h"
+
+namespace tenfold::python {
+namespace {
+
+// The parts of the DLPack 1.x ABI that nanobind does not declare.
+struct Version {
+  uint32_t major;
+  uint32_t minor;
+};
+
+struct ManagedTensor {
+  Version version;
+  void* context;
+  void (*deleter)(ManagedTensor*);
+  uint64_t flags;
+  nb::dlpack::dltensor tensor;
+};
+
+struct ExchangeTable {
+  Version version;
+  const ExchangeTable* older;
+  void* allocate;
+  void* take_managed;
+  int (*give_managed)(ManagedTensor*, void** object);
+  int (*borrow)(void* object, nb::dlpack::dltensor*);
+};
+
+// References that last as long as the process.
+struct Torch {
+  const ExchangeTable* table = nullptr;
+  nb::handle tensor_type;
+  nb::handle parameter_type;
+  nb::handle is_grad_enabled;
+  nb::handle forward_ad;
+  nb::handle requires_grad;  // these three are attribute names
+  nb::handle is_neg;
+  nb::handle current_level;
+} torch_api;
+
+constexpr nb::dlpack::dtype dlpack_dtype(DType dtype) {
+  using enum nb::dlpack::dtype_code;
+  constexpr std::array kByKind{Bool, Int, UInt, Float, Complex};
+  auto code = kByKind[static_cast<size_t>(kind_of(dtype))];
+  if (dtype == DType::kBFloat16) code = Bfloat;
+  if (dtype == DType::kFloat8E4M3FN) code = Float8_E4M3FN;
+  if (dtype == DType::kFloat8E5M2) code = Float8_E5M2;
+  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)), 1};
+}
+
+std::optional<DType> dtype_from(nb::dlpack::dtype dtype) {
+  for (const DTypeInfo& entry : kDTypes) {
+    if (dlpack_dtype(entry.dtype) == dtype) return entry.dtype;
+  }
+  return std::nullopt;
+}
+
+void describe(Array& array, DType dtype, void* data, std::span<const int64_t> shape,
+              const int64_t* strides, nb::dlpack::device device) {
+  array.dtype = dtype;
+  array.data = data;
+  array.shape = shape;
+  for (size_t i = 0; strides != nullptr && i < shape.size(); ++i) {
+    array.byte_strides.push_back(strides[i] * size_of(dtype));
+  }
+  // Pinned memory is the CPU's.
+  if (device.device_type != nb::device::cuda_host::value) {
+    array.device = {static_cast<DeviceType>(device.device_type), device.device_id};
+  }
+}
+
+template <class NdArray>
+void import_as(Array& array, nb::handle object, const char* name, const char* expected) {
+  NdArray source;
+  if (!nb::try_cast(object, source, false)) {
+    object.attr("__dlpack__")();  // its own error says more than ours can
+    throw Error(ErrorCode::kInvalidValue, std::string(name) + ": expected " + expected);
+  }
+  const std::optional<DType> dtype = dtype_from(source.dtype());
+  if (!dtype) refuse_dtype(name, nb::str(nb::getattr(object, "dtype", nb::str("another"))).c_str());
+  describe(array, *dtype, const_cast<void*>(static_cast<const void*>(source.data())),
+           {source.shape_ptr(), source.ndim()}, source.stride_ptr(),
+           {source.device_type(), source.device_id()});
+  array.owner = nb::capsule(new NdArray(std::move(source)),
+                            [](void* held) noexcept { delete static_cast<NdArray*>(held); });
+}
+
+bool is_true(nb::handle object) { return object.ptr() == Py_True; }
+
+// A result on its way to torch, which calls the deleter when it has done with it.
+struct Gift {
+  ManagedTensor managed;
+  std::unique_ptr<Tensor> tensor;
+  Dims strides;
+};
+
+}  // namespace
+
+void import_dlpack(Array& array, nb::handle object, const char* name, Use use) {
+  if (use == Use::kWrite) {
+    import_as<nb::ndarray<>>(array, object, name, "a writable array, got a read-only one");
+  } else {
+    import_as<nb::ndarray<nb::ro>>(array, object, name, "a valid DLPack capsule from __dlpack__");
+  }
+}
+
+nb::object export_dlpack(std::unique_ptr<Tensor> tensor) {
+  const nb::capsule owner(tensor.get(),
+                          [](void* held) noexcept { delete static_cast<Tensor*>(held); });
+  Tensor& held = *tensor.release();
+  std::array<size_t, kMaxRank> shape;
+  std::ranges::copy(held.shape(), shape.begin());
+  return nb::ndarray<nb::array_api>(held.data(), held.shape().size(), shape.data(), owner, nullptr,
+                                    dlpack_dtype(held.dtype()), nb::device::cpu::value)
+      .cast();
+}
+
+bool import_plain_torch(Array& array, nb::handle object, Use use) {
+  const Torch& torch = torch_api;
+  if (torch.table == nullptr || use == Use::kWrite ||
+      !(object.type().is(torch.tensor_type) || object.type().is(torch.parameter_type))) {
+    return false;
+  }
+  if (use == Use::kDifferentiate &&
+      ((is_true(object.attr(torch.requires_grad)) && is_true(torch.is_grad_enabled())) ||
+       nb::cast<int>(torch.forward_ad.attr(torch.current_level)) >= 0)) {
+    return false;
+  }
+  if (is_true(object.attr(torch.is_neg)())) return false;
+
+  nb::dlpack::dltensor source;
+  if (torch.table->borrow(object.ptr(), &source) != 0) {
+    PyErr_Clear();
+    return false;
+  }
+  const std::optional<DType> dtype = dtype_from(source.dtype);
+  if (!dtype || kind_of(*dtype) == Kind::kComplex || source.data == nullptr) return false;
+  describe(array, *dtype, static_cast<std::byte*>(source.data) + source.byte_offset,
+           {source.shape, static_cast<size_t>(source.ndim)}, source.strides, source.device);
+  array.owner = nb::borrow(object);
+  array.is_torch = true;
+  return true;
+}
+
+nb::object export_torch(std::unique_ptr<Tensor> tensor) {
+  auto* gift = new Gift;
+  gift->tensor = std::move(tensor);
+  const Dims& shape = gift->tensor->shape();
+  gift->strides = shape;
+  int64_t stride = 1;
+  for (size_t i = shape.size(); i-- > 0; stride *= shape[i]) gift->strides[i] = stride;
+  gift->managed = {.version = torch_api.table->version,
+                   .context = gift,
+                   .deleter = [](ManagedTensor* self) { delete static_cast<Gift*>(self->context); },
+                   .flags = 0,
+                   .tensor = {.data = gift->tensor->data(),
+                              .device = {nb::device::cpu::value, 0},
+                              .ndim = static_cast<int32_t>(shape.size()),
+                              .dtype = dlpack_dtype(gift->tensor->dtype()),
+                              .shape = const_cast<int64_t*>(shape.data()),
+                              .strides = const_cast<int64_t*>(gift->strides.data())}};
+  void* object = nullptr;
+  if (torch_api.table->give_managed(&gift->managed, &object) != 0) throw nb::python_error();
+  return nb::steal(static_cast<PyObject*>(object));
+}
+
+void register_torch(nb::handle torch) {
+  const nb::object tensor_type = torch.attr("Tensor");
+  const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
+  const nb::object forward_ad = torch.attr("autograd").attr("forward_ad");
+  if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") == 0 ||
+      !nb::hasattr(forward_ad, "_current_level")) {
+    return;
+  }
+  const auto* table =
+      static_cast<const ExchangeTable*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+  while (table != nullptr && table->version.major != 1) table = table->older;
+  if (table == nullptr || table->borrow == nullptr) return;
+  const auto keep = [](nb::object object) { return object.release(); };
+  torch_api = {table,
+               keep(tensor_type),
+               keep(torch.attr("nn").attr("Parameter")),
+               keep(torch.attr("is_grad_enabled")),
+               keep(forward_ad),
+               PyUnicode_InternFromString("requires_grad"),
+               PyUnicode_InternFromString("is_neg"),
+               PyUnicode_InternFromString("_current_level")};
+}
+
+}  // namespace tenfold::python

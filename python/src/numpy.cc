@@ -1,0 +1,88 @@
+#include "numpy.h"
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <string>
+
+namespace tenfold::python {
+namespace {
+
+// Filled on first use, since some need ml_dtypes imported. The GIL guards it.
+std::array<PyArray_Descr*, kDTypes.size()> descriptors{};
+
+PyArray_Descr* descriptor_of(DType dtype) {
+  PyArray_Descr*& known = descriptors[static_cast<size_t>(dtype)];
+  if (known == nullptr) {
+    nb::object found = array_rule("numpy_dtype")(std::string(info(dtype).name).c_str());
+    known = reinterpret_cast<PyArray_Descr*>(found.release().ptr());
+  }
+  return known;
+}
+
+DType dtype_from(PyArray_Descr* descriptor, const char* name) {
+  for (size_t i = 0; i < descriptors.size(); ++i) {
+    if (descriptors[i] != nullptr && descriptors[i]->type_num == descriptor->type_num) {
+      return static_cast<DType>(i);
+    }
+  }
+  const nb::handle object(reinterpret_cast<PyObject*>(descriptor));
+  const std::optional<DType> dtype = dtype_named(nb::str(object.attr("name")).c_str());
+  if (!dtype) refuse_dtype(name, nb::str(object).c_str());
+  descriptor_of(*dtype);
+  return *dtype;
+}
+
+nb::object checked(PyObject* created) {
+  if (created == nullptr) throw nb::python_error();
+  return nb::steal(created);
+}
+
+}  // namespace
+
+void initialise_numpy() {
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+}
+
+void refuse_dtype(const char* name, const std::string& got) {
+  std::string message = std::string(name) + ": expected one of the dtypes ";
+  for (const DTypeInfo& entry : kDTypes) message.append(entry.name).append(", ");
+  throw Error(ErrorCode::kInvalidType, message + "got " + got);
+}
+
+bool import_numpy(Array& array, nb::handle object, const char* name, Use use) {
+  if (!PyArray_CheckExact(object.ptr())) return false;
+  auto* source = reinterpret_cast<PyArrayObject*>(object.ptr());
+  array.dtype = dtype_from(PyArray_DESCR(source), name);
+  if (PyArray_ISBYTESWAPPED(source)) return false;
+  if (use == Use::kWrite && !PyArray_ISWRITEABLE(source)) {
+    throw Error(ErrorCode::kInvalidValue,
+                std::string(name) + ": expected a writable array, got a read-only one");
+  }
+  array.owner = nb::borrow(object);
+  array.data = PyArray_DATA(source);
+  for (int i = 0; i < PyArray_NDIM(source); ++i) {
+    array.shape.push_back(PyArray_DIM(source, i));
+    array.byte_strides.push_back(PyArray_STRIDE(source, i));
+  }
+  return true;
+}
+
+nb::object new_numpy_array(DType dtype, const Dims& shape, void** data) {
+  std::array<npy_intp, kMaxRank> sizes;
+  std::ranges::copy(shape, sizes.begin());
+  PyArray_Descr* descriptor = descriptor_of(dtype);
+  Py_INCREF(descriptor);  // the call takes a reference
+  nb::object array =
+      checked(PyArray_NewFromDescr(&PyArray_Type, descriptor, static_cast<int>(shape.size()),
+                                   sizes.data(), nullptr, nullptr, 0, nullptr));
+  *data = PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr()));
+  return array;
+}
+
+nb::object new_numpy_scalar(DType dtype, void* value) {
+  return checked(PyArray_Scalar(value, descriptor_of(dtype), nullptr));
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,19 @@
+// NumPy arrays in and out, through NumPy's C API: ml_dtypes arrays export in no other way.
+#pragma once
+
+#include "array.h"
+
+namespace tenfold::python {
+
+void initialise_numpy();
+
+// False unless the object is exactly an ndarray, in the machine's byte order.
+bool import_numpy(Array& array, nb::handle object, const char* name, Use use);
+
+nb::object new_numpy_array(DType dtype, const Dims& shape, void** data);
+nb::object new_numpy_scalar(DType dtype, void* value);
+
+// A TypeError that lists the dtypes.
+[[noreturn]] void refuse_dtype(const char* name, const std::string& got);
+
+}  // namespace tenfold::python

@@ -1,0 +1,142 @@
+"""The rules for arrays that the extension cannot read as they are. It calls these functions."""
+
+import sys
+from collections.abc import Callable
+from enum import IntEnum
+from functools import cache
+from itertools import chain
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from tenfold import _core
+
+FromDLPack = Callable[[Any], Any]
+
+_MAX_RANK = 64
+_ML_DTYPES = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+
+
+class Use(IntEnum):
+    """What a call does with an array."""
+
+    READ = 0
+    DIFFERENTIATE = 1
+    WRITE = 2
+
+
+def adapt(x: Any, name: str, use: int) -> tuple[Any, FromDLPack | None]:
+    """Return a plain ndarray or a DLPack object for `x`, and what makes a result of its kind."""
+    torch = _torch_if_tensor(x)
+    if torch is not None:
+        _register(torch)
+        return _plain_tensor(torch, x, name, Use(use)), torch.from_dlpack
+    if not isinstance(x, np.ndarray | np.generic) and hasattr(x, "__dlpack__"):
+        has_namespace = hasattr(x, "__array_namespace__")
+        return x, x.__array_namespace__().from_dlpack if has_namespace else None
+    if use == Use.WRITE and not isinstance(x, np.ndarray):
+        raise TypeError(f"{name}: expected an array or a tensor, got {type(x).__name__}")
+    array = _as_ndarray(x, name)
+    if array.dtype.isnative:
+        return array, None
+    if use == Use.WRITE:
+        raise TypeError(f"{name}: expected a dtype in native byte order, got {array.dtype}")
+    return array.astype(array.dtype.newbyteorder("=")), None
+
+
+def note_written(out: Any) -> None:
+    """Let autograd notice if a tensor that it has saved was overwritten."""
+    torch = _torch_if_tensor(out)
+    if torch is not None and not out.is_inference():
+        torch.autograd.graph.increment_version(out)
+
+
+def dtype_name(dtype: Any) -> str:
+    if isinstance(dtype, str) and dtype in _ML_DTYPES:
+        return dtype
+    if type(dtype).__module__ == "torch":
+        return str(dtype).removeprefix("torch.")
+    try:
+        return _name_of(np.dtype(dtype))
+    except (TypeError, ValueError):
+        return repr(dtype)
+
+
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    if name in _ML_DTYPES:
+        import ml_dtypes
+
+        return np.dtype(getattr(ml_dtypes, name))  # type: ignore[no-any-return]
+    return np.dtype(name)
+
+
+@cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    return dtype.name  # NumPy takes microseconds over this
+
+
+@cache
+def _register(torch: ModuleType) -> None:
+    _core.register_torch(torch)
+
+
+def _torch_if_tensor(x: object) -> ModuleType | None:
+    torch = sys.modules.get("torch")
+    return torch if torch is not None and isinstance(x, torch.Tensor) else None
+
+
+def _plain_tensor(torch: ModuleType, x: Any, name: str, use: Use) -> Any:
+    if x.layout != torch.strided or x.is_nested or x.is_quantized:
+        kind = "nested" if x.is_nested else x.dtype if x.is_quantized else x.layout
+        raise TypeError(f"{name}: expected a dense tensor, got a {kind} one")
+    if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        raise TypeError(f"{name}: expected a tensor that holds its data, got {type(x).__name__}")
+    if not x.is_cpu:
+        raise ValueError(f"{name}: expected a tensor on the CPU, got one on {x.device}")
+    if use != Use.READ and _records_gradient(torch, x):
+        raise RuntimeError(
+            f"{name}: this tensor is recording a gradient, which tenfold would drop. "
+            f"Pass {name}.detach(), or call it under torch.no_grad()."
+        )
+    if use == Use.WRITE and (x.is_conj() or x.is_neg()):
+        raise ValueError(f"{name}: expected a plain tensor, got a conjugated or negated view")
+    return x.detach().resolve_conj().resolve_neg()
+
+
+def _records_gradient(torch: ModuleType, x: Any) -> bool:
+    backward = x.requires_grad and torch.is_grad_enabled()
+    return backward or torch.autograd.forward_ad.unpack_dual(x).tangent is not None
+
+
+def _as_ndarray(x: Any, name: str) -> np.ndarray[Any, Any]:
+    masked = sys.modules.get("numpy.ma")
+    if masked is not None and isinstance(x, masked.MaskedArray):
+        raise TypeError(f"{name}: expected an array without a mask, got a masked array")
+    if isinstance(x, list | tuple):
+        _check_nested_scalars(x, name)
+    elif isinstance(x, bytes) and not isinstance(x, np.generic):
+        x = memoryview(x)  # NumPy would make one string of it
+    try:
+        return np.asarray(x)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+def _check_nested_scalars(level: Any, name: str) -> None:
+    for _ in range(_MAX_RANK):
+        kinds = set(map(type, level))
+        for kind in kinds:
+            if not issubclass(kind, np.generic) and (
+                hasattr(kind, "__array__") or hasattr(kind, "__dlpack__")
+            ):
+                raise TypeError(
+                    f"{name}: expected an array or nested lists of scalars, "
+                    f"got a list of {kind.__name__}. Stack the arrays first."
+                )
+        if not any(issubclass(kind, list | tuple) for kind in kinds):
+            return
+        # Each list once, or one that holds itself twice would double at every level.
+        lists = {id(item): item for item in level if isinstance(item, list | tuple)}
+        level = list(chain.from_iterable(lists.values()))
+    raise ValueError(f"{name}: expected at most {_MAX_RANK} dimensions, got deeper lists")

@@ -1,0 +1,26 @@
+"""Threads, instruction set and devices."""
+
+from typing import TypedDict
+
+from tenfold import _core
+
+
+class Info(TypedDict):
+    isa: str
+    threads: int
+    devices: list[str]
+
+
+def set_num_threads(n: int) -> None:
+    """Use at most `n` threads in each later call. No result depends on it."""
+    _core.set_num_threads(n)
+
+
+def get_num_threads() -> int:
+    """The default is TENFOLD_NUM_THREADS, else OMP_NUM_THREADS, else the usable cores."""
+    return _core.get_num_threads()
+
+
+def info() -> Info:
+    """The instruction set and threads in use, and the devices that this build can run on."""
+    return {"isa": _core.active_isa(), "threads": get_num_threads(), "devices": ["cpu"]}

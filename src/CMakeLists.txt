@@ -1,0 +1,47 @@
+include(${PROJECT_SOURCE_DIR}/cmake/Highway.cmake)
+find_package(Threads REQUIRED)
+
+# For all code that includes the library's own headers.
+add_library(tenfold_internal INTERFACE)
+target_include_directories(tenfold_internal INTERFACE . ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(tenfold_internal INTERFACE cxx_std_20)
+# The same bits everywhere need exactly rounded operations, none of them fused or reordered. The
+# last two flags change no result; they let loops with roots and selections vectorise.
+target_compile_options(tenfold_internal INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math;-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
+target_link_libraries(tenfold_internal INTERFACE tenfold_warnings)
+
+add_library(tenfold STATIC
+  core/layout.cc
+  core/operations.cc
+  core/plan.cc
+  core/recipe.cc
+  core/result.cc
+  core/tensor.cc
+  cpu/cgroup.cc
+  cpu/convert.cc
+  cpu/copy.cc
+  cpu/copy_matrix.cc
+  cpu/isa.cc
+  cpu/reduce/packer.cc
+  cpu/reduce/reduce.cc
+  cpu/reduce/schedule.cc
+  cpu/reduce/sequential.cc
+  cpu/reduce/walker.cc
+  cpu/reduce/writer.cc
+  cpu/thread_count.cc
+  cpu/thread_pool.cc
+  ops/reduce.cc
+  ops/results.cc)
+add_library(tenfold::tenfold ALIAS tenfold)
+target_include_directories(tenfold PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(tenfold PUBLIC cxx_std_20)
+target_link_libraries(tenfold PRIVATE
+  $<BUILD_INTERFACE:tenfold_internal> $<BUILD_INTERFACE:tenfold_highway> Threads::Threads)
+
+foreach(family Sum Product Complex Extreme Integer)
+  add_library(tenfold_${family} OBJECT cpu/reduce/family.cc)
+  target_compile_definitions(tenfold_${family} PRIVATE TENFOLD_FAMILY=k${family})
+  target_link_libraries(tenfold_${family} PRIVATE tenfold_internal tenfold_highway)
+  target_sources(tenfold PRIVATE $<TARGET_OBJECTS:tenfold_${family}>)
+endforeach()

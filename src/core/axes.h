@@ -1,0 +1,71 @@
+// Lists of strided axes, and how to walk one as if it were flat.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "tenfold/view.h"
+
+namespace tenfold {
+
+// The arrays that an axis steps through.
+enum Role : uint8_t { kInput, kOutput, kRoles };
+
+struct Axis {
+  int64_t size;
+  std::array<int64_t, kRoles> stride;  // in bytes
+};
+
+// Outermost first, and never empty: a list with nothing in it is one axis of size 1.
+using AxisSpan = std::span<const Axis>;
+
+// The byte offset of a flat index.
+inline int64_t offset_of(AxisSpan axes, Role role, int64_t index) {
+  int64_t offset = 0;
+  for (size_t i = axes.size() - 1; i > 0; --i) {
+    offset += index % axes[i].size * axes[i].stride[role];
+    index /= axes[i].size;
+  }
+  return offset + index * axes[0].stride[role];
+}
+
+// A run is one sweep of the innermost axis. This is what is left of the one that holds `index`.
+inline int64_t rest_of_run(AxisSpan axes, int64_t index) {
+  return axes.back().size - (axes.size() == 1 ? index : index % axes.back().size);
+}
+
+// Stores `base` plus the input offset of each of `count` flat indices, `step` entries apart.
+template <class T>
+void list_offsets(AxisSpan axes, int64_t begin, int64_t count, T base, T* list, int64_t step) {
+  const int64_t stride = axes.back().stride[kInput];
+  while (count > 0) {
+    const int64_t run = std::min(count, rest_of_run(axes, begin));
+    const T first = base + offset_of(axes, kInput, begin);
+    for (int64_t i = 0; i < run; ++i) list[i * step] = first + i * stride;
+    list += run * step;
+    begin += run;
+    count -= run;
+  }
+}
+
+// Cuts a range of flat indices into boxes. Each is `size` steps of axis `outer`, and the whole of
+// every axis inside that one; visit(first index, outer, size) gets them in order.
+template <class Visit>
+void for_each_box(AxisSpan axes, int64_t begin, int64_t count, const Visit& visit) {
+  while (count > 0) {
+    size_t outer = axes.size() - 1;
+    int64_t unit = 1;
+    int64_t index = begin;
+    while (outer > 0 && count >= unit * axes[outer].size && index % axes[outer].size == 0) {
+      index /= axes[outer].size;
+      unit *= axes[outer--].size;
+    }
+    const int64_t size = std::min(count / unit, rest_of_run(axes.first(outer + 1), index));
+    visit(begin, outer, size);
+    begin += size * unit;
+    count -= size * unit;
+  }
+}
+
+}  // namespace tenfold

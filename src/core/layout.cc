@@ -1,0 +1,94 @@
+#include "core/layout.h"
+
+namespace tenfold {
+namespace {
+
+[[noreturn]] void refuse(std::string_view name, const std::string& problem,
+                         ErrorCode code = ErrorCode::kInvalidValue) {
+  throw Error(code, std::string(name) + ": " + problem);
+}
+
+// Leaves room to multiply a count by an element size, and to round it up to a power of two.
+constexpr int64_t kMaxCount = int64_t{1} << 58;
+
+}  // namespace
+
+std::string describe(std::span<const int64_t> shape) {
+  std::string text = "(";
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (i > 0) text += ", ";
+    text += std::to_string(shape[i]);
+  }
+  return text + (shape.size() == 1 ? ",)" : ")");
+}
+
+void check_dtype(DType dtype, std::string_view name) {
+  const auto number = static_cast<size_t>(dtype);
+  if (number >= kDTypes.size()) {
+    refuse(name, "no dtype has number " + std::to_string(number), ErrorCode::kInvalidType);
+  }
+}
+
+int64_t element_count(std::span<const int64_t> shape, std::string_view name) {
+  if (shape.size() > kMaxRank) {
+    refuse(name, "expected at most 64 dimensions, got " + std::to_string(shape.size()));
+  }
+  int64_t nonzero = 1;
+  bool empty = false;
+  for (const int64_t size : shape) {
+    if (size < 0) refuse(name, "expected no negative size, got shape " + describe(shape));
+    empty |= size == 0;
+    if (size > 0 && (__builtin_mul_overflow(nonzero, size, &nonzero) || nonzero > kMaxCount)) {
+      refuse(name, "expected at most 2^58 elements, got shape " + describe(shape));
+    }
+  }
+  return empty ? 0 : nonzero;
+}
+
+void detail::check_element_count(std::span<const int64_t> shape, size_t count) {
+  if (static_cast<size_t>(element_count(shape, "shape")) != count) {
+    refuse("shape", describe(shape) + " does not hold " + std::to_string(count) + " elements");
+  }
+}
+
+Operand::Operand(const View& view, std::string_view name)
+    : data(static_cast<const std::byte*>(view.data)),
+      dtype(view.dtype),
+      shape(view.shape),
+      count(element_count(shape, name)),
+      first(data),
+      end(data) {
+  check_dtype(dtype, name);
+  if (view.device.type != DeviceType::kCpu) {
+    refuse(name, "expected data on the CPU; this build has no other back end",
+           ErrorCode::kUnsupportedDevice);
+  }
+  if (view.byte_strides.empty()) {
+    strides = shape;
+    int64_t stride = size_of(dtype);
+    for (size_t i = shape.size(); i-- > 0; stride *= shape[i]) strides[i] = stride;
+  } else if (view.byte_strides.size() == shape.size()) {
+    strides = view.byte_strides;
+  } else {
+    refuse(name, "expected a stride for each size in " + describe(shape) + ", got " +
+                     describe(view.byte_strides));
+  }
+  if (count == 0) return;
+  if (data == nullptr) refuse(name, "expected data, got a null pointer");
+
+  constexpr int64_t kMaxReach = int64_t{1} << 56;  // more than any address space
+  int64_t below = 0;
+  int64_t above = size_of(dtype);
+  for (size_t i = 0; i < shape.size(); ++i) {
+    int64_t reach = 0;
+    if (__builtin_mul_overflow(shape[i] - 1, strides[i], &reach) || reach > kMaxReach ||
+        reach < -kMaxReach) {
+      refuse(name, "strides " + describe(strides) + " reach beyond the address space");
+    }
+    (reach < 0 ? below : above) += reach;
+  }
+  first += below;
+  end += above;
+}
+
+}  // namespace tenfold

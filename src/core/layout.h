@@ -1,0 +1,33 @@
+// Checks and arithmetic on shapes and strides.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "tenfold/view.h"
+
+namespace tenfold {
+
+// "(2, 3)", as Python prints it.
+std::string describe(std::span<const int64_t> shape);
+
+// In these, `name` is the argument that an error blames.
+void check_dtype(DType dtype, std::string_view name);
+int64_t element_count(std::span<const int64_t> shape, std::string_view name);
+
+// A view that has been checked, and whose strides are spelled out.
+struct Operand {
+  Operand(const View& view, std::string_view name);
+
+  bool overlaps(const Operand& other) const { return first < other.end && other.first < end; }
+
+  const std::byte* data;
+  DType dtype;
+  std::span<const int64_t> shape;
+  Dims strides;
+  int64_t count;
+  const std::byte* first;  // all elements lie in [first, end)
+  const std::byte* end;
+};
+
+}  // namespace tenfold

@@ -1,0 +1,73 @@
+#include "core/plan.h"
+
+#include <utility>
+
+namespace tenfold {
+
+void AxisList::follow_memory(std::array<int64_t, kRoles>& origin) {
+  // Broadcast axes go outermost, so that a contiguous one can be innermost.
+  const auto rank = [](const Axis& axis) { return static_cast<uint64_t>(axis.stride[kInput]) - 1; };
+  for (size_t i = 0; i < size_; ++i) {
+    Axis& axis = axes_[i];
+    if (axis.stride[kInput] < 0) {
+      for (size_t role = 0; role < kRoles; ++role) {
+        origin[role] += (axis.size - 1) * axis.stride[role];
+        axis.stride[role] = -axis.stride[role];
+      }
+    }
+    // An insertion sort is stable and, unlike std::stable_sort, never allocates.
+    for (size_t j = i; j > 0 && rank(axes_[j - 1]) < rank(axes_[j]); --j) {
+      std::swap(axes_[j - 1], axes_[j]);
+    }
+  }
+}
+
+void AxisList::fold() {
+  if (size_ == 0) push_back({1, {}});
+  size_t last = 0;
+  for (size_t i = 1; i < size_; ++i) {
+    const Axis inner = axes_[i];
+    bool continues = true;
+    for (size_t role = 0; role < kRoles; ++role) {
+      continues &= axes_[last].stride[role] == inner.size * inner.stride[role];
+    }
+    if (continues) {
+      axes_[last] = {axes_[last].size * inner.size, inner.stride};
+    } else {
+      axes_[++last] = inner;
+    }
+  }
+  size_ = last + 1;
+}
+
+int64_t AxisList::count() const {
+  int64_t product = 1;
+  for (const Axis& axis : span()) product *= axis.size;
+  return product;
+}
+
+Plan::Plan(const Operand& x, AxisSet reduced_axes, const Operand& out, bool ordered) {
+  const bool keepdims = out.shape.size() == x.shape.size();
+  for (size_t i = 0, out_axis = 0; i < x.shape.size(); ++i) {
+    const bool is_reduced = reduced_axes[i];
+    if (x.shape[i] > 1) {
+      const Axis axis{x.shape[i], {x.strides[i], is_reduced ? 0 : out.strides[out_axis]}};
+      (is_reduced ? reduced : kept).push_back(axis);
+    }
+    if (keepdims || !is_reduced) ++out_axis;
+  }
+
+  std::array<int64_t, kRoles> origin{};
+  kept.follow_memory(origin);
+  if (!ordered) reduced.follow_memory(origin);
+  kept.fold();
+  reduced.fold();
+
+  outputs = kept.count();
+  length = reduced.count();
+  input = x.data + origin[kInput];
+  input_end = x.end;
+  output = const_cast<std::byte*>(out.data) + origin[kOutput];
+}
+
+}  // namespace tenfold

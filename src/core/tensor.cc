@@ -1,0 +1,61 @@
+#include "tenfold/tensor.h"
+
+#include <sys/mman.h>
+
+#include <new>
+
+#include "core/layout.h"
+
+namespace tenfold {
+namespace {
+
+constexpr size_t kCacheLine = 64;
+
+// Faulting a large result in 4 KiB at a time takes longer than computing it.
+void prefer_huge_pages([[maybe_unused]] std::byte* data, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePage = size_t{2} << 20;
+  if (bytes < 2 * kHugePage) return;
+  const size_t skip = -reinterpret_cast<uintptr_t>(data) % kHugePage;
+  madvise(data + skip, (bytes - skip) / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+}
+
+size_t byte_count(DType dtype, int64_t count) {
+  check_dtype(dtype, "dtype");
+  return static_cast<size_t>(count * size_of(dtype));
+}
+
+}  // namespace
+
+Buffer::Buffer(size_t bytes, std::pmr::memory_resource* allocator) {
+  const Release release{allocator != nullptr ? allocator : std::pmr::get_default_resource(), bytes};
+  try {
+    data_ = {static_cast<std::byte*>(release.allocator->allocate(bytes, kCacheLine)), release};
+  } catch (const std::bad_alloc&) {
+    throw Error(ErrorCode::kOutOfMemory, "cannot allocate " + std::to_string(bytes) + " bytes");
+  }
+  if (allocator == nullptr) prefer_huge_pages(data(), bytes);
+}
+
+void Buffer::Release::operator()(std::byte* data) const {
+  allocator->deallocate(data, bytes, kCacheLine);
+}
+
+Tensor::Tensor(DType dtype, const Dims& shape, std::pmr::memory_resource* allocator)
+    : dtype_(dtype),
+      shape_(shape),
+      size_(element_count(shape, "shape")),
+      buffer_(byte_count(dtype, size_), allocator) {}
+
+void Tensor::expect(DType dtype, int64_t size) const {
+  if (dtype != dtype_) {
+    throw Error(ErrorCode::kInvalidType, "the tensor holds " + std::string(info(dtype_).name) +
+                                             ", not " + std::string(info(dtype).name));
+  }
+  if (size != size_) {
+    throw Error(ErrorCode::kInvalidValue, "expected one element, got shape " + describe(shape_));
+  }
+}
+
+}  // namespace tenfold

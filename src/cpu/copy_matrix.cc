@@ -1,0 +1,159 @@
+// The vector kernels behind cpu/copy.h.
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+
+#include "cpu/copy.h"
+#include "reducers/scalar_lanes.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/copy_matrix.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+#include "cpu/lanes-inl.h"
+#include "cpu/transpose-inl.h"
+
+namespace tenfold::HWY_NAMESPACE {
+namespace {
+
+using cpu::Extent;
+
+// Rows that lie far apart and are short defeat the hardware's prefetcher.
+constexpr int64_t kRowsAhead = 16;
+
+template <int kBytes>
+void copy_elements(std::byte* to, const std::byte* from, Extent outer, Extent inner) {
+  if (inner.size < 8 && inner.size < outer.size) std::swap(outer, inner);
+  for (int64_t i = 0; i < outer.size; ++i, to += outer.to_stride, from += outer.from_stride) {
+#pragma GCC unroll 4
+    for (int64_t j = 0; j < inner.size; ++j) {
+      std::memcpy(to + j * inner.to_stride, from + j * inner.from_stride, kBytes);
+    }
+  }
+}
+
+// For runs of at least kChunk bytes. The last chunk overlaps the one before it.
+template <int kChunk>
+void copy_runs(std::byte* to, const std::byte* from, Extent outer, int64_t bytes) {
+  if constexpr (kChunk > 1) {
+    if (bytes < kChunk) return copy_runs<kChunk / 2>(to, from, outer, bytes);
+  }
+  using V = Lanes<uint8_t, kChunk>;
+  const int64_t ahead = bytes < 1024 && outer.size > 1 ? kRowsAhead * outer.from_stride : 1024;
+  for (int64_t i = 0; i < outer.size; ++i, to += outer.to_stride, from += outer.from_stride) {
+    for (int64_t at = 0; at < bytes - kChunk; at += kChunk) {
+      __builtin_prefetch(from + at + ahead);
+      V::load(from + at).store(to + at);
+    }
+    __builtin_prefetch(from + bytes - kChunk + ahead);
+    V::load(from + bytes - kChunk).store(to + bytes - kChunk);
+  }
+}
+
+// Splits rows of two to four channels. Returns how many rows it has done.
+template <class T, int kChannels>
+int64_t deinterleave(std::byte* to, const std::byte* from, int64_t to_stride, int64_t rows) {
+  using V = Across<T>;
+  const typename V::Tag d;
+  int64_t row = 0;
+  for (; row + V::kCount <= rows; row += V::kCount) {
+    const auto* first = reinterpret_cast<const T*>(from) + row * kChannels;
+    for (int line = 0; line < kChannels * kTransposeBytes; line += cpu::kCacheLine) {
+      __builtin_prefetch(reinterpret_cast<const std::byte*>(first) + line + 1024);
+    }
+    V x[kChannels];
+    if constexpr (kChannels == 2) hn::LoadInterleaved2(d, first, x[0].raw, x[1].raw);
+    if constexpr (kChannels == 3) hn::LoadInterleaved3(d, first, x[0].raw, x[1].raw, x[2].raw);
+    if constexpr (kChannels == 4) {
+      hn::LoadInterleaved4(d, first, x[0].raw, x[1].raw, x[2].raw, x[3].raw);
+    }
+    for (int i = 0; i < kChannels; ++i) x[i].store(to + i * to_stride + row * sizeof(T));
+  }
+  return row;
+}
+
+struct StridedRows {
+  TENFOLD_INLINE const std::byte* operator[](int row) const { return first + row * stride; }
+  const std::byte* first;
+  int64_t stride;
+};
+
+// The source's rows are contiguous, and become columns. Returns how many it has done.
+template <class T>
+int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Extent rows) {
+  constexpr int64_t kRows = Across<T>::kCount;
+  constexpr int64_t kColumns = kPerBlock<T>;
+  const int64_t row_bytes = columns.size * static_cast<int64_t>(sizeof(T));
+  if (rows.from_stride == row_bytes && reinterpret_cast<uintptr_t>(from) % sizeof(T) == 0) {
+    if (columns.size == 2) return deinterleave<T, 2>(to, from, columns.to_stride, rows.size);
+    if (columns.size == 3) return deinterleave<T, 3>(to, from, columns.to_stride, rows.size);
+    if (columns.size == 4) return deinterleave<T, 4>(to, from, columns.to_stride, rows.size);
+  }
+  // A row narrower than a block is read past its end, which is safe while enough rows follow.
+  int64_t usable = rows.size;
+  if (row_bytes < kBlockBytes) {
+    usable = rows.from_stride > 0 ? rows.size - (kBlockBytes - row_bytes - 1) / rows.from_stride - 1 : 0;
+  }
+  const int64_t count = std::min(kColumns, columns.size);
+  const int64_t ahead = std::max<int64_t>(kRowsAhead, 1024 / row_bytes) * rows.from_stride;
+
+  int64_t row = 0;
+  for (; row + kRows <= usable; row += kRows) {
+    const StridedRows tile{from + row * rows.from_stride, rows.from_stride};
+    for (int64_t next = 0; next < columns.size; next += kColumns) {
+      const int64_t column = std::min(next, columns.size - count);  // the last tile overlaps
+      const int64_t offset = column * static_cast<int64_t>(sizeof(T));
+      if (next * sizeof(T) % cpu::kCacheLine == 0 || next + kColumns >= columns.size) {
+        for (int i = 0; i < kRows; ++i) __builtin_prefetch(tile[i] + offset + ahead);
+      }
+      const auto x = load_transposed<T>(tile, offset);
+      std::byte* corner = to + column * columns.to_stride + row * sizeof(T);
+#pragma GCC unroll 16
+      for (int i = 0; i < kColumns; ++i) {
+        if (i < count) x[i].store(corner + i * columns.to_stride);
+      }
+    }
+  }
+  return row;
+}
+
+template <int kBytes>
+void copy_matrix(std::byte* to, const std::byte* from, Extent outer, Extent inner) {
+  if (inner.to_stride == kBytes && inner.from_stride == kBytes) {
+    return copy_runs<kVectorBytes>(to, from, outer, inner.size * kBytes);
+  }
+  if constexpr (kBytes <= 8) {
+    if (inner.to_stride == kBytes && outer.from_stride == kBytes) {
+      const int64_t done = transpose_tiles<Unsigned<kBytes>>(to, from, outer, inner);
+      to += done * kBytes;
+      from += done * inner.from_stride;
+      inner.size -= done;
+    }
+  }
+  copy_elements<kBytes>(to, from, outer, inner);
+}
+
+cpu::CopyMatrix find_copier(int element_bytes) {
+  constexpr cpu::CopyMatrix kCopiers[] = {copy_matrix<1>, copy_matrix<2>, copy_matrix<4>,
+                                          copy_matrix<8>, copy_matrix<16>};
+  return kCopiers[std::countr_zero(static_cast<unsigned>(element_bytes))];
+}
+
+}  // namespace
+}  // namespace tenfold::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "cpu/dispatch.h"
+
+namespace tenfold {
+
+cpu::CopyMatrix cpu::matrix_copier(int element_bytes, Isa isa) {
+  return TENFOLD_FOR_ISA(isa, find_copier)(element_bytes);
+}
+
+}  // namespace tenfold
+#endif

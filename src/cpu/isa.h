@@ -1,0 +1,16 @@
+// The instruction sets that the kernels are compiled for, and the choice between them.
+#pragma once
+
+#include <cstdint>
+
+#include "tenfold/context.h"
+
+namespace tenfold::cpu {
+
+// The baseline is x86-64-v2 on x86, and NEON on 64-bit Arm.
+enum class Isa : uint8_t { kBaseline, kAvx2, kAvx512 };
+
+// The best one that the processor has, within the caps of TENFOLD_ISA and the context.
+Isa choose_isa(const Context& context);
+
+}  // namespace tenfold::cpu

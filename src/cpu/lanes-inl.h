@@ -1,0 +1,195 @@
+// The lane operations of reducers/scalar_lanes.h, on Highway vectors. Included once per target.
+
+namespace tenfold::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// The overloads below would hide these.
+using tenfold::both;
+using tenfold::either;
+using tenfold::in_all_lanes;
+
+inline constexpr int kVectorBytes = HWY_MAX_BYTES;
+
+// kLanes values of T. Widening keeps the number of lanes, so one of these may need more than a
+// register: it is then a pair of halves.
+template <class T, int kLanes, bool kSplit = (kLanes * sizeof(T) > kVectorBytes)>
+struct Lanes {
+  using Lane = T;
+  using Tag = hn::FixedTag<T, kLanes>;
+  template <class U>
+  using With = Lanes<U, kLanes>;
+  static constexpr int kCount = kLanes;
+
+  TENFOLD_INLINE static Lanes splat(T value) { return {hn::Set(Tag(), value)}; }
+
+  // Any alignment will do.
+  TENFOLD_INLINE static Lanes load(const std::byte* from) {
+    const hn::Repartition<uint8_t, Tag> bytes;
+    return {hn::BitCast(Tag(), hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(from)))};
+  }
+  TENFOLD_INLINE void store(std::byte* to) const {
+    const hn::Repartition<uint8_t, Tag> bytes;
+    hn::StoreU(hn::BitCast(bytes, raw), bytes, reinterpret_cast<uint8_t*>(to));
+  }
+
+  TENFOLD_INLINE auto lower() const {
+    return Lanes<T, kLanes / 2>{hn::LowerHalf(hn::Half<Tag>(), raw)};
+  }
+  TENFOLD_INLINE auto upper() const {
+    return Lanes<T, kLanes / 2>{hn::UpperHalf(hn::Half<Tag>(), raw)};
+  }
+
+  hn::Vec<Tag> raw;
+};
+
+template <class T, int kLanes>
+struct Lanes<T, kLanes, true> {
+  using Lane = T;
+  using Half = Lanes<T, kLanes / 2>;
+  template <class U>
+  using With = Lanes<U, kLanes>;
+  static constexpr int kCount = kLanes;
+  static constexpr size_t kHalfBytes = kLanes / 2 * sizeof(T);
+
+  TENFOLD_INLINE static Lanes splat(T value) { return {Half::splat(value), Half::splat(value)}; }
+
+  TENFOLD_INLINE static Lanes load(const std::byte* from) {
+    return {Half::load(from), Half::load(from + kHalfBytes)};
+  }
+  TENFOLD_INLINE void store(std::byte* to) const {
+    low.store(to);
+    high.store(to + kHalfBytes);
+  }
+
+  TENFOLD_INLINE Half lower() const { return low; }
+  TENFOLD_INLINE Half upper() const { return high; }
+
+  Half low;
+  Half high;
+};
+
+// Highway 1.0 cannot multiply 64-bit integers.
+template <class D, class V>
+TENFOLD_INLINE V multiply_lanes(D d, V a, V b) {
+  if constexpr (std::is_same_v<hn::TFromD<D>, uint64_t>) {
+    const hn::Repartition<uint32_t, D> halves;
+    const auto a_low = hn::BitCast(halves, a);
+    const auto b_low = hn::BitCast(halves, b);
+    const V cross = hn::Add(hn::MulEven(hn::BitCast(halves, hn::ShiftRight<32>(a)), b_low),
+                            hn::MulEven(a_low, hn::BitCast(halves, hn::ShiftRight<32>(b))));
+    return hn::Add(hn::BitCast(d, hn::MulEven(a_low, b_low)), hn::ShiftLeft<32>(cross));
+  } else {
+    return hn::Mul(a, b);
+  }
+}
+
+// Defines a function of Lanes by what it does to one register: `x` and `y`, whose tag is `d`.
+#define TENFOLD_UNARY(name, expression)                                          \
+  template <class T, int kLanes, bool kSplit>                                    \
+  TENFOLD_INLINE Lanes<T, kLanes, kSplit> name(Lanes<T, kLanes, kSplit> a) {     \
+    if constexpr (kSplit) {                                                      \
+      return {name(a.low), name(a.high)};                                        \
+    } else {                                                                     \
+      const auto x = a.raw;                                                      \
+      return {expression};                                                       \
+    }                                                                            \
+  }
+#define TENFOLD_BINARY(name, expression)                                         \
+  template <class T, int kLanes, bool kSplit>                                    \
+  TENFOLD_INLINE Lanes<T, kLanes, kSplit> name(Lanes<T, kLanes, kSplit> a,       \
+                                               Lanes<T, kLanes, kSplit> b) {     \
+    if constexpr (kSplit) {                                                      \
+      return {name(a.low, b.low), name(a.high, b.high)};                         \
+    } else {                                                                     \
+      [[maybe_unused]] const hn::FixedTag<T, kLanes> d;                          \
+      const auto x = a.raw;                                                      \
+      const auto y = b.raw;                                                      \
+      return {expression};                                                       \
+    }                                                                            \
+  }
+
+TENFOLD_UNARY(absolute, hn::Abs(x))
+TENFOLD_UNARY(spread_sign, hn::BroadcastSignBit(x))
+TENFOLD_UNARY(root, hn::Sqrt(x))
+TENFOLD_BINARY(operator+, hn::Add(x, y))
+TENFOLD_BINARY(operator-, hn::Sub(x, y))
+TENFOLD_BINARY(operator*, multiply_lanes(d, x, y))
+TENFOLD_BINARY(operator/, hn::Div(x, y))
+TENFOLD_BINARY(operator&, hn::And(x, y))
+TENFOLD_BINARY(operator|, hn::Or(x, y))
+TENFOLD_BINARY(operator^, hn::Xor(x, y))
+TENFOLD_BINARY(lesser, hn::Min(x, y))
+TENFOLD_BINARY(greater, hn::Max(x, y))
+
+// A mask is a vector whose lanes are all ones or all zeros.
+TENFOLD_BINARY(operator<, hn::VecFromMask(d, hn::Lt(x, y)))
+TENFOLD_BINARY(operator==, hn::VecFromMask(d, hn::Eq(x, y)))
+TENFOLD_BINARY(both, hn::And(x, y))
+TENFOLD_BINARY(either, hn::Or(x, y))
+
+#undef TENFOLD_UNARY
+#undef TENFOLD_BINARY
+
+template <class T, int kLanes, bool kSplit>
+TENFOLD_INLINE bool in_all_lanes(Lanes<T, kLanes, kSplit> mask) {
+  if constexpr (kSplit) {
+    return in_all_lanes(mask.low & mask.high);
+  } else {
+    return hn::AllTrue(hn::FixedTag<T, kLanes>(), hn::MaskFromVec(mask.raw));
+  }
+}
+
+template <class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<T, kLanes, kSplit> select(Lanes<T, kLanes, kSplit> mask,
+                                               Lanes<T, kLanes, kSplit> yes,
+                                               Lanes<T, kLanes, kSplit> no) {
+  if constexpr (kSplit) {
+    return {select(mask.low, yes.low, no.low), select(mask.high, yes.high, no.high)};
+  } else {
+    return {hn::IfVecThenElse(mask.raw, yes.raw, no.raw)};
+  }
+}
+
+template <class U, class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<U, kLanes> bits_as(Lanes<T, kLanes, kSplit> x) {
+  static_assert(sizeof(U) == sizeof(T));
+  if constexpr (kSplit) {
+    return {bits_as<U>(x.low), bits_as<U>(x.high)};
+  } else {
+    return {hn::BitCast(hn::FixedTag<U, kLanes>(), x.raw)};
+  }
+}
+
+template <class U, class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<U, kLanes> widen(Lanes<T, kLanes, kSplit> x) {
+  if constexpr (std::is_same_v<U, T>) {
+    return x;
+  } else if constexpr (sizeof(U) == 8 && sizeof(T) < 4) {  // Highway takes this in two steps
+    return widen<U>(widen<std::conditional_t<std::is_signed_v<T>, int32_t, uint32_t>>(x));
+  } else if constexpr (kLanes * sizeof(U) > kVectorBytes) {
+    return {widen<U>(x.lower()), widen<U>(x.upper())};
+  } else {
+    return {hn::PromoteTo(hn::FixedTag<U, kLanes>(), x.raw)};
+  }
+}
+
+template <int kBits, class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<T, kLanes, kSplit> shift_left(Lanes<T, kLanes, kSplit> x) {
+  if constexpr (kSplit) {
+    return {shift_left<kBits>(x.low), shift_left<kBits>(x.high)};
+  } else {
+    return {hn::ShiftLeft<kBits>(x.raw)};
+  }
+}
+
+template <int kBits, class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<T, kLanes, kSplit> shift_right(Lanes<T, kLanes, kSplit> x) {
+  if constexpr (kSplit) {
+    return {shift_right<kBits>(x.low), shift_right<kBits>(x.high)};
+  } else {
+    return {hn::ShiftRight<kBits>(x.raw)};
+  }
+}
+
+}  // namespace tenfold::HWY_NAMESPACE

@@ -1,0 +1,72 @@
+// What the target-independent code sees of a reducer's vector kernels.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/recipe.h"
+#include "cpu/isa.h"
+
+namespace tenfold::cpu {
+
+// No kernel has more lanes than this. Each may touch states and row pointers up to the next
+// multiple of it.
+inline constexpr int64_t kMaxLanes = 64;
+
+// One state per lane, stored as a separate plane for each of the state's members.
+struct States {
+  std::byte* data;
+  int64_t plane_bytes;
+};
+
+// The tree of core/order.h, built from the left like a binary counter: level k holds the state of a
+// whole subtree of 2^k leaves exactly when bit k of `leaves` is set.
+struct Stack {
+  States bottom;
+  int64_t level_bytes;
+  int64_t leaves;
+
+  States level(int index) const { return {bottom.data + index * level_bytes, bottom.plane_bytes}; }
+};
+
+// Lane s * width + c takes element c of each row of segment s.
+struct Columns {
+  const std::byte* const* segments;
+  int64_t segment_count;
+  int64_t width;
+  const int64_t* row_offsets;
+  int64_t rows;
+  int64_t prefetch;  // how many bytes past an element lies one that will soon be needed
+  const std::byte* limit;
+};
+
+// Lane i takes the `length` elements at rows[i] + offset.
+struct Rows {
+  const std::byte* const* rows;
+  int64_t count;
+  int64_t offset;
+  int64_t length;
+  const std::byte* limit;
+};
+
+// Kernels load whole vectors, and so may read past their elements, but never across `limit`. They
+// do not advance stack.leaves. Only the last call of a reduction may end within a leaf.
+struct Kernels {
+  void (*columns)(const Recipe&, const Columns&, const Stack&);
+  // A lane to a row, through a transpose.
+  void (*across_rows)(const Recipe&, const Rows&, const Stack&);
+  // All lanes on one row, whose state counts as one leaf. Null if the reducer needs its order.
+  void (*along_rows)(const Recipe&, const Rows&, const Stack&);
+  void (*merge)(const Recipe&, States left_and_result, States right, int64_t count);
+  void (*finish)(const Recipe&, States, int64_t count, std::byte* values);
+
+  int planes;
+  int state_bytes;  // of one lane in one plane
+  int column_lanes;
+};
+
+// Defined in one source file per family, so that they compile in parallel.
+template <Family kFamily>
+const Kernels& family_kernels(const Recipe& recipe, Isa isa);
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,117 @@
+// Loads leaves into vectors, and moves states between vectors and the stack.
+
+namespace tenfold::HWY_NAMESPACE {
+
+template <class Format>
+inline constexpr bool kIsPlain = std::is_same_v<Format, Plain<typename Format::Stored>>;
+
+// The lane type that holds a format's bits.
+template <class Format, class V>
+using Raw = As<typename Format::Stored, V>;
+
+template <class Format, class V>
+TENFOLD_INLINE auto decode(V raw) {
+  if constexpr (kIsPlain<Format>) {
+    return raw;
+  } else if constexpr (std::is_same_v<Format, BFloat16>) {
+    return decode_minifloat<DType::kBFloat16>(widen<int32_t>(raw));
+  } else {
+#if HWY_TARGET <= HWY_AVX2 || HWY_ARCH_ARM_A64
+    const hn::FixedTag<hwy::float16_t, V::kCount> halves;
+    return As<float, V>{hn::PromoteTo(typename As<float, V>::Tag(), hn::BitCast(halves, raw.raw))};
+#else  // without the instruction, Highway turns Inf and NaN into finite numbers
+    return decode_minifloat<DType::kFloat16>(widen<int32_t>(raw));
+#endif
+  }
+}
+
+template <class Format, class V>
+TENFOLD_INLINE V load_elements(const std::byte* from) {
+  return decode<Format>(Raw<Format, V>::load(from));
+}
+
+// Element k of the leaf comes from rows[k] + offset, and a lane is a column.
+template <class Format, class V, int kParts>
+TENFOLD_INLINE Leaf<V, kParts> load_down(const std::byte* const* rows, int64_t offset) {
+  Leaf<V, kParts> x;
+  for (int k = 0; k < kLeaf; ++k) {
+    const std::byte* from = rows[k] + offset;
+    if constexpr (kParts == 1) {
+      x[k] = load_elements<Format, V>(from);
+    } else {
+      const auto low = V::load(from).raw;
+      const auto high = V::load(from + sizeof(V)).raw;
+      x[2 * k] = {hn::ConcatEven(typename V::Tag(), high, low)};
+      x[2 * k + 1] = {hn::ConcatOdd(typename V::Tag(), high, low)};
+    }
+  }
+  return x;
+}
+
+// The leaf lies at rows[lane] + offset. Elements past the first `count` may be left unset.
+template <class Format, class T, int kParts>
+TENFOLD_INLINE Leaf<Across<T>, kParts> load_across(const std::byte* const* rows, int64_t offset,
+                                                   int count) {
+  using V = Across<T>;
+  Leaf<V, kParts> x{};
+  if constexpr (std::is_same_v<Format, BFloat16>) {
+    // Transposing pairs halves the shuffles, and each half is one step from a float32.
+    const auto pairs = load_transposed<uint32_t>(rows, offset);
+    for (int i = 0; i < kLeaf / 2; ++i) {
+      x[2 * i] = bits_as<float>(shift_left<16>(pairs[i]));
+      x[2 * i + 1] = bits_as<float>(pairs[i] & Across<uint32_t>::splat(0xFFFF0000));
+    }
+  } else if constexpr (sizeof(T) == 1) {
+    const auto columns = load_transposed<T, kLeaf>(rows, offset);
+    for (int i = 0; i < kLeaf; ++i) x[i] = columns[i];
+  } else {
+    constexpr int kStep = kPerBlock<T>;
+    constexpr int kBlocks = V::kCount / kStep;
+    using Stored = typename Format::Stored;
+#pragma GCC unroll 8
+    for (int first = 0; first < kLeaf * kParts; first += kStep) {
+      if (first > 0 && first >= count * kParts) break;
+      const int64_t at = offset + first * static_cast<int64_t>(sizeof(Stored));
+      Array<V, kStep> pieces;
+      for (int i = 0; i < kStep; ++i) {
+        pieces[i] = decode<Format>(load_pieces<Stored, kStep, kBlocks>(
+            rows[i] + at, rows[i + (kBlocks - 1) * kStep] + at));
+      }
+      pieces = transpose_blocks(pieces);
+      for (int i = 0; i < kStep; ++i) x[first + i] = pieces[i];
+    }
+  }
+  return x;
+}
+
+// Somewhere that kBytes can be loaded from, with what lies at `from` up to the limit.
+template <int kBytes>
+TENFOLD_INLINE const std::byte* readable(const std::byte* from, const std::byte* limit,
+                                         Array<std::byte, kBytes>& spare) {
+  // This wraps for scratch memory beyond the limit, which always has room.
+  const uintptr_t room = reinterpret_cast<uintptr_t>(limit) - reinterpret_cast<uintptr_t>(from);
+  if (room >= kBytes) [[likely]] {
+    return from;
+  }
+  return cpu::copy_padded(spare.items, kBytes, from, room);
+}
+
+template <class State>
+TENFOLD_INLINE State load_state(const std::byte* from, int64_t plane_bytes) {
+  State state;
+  for (int i = 0; i < State::kSize; ++i) state[i] = State::Item::load(from + i * plane_bytes);
+  return state;
+}
+
+// Adds the state of the leaf with this number, for the lanes from `lane` on.
+template <class Reducer, class State>
+TENFOLD_INLINE void push(const Reducer& reducer, const cpu::Stack& stack, int64_t lane,
+                         int64_t leaf, State state) {
+  std::byte* level = stack.bottom.data + lane * sizeof(typename State::Item::Lane);
+  for (; (leaf & 1) != 0; leaf >>= 1, level += stack.level_bytes) {
+    state = reducer.merge(load_state<State>(level, stack.bottom.plane_bytes), state);
+  }
+  for (int i = 0; i < State::kSize; ++i) state[i].store(level + i * stack.bottom.plane_bytes);
+}
+
+}  // namespace tenfold::HWY_NAMESPACE

@@ -1,0 +1,131 @@
+// Cuts a reduction into tasks, runs them, and joins the blocks of each output.
+#include "cpu/reduce/reduce.h"
+
+#include "cpu/parallel.h"
+#include "cpu/reduce/walker.h"
+#include "cpu/reduce/writer.h"
+#include "reducers/prelude.h"
+
+namespace tenfold::cpu {
+namespace {
+
+// Small calls keep their scratch on the stack.
+constexpr int64_t kLocalScratchBytes = 32 * kKiB;
+
+struct Worker {
+  Worker(const Job& job, std::byte* scratch) : arena(scratch), walker(job, arena), writer(job, arena) {}
+
+  Arena arena;
+  Walker walker;
+  Writer writer;
+};
+
+// Calls visit(panel) for the outputs in [first, end).
+template <class Visit>
+void for_each_panel(const Job& job, int64_t first, int64_t end, const Visit& visit) {
+  const Schedule& schedule = job.schedule;
+  if (schedule.spread && end - first >= kStreams) {
+    const int64_t spacing = (end - first) / kStreams;
+    const int64_t most = schedule.panel / kStreams;
+    for (int64_t done = 0; done < spacing; done += most) {
+      visit(Panel{first + done, std::min(most, spacing - done), kStreams, spacing});
+    }
+    first += spacing * kStreams;
+  }
+  // Columns that are read in place come as whole segments, or as part of one.
+  const bool segmented = schedule.shape == Shape::kColumns && !schedule.packed;
+  const AxisSpan kept = job.plan.kept.span();
+  while (first < end) {
+    int64_t count = std::min(schedule.panel, end - first);
+    if (const int64_t rest = segmented ? rest_of_run(kept, first) : count; count > rest) {
+      count = rest < kept.back().size ? rest : count - count % rest;
+    }
+    visit(Panel{first, count});
+    first += count;
+  }
+}
+
+// The states of every block of every output.
+class BlockTable {
+ public:
+  explicit BlockTable(const Job& job)
+      : job_(job),
+        blocks_(divide_up(job.plan.length, job.schedule.block)),
+        plane_bytes_(round_up(job.plan.outputs * job.kernels.state_bytes, kCacheLine)) {}
+
+  int64_t blocks() const { return blocks_; }
+  int64_t bytes() const { return blocks_ > 1 ? blocks_ * job_.kernels.planes * plane_bytes_ : 0; }
+  void place(std::byte* memory) { memory_ = memory; }
+
+  States at(int64_t block, int64_t output = 0) const {
+    return {memory_ + block * job_.kernels.planes * plane_bytes_ + output * job_.kernels.state_bytes,
+            plane_bytes_};
+  }
+
+  States join(int64_t first, int64_t count) const {
+    for (int64_t gap = 1; gap < blocks_; gap *= 2) {
+      for (int64_t block = 0; block + gap < blocks_; block += 2 * gap) {
+        job_.kernels.merge(job_.recipe, at(block, first), at(block + gap, first), count);
+      }
+    }
+    return at(0, first);
+  }
+
+ private:
+  const Job& job_;
+  int64_t blocks_;
+  int64_t plane_bytes_;
+  std::byte* memory_ = nullptr;
+};
+
+void run(const Job& job, const Context& context) {
+  const Schedule& schedule = job.schedule;
+  const int64_t outputs = job.plan.outputs;
+  BlockTable table(job);
+
+  const int64_t worker_bytes = Worker(job, nullptr).arena.used();
+  const int64_t bytes = worker_bytes * schedule.workers + table.bytes();
+  alignas(kCacheLine) std::array<std::byte, kLocalScratchBytes> local;
+  const Buffer heap =
+      bytes > kLocalScratchBytes ? Buffer(static_cast<size_t>(bytes), context.allocator) : Buffer();
+  std::byte* const scratch = bytes > kLocalScratchBytes ? heap.data() : local.data();
+  table.place(scratch + worker_bytes * schedule.workers);
+
+  const int64_t chunks = divide_up(outputs, schedule.chunk);
+  parallel_for(context, schedule.workers, chunks * table.blocks(), [&](int id, int64_t task) {
+    Worker worker(job, scratch + id * worker_bytes);
+    const int64_t block = task / chunks;
+    const int64_t begin = block * schedule.block;
+    const Stretch stretch{begin, std::min(schedule.block, job.plan.length - begin)};
+    const int64_t first = task % chunks * schedule.chunk;
+    for_each_panel(job, first, std::min(first + schedule.chunk, outputs), [&](const Panel& panel) {
+      const States states = worker.walker.reduce(panel, stretch);
+      table.blocks() > 1 ? worker.writer.save(panel, states, table.at(block))
+                         : worker.writer.write(panel, states);
+    });
+  });
+  if (table.blocks() == 1) return;
+
+  constexpr int64_t kBytesPerJoin = 128 * kKiB;
+  const int64_t share = round_up(divide_up(outputs, divide_up(table.bytes(), kBytesPerJoin)), kMaxLanes);
+  parallel_for(context, schedule.workers, divide_up(outputs, share), [&](int id, int64_t task) {
+    const Panel panel{task * share, std::min(share, outputs - task * share)};
+    Worker(job, scratch + id * worker_bytes).writer.write(panel, table.join(panel.first, panel.count));
+  });
+}
+
+}  // namespace
+
+void reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning) {
+  const Isa isa = choose_isa(context);
+  if (plan.outputs * plan.length <= tuning.tiny_elements) {
+    const DefaultFloatMode mode;
+    return reduce_sequentially(plan, recipe);
+  }
+  const Kernels& kernels = *with_family(recipe.family, [&]<Family kFamily>(FamilyTag<kFamily>) {
+    return &family_kernels<kFamily>(recipe, isa);
+  });
+  run({plan, recipe, kernels, isa, Schedule(plan, recipe, kernels, thread_limit(context), tuning)}, context);
+}
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,18 @@
+// The CPU back end of dense reductions.
+#pragma once
+
+#include "core/plan.h"
+#include "core/recipe.h"
+#include "cpu/reduce/tuning.h"
+#include "tenfold/context.h"
+
+namespace tenfold::cpu {
+
+// The output must not overlap the input. If it throws, nothing has been written.
+void reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning = {});
+
+// The order of core/order.h, one element at a time: the reference for the kernels, and the quickest
+// way for a tiny input.
+void reduce_sequentially(const Plan& plan, const Recipe& recipe);
+
+}  // namespace tenfold::cpu

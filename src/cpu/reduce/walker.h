@@ -1,0 +1,48 @@
+// Walks a stretch of the reduced axes for one panel, feeding the kernels in the tree's order.
+#pragma once
+
+#include "cpu/reduce/job.h"
+#include "cpu/reduce/packer.h"
+
+namespace tenfold::cpu {
+
+class Walker {
+ public:
+  Walker(const Job& job, Arena& arena);
+
+  // The stretch must be a subtree. The states last until the next call.
+  States reduce(const Panel& panel, Stretch stretch);
+
+ private:
+  // The input, or a slab of it in scratch.
+  struct Source {
+    const std::byte* data;
+    const std::byte* limit;
+    AxisSpan kept;
+    AxisSpan reduced;
+    bool needs_slabs;
+  };
+
+  // Each of these leaves the stack below `level` alone. With kStreams `parts`, the stretch is cut
+  // into that many subtrees, whose lanes follow each other.
+  States reduce(const Source& source, const Panel& panel, Stretch stretch, int level);
+  States reduce_halves(const Source& source, const Panel& panel, Stretch stretch, int level);
+  States reduce_slab(const Panel& panel, Stretch stretch, int level);
+  void feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts, Stack& stack);
+  void feed_columns(const Source& source, const Panel& panel, Stretch part, int64_t parts, Stack& stack);
+
+  void run_rows(const Rows& rows, Stack& stack) const;
+  int64_t lanes_per_part(const Panel& panel) const;
+  States from_lane(States states, int64_t lane) const;
+
+  const Job& job_;
+  Packer packer_;
+  Stack stack_;
+  const std::byte** bases_;  // where each output, or each segment of outputs, begins
+  const std::byte** rows_;
+  int64_t* row_offsets_;
+  std::byte* stage_;
+  std::byte* slab_;
+};
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,155 @@
+#include "cpu/thread_pool.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <csignal>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+namespace tenfold::cpu {
+namespace {
+
+// Waking a thread costs more than a reduction in cache, so threads look out for a while first.
+constexpr auto kSpinTime = std::chrono::microseconds(100);
+
+void relax() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+// Lets threads wait for a condition on atomics, with no system call while they are quick.
+class Signal {
+ public:
+  template <class Ready>
+  void wait(const Ready& ready) {
+    if (ready()) return;
+    const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+    do {
+      for (int i = 0; i < 64; ++i) {
+        if (ready()) return;
+        relax();
+      }
+      std::this_thread::yield();  // the thread that we wait for may need this core
+    } while (std::chrono::steady_clock::now() < deadline);
+
+    std::unique_lock lock(mutex_);
+    ++sleepers_;
+    wake_.wait(lock, ready);
+    --sleepers_;
+  }
+
+  // Call after the condition has changed.
+  void notify(int threads) {
+    if (sleepers_ == 0) return;
+    { const std::lock_guard lock(mutex_); }
+    for (int i = 0; i < threads; ++i) wake_.notify_one();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::atomic<int> sleepers_{0};
+};
+
+// The threads of one process. Never destroyed, so that nothing has to be joined at exit.
+class Crew {
+ public:
+  // Returns false, having done nothing, if another caller has the crew.
+  bool try_run(int count, void (*task)(void*, int), void* closure) {
+    if (busy_.exchange(true)) return false;
+    hire(count - 1);
+    task_ = task;
+    closure_ = closure;
+    unfinished_ = count - 1;
+    unclaimed_ = count - 1;
+    work_.notify(count - 1);
+    task(closure, 0);
+    help();  // no need to wait for a thread that is slow to wake
+    done_.wait([this] { return unfinished_ == 0; });
+    busy_ = false;
+    return true;
+  }
+
+ private:
+  void help() {
+    for (int index = unclaimed_; index > 0;) {
+      if (!unclaimed_.compare_exchange_weak(index, index - 1)) continue;
+      task_(closure_, index);
+      if (--unfinished_ == 0) done_.notify(1);
+      index = unclaimed_;
+    }
+  }
+
+  [[noreturn]] void serve() {
+    while (true) {
+      work_.wait([this] { return unclaimed_ > 0; });
+      help();
+    }
+  }
+
+  void hire(int threads) {
+    if (threads_ >= threads) return;
+    // Signals for the process belong to the host's threads. Faults must still reach its handlers.
+    sigset_t blocked;
+    sigset_t saved;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, &saved);
+    try {
+      for (; threads_ < threads; ++threads_) std::thread([this] { serve(); }).detach();
+    } catch (const std::exception&) {
+      // The system has no more threads to give; those we have will do the work.
+    }
+    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
+  }
+
+  std::atomic<bool> busy_{false};
+  int threads_ = 0;
+  void (*task_)(void*, int) = nullptr;
+  void* closure_ = nullptr;
+  std::atomic<int> unclaimed_{0};
+  std::atomic<int> unfinished_{0};
+  Signal work_;
+  Signal done_;
+};
+
+std::atomic<Crew*> current_crew{nullptr};
+
+// A child has none of the threads, and may have inherited a held lock: it starts afresh.
+const int fork_handler = pthread_atfork(nullptr, nullptr, [] { current_crew = nullptr; });
+
+Crew* crew() {
+  Crew* existing = current_crew;
+  if (existing != nullptr || fork_handler != 0) return existing;
+  Crew* fresh = new (std::nothrow) Crew;
+  if (current_crew.compare_exchange_strong(existing, fresh)) return fresh;
+  delete fresh;
+  return existing;
+}
+
+class Pool final : public Executor {
+ public:
+  int concurrency() const override { return get_num_threads(); }
+
+  void run(int count, void (*task)(void*, int), void* closure) override {
+    Crew* helpers = count > 1 ? crew() : nullptr;
+    if (helpers != nullptr && helpers->try_run(count, task, closure)) return;
+    for (int i = 0; i < count; ++i) task(closure, i);
+  }
+};
+
+}  // namespace
+
+Executor& thread_pool() {
+  static Pool pool;
+  return pool;
+}
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,12 @@
+// The library's own threads.
+#pragma once
+
+#include "tenfold/context.h"
+
+namespace tenfold::cpu {
+
+// Starts its threads when they are first needed, and again in a forked child. They sleep when idle.
+// While it serves one caller, others do their work on their own threads.
+Executor& thread_pool();
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,76 @@
+#include "ops/results.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <utility>
+
+#include "cpu/convert.h"
+#include "cpu/copy.h"
+
+namespace tenfold {
+namespace {
+
+// Whether two elements may share memory: true unless each axis steps over all the faster ones.
+bool may_alias_itself(const Operand& out) {
+  std::array<std::pair<int64_t, int64_t>, kMaxRank> axes;
+  size_t rank = 0;
+  for (size_t i = 0; i < out.shape.size(); ++i) {
+    if (out.shape[i] > 1) axes[rank++] = {std::abs(out.strides[i]), out.shape[i]};
+  }
+  std::sort(axes.begin(), axes.begin() + rank);
+  int64_t reach = size_of(out.dtype);
+  for (const auto& [stride, size] : std::span(axes).first(rank)) {
+    if (stride < reach) return true;
+    reach += stride * (size - 1);
+  }
+  return false;
+}
+
+void copy(const Operand& out, const std::byte* from, const Dims* strides) {
+  if (out.count == 0) return;
+  cpu::Box box;
+  for (size_t i = 0; i < out.shape.size(); ++i) {
+    box.add({out.shape[i], out.strides[i], strides != nullptr ? (*strides)[i] : 0});
+  }
+  box.copy(cpu::matrix_copier(size_of(out.dtype), cpu::Isa::kBaseline),
+           const_cast<std::byte*>(out.data), from);
+}
+
+}  // namespace
+
+void check_out(const Operand& out, DType dtype, std::span<const int64_t> shape) {
+  if (out.dtype != dtype) {
+    throw Error(ErrorCode::kInvalidType, "out: expected dtype " + std::string(info(dtype).name) +
+                                             ", got " + std::string(info(out.dtype).name));
+  }
+  if (!std::ranges::equal(out.shape, shape)) {
+    throw Error(ErrorCode::kInvalidValue,
+                "out: expected shape " + describe(shape) + ", got " + describe(out.shape));
+  }
+  if (out.count > 1 && may_alias_itself(out)) {
+    throw Error(ErrorCode::kInvalidValue,
+                "out: expected elements that do not share memory, got byte strides " +
+                    describe(out.strides) + " for shape " + describe(shape));
+  }
+}
+
+void fill_result(const Operand& out, OfNothing result, DType value) {
+  std::array<std::byte, size_of(DType::kComplex128)> element;
+  if (result == OfNothing::kNaN) {
+    constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+    const std::array<double, 2> parts{kNaN, kNaN};
+    const DType from = kind_of(value) == Kind::kComplex ? DType::kComplex128 : DType::kFloat64;
+    cpu::Converter(out.dtype, from, cpu::Isa::kBaseline)(
+        element.data(), reinterpret_cast<const std::byte*>(parts.data()), 1);
+  } else {
+    const int64_t number = result == OfNothing::kOne ? 1 : 0;
+    cpu::Converter(out.dtype, DType::kInt64, cpu::Isa::kBaseline)(
+        element.data(), reinterpret_cast<const std::byte*>(&number), 1);
+  }
+  copy(out, element.data(), nullptr);
+}
+
+void copy_result(const Operand& out, const Operand& from) { copy(out, from.data, &from.strides); }
+
+}  // namespace tenfold

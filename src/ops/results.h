@@ -1,0 +1,17 @@
+// Checks and fills the arrays that results go into.
+#pragma once
+
+#include "core/layout.h"
+#include "tenfold/operations.h"
+
+namespace tenfold {
+
+void check_out(const Operand& out, DType dtype, std::span<const int64_t> shape);
+
+// Writes the result of reducing no elements, cast from the type that the reducer would give.
+void fill_result(const Operand& out, OfNothing result, DType value);
+
+// Between arrays of one dtype and shape.
+void copy_result(const Operand& out, const Operand& from);
+
+}  // namespace tenfold

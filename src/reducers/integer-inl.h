@@ -1,0 +1,141 @@
+// Integer sums, counts and products. They wrap at 64 bits, so any order gives the same result.
+
+namespace tenfold::TENFOLD_TARGET {
+
+template <class T>
+struct IntegerBase {
+  using Input = T;
+  static constexpr int kParts = 1;
+  static constexpr bool kOrdered = false;
+  template <class V>
+  using State = Array<As<uint64_t, V>, 1>;
+};
+
+using Total = Scalar<uint64_t>;
+
+template <class T>
+struct TotalBase : IntegerBase<T> {
+  explicit TotalBase(const Recipe& recipe) : op(recipe.op), length(recipe.length) {}
+
+  template <class S>
+  TENFOLD_INLINE S merge(const S& a, const S& b) const {
+    return add_each(a, b);
+  }
+
+  TENFOLD_INLINE uint64_t value_of(Total total) const {
+    const auto number = static_cast<int64_t>(total.value);
+    if (op == Op::kMean) {
+      return bits_as<uint64_t>(Real{static_cast<double>(number) / static_cast<double>(length)}).value;
+    }
+    return total.value;
+  }
+
+  Op op;
+  int64_t length;
+};
+
+// Adds unsigned terms: the magnitudes, or the elements plus a bias that comes off at the end.
+template <class T, bool kMagnitudes>
+struct IntegerSum : TotalBase<T> {
+  using Term = Unsigned<sizeof(T)>;
+
+  explicit IntegerSum(const Recipe& recipe)
+      : TotalBase<T>(recipe),
+        bias(kind_of(recipe.source) == Kind::kSigned && !kMagnitudes ? kSignBit<T> : 0) {}
+
+  template <class V>
+  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
+    return V::splat(bias);
+  }
+
+  template <class V>
+  TENFOLD_INLINE auto leaf(const Leaf<V>& x) const {
+    Leaf<As<Term, V>> terms;
+    for (int i = 0; i < kLeaf; ++i) {
+      terms[i] = bits_as<Term>(kMagnitudes ? absolute(x[i]) : x[i] ^ V::splat(bias));
+    }
+    const auto total = pairwise(Add{}, Widened<Unsigned<2 * sizeof(T)>, Itself>{}, terms);
+    return Array<As<uint64_t, V>, 1>{widen<uint64_t>(total)};
+  }
+
+  TENFOLD_INLINE uint64_t finish(const Array<Total, 1>& state) const {
+    const Total length{static_cast<uint64_t>(this->length)};
+    return this->value_of(state[0] - length * Total{static_cast<Term>(bias)});
+  }
+
+  T bias;
+};
+
+// Counts the elements that are not zero, of any real type.
+template <class T>
+struct Count : TotalBase<T> {
+  explicit Count(const Recipe& recipe)
+      : TotalBase<T>(recipe), significant(is_inexact(recipe.source) ? kAllButSign<T> : T{-1}) {}
+
+  template <class V>
+  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
+    return V::splat(0);
+  }
+
+  template <class V>
+  TENFOLD_INLINE auto leaf(Leaf<V> x) const {
+    const V zero = V::splat(0);
+    for (V& bits : x.items) bits = select((bits & V::splat(significant)) == zero, zero, V::splat(1));
+    const auto count = bits_as<Unsigned<sizeof(T)>>(pairwise(Add{}, Itself{}, x));
+    return Array<As<uint64_t, V>, 1>{widen<uint64_t>(count)};
+  }
+
+  TENFOLD_INLINE uint64_t finish(const Array<Total, 1>& state) const {
+    const auto count = static_cast<int64_t>(state[0].value);
+    if (this->op == Op::kAny) return count != 0 ? 1 : 0;
+    if (this->op == Op::kAll) return count == this->length ? 1 : 0;
+    return this->value_of(state[0]);
+  }
+
+  T significant;
+};
+
+struct IntegerProduct : IntegerBase<uint64_t> {
+  explicit IntegerProduct(const Recipe& recipe) : zero_as(recipe.op == Op::kProdNonzero ? 1 : 0) {}
+
+  template <class V>
+  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
+    return V::splat(1);
+  }
+
+  template <class V>
+  TENFOLD_INLINE Array<V, 1> leaf(Leaf<V> x) const {
+    for (V& factor : x.items) factor = select(factor == V::splat(0), V::splat(zero_as), factor);
+    return {((x[0] * x[1]) * (x[2] * x[3])) * ((x[4] * x[5]) * (x[6] * x[7]))};
+  }
+
+  template <class S>
+  TENFOLD_INLINE S merge(const S& a, const S& b) const {
+    return {a[0] * b[0]};
+  }
+
+  TENFOLD_INLINE uint64_t finish(const Array<Total, 1>& state) const { return state[0].value; }
+
+  uint64_t zero_as;
+};
+
+template <class Visit>
+auto with_reducer(FamilyTag<Family::kInteger> /*family*/, const Recipe& recipe,
+                  const Visit& visit) {
+  const Op op = recipe.op;
+  if (op == Op::kProd || op == Op::kProdNonzero) {
+    return visit(Plain<uint64_t>{}, std::type_identity<IntegerProduct>{});
+  }
+  const bool sums = op == Op::kSum || op == Op::kMean || op == Op::kNorm1;
+  return with_width(size_of(recipe.source), [&]<class T>(T /*width*/) {
+    if (!sums || recipe.source == DType::kBool) {
+      return visit(Plain<T>{}, std::type_identity<Count<T>>{});
+    }
+    if (op == Op::kNorm1 && kind_of(recipe.source) == Kind::kSigned) {
+      return visit(Plain<T>{}, std::type_identity<IntegerSum<T, true>>{});
+    }
+    return visit(Plain<T>{}, std::type_identity<IntegerSum<T, false>>{});
+  });
+}
+
+}  // namespace tenfold::TENFOLD_TARGET

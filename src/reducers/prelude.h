@@ -1,0 +1,97 @@
+// What the reducers need from outside.
+//
+// The -inl.h files here have no include guard. A back end includes this file, defines
+// TENFOLD_TARGET as a namespace, and includes all-inl.h once for each of its targets: a template
+// compiled for one instruction set could not inline the lane operations of another.
+//
+// A reducer is a trivially copyable object, built from a Recipe, with these members:
+//
+//   Input, kParts     the lane type that it reads, and how many make an element (complex: 2)
+//   kOrdered          whether the order of the elements matters
+//   State<V>          an Array of lanes of one type: what is known about some consecutive elements
+//   pad(first, part)  the identity: what stands for an element missing from a leaf that begins
+//                     with `first`
+//   leaf(x)           the state of kLeaf elements
+//   merge(a, b)       the state of a's elements followed by b's
+//   finish(state)     the value of one output, as the bits of recipe.value
+//
+// Reducers use no exceptions, no allocation, and only exactly rounded arithmetic.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+#include "core/float_format.h"
+#include "core/order.h"
+#include "core/recipe.h"
+#include "reducers/scalar_lanes.h"
+
+namespace tenfold {
+
+template <class V, int kParts = 1>
+using Leaf = Array<V, kLeaf * kParts>;
+
+using Real = Scalar<double>;
+
+inline constexpr double kInfinity = __builtin_inf();
+
+// How elements lie in memory. A reducer reads them as they are, or through widening to float32.
+template <class T>
+struct Plain {
+  using Stored = T;
+};
+template <DType kDType>
+struct Minifloat {
+  using Stored = Unsigned<size_of(kDType)>;
+};
+using Float16 = Minifloat<DType::kFloat16>;
+using BFloat16 = Minifloat<DType::kBFloat16>;
+
+// Calls visit with a value of the signed integer type of this many bytes.
+template <class Visit>
+auto with_width(int bytes, const Visit& visit) {
+  if (bytes == 1) return visit(int8_t{});
+  if (bytes == 2) return visit(int16_t{});
+  return bytes == 4 ? visit(int32_t{}) : visit(int64_t{});
+}
+
+// An inexact value never becomes one of a lower kind, except as a truth value.
+constexpr bool can_cast(DType to, DType from) {
+  if (kind_of(from) == Kind::kComplex && to == DType::kBool) return true;
+  return !is_inexact(from) || kind_of(to) >= kind_of(from);
+}
+
+// Whether a cast from a reducer's value is a plain copy.
+constexpr bool keeps_bits(DType to, DType from) {
+  return !is_inexact(to) && !is_inexact(from) && to != DType::kBool && from != DType::kBool &&
+         size_of(to) == size_of(from);
+}
+
+// A type that holds every value of this one exactly.
+constexpr DType widest_of(DType dtype) {
+  const Kind kind = kind_of(dtype);
+  if (kind == Kind::kComplex) return DType::kComplex128;
+  return *dtype_with(kind == Kind::kBool ? Kind::kSigned : kind, 8);
+}
+
+template <Family kFamily>
+struct FamilyTag {};
+
+template <class Visit>
+auto with_family(Family family, const Visit& visit) {
+  switch (family) {
+    case Family::kSum:
+      return visit(FamilyTag<Family::kSum>{});
+    case Family::kProduct:
+      return visit(FamilyTag<Family::kProduct>{});
+    case Family::kComplex:
+      return visit(FamilyTag<Family::kComplex>{});
+    case Family::kExtreme:
+      return visit(FamilyTag<Family::kExtreme>{});
+    case Family::kInteger:
+      break;
+  }
+  return visit(FamilyTag<Family::kInteger>{});
+}
+
+}  // namespace tenfold

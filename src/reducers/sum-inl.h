@@ -1,0 +1,164 @@
+// Float sums, means and norms. A leaf whose total is out of range is added again in a safer way;
+// that depends on the leaf alone, so it is part of the order.
+
+namespace tenfold::TENFOLD_TARGET {
+
+struct Square {
+  template <class V>
+  TENFOLD_INLINE V operator()(V x) const {
+    return x * x;
+  }
+};
+
+template <class Term>
+struct Scaled {
+  template <class V>
+  TENFOLD_INLINE V operator()(V x) const {
+    return Term{}(x * V::splat(factor));
+  }
+  double factor;
+};
+
+// The state is kPlanes float64 sums.
+template <class T, int kPlanes>
+struct SumBase {
+  using Input = T;
+  static constexpr int kParts = 1;
+  static constexpr bool kOrdered = true;
+  template <class V>
+  using State = Array<As<double, V>, kPlanes>;
+
+  explicit SumBase(const Recipe& recipe)
+      : divisor{recipe.op == Op::kMean ? static_cast<double>(recipe.length) : 1} {}
+
+  template <class V>
+  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
+    return V::splat(0);
+  }
+
+  template <class S>
+  TENFOLD_INLINE S merge(const S& a, const S& b) const {
+    return add_each(a, b);
+  }
+
+  // Adding +0 makes the sign of a zero total independent of any padding.
+  TENFOLD_INLINE Real divided(Real total) const {
+    total = total + Real{0};
+    return divisor.value == 1 ? total : total / divisor;
+  }
+
+  Real divisor;
+};
+
+// For float32 and narrower. float64 holds any total of these, or of their squares.
+template <class Term>
+struct Sum32 : SumBase<float, 1> {
+  using SumBase::SumBase;
+  static constexpr bool kSquares = std::is_same_v<Term, Square>;
+
+  // False for NaN too. Squares that underflow lose less than 2^-146, against 2^-110.
+  template <class V>
+  TENFOLD_INLINE static auto in_range(V total) {
+    const auto finite = absolute(total) < V::splat(kInfinity);
+    if constexpr (kSquares) {
+      return both(finite, V::splat(0x1p-110) < total);
+    } else {
+      return finite;
+    }
+  }
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
+    const V total = pairwise(Add{}, Term{}, x);
+    const auto wide = widen<double>(total);
+    if (in_all_lanes(in_range(total))) [[likely]] {
+      return {wide};
+    }
+    return {select(in_range(wide), wide, pairwise(Add{}, Widened<double, Term>{}, x))};
+  }
+
+  TENFOLD_INLINE double finish(const State<Real>& state) const {
+    return (kSquares ? root(state[0]) : divided(state[0])).value;
+  }
+};
+
+// For float64 sums. Huge leaves are scaled down and go to a total of their own.
+template <class Term>
+struct Sum64 : SumBase<double, 2> {
+  using SumBase::SumBase;
+  static constexpr double kScale = 0x1p128;
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
+    const V zero = V::splat(0);
+    const V total = pairwise(Add{}, Term{}, x);
+    const auto ordinary = absolute(total) < V::splat(0x1p960);
+    if (in_all_lanes(ordinary)) [[likely]] {
+      return {total, zero};
+    }
+    const V huge = pairwise(Add{}, Scaled<Term>{1 / kScale}, x);
+    return {select(ordinary, total, zero), select(ordinary, zero, huge)};
+  }
+
+  TENFOLD_INLINE double finish(const State<Real>& state) const {
+    const auto [ordinary, huge] = state.items;
+    const bool unscaled = huge == Real{0};
+    const Real total = select(unscaled, ordinary, huge + ordinary * Real{1 / kScale});
+    return (divided(total) * select(unscaled, Real{1}, Real{kScale})).value;
+  }
+};
+
+// For the float64 norm2: a total each for ordinary, huge and tiny leaves.
+struct Norm64 : SumBase<double, 3> {
+  using SumBase::SumBase;
+  static constexpr double kScale = 0x1p600;
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
+    const V zero = V::splat(0);
+    const V total = pairwise(Add{}, Square{}, x);
+    const auto not_huge = total < V::splat(0x1p960);
+    const auto ordinary = both(not_huge, V::splat(0x1p-900) < total);
+    if (in_all_lanes(ordinary)) [[likely]] {
+      return {total, zero, zero};
+    }
+    const V scale = select(not_huge, V::splat(kScale), V::splat(1 / kScale));
+    Leaf<V> scaled;
+    for (int i = 0; i < kLeaf; ++i) scaled[i] = x[i] * scale;
+    const V redone = select(ordinary, zero, pairwise(Add{}, Square{}, scaled));
+    return {select(ordinary, total, zero), select(not_huge, zero, redone),
+            select(not_huge, redone, zero)};
+  }
+
+  TENFOLD_INLINE double finish(const State<Real>& state) const {
+    const auto [ordinary, huge, tiny] = state.items;
+    const Real down{1 / kScale};
+    const bool no_huge = huge == Real{0};
+    const bool only_tiny = both(no_huge, ordinary == Real{0});
+    // The greatest class in use, and the next one down. A third could not show in the result.
+    const Real major = select(only_tiny, tiny, select(no_huge, ordinary, huge));
+    const Real minor = select(only_tiny, Real{0}, select(no_huge, tiny, ordinary));
+    const Real unscale = select(only_tiny, down, select(no_huge, Real{1}, Real{kScale}));
+    return (root(major + minor * down * down) * unscale).value;
+  }
+};
+
+template <class Format, class Visit>
+auto with_sum32(Op op, const Visit& visit) {
+  if (op == Op::kNorm1) return visit(Format{}, std::type_identity<Sum32<Magnitude>>{});
+  if (op == Op::kNorm2) return visit(Format{}, std::type_identity<Sum32<Square>>{});
+  return visit(Format{}, std::type_identity<Sum32<Itself>>{});
+}
+
+template <class Visit>
+auto with_reducer(FamilyTag<Family::kSum> /*family*/, const Recipe& recipe, const Visit& visit) {
+  if (recipe.source == DType::kFloat32) return with_sum32<Plain<float>>(recipe.op, visit);
+  if (recipe.source == DType::kFloat16) return with_sum32<Float16>(recipe.op, visit);
+  if (recipe.source == DType::kBFloat16) return with_sum32<BFloat16>(recipe.op, visit);
+  const Plain<double> format;
+  if (recipe.op == Op::kNorm1) return visit(format, std::type_identity<Sum64<Magnitude>>{});
+  if (recipe.op == Op::kNorm2) return visit(format, std::type_identity<Norm64>{});
+  return visit(format, std::type_identity<Sum64<Itself>>{});
+}
+
+}  // namespace tenfold::TENFOLD_TARGET

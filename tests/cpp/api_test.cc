@@ -1,0 +1,164 @@
+// The public C++ API, as a program would use it.
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <cfenv>
+#include <cstdlib>
+#include <thread>
+#include <vector>
+
+#include "tenfold/tenfold.h"
+
+namespace {
+std::atomic<int> global_allocations{0};
+}  // namespace
+
+// Counted, to show that a call allocates only through its allocator.
+[[gnu::noinline]] void* operator new(size_t bytes) {
+  ++global_allocations;
+  if (void* memory = std::malloc(bytes)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  ++global_allocations;
+  return std::malloc(bytes);
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
+
+namespace tenfold {
+namespace {
+
+template <class T>
+std::vector<T> values_of(const Tensor& tensor) {
+  return {tensor.values<T>().begin(), tensor.values<T>().end()};
+}
+
+template <class Call>
+std::optional<ErrorCode> code_of(const Call& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error.code();
+  }
+  return std::nullopt;
+}
+
+const std::vector<float> kSix{1, -2, 3, 4, 0, -6};
+
+TEST(Api, ReducesVectorsAndSpans) {
+  EXPECT_EQ(sum(view(kSix)).item<float>(), 0);
+  EXPECT_EQ(prod_nonzero(view(std::span(kSix))).item<float>(), 144);
+  const Tensor rows = absmax(view(kSix, {2, 3}), {.axes = {-1}, .keepdims = true});
+  EXPECT_EQ(rows.shape(), (Dims{2, 1}));
+  EXPECT_EQ(values_of<float>(rows), (std::vector<float>{3, 6}));
+  EXPECT_EQ(mean(rows, {.dtype = DType::kFloat64}).item<double>(), 4.5);
+}
+
+TEST(Api, TakesCudnnModesAndOutShapes) {
+  const Dims out_shape{1, 3};
+  const Tensor columns = reduce(cudnn_mode("norm1"), view(kSix, {2, 3}), {.out_shape = out_shape});
+  EXPECT_EQ(columns.shape(), out_shape);
+  EXPECT_EQ(values_of<float>(columns), (std::vector<float>{5, 2, 9}));
+  EXPECT_EQ(cudnn_mode(8), Op::kProdNonzero);
+}
+
+TEST(Api, WritesIntoAStridedOutThatOverlapsTheInput) {
+  std::vector<float> x = kSix;
+  const Dims shape{3};
+  const Dims strides{-8};
+  const MutableView out{&x[5], DType::kFloat32, shape, strides};
+  reduce_into(Op::kSum, view(x, {2, 3}), {&out, 1}, {.axes = {0}});
+  EXPECT_EQ(x, (std::vector<float>{1, -3, 3, -2, 0, 5}));
+}
+
+TEST(Api, RefusesBadCallsWithACode) {
+  using enum ErrorCode;
+  const auto x = view(kSix, {2, 3});
+  const Dims six{6};
+  const Dims negative{-1};
+  const Dims huge{int64_t{1} << 62};
+  const auto of = [](View bad) { return code_of([&] { sum(bad); }); };
+  EXPECT_EQ(code_of([&] { sum(x, {.axes = {2}}); }), kInvalidAxis);
+  EXPECT_EQ(code_of([&] { sum(x, {.axes = {0, -2}}); }), kInvalidValue);
+  EXPECT_EQ(code_of([&] { sum(x, {.dtype = DType::kInt32}); }), kInvalidType);
+  EXPECT_EQ(code_of([&] { sum(x, {.out_shape = six}); }), kInvalidValue);
+  EXPECT_EQ(code_of([&] { sum(x, {}, {.isa = "mmx"}); }), kInvalidValue);
+  EXPECT_EQ(code_of([&] { sum(x).item<double>(); }), kInvalidType);
+  EXPECT_EQ(code_of([&] { max(view(std::vector<float>())); }), kInvalidValue);
+  EXPECT_EQ(code_of([&] { view(kSix, {4, 2}); }), kInvalidValue);
+  EXPECT_EQ(code_of([&] { reduce_into(Op::kSum, x, {}); }), kInvalidValue);
+  EXPECT_EQ(code_of([&] { reduce(static_cast<Op>(200), x); }), kInvalidValue);
+  EXPECT_EQ(code_of([&] { cudnn_mode(9); }), kInvalidValue);
+  EXPECT_EQ(of({nullptr, DType::kFloat32, six}), kInvalidValue);
+  EXPECT_EQ(of({kSix.data(), DType::kFloat32, negative}), kInvalidValue);
+  EXPECT_EQ(of({kSix.data(), DType::kFloat32, huge}), kInvalidValue);
+  EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, huge}), kInvalidValue);
+  EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, x.shape}), kInvalidValue);
+  EXPECT_EQ(of({kSix.data(), static_cast<DType>(99), six}), kInvalidType);
+  EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, {}, {DeviceType::kCuda}}), kUnsupportedDevice);
+  EXPECT_EQ(code_of([&] { sum(x, {}, {.allocator = std::pmr::null_memory_resource()}); }),
+            kOutOfMemory);
+}
+
+// Runs the tasks on the calling thread, last first.
+struct CountingExecutor : Executor {
+  int concurrency() const override { return 4; }
+  void run(int count, void (*task)(void*, int), void* closure) override {
+    most_tasks = std::max(most_tasks, count);
+    while (count-- > 0) task(closure, count);
+  }
+  int most_tasks = 0;
+};
+
+TEST(Api, UsesOnlyTheHostsExecutorAndAllocator) {
+  const std::vector<float> x(size_t{1} << 21, 1);
+  std::vector<float> totals(2048);
+  std::vector<std::byte> arena(size_t{8} << 20);
+  std::pmr::monotonic_buffer_resource allocator(arena.data(), arena.size(),
+                                                std::pmr::null_memory_resource());
+  CountingExecutor executor;
+  const auto shaped = view(totals);
+  const MutableView out = shaped;
+
+  const int before = global_allocations;
+  auto* saved = std::pmr::set_default_resource(std::pmr::null_memory_resource());
+  reduce_into(Op::kSum, view(x, {1024, 2048}), {&out, 1}, {.axes = {0}},
+              {.executor = &executor, .allocator = &allocator});
+  std::pmr::set_default_resource(saved);
+  EXPECT_EQ(global_allocations, before);
+  EXPECT_EQ(executor.most_tasks, 4);
+  EXPECT_EQ(totals, std::vector<float>(2048, 1024));
+}
+
+TEST(Api, SmallCallsNeitherAllocateNorLeaveTheThread) {
+  const std::vector<float> x(4096, 1);
+  std::vector<float> totals(64);
+  const auto shaped = view(totals);
+  const MutableView out = shaped;
+  CountingExecutor executor;
+  for (const int64_t axis : {0, 1}) {
+    reduce_into(Op::kSum, view(x, {64, 64}), {&out, 1}, {.axes = {axis}},
+                {.executor = &executor, .allocator = std::pmr::null_memory_resource()});
+    EXPECT_EQ(totals, std::vector<float>(64, 64));
+  }
+  EXPECT_EQ(executor.most_tasks, 0);
+}
+
+TEST(Api, IgnoresAndRestoresTheRoundingMode) {
+  for (const size_t count : {3, 1000, 1 << 20}) {
+    const std::vector<float> x(count, 0.1F);
+    const auto nearest = norm2(view(x)).item<float>();
+    for (const int mode : {FE_UPWARD, FE_DOWNWARD}) {
+      std::fesetround(mode);
+      const auto got = norm2(view(x), {}, {.threads = 3}).item<float>();
+      const int after = std::fegetround();
+      std::fesetround(FE_TONEAREST);
+      EXPECT_EQ(got, nearest);
+      EXPECT_EQ(after, mode);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tenfold

@@ -1,0 +1,141 @@
+// Every kernel shape gives the scalar reference's bits.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "support.h"
+
+namespace tenfold::testing {
+namespace {
+
+Dims axes_in(unsigned subset, size_t rank) {
+  Dims axes;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if ((subset >> axis & 1) != 0) axes.push_back(static_cast<int64_t>(axis));
+  }
+  return axes;
+}
+
+int64_t count_of(const Sizes& shape) {
+  return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
+}
+
+class Parity : public ::testing::TestWithParam<DTypeInfo> {
+ protected:
+  int64_t below(int64_t limit) { return static_cast<int64_t>(random_() % limit); }
+  Values any_values() { return static_cast<Values>(below(3)); }
+  Op any_op() { return operations()[below(std::ssize(operations()))].op; }
+
+  void check(Op op, const Storage& storage, const Layout& layout, const Dims& axes) const {
+    if (!HasFailure()) expect_reference_bits(op, dtype_, storage, layout, axes);
+  }
+
+  // Sliced, flipped, broadcast and permuted at random. Sets `stored` to the elements behind it.
+  Layout any_layout(int64_t& stored) {
+    static constexpr auto kSizes =
+        std::to_array<int64_t>({1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 24, 33, 49, 64, 70, 129, 300, 1030});
+    Sizes shape;
+    for (int64_t rank = 1 + below(5); rank > 0; --rank) {
+      const int64_t size = kSizes[below(kSizes.size())];
+      if (count_of(shape) * size <= 30000) shape.push_back(size);
+    }
+    stored = count_of(shape);
+    Layout layout = Layout::contiguous(shape);
+    for (size_t i = 0; i < shape.size(); ++i) {
+      int64_t& size = layout.shape[i];
+      int64_t& stride = layout.strides[i];
+      const int64_t dice = below(16);
+      if (dice == 0) size = (size + 1) / 2, stride *= 2;
+      if (dice == 1) layout.offset += (size - 1) * stride, stride = -stride;
+      if (dice == 2 && size > 1) --size, layout.offset += stride;
+      if (dice == 3) stride = 0;
+    }
+    Sizes order(shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (below(2) == 0) std::shuffle(order.begin(), order.end(), random_);
+    return layout.permuted(order);
+  }
+
+  const DType dtype_ = GetParam().dtype;
+  Random random_{static_cast<uint64_t>(dtype_)};
+};
+
+TEST_P(Parity, EveryTransposeAndSubsetOfAxes) {
+  const Layout stored = Layout::contiguous({3, 2, 5, 17});
+  const Storage storage(dtype_, count_of(stored.shape), Values::kNearOne, random_);
+  Sizes order{0, 1, 2, 3};
+  do {
+    for (unsigned subset = 0; subset < 16; ++subset) {
+      for (const OpInfo& op : operations()) {
+        check(op.op, storage, stored.permuted(order), axes_in(subset, 4));
+      }
+    }
+  } while (std::next_permutation(order.begin(), order.end()));
+}
+
+// As one row, many rows, a wide and a narrow column, and a strided row.
+TEST_P(Parity, LengthsAroundEveryLeafVectorAndSubtree) {
+  Sizes lengths(34);
+  std::iota(lengths.begin(), lengths.end(), 1);
+  for (int64_t power = 64; power <= 2048; power *= 2) {
+    lengths.insert(lengths.end(), {power - 1, power, power + 1, power + power / 2 + 8});
+  }
+  for (const int64_t length : lengths) {
+    const int64_t width = length < 100 ? 67 : 19;
+    const Storage storage(dtype_, length * width, any_values(), random_, static_cast<int>(length % 2));
+    const auto at_end = [&](Layout layout) {
+      layout.offset = length * width - count_of(layout.shape);
+      return layout;
+    };
+    for (const OpInfo& op : operations()) {
+      check(op.op, storage, at_end(Layout::contiguous({length})), {0});
+      check(op.op, storage, Layout::contiguous({width, length}), {1});
+      check(op.op, storage, Layout::contiguous({length, width}), {0});
+      check(op.op, storage, at_end(Layout::contiguous({length, 3})), {0});
+      check(op.op, storage, {{length}, {3}}, {0});
+    }
+  }
+}
+
+TEST_P(Parity, RandomLayouts) {
+  for (int i = 0; i < 400; ++i) {
+    int64_t stored = 0;
+    const Layout layout = any_layout(stored);
+    const Storage storage(dtype_, stored, any_values(), random_, static_cast<int>(below(4) / 3));
+    check(any_op(), storage, layout, axes_in(static_cast<unsigned>(below(32)), layout.shape.size()));
+  }
+}
+
+// Large enough to cross the real tuning's boundaries between threads, blocks, panels and slabs.
+TEST_P(Parity, LargeInputs) {
+  const int64_t count = (int64_t{1} << 20) / size_of(dtype_) + 1234;
+  const Storage storage(dtype_, count, Values::kNearOne, random_);
+  for (const int64_t width : {1, 3, 49, 130, 9000}) {
+    const Layout matrix = Layout::contiguous({count / width, width});
+    for (const Op op : {Op::kSum, any_op()}) {
+      check(op, storage, matrix, {0});
+      check(op, storage, matrix, {1});
+      check(op, storage, matrix.permuted({1, 0}), {0, 1});
+      check(op, storage, Layout::contiguous({5, count / width / 5, width}), {0, 2});
+    }
+  }
+}
+
+TEST_P(Parity, EveryResultType) {
+  const Storage storage(dtype_, 21 * 19, Values::kWild, random_);
+  for (const OpInfo& op : operations()) {
+    for (const DTypeInfo& result : kDTypes) {
+      const DType natural = result_dtype(op.op, dtype_);
+      if (is_inexact(natural) && result.kind < kind_of(natural)) continue;
+      expect_reference_bits(op.op, dtype_, storage, Layout::contiguous({21, 19}), {below(2)},
+                            result.dtype);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Parity, ::testing::ValuesIn(kDTypes),
+                         [](const auto& test) { return std::string(test.param.name); });
+
+}  // namespace
+}  // namespace tenfold::testing
