@@ -23,6 +23,7 @@ add_library(tenfold STATIC
   cpu/copy.cc
   cpu/copy_matrix.cc
   cpu/isa.cc
+  cpu/reduce/edge.cc
   cpu/reduce/packer.cc
   cpu/reduce/reduce.cc
   cpu/reduce/schedule.cc
@@ -42,6 +43,8 @@ target_link_libraries(tenfold PRIVATE
 foreach(family Sum Product Complex Extreme Integer)
   add_library(tenfold_${family} OBJECT cpu/reduce/family.cc)
   target_compile_definitions(tenfold_${family} PRIVATE TENFOLD_FAMILY=k${family})
+  # GCC would keep a kernel's row pointers in vector registers.
+  target_compile_options(tenfold_${family} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
   target_link_libraries(tenfold_${family} PRIVATE tenfold_internal tenfold_highway)
   target_sources(tenfold PRIVATE $<TARGET_OBJECTS:tenfold_${family}>)
 endforeach()

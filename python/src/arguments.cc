@@ -17,6 +17,10 @@ bool is_sequence(nb::handle object) {
 }
 
 Dims parse_integers(nb::handle sequence, const char* name, const char* expected) {
+  if (nb::len(sequence) > kMaxRank) {
+    throw Error(ErrorCode::kInvalidValue, std::string(name) + ": expected at most 64 entries, got " +
+                                              std::to_string(nb::len(sequence)));
+  }
   Dims values;
   for (const nb::handle item : sequence) values.push_back(parse_integer(item, name, expected));
   return values;

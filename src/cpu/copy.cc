@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <span>
 
 namespace tenfold::cpu {
@@ -49,12 +48,6 @@ void Box::copy(CopyMatrix copy_matrix, std::byte* to, const std::byte* from) {
   std::ranges::sort(loops, std::greater(),
                     [](const Extent& extent) { return std::abs(extent.from_stride); });
   copy_matrices(copy_matrix, to, from, loops, outer, inner);
-}
-
-const std::byte* copy_padded(std::byte* to, size_t size, const std::byte* from, size_t count) {
-  std::memset(to, 0, size);
-  std::memcpy(to, from, count);
-  return to;
 }
 
 }  // namespace tenfold::cpu

@@ -44,7 +44,4 @@ class Box {
   size_t rank_ = 0;
 };
 
-// Fills `to` with `count` bytes and then zeros, and returns it.
-const std::byte* copy_padded(std::byte* to, size_t size, const std::byte* from, size_t count);
-
 }  // namespace tenfold::cpu

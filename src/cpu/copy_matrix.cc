@@ -113,7 +113,9 @@ int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Ex
       std::byte* corner = to + column * columns.to_stride + row * sizeof(T);
 #pragma GCC unroll 16
       for (int i = 0; i < kColumns; ++i) {
-        if (i < count) x[i].store(corner + i * columns.to_stride);
+        if (i >= count) break;
+        __builtin_prefetch(corner + i * columns.to_stride + 2 * cpu::kCacheLine, 1);
+        x[i].store(corner + i * columns.to_stride);
       }
     }
   }

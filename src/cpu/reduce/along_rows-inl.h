@@ -30,8 +30,10 @@ TENFOLD_INLINE Leaf<V> load_row_end(const Reducer& reducer, const std::byte* fro
   const int whole = count / V::kCount;
   V last = pad;
   if (count % V::kCount != 0) {
-    Array<std::byte, sizeof(V)> spare;
-    const V loaded = V::load(readable(from + whole * sizeof(V), limit, spare));
+    const std::byte* at = from + whole * sizeof(V);
+    std::byte spare[sizeof(V)];
+    if (cpu::room_before(limit, at) < sizeof(V)) at = cpu::copy_up_to(limit, at, spare, sizeof(V));
+    const V loaded = V::load(at);
     last = {hn::IfThenElse(hn::FirstN(d, count % V::kCount), loaded.raw, pad.raw)};
   }
   Leaf<V> x;
@@ -52,12 +54,17 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
 
   // Rows take turns, since one stream cannot keep memory busy.
   typename Reducer::template State<V> states[cpu::kStreams];
-  for (int64_t lane = 0; lane < work.count; lane += cpu::kStreams) {
-    const int64_t streams = std::min(cpu::kStreams, work.count - lane);
-    int64_t offset = work.offset;
+  for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
+  for (int64_t row = 0; row < work.count; row += cpu::kStreams) {
+    const int64_t streams = std::min(cpu::kStreams, work.count - row);
+    std::byte* lanes = stack.bottom.data + (repeat * work.count + row) * kStateBytes<Reducer>;
+    int64_t offset = work.offset + repeat * work.step;
     for (int64_t left = work.length; left > 0; left -= kStep, offset += kStepBytes) {
       for (int64_t i = 0; i < streams; ++i) {
-        const std::byte* from = work.rows[lane + i] + offset;
+        const std::byte* from = work.rows[row + i] + offset;
+        for (int64_t line = 0; line < kStepBytes; line += cpu::kCacheLine) {
+          __builtin_prefetch(from + line + work.prefetch);
+        }
         Leaf<V> x;
         if (left >= kStep) [[likely]] {
           for (int k = 0; k < kLeaf; ++k) x[k] = V::load(from + k * sizeof(V));
@@ -69,8 +76,9 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
         if (left > kStep) {
           states[i] = state;
         } else {
-          push(reducer, stack, lane + i, stack.leaves, merge_lanes(reducer, state));
+          push(reducer, stack, lanes + i * kStateBytes<Reducer>, stack.leaves, merge_lanes(reducer, state));
         }
+}
       }
     }
   }

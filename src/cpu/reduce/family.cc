@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cpu/copy.h"
+#include "cpu/reduce/edge.h"
 #include "cpu/reduce/kernels.h"
 #include "reducers/prelude.h"
 
@@ -37,8 +38,9 @@ constexpr cpu::Kernels make_kernels() {
                        .merge = merge_states<Reducer>,
                        .finish = finish_states<Reducer>,
                        .planes = State::kSize,
-                       .state_bytes = sizeof(typename State::Item),
-                       .column_lanes = Along<typename Reducer::Input>::kCount};
+                       .state_bytes = kStateBytes<Reducer>,
+                       .column_lanes = Along<typename Reducer::Input>::kCount,
+ .row_lanes = Across<typename Reducer::Input>::kCount};
   if constexpr (!Reducer::kOrdered) kernels.along_rows = reduce_along_rows<Reducer>;
   return kernels;
 }

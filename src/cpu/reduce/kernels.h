@@ -1,9 +1,11 @@
 // What the target-independent code sees of a reducer's vector kernels.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
+#include "core/order.h"
 #include "core/recipe.h"
 #include "cpu/isa.h"
 
@@ -27,25 +29,36 @@ struct Stack {
   int64_t leaves;
 
   States level(int index) const { return {bottom.data + index * level_bytes, bottom.plane_bytes}; }
+
+  // The same stack from `bytes` into each plane, as it will be at this leaf.
+  Stack at(int64_t bytes, int64_t leaf) const {
+    return {{bottom.data + bytes, bottom.plane_bytes}, level_bytes, leaf};
+  }
 };
 
-// Lane s * width + c takes element c of each row of segment s.
+// Lane s * width + c takes element c of each row of segment s. The first leaf's rows lie at
+// `row_offsets` from a segment, and each further leaf `leaf_step` bytes on.
 struct Columns {
   const std::byte* const* segments;
   int64_t segment_count;
   int64_t width;
-  const int64_t* row_offsets;
-  int64_t rows;
-  int64_t prefetch;  // how many bytes past an element lies one that will soon be needed
+  std::array<int64_t, kLeaf> row_offsets;  // all readable, even with fewer rows
+  int64_t leaf_step;
+  int64_t rows;      // whole leaves, or less than one
+  int64_t prefetch;  // if the rows lie back to back, how many bytes to look ahead; else 0
   const std::byte* limit;
 };
 
-// Lane i takes the `length` elements at rows[i] + offset.
+// Lane r * count + i takes the `length` elements at rows[i] + offset + r * step, for each r below
+// `repeats`. With more than one repeat, `count` is a multiple of the kernel's lanes.
 struct Rows {
   const std::byte* const* rows;
   int64_t count;
+  int64_t repeats;
+  int64_t step;
   int64_t offset;
   int64_t length;
+  int64_t prefetch;  // how many bytes past an element lies one that will soon be needed
   const std::byte* limit;
 };
 
@@ -63,6 +76,7 @@ struct Kernels {
   int planes;
   int state_bytes;  // of one lane in one plane
   int column_lanes;
+  int row_lanes;  // of across_rows
 };
 
 // Defined in one source file per family, so that they compile in parallel.

@@ -27,15 +27,26 @@ TENFOLD_INLINE auto decode(V raw) {
 
 template <class Format, class V>
 TENFOLD_INLINE V load_elements(const std::byte* from) {
+#if HWY_TARGET == HWY_AVX2
+  if constexpr (std::is_same_v<Format, BFloat16>) {
+    // A load can fill both blocks for free, and then one shuffle does for a widening and a shift.
+    const hn::Repartition<uint8_t, typename V::Tag> bytes;
+    const hn::RebindToUnsigned<typename V::Tag> words;
+    alignas(32) static constexpr uint32_t kToUpperHalves[] = {0x01008080, 0x03028080, 0x05048080, 0x07068080, 0x09088080, 0x0B0A8080, 0x0D0C8080, 0x0F0E8080};
+    const auto to_upper_halves = hn::BitCast(bytes, hn::Load(words, kToUpperHalves));
+    const auto twice = hn::LoadDup128(bytes, reinterpret_cast<const uint8_t*>(from));
+    return {hn::BitCast(typename V::Tag(), hn::TableLookupBytesOr0(twice, to_upper_halves))};
+  }
+#endif
   return decode<Format>(Raw<Format, V>::load(from));
 }
 
-// Element k of the leaf comes from rows[k] + offset, and a lane is a column.
+// Element k of the leaf comes from first + offsets[k], and a lane is a column.
 template <class Format, class V, int kParts>
-TENFOLD_INLINE Leaf<V, kParts> load_down(const std::byte* const* rows, int64_t offset) {
+TENFOLD_INLINE Leaf<V, kParts> load_down(const std::byte* first, const std::array<int64_t, kLeaf>& offsets) {
   Leaf<V, kParts> x;
   for (int k = 0; k < kLeaf; ++k) {
-    const std::byte* from = rows[k] + offset;
+    const std::byte* from = first + offsets[k];
     if constexpr (kParts == 1) {
       x[k] = load_elements<Format, V>(from);
     } else {
@@ -84,17 +95,12 @@ TENFOLD_INLINE Leaf<Across<T>, kParts> load_across(const std::byte* const* rows,
   return x;
 }
 
-// Somewhere that kBytes can be loaded from, with what lies at `from` up to the limit.
-template <int kBytes>
-TENFOLD_INLINE const std::byte* readable(const std::byte* from, const std::byte* limit,
-                                         Array<std::byte, kBytes>& spare) {
-  // This wraps for scratch memory beyond the limit, which always has room.
-  const uintptr_t room = reinterpret_cast<uintptr_t>(limit) - reinterpret_cast<uintptr_t>(from);
-  if (room >= kBytes) [[likely]] {
-    return from;
-  }
-  return cpu::copy_padded(spare.items, kBytes, from, room);
-}
+template <class Reducer>
+using OneState = typename Reducer::template State<Scalar<typename Reducer::Input>>;
+
+// Of one lane in one plane.
+template <class Reducer>
+inline constexpr int64_t kStateBytes = sizeof(typename OneState<Reducer>::Item);
 
 template <class State>
 TENFOLD_INLINE State load_state(const std::byte* from, int64_t plane_bytes) {
@@ -103,11 +109,10 @@ TENFOLD_INLINE State load_state(const std::byte* from, int64_t plane_bytes) {
   return state;
 }
 
-// Adds the state of the leaf with this number, for the lanes from `lane` on.
+// Adds the state of the leaf with this number, for the lanes that begin at `level`.
 template <class Reducer, class State>
-TENFOLD_INLINE void push(const Reducer& reducer, const cpu::Stack& stack, int64_t lane,
+TENFOLD_INLINE void push(const Reducer& reducer, const cpu::Stack& stack, std::byte* level,
                          int64_t leaf, State state) {
-  std::byte* level = stack.bottom.data + lane * sizeof(typename State::Item::Lane);
   for (; (leaf & 1) != 0; leaf >>= 1, level += stack.level_bytes) {
     state = reducer.merge(load_state<State>(level, stack.bottom.plane_bytes), state);
   }

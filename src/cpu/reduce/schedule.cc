@@ -33,8 +33,8 @@ struct Schedule::Traits {
   bool one_run = plan.reduced.span().size() == 1;
   bool kept_dense = kept.stride[kInput] == bytes;
   bool run_dense = run.stride[kInput] == bytes;
-  // Interleaved channels: too few to fill a vector.
-  bool narrow = kept_dense && (kept.size <= 4 || kept.size * bytes < 16);
+  // Interleaved channels, so few that the column kernel would waste most of each vector.
+  bool narrow = kept_dense && kept.size * bytes < (recipe.converts() ? 64 : bytes < 4 ? 16 : 8);
 
   // The elements to transpose at a time, if an outer reduced axis is the one that follows memory.
   int64_t slab() const {
@@ -64,11 +64,7 @@ Schedule::Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernel
 
   panel = std::min(panel, chunk);
   slab = std::min(slab, block);
-  const bool splits = block >= split_length;
-  const int64_t split_lanes = std::min(split_outputs, panel);
-  lanes = std::max(panel, !splits                    ? 0
-                          : shape == Shape::kColumns ? kStreams * round_up(split_lanes, kMaxLanes)
-                                                     : kStreams * split_lanes);
+  lanes = std::max(panel, block >= split_length ? kStreams * std::min(split_outputs, panel) : 0);
   if (packed) {
     const int64_t all = std::min(panel * round_up(block, kLeaf), tuning.stage_bytes / traits.widest);
     stage = std::max(all, lanes * kLeaf);
@@ -121,7 +117,7 @@ void Schedule::size_columns(const Traits& t) {
   const bool interleaved = t.plan.kept.span().size() > 1 &&
                            t.plan.kept.span().rbegin()[1].stride[kInput] < 4 * kKiB;
   panel = t.kept.size * std::min(panel / t.kept.size, interleaved ? panel : kStreams / 2);
-  if (row_bytes < 4 * kKiB) {
+  if (row_bytes < 4 * kKiB && t.one_run) {
     split_outputs = t.kept.size;
     split_length = std::max(kStreams * kLeaf, t.tuning.streams_from_bytes / row_bytes);
   }
@@ -142,7 +138,7 @@ void Schedule::size_rows(const Traits& t) {
   } else {
     spread = true;
     // With several runs, the panel's width is all that makes a stream long.
-    const int64_t bytes = t.one_run ? 64 * kKiB : 1024 * kKiB;
+    const int64_t bytes = t.one_run ? 256 * kKiB : 128 * kKiB;
     panel = std::clamp(bytes / (t.run.size * t.bytes), kMaxLanes, kMaxRowPanel);
     if (!t.one_run && t.run.size < 256) split_outputs = 0;
   }

@@ -14,11 +14,8 @@ constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
 // Whether vectors load neighbouring outputs, or neighbouring elements of one output.
 enum class Shape : uint8_t { kColumns, kRows };
 
-// The most rows that one call of the column kernel takes.
-inline constexpr int64_t kRowBatch = 256;
-
 // From this many bytes on, a row is read along its length if its reducer allows that.
-inline constexpr int64_t kLongRowBytes = 128;
+inline constexpr int64_t kLongRowBytes = 256;
 
 struct Schedule {
   Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernels, int threads, const Tuning& tuning);

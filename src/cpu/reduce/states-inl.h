@@ -2,9 +2,6 @@
 
 namespace tenfold::HWY_NAMESPACE {
 
-template <class Reducer>
-using OneState = typename Reducer::template State<Scalar<typename Reducer::Input>>;
-
 template <class State>
 TENFOLD_INLINE auto& member(cpu::States states, int plane, int64_t lane) {
   using T = typename State::Item::Lane;

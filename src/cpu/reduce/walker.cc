@@ -7,6 +7,10 @@
 namespace tenfold::cpu {
 namespace {
 
+constexpr int64_t kPageBytes = 4096;
+constexpr int64_t kPrefetchBytes = 512;
+constexpr int64_t kLongRun = 512;  // elements
+
 // Kernels read row pointers a vector at a time.
 void pad_pointers(const std::byte** rows, int64_t count, int64_t lanes) {
   std::fill(rows + count, rows + round_up(count, lanes), rows[0]);
@@ -25,9 +29,8 @@ Walker::Walker(const Job& job, Arena& arena) : job_(job), packer_(job, arena) {
   stack_ = {{arena.take(level_bytes * static_cast<int64_t>(levels)), plane_bytes}, level_bytes, 0};
 
   const int64_t segments = divide_up(schedule.panel, job.plan.kept.span().back().size);
-  bases_ = arena.take<const std::byte*>(rows ? lanes : segments);
+  bases_ = arena.take<const std::byte*>(rows ? lanes : std::max(segments, kStreams));
   rows_ = arena.take<const std::byte*>(rows ? lanes : 0);
-  row_offsets_ = arena.take<int64_t>(rows ? 0 : std::min(kRowBatch, schedule.block));
   stage_ = arena.take(schedule.stage * size_of(job.recipe.source));
   slab_ = arena.take(schedule.slab * schedule.panel * size_of(job.recipe.source));
 }
@@ -58,18 +61,17 @@ States Walker::reduce(const Source& source, const Panel& panel, Stretch stretch,
                                  : feed_columns(source, panel, part, parts, stack);
 
   // The subtrees on the stack join from the right, and then the parts join in pairs.
-  const int64_t step = splits ? lanes_per_part(panel) : panel.lanes();
   auto held = static_cast<uint64_t>(stack.leaves);
   States states = stack.level(std::countr_zero(held));
   for (held &= held - 1; held != 0; held &= held - 1) {
     const States left = stack.level(std::countr_zero(held));
-    job_.kernels.merge(job_.recipe, left, states, step * parts);
+    job_.kernels.merge(job_.recipe, left, states, panel.lanes() * parts);
     states = left;
   }
   for (int64_t gap = 1; gap < parts; gap *= 2) {
     for (int64_t i = 0; i < parts; i += 2 * gap) {
-      job_.kernels.merge(job_.recipe, from_lane(states, i * step),
-                         from_lane(states, (i + gap) * step), panel.count);
+      job_.kernels.merge(job_.recipe, from_lane(states, i * panel.count),
+                         from_lane(states, (i + gap) * panel.count), panel.count);
     }
   }
   return states;
@@ -101,46 +103,89 @@ States Walker::reduce_slab(const Panel& panel, Stretch stretch, int level) {
 void Walker::feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts,
                        Stack& stack) {
   const bool packed = job_.schedule.packed;
-  const int64_t lanes = panel.lanes() * parts;
-  const int bytes = size_of(job_.recipe.source);
-  for (int64_t j = 0; j < panel.streams && !packed; ++j) {
-    list_offsets(source.kept, panel.first + j * panel.spacing, panel.count, source.data, bases_ + j,
-                 panel.streams);
-  }
-  if (!packed) pad_pointers(bases_, panel.lanes(), job_.kernels.column_lanes);
-
+  Rows in_place = packed ? Rows{} : list_rows(source, panel, bases_);
   for (int64_t done = 0, length = 0; done < part.length; done += length) {
     // As much as every part can read in place, or else one round of packing.
+    const int64_t position = part.begin + done;
     const int64_t rest = part.length - done;
     length = packed ? 0 : rest;
     for (int64_t p = 0; p < parts && !packed; ++p) {
-      length = std::min(length, rest_of_run(source.reduced, part.begin + p * part.length + done));
+      length = std::min(length, rest_of_run(source.reduced, position + p * part.length));
     }
     if (length < rest && job_.recipe.ordered()) length -= length % kLeaf;
-    if (length > 0 && parts == 1) {
-      const int64_t offset = offset_of(source.reduced, kInput, part.begin + done);
-      run_rows({bases_, lanes, offset, length, source.limit}, stack);
-      continue;
-    }
-    if (length == 0) {
-      length = std::min(rest, packed ? job_.schedule.stage / lanes / kLeaf * kLeaf : kLeaf);
-    }
 
-    for (int64_t j = 0; j < parts * panel.streams; ++j) {
-      const int64_t position = part.begin + done + (parts > 1 ? j * part.length : 0);
-      const std::byte** rows = rows_ + (parts > 1 ? j * panel.count : j);
-      if (!packed && rest_of_run(source.reduced, position) >= length) {
-        const int64_t offset = offset_of(source.reduced, kInput, position);
-        for (int64_t i = 0; i < panel.count; ++i) rows[i] = bases_[i] + offset;
-        continue;
+    Rows rows = in_place;
+    if (length > 0 && parts == 1) {
+      rows.offset = offset_of(source.reduced, kInput, position);
+      // The hardware cannot guess where the next run begins.
+      const int64_t run = rest_of_run(source.reduced, position);
+      if (run < std::min(rest, kLongRun)) {
+        rows.prefetch = offset_of(source.reduced, kInput, position + run) - rows.offset;
       }
-      std::byte* to = stage_ + j * panel.count * length * bytes;
-      packer_.pack(to, panel.first + j * panel.spacing, panel.count, {position, length});
-      for (int64_t i = 0; i < panel.count; ++i) rows[i * panel.streams] = to + i * length * bytes;
+    } else {
+      if (length == 0) {
+        const int64_t leaves = packed ? job_.schedule.stage / (panel.lanes() * parts) / kLeaf : 1;
+        length = std::min(rest, leaves * kLeaf);
+      }
+      rows = parts > 1 ? list_parts(source, panel, {position, length}, part.length)
+                       : pack_rows(panel, {position, length});
     }
-    pad_pointers(rows_, lanes, job_.kernels.column_lanes);
-    run_rows({rows_, lanes, 0, length, source.limit}, stack);
+    rows.length = length;
+    run_rows(rows, stack);
   }
+}
+
+// Where each of the panel's outputs begins.
+Rows Walker::list_rows(const Source& source, const Panel& panel, const std::byte** list) const {
+  const int64_t group = std::max<int64_t>(1, job_.kernels.row_lanes / kStreams);
+  bool regular = panel.streams > 1 && panel.count % group == 0;
+  for (int64_t j = 0; j < panel.streams && regular; ++j) {
+    regular = rest_of_run(source.kept, panel.first + j * panel.spacing) >= panel.count;
+  }
+  const int64_t listed = regular ? group : panel.count;
+  for (int64_t j = 0; j < panel.streams; ++j) {
+    list_offsets(source.kept, panel.first + j * panel.spacing, listed, source.data, list + j,
+                 panel.streams);
+  }
+  pad_pointers(list, listed * panel.streams, job_.kernels.row_lanes);
+  return {.rows = list,
+          .count = listed * panel.streams,
+          .repeats = regular ? panel.count / group : 1,
+          .step = listed * source.kept.back().stride[kInput],
+          .offset = 0,
+          .length = 0,
+          .prefetch = kPrefetchBytes,
+          .limit = source.limit};
+}
+
+Rows Walker::pack_rows(const Panel& panel, Stretch stretch) const {
+  const int64_t row_bytes = stretch.length * size_of(job_.recipe.source);
+  for (int64_t j = 0; j < panel.streams; ++j) {
+    packer_.pack(stage_ + j * panel.count * row_bytes, panel.first + j * panel.spacing, panel.count,
+                 stretch);
+  }
+  const Axis kept{panel.lanes(), {row_bytes}};
+  return list_rows({stage_, nullptr, {&kept, 1}, {}, false},
+                   {0, panel.count, panel.streams, panel.count}, rows_);
+}
+
+// The same piece of each of kStreams parts, in place where it lies within a run.
+Rows Walker::list_parts(const Source& source, const Panel& panel, Stretch piece,
+                        int64_t spacing) const {
+  const int64_t row_bytes = piece.length * size_of(job_.recipe.source);
+  for (int64_t p = 0; p < kStreams; ++p, piece.begin += spacing) {
+    const std::byte** rows = rows_ + p * panel.count;
+    if (!job_.schedule.packed && rest_of_run(source.reduced, piece.begin) >= piece.length) {
+      const int64_t offset = offset_of(source.reduced, kInput, piece.begin);
+      for (int64_t i = 0; i < panel.count; ++i) rows[i] = bases_[i] + offset;
+    } else {
+      std::byte* to = stage_ + p * panel.count * row_bytes;
+      packer_.pack(to, panel.first, panel.count, piece);
+      for (int64_t i = 0; i < panel.count; ++i) rows[i] = to + i * row_bytes;
+    }
+  }
+  pad_pointers(rows_, kStreams * panel.count, job_.kernels.row_lanes);
+  return {rows_, kStreams * panel.count, 1, 0, 0, 0, kPrefetchBytes, source.limit};
 }
 
 void Walker::run_rows(const Rows& rows, Stack& stack) const {
@@ -157,45 +202,45 @@ void Walker::run_rows(const Rows& rows, Stack& stack) const {
 
 void Walker::feed_columns(const Source& source, const Panel& panel, Stretch part, int64_t parts,
                           Stack& stack) {
-  const bool packed = job_.schedule.packed;
-  const int64_t width = packed ? panel.count : std::min(panel.count, source.kept.back().size);
-  const int64_t row_bytes = width * size_of(job_.recipe.source);
-  Columns columns{bases_, panel.count / width, width, row_offsets_, 0, 0, source.limit};
-  int64_t batch = kRowBatch;
-  if (packed) {
-    batch = std::min(batch, job_.schedule.stage / width / kLeaf * kLeaf);
-    bases_[0] = stage_;
-    for (int64_t i = 0; i < std::min(batch, part.length); ++i) row_offsets_[i] = i * row_bytes;
-  } else {
-    for (int64_t i = 0; i < columns.segment_count; ++i) {
-      bases_[i] = source.data + offset_of(source.kept, kInput, panel.first + i * width);
-    }
-    // The hardware follows a long row well enough, but not eight short ones.
-    const int64_t rows_ahead = round_up(divide_up(1024, row_bytes), kLeaf);
-    columns.prefetch = row_bytes < 4096 ? rows_ahead * source.reduced.back().stride[kInput] : 0;
-    if (parts > 1) batch = std::min(batch, rows_ahead);
-  }
-
+  if (!job_.schedule.packed) return run_columns(source, panel, part, parts, stack);
+  const int bytes = size_of(job_.recipe.source);
+  const int64_t batch = job_.schedule.stage / panel.count / kLeaf * kLeaf;
+  const Axis kept{panel.count, {bytes}};
+  const Axis reduced{batch, {panel.count * bytes}};
   for (int64_t done = 0; done < part.length; done += batch) {
-    columns.rows = std::min(batch, part.length - done);
-    for (int64_t p = 0; p < parts; ++p) {
-      const int64_t position = part.begin + p * part.length + done;
-      if (packed) {
-        packer_.pack(stage_, panel.first, panel.count, {position, columns.rows});
-      } else {
-        list_offsets(source.reduced, position, columns.rows, int64_t{0}, row_offsets_, 1);
-      }
-      const States lanes = from_lane(stack.bottom, p * lanes_per_part(panel));
-      job_.kernels.columns(job_.recipe, columns, {lanes, stack.level_bytes, stack.leaves});
-    }
-    stack.leaves += divide_up(columns.rows, kLeaf);
+    const int64_t rows = std::min(batch, part.length - done);
+    packer_.pack(stage_, panel.first, panel.count, {part.begin + done, rows});
+    run_columns({stage_, nullptr, {&kept, 1}, {&reduced, 1}, false}, {0, panel.count}, {0, rows}, 1,
+                stack);
   }
 }
 
-// The column kernel writes whole vectors, and its parts advance one at a time.
-int64_t Walker::lanes_per_part(const Panel& panel) const {
-  return job_.schedule.shape == Shape::kRows ? panel.count
-                                             : round_up(panel.count, job_.kernels.column_lanes);
+// With several parts, the panel is one segment and the reduced axes are one run.
+void Walker::run_columns(const Source& source, const Panel& panel, Stretch part, int64_t parts,
+                         Stack& stack) const {
+  const int64_t width = std::min(panel.count, source.kept.back().size);
+  const int64_t segments = panel.count / width;
+  const int64_t stride = source.reduced.back().stride[kInput];
+  for (int64_t i = 0; i < segments; ++i) {
+    bases_[i] = source.data + offset_of(source.kept, kInput, panel.first + i * width);
+  }
+  for (int64_t p = 1; p < parts; ++p) bases_[p] = bases_[0] + p * part.length * stride;
+
+  // The hardware follows a long row well enough, but not eight short ones.
+  const bool back_to_back = stride == width * size_of(job_.recipe.source) && stride < kPageBytes;
+  const int64_t prefetch = back_to_back ? std::max(kLeaf * stride, kPrefetchBytes) : 0;
+  Columns columns{bases_, segments * parts, width, {}, kLeaf * stride, 0, prefetch, source.limit};
+  for (int64_t done = 0; done < part.length; done += columns.rows) {
+    // The whole leaves of one run, or else a single leaf of rows from anywhere.
+    const int64_t rest = part.length - done;
+    const int64_t run = std::min(rest, rest_of_run(source.reduced, part.begin + done));
+    const int64_t listed = std::min<int64_t>(rest, kLeaf);
+    columns.rows = std::max(listed, run - run % kLeaf);
+    list_offsets(source.reduced, part.begin + done, listed, int64_t{0}, columns.row_offsets.data(), 1);
+    std::fill(columns.row_offsets.begin() + listed, columns.row_offsets.end(), columns.row_offsets[0]);
+    job_.kernels.columns(job_.recipe, columns, stack);
+    stack.leaves += divide_up(columns.rows, kLeaf);
+  }
 }
 
 States Walker::from_lane(States states, int64_t lane) const {

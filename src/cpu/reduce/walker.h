@@ -31,8 +31,11 @@ class Walker {
   void feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts, Stack& stack);
   void feed_columns(const Source& source, const Panel& panel, Stretch part, int64_t parts, Stack& stack);
 
+  Rows list_rows(const Source& source, const Panel& panel, const std::byte** list) const;
+  Rows pack_rows(const Panel& panel, Stretch stretch) const;
+  Rows list_parts(const Source& source, const Panel& panel, Stretch piece, int64_t spacing) const;
   void run_rows(const Rows& rows, Stack& stack) const;
-  int64_t lanes_per_part(const Panel& panel) const;
+  void run_columns(const Source& source, const Panel& panel, Stretch part, int64_t parts, Stack& stack) const;
   States from_lane(States states, int64_t lane) const;
 
   const Job& job_;
@@ -40,7 +43,6 @@ class Walker {
   Stack stack_;
   const std::byte** bases_;  // where each output, or each segment of outputs, begins
   const std::byte** rows_;
-  int64_t* row_offsets_;
   std::byte* stage_;
   std::byte* slab_;
 };
