@@ -43,8 +43,9 @@ target_link_libraries(tenfold PRIVATE
 foreach(family Sum Product Complex Extreme Integer)
   add_library(tenfold_${family} OBJECT cpu/reduce/family.cc)
   target_compile_definitions(tenfold_${family} PRIVATE TENFOLD_FAMILY=k${family})
-  # GCC would keep a kernel's row pointers in vector registers.
-  target_compile_options(tenfold_${family} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+  # GCC would keep a kernel's row pointers in vector registers, and its larger states in memory.
+  target_compile_options(tenfold_${family} PRIVATE
+    "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize;--param=sra-max-scalarization-size-Ospeed=2048>")
   target_link_libraries(tenfold_${family} PRIVATE tenfold_internal tenfold_highway)
   target_sources(tenfold PRIVATE $<TARGET_OBJECTS:tenfold_${family}>)
 endforeach()

@@ -91,7 +91,7 @@ TENFOLD_INLINE V multiply_lanes(D d, V a, V b) {
     if constexpr (kSplit) {                                                      \
       return {name(a.low), name(a.high)};                                        \
     } else {                                                                     \
-      const auto x = a.raw;                                                      \
+      auto x = a.raw;                                                      \
       return {expression};                                                       \
     }                                                                            \
   }
@@ -103,7 +103,7 @@ TENFOLD_INLINE V multiply_lanes(D d, V a, V b) {
       return {name(a.low, b.low), name(a.high, b.high)};                         \
     } else {                                                                     \
       [[maybe_unused]] const hn::FixedTag<T, kLanes> d;                          \
-      const auto x = a.raw;                                                      \
+      auto x = a.raw;                                                      \
       const auto y = b.raw;                                                      \
       return {expression};                                                       \
     }                                                                            \
@@ -171,6 +171,21 @@ TENFOLD_INLINE Lanes<U, kLanes> widen(Lanes<T, kLanes, kSplit> x) {
     return {widen<U>(x.lower()), widen<U>(x.upper())};
   } else {
     return {hn::PromoteTo(hn::FixedTag<U, kLanes>(), x.raw)};
+  }
+}
+
+// Unsigned 64-bit lanes with the same total, in as many bytes. Only vectors have this.
+template <class T, int kLanes>
+TENFOLD_INLINE auto add_neighbours(Lanes<T, kLanes, false> x) {
+  if constexpr (sizeof(T) == 8) {
+    return x;
+  } else if constexpr (sizeof(T) == 1) {
+    return Lanes<uint64_t, kLanes / 8>{hn::SumsOf8(x.raw)};
+  } else {
+    using Pairs = Lanes<Unsigned<2 * sizeof(T)>, kLanes / 2>;
+    auto pairs = hn::BitCast(typename Pairs::Tag(), x.raw);
+    const auto low = hn::And(pairs, Pairs::splat(static_cast<T>(-1)).raw);
+    return add_neighbours(Pairs{hn::Add(low, hn::ShiftRight<8 * sizeof(T)>(pairs))});
   }
 }
 

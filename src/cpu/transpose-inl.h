@@ -30,10 +30,10 @@ TENFOLD_INLINE Lanes<T, kCount * kRows> load_pieces(const std::byte* first, cons
 template <class V, int kCount>
 TENFOLD_INLINE Array<V, kCount> transpose_blocks(Array<V, kCount> rows) {
   const typename V::Tag d;
-#pragma GCC unroll 4
+  TENFOLD_UNROLL
   for (int round = 1; round < kCount; round *= 2) {
     Array<V, kCount> mixed;
-#pragma GCC unroll 8
+    TENFOLD_UNROLL
     for (int i = 0; i < kCount / 2; ++i) {
       mixed[2 * i] = {hn::InterleaveLower(d, rows[i].raw, rows[i + kCount / 2].raw)};
       mixed[2 * i + 1] = {hn::InterleaveUpper(d, rows[i].raw, rows[i + kCount / 2].raw)};
@@ -49,7 +49,7 @@ TENFOLD_INLINE Array<Across<T>, kPerBlock<T>> load_transposed(const Rows& rows, 
   constexpr int kCount = kPerBlock<T>;
   constexpr int kBlocks = kTransposeBytes / kBlockBytes;
   Array<Across<T>, kCount> pieces;
-#pragma GCC unroll 16
+  TENFOLD_UNROLL
   for (int i = 0; i < kCount; ++i) {
     const std::byte* first = rows[i] + offset;
     const std::byte* second = rows[i + (kBlocks - 1) * kCount] + offset;

@@ -5,6 +5,7 @@ namespace tenfold::TENFOLD_TARGET {
 template <class V>
 TENFOLD_INLINE Leaf<V> part_of(const Leaf<V, 2>& z, int part) {
   Leaf<V> x;
+  TENFOLD_UNROLL
   for (int i = 0; i < kLeaf; ++i) x[i] = z[2 * i + part];
   return x;
 }
@@ -32,9 +33,10 @@ struct ComplexSum : RealSum {
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V, 2>& z) const {
-    const auto re = RealSum::leaf(part_of(z, 0));
-    const auto im = RealSum::leaf(part_of(z, 1));
+    auto re = RealSum::leaf(part_of(z, 0));
+    auto im = RealSum::leaf(part_of(z, 1));
     State<V> state;
+    TENFOLD_UNROLL
     for (int i = 0; i < kPlanes; ++i) {
       state[i] = re[i];
       state[kPlanes + i] = im[i];
@@ -45,6 +47,7 @@ struct ComplexSum : RealSum {
   TENFOLD_INLINE Array<double, 2> finish(const State<Real>& state) const {
     Array<Real, kPlanes> re;
     Array<Real, kPlanes> im;
+    TENFOLD_UNROLL
     for (int i = 0; i < kPlanes; ++i) {
       re[i] = state[i];
       im[i] = state[kPlanes + i];
@@ -57,8 +60,11 @@ struct ComplexSum : RealSum {
 template <class Reducer, class V>
 TENFOLD_INLINE auto merge_elements(const Reducer& reducer, const Leaf<V, 2>& z) {
   Leaf<typename Reducer::template State<V>> states;
+  TENFOLD_UNROLL
   for (int i = 0; i < kLeaf; ++i) states[i] = reducer.element(z[2 * i], z[2 * i + 1]);
+  TENFOLD_UNROLL
   for (int count = kLeaf / 2; count > 0; count /= 2) {
+    TENFOLD_UNROLL
     for (int i = 0; i < count; ++i) states[i] = reducer.merge(states[2 * i], states[2 * i + 1]);
   }
   return states[0];
@@ -81,7 +87,7 @@ struct ComplexProduct {
 
   template <class V>
   TENFOLD_INLINE static State<V> split(V re, V im, V exponent) {
-    const V scale = greater(scale_of(re), scale_of(im));
+    V scale = greater(scale_of(re), scale_of(im));
     return {divide_by_power(re, scale), divide_by_power(im, scale), exponent + scale};
   }
 
@@ -145,8 +151,8 @@ struct ComplexExtreme {
   template <class V>
   TENFOLD_INLINE State<V> merge(const State<V>& a, const State<V>& b) const {
     const auto by_rest = either(a[1] < b[1], both(a[1] == b[1], zero_rank(a) < zero_rank(b)));
-    const State<V> greatest = select_each(either(a[0] < b[0], both(a[0] == b[0], by_rest)), b, a);
-    const State<V> unless_a_is_nan = select_each(both(b[0] == b[0], b[1] == b[1]), greatest, b);
+    State<V> greatest = select_each(either(a[0] < b[0], both(a[0] == b[0], by_rest)), b, a);
+    State<V> unless_a_is_nan = select_each(both(b[0] == b[0], b[1] == b[1]), greatest, b);
     return select_each(both(a[0] == a[0], a[1] == a[1]), unless_a_is_nan, a);
   }
 

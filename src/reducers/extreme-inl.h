@@ -53,7 +53,8 @@ struct Range : ExtremeBase<T, 2> {
 
   template <class V>
   TENFOLD_INLINE Array<V, 2> leaf(Leaf<V> x) const {
-    for (V& bits : x.items) bits = key(bits);
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) x[i] = key(x[i]);
     return {pairwise(Lesser{}, Itself{}, x), pairwise(Greater{}, Itself{}, x)};
   }
 
@@ -87,7 +88,8 @@ struct FloatAbsMax : ExtremeBase<T, 1> {
 
   template <class V>
   TENFOLD_INLINE Array<V, 1> leaf(Leaf<V> x) const {
-    for (V& bits : x.items) bits = bits & V::splat(kAllButSign<T>);
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) x[i] = x[i] & V::splat(kAllButSign<T>);
     return {pairwise(Greater{}, Itself{}, x)};
   }
 

@@ -13,6 +13,18 @@ struct IntegerBase {
 
 using Total = Scalar<uint64_t>;
 
+template <class V>
+TENFOLD_INLINE Array<V, 1> as_state(V total) {
+  return {total};
+}
+
+struct Neighbours {
+  template <class V>
+  TENFOLD_INLINE auto operator()(V x) const {
+    return add_neighbours(x);
+  }
+};
+
 template <class T>
 struct TotalBase : IntegerBase<T> {
   explicit TotalBase(const Recipe& recipe) : op(recipe.op), length(recipe.length) {}
@@ -49,13 +61,24 @@ struct IntegerSum : TotalBase<T> {
   }
 
   template <class V>
-  TENFOLD_INLINE auto leaf(const Leaf<V>& x) const {
+  TENFOLD_INLINE auto terms_of(const Leaf<V>& x) const {
     Leaf<As<Term, V>> terms;
+    TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) {
       terms[i] = bits_as<Term>(kMagnitudes ? absolute(x[i]) : x[i] ^ V::splat(bias));
     }
-    const auto total = pairwise(Add{}, Widened<Unsigned<2 * sizeof(T)>, Itself>{}, terms);
-    return Array<As<uint64_t, V>, 1>{widen<uint64_t>(total)};
+    return terms;
+  }
+
+  template <class V>
+  TENFOLD_INLINE auto leaf(const Leaf<V>& x) const {
+    auto total = pairwise(Add{}, Widened<Unsigned<2 * sizeof(T)>, Itself>{}, terms_of(x));
+    return as_state(widen<uint64_t>(total));
+  }
+
+  template <class V>
+  TENFOLD_INLINE auto mixed_leaf(const Leaf<V>& x) const {
+    return as_state(pairwise(Add{}, Neighbours{}, terms_of(x)));
   }
 
   TENFOLD_INLINE uint64_t finish(const Array<Total, 1>& state) const {
@@ -78,15 +101,25 @@ struct Count : TotalBase<T> {
   }
 
   template <class V>
-  TENFOLD_INLINE auto leaf(Leaf<V> x) const {
+  TENFOLD_INLINE auto count_in(Leaf<V> x) const {
     const V zero = V::splat(0);
-    for (V& bits : x.items) bits = select((bits & V::splat(significant)) == zero, zero, V::splat(1));
-    const auto count = bits_as<Unsigned<sizeof(T)>>(pairwise(Add{}, Itself{}, x));
-    return Array<As<uint64_t, V>, 1>{widen<uint64_t>(count)};
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) x[i] = select((x[i] & V::splat(significant)) == zero, zero, V::splat(1));
+    return bits_as<Unsigned<sizeof(T)>>(pairwise(Add{}, Itself{}, x));
+  }
+
+  template <class V>
+  TENFOLD_INLINE auto leaf(const Leaf<V>& x) const {
+    return as_state(widen<uint64_t>(count_in(x)));
+  }
+
+  template <class V>
+  TENFOLD_INLINE auto mixed_leaf(const Leaf<V>& x) const {
+    return as_state(add_neighbours(count_in(x)));
   }
 
   TENFOLD_INLINE uint64_t finish(const Array<Total, 1>& state) const {
-    const auto count = static_cast<int64_t>(state[0].value);
+    auto count = static_cast<int64_t>(state[0].value);
     if (this->op == Op::kAny) return count != 0 ? 1 : 0;
     if (this->op == Op::kAll) return count == this->length ? 1 : 0;
     return this->value_of(state[0]);
@@ -105,7 +138,8 @@ struct IntegerProduct : IntegerBase<uint64_t> {
 
   template <class V>
   TENFOLD_INLINE Array<V, 1> leaf(Leaf<V> x) const {
-    for (V& factor : x.items) factor = select(factor == V::splat(0), V::splat(zero_as), factor);
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) x[i] = select(x[i] == V::splat(0), V::splat(zero_as), x[i]);
     return {((x[0] * x[1]) * (x[2] * x[3])) * ((x[4] * x[5]) * (x[6] * x[7]))};
   }
 

@@ -43,6 +43,7 @@ struct Widened {
 template <class V, int kCount>
 TENFOLD_INLINE Array<V, kCount> add_each(const Array<V, kCount>& a, const Array<V, kCount>& b) {
   Array<V, kCount> sum;
+  TENFOLD_UNROLL
   for (int i = 0; i < kCount; ++i) sum[i] = a[i] + b[i];
   return sum;
 }
@@ -51,6 +52,7 @@ template <class Mask, class V, int kCount>
 TENFOLD_INLINE Array<V, kCount> select_each(Mask mask, const Array<V, kCount>& yes,
                                             const Array<V, kCount>& no) {
   Array<V, kCount> chosen;
+  TENFOLD_UNROLL
   for (int i = 0; i < kCount; ++i) chosen[i] = select(mask, yes[i], no[i]);
   return chosen;
 }
@@ -59,6 +61,7 @@ TENFOLD_INLINE Array<V, kCount> select_each(Mask mask, const Array<V, kCount>& y
 template <class Reducer, class V>
 TENFOLD_INLINE void pad_leaf(const Reducer& reducer, Leaf<V, Reducer::kParts>& x, int count) {
   constexpr int kParts = Reducer::kParts;
+  TENFOLD_UNROLL
   for (int i = kParts; i < kLeaf * kParts; ++i) {
     if (i >= count * kParts) x[i] = reducer.pad(x[i % kParts], i % kParts);
   }

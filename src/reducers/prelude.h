@@ -8,10 +8,12 @@
 //
 //   Input, kParts     the lane type that it reads, and how many make an element (complex: 2)
 //   kOrdered          whether the order of the elements matters
+//   kCheapLeaves      optional: a leaf is so little work that back ends should unroll
 //   State<V>          an Array of lanes of one type: what is known about some consecutive elements
 //   pad(first, part)  the identity: what stands for an element missing from a leaf that begins
 //                     with `first`
 //   leaf(x)           the state of kLeaf elements
+//   mixed_leaf(x)     optional, if not ordered: a state whose lanes, merged, give that of all of x
 //   merge(a, b)       the state of a's elements followed by b's
 //   finish(state)     the value of one output, as the bits of recipe.value
 //

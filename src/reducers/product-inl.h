@@ -56,27 +56,29 @@ struct Product {
 
   template <class V>
   TENFOLD_INLINE static Array<V, 2> split(V x, V exponent) {
-    const V scale = scale_of(x);
+    V scale = scale_of(x);
     return {divide_by_power(x, scale), exponent + scale};
   }
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(Leaf<V> x) const {
     if (skips_zeros) {
-      for (V& factor : x.items) factor = select(factor == V::splat(0), V::splat(1), factor);
+      TENFOLD_UNROLL
+      for (int i = 0; i < kLeaf; ++i) x[i] = select(x[i] == V::splat(0), V::splat(1), x[i]);
     }
     using Wide = As<double, V>;
     Leaf<Wide> factor;
     Wide exponent = Wide::splat(0);
+    TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) {
       factor[i] = widen<double>(x[i]);
       if constexpr (sizeof(T) == 8) {  // four float32 cannot leave the range of float64
-        const State<V> parts = split(factor[i], exponent);
+        State<V> parts = split(factor[i], exponent);
         factor[i] = parts[0];
         exponent = parts[1];
       }
     }
-    const State<V> left = split((factor[0] * factor[1]) * (factor[2] * factor[3]), exponent);
+    State<V> left = split((factor[0] * factor[1]) * (factor[2] * factor[3]), exponent);
     return split(left[0] * ((factor[4] * factor[5]) * (factor[6] * factor[7])), left[1]);
   }
 

@@ -8,8 +8,11 @@
 
 #ifdef __CUDACC__
 #define TENFOLD_INLINE __host__ __device__ __forceinline__
+#define TENFOLD_UNROLL
 #else
 #define TENFOLD_INLINE inline __attribute__((always_inline))
+// GCC keeps an array of vectors in registers only if its loops unroll early, and it is not const.
+#define TENFOLD_UNROLL _Pragma("GCC unroll 32")
 #endif
 
 namespace tenfold {

@@ -54,23 +54,23 @@ struct SumBase {
 template <class Term>
 struct Sum32 : SumBase<float, 1> {
   using SumBase::SumBase;
+  static constexpr bool kCheapLeaves = true;
   static constexpr bool kSquares = std::is_same_v<Term, Square>;
 
   // False for NaN too. Squares that underflow lose less than 2^-146, against 2^-110.
   template <class V>
   TENFOLD_INLINE static auto in_range(V total) {
-    const auto finite = absolute(total) < V::splat(kInfinity);
     if constexpr (kSquares) {
-      return both(finite, V::splat(0x1p-110) < total);
+      return both(V::splat(0x1p-110) < total, total < V::splat(kInfinity));
     } else {
-      return finite;
+      return absolute(total) < V::splat(kInfinity);
     }
   }
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
-    const V total = pairwise(Add{}, Term{}, x);
-    const auto wide = widen<double>(total);
+    V total = pairwise(Add{}, Term{}, x);
+    auto wide = widen<double>(total);
     if (in_all_lanes(in_range(total))) [[likely]] {
       return {wide};
     }
@@ -91,7 +91,7 @@ struct Sum64 : SumBase<double, 2> {
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
     const V zero = V::splat(0);
-    const V total = pairwise(Add{}, Term{}, x);
+    V total = pairwise(Add{}, Term{}, x);
     const auto ordinary = absolute(total) < V::splat(0x1p960);
     if (in_all_lanes(ordinary)) [[likely]] {
       return {total, zero};
@@ -116,14 +116,15 @@ struct Norm64 : SumBase<double, 3> {
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
     const V zero = V::splat(0);
-    const V total = pairwise(Add{}, Square{}, x);
+    V total = pairwise(Add{}, Square{}, x);
     const auto not_huge = total < V::splat(0x1p960);
     const auto ordinary = both(not_huge, V::splat(0x1p-900) < total);
     if (in_all_lanes(ordinary)) [[likely]] {
       return {total, zero, zero};
     }
-    const V scale = select(not_huge, V::splat(kScale), V::splat(1 / kScale));
+    V scale = select(not_huge, V::splat(kScale), V::splat(1 / kScale));
     Leaf<V> scaled;
+    TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) scaled[i] = x[i] * scale;
     const V redone = select(ordinary, zero, pairwise(Add{}, Square{}, scaled));
     return {select(ordinary, total, zero), select(not_huge, zero, redone),

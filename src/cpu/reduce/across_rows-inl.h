@@ -5,49 +5,78 @@
 
 namespace tenfold::HWY_NAMESPACE {
 
+template <class Format, class T, int kParts>
+struct LeavesAcross {
+  static constexpr int64_t kLeafBytes = kLeaf * kParts * sizeof(typename Format::Stored);
+
+  TENFOLD_INLINE auto operator()(int leaf) const {
+    return load_across<Format, T, kParts>(rows, offset + leaf * kLeafBytes, kLeaf);
+  }
+
+  // Once for each cache line in the next `bytes` of every row.
+  TENFOLD_INLINE void prefetch(int64_t bytes, int64_t distance) const {
+    if ((offset & (cpu::kCacheLine - 1)) >= bytes) return;
+    for (int64_t line = 0; line < bytes; line += cpu::kCacheLine) {
+      TENFOLD_UNROLL
+for (int i = 0; i < Across<T>::kCount; ++i) __builtin_prefetch(rows[i] + offset + distance + line);
+    }
+  }
+
+  const std::byte* rows[Across<T>::kCount];
+  int64_t offset;
+};
+
 template <class Format, class Reducer>
 void reduce_across_rows(const Recipe& recipe, const cpu::Rows& work, const cpu::Stack& target) {
   using T = typename Reducer::Input;
   using V = Across<T>;
   constexpr int kParts = Reducer::kParts;
-  constexpr int64_t kElementBytes = kParts * sizeof(typename Format::Stored);
-  constexpr int64_t kLeafBytes = kLeaf * kElementBytes;
+  using Leaves = LeavesAcross<Format, T, kParts>;
+  constexpr int64_t kLeafBytes = Leaves::kLeafBytes;
+  constexpr int kLevels = kBatchLevels<Reducer>;
+  constexpr int64_t kBatch = 1 << kLevels;
   // Copies, which stores to the stack cannot alias.
   const Reducer reducer(recipe);
   const cpu::Stack stack = target;
 
-  const int64_t whole_bytes = work.length / kLeaf * kLeafBytes;
+  const int64_t end = stack.leaves + work.length / kLeaf;
   const int rest = static_cast<int>(work.length % kLeaf);
   for (int64_t row = 0; row < work.count; row += V::kCount) {
-    const std::byte* rows[V::kCount];
+    Leaves leaves;
     uintptr_t room = UINTPTR_MAX;
-#pragma GCC unroll 32
+    TENFOLD_UNROLL
     for (int i = 0; i < V::kCount; ++i) {
-      rows[i] = work.rows[row + i];
-      room = std::min(room, cpu::room_before(work.limit, rows[i] + work.offset));
+      leaves.rows[i] = work.rows[row + i];
+      room = std::min(room, cpu::room_before(work.limit, leaves.rows[i] + work.offset));
     }
 
     for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
       std::byte* lanes = stack.bottom.data + (repeat * work.count + row) * kStateBytes<Reducer>;
-      int64_t offset = work.offset + repeat * work.step;
-      int64_t leaf = stack.leaves;
-      for (const int64_t end = offset + whole_bytes; offset != end; offset += kLeafBytes, ++leaf) {
-        if ((offset & (cpu::kCacheLine - 1)) < kLeafBytes) {
-          for (const std::byte* start : rows) __builtin_prefetch(start + offset + work.prefetch);
+      leaves.offset = work.offset + repeat * work.step;
+      for (int64_t leaf = stack.leaves; leaf < end;) {
+        if (kLevels > 0 && leaf % kBatch == 0 && leaf + kBatch <= end) {
+          leaves.prefetch(kBatch * kLeafBytes, work.prefetch);
+          push(reducer, stack, lanes + kLevels * stack.level_bytes, leaf >> kLevels,
+               subtree<kLevels>(reducer, leaves));
+          leaves.offset += kBatch * kLeafBytes;
+          leaf += kBatch;
+        } else {
+          leaves.prefetch(kLeafBytes, work.prefetch);
+          push(reducer, stack, lanes, leaf++, subtree<0>(reducer, leaves));
+          leaves.offset += kLeafBytes;
         }
-        const auto x = load_across<Format, T, kParts>(rows, offset, kLeaf);
-        push(reducer, stack, lanes, leaf, reducer.leaf(x));
       }
       if (rest == 0) continue;
 
-      if (room - static_cast<uintptr_t>(offset - work.offset) < kLeafBytes) [[unlikely]] {
+      if (room - static_cast<uintptr_t>(leaves.offset - work.offset) < kLeafBytes) [[unlikely]] {
         cpu::rows_at_edge(reduce_across_rows<Format, Reducer>, recipe, work, work.rows + row,
-                          V::kCount, offset, target.at(lanes - stack.bottom.data, leaf));
+                          V::kCount, leaves.offset, target.at(lanes - stack.bottom.data, end));
         continue;
       }
-      auto x = load_across<Format, T, kParts>(rows, offset, rest);
+      leaves.prefetch(std::min(kLeafBytes, work.step), work.prefetch);
+      auto x = load_across<Format, T, kParts>(leaves.rows, leaves.offset, rest);
       pad_leaf<Reducer, V>(reducer, x, rest);
-      push(reducer, stack, lanes, leaf, reducer.leaf(x));
+      push(reducer, stack, lanes, end, reducer.leaf(x));
     }
   }
 }

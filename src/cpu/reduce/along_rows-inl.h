@@ -10,11 +10,22 @@ TENFOLD_INLINE auto merge_lanes(const Reducer& reducer, const Array<V, kPlanes>&
   } else {
     Array<decltype(state[0].lower()), kPlanes> low;
     Array<decltype(state[0].lower()), kPlanes> high;
+    TENFOLD_UNROLL
     for (int i = 0; i < kPlanes; ++i) {
       low[i] = state[i].lower();
       high[i] = state[i].upper();
     }
     return merge_lanes(reducer, reducer.merge(low, high));
+  }
+}
+
+// All lanes belong to one output here, so a reducer may mix them if that is quicker.
+template <class Reducer, class V>
+TENFOLD_INLINE auto row_leaf(const Reducer& reducer, const Leaf<V>& x) {
+  if constexpr (requires { reducer.mixed_leaf(x); }) {
+    return reducer.mixed_leaf(x);
+  } else {
+    return reducer.leaf(x);
   }
 }
 
@@ -37,6 +48,7 @@ TENFOLD_INLINE Leaf<V> load_row_end(const Reducer& reducer, const std::byte* fro
     last = {hn::IfThenElse(hn::FirstN(d, count % V::kCount), loaded.raw, pad.raw)};
   }
   Leaf<V> x;
+  TENFOLD_UNROLL
   for (int k = 0; k < kLeaf - 1; ++k) x[k] = k < whole ? V::load(from + k * sizeof(V)) : pad;
   x[kLeaf - 1] = last;
   return x;
@@ -53,7 +65,7 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
   const cpu::Stack stack = target;
 
   // Rows take turns, since one stream cannot keep memory busy.
-  typename Reducer::template State<V> states[cpu::kStreams];
+  decltype(row_leaf(reducer, Leaf<V>{})) states[cpu::kStreams];
   for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
   for (int64_t row = 0; row < work.count; row += cpu::kStreams) {
     const int64_t streams = std::min(cpu::kStreams, work.count - row);
@@ -67,11 +79,12 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
         }
         Leaf<V> x;
         if (left >= kStep) [[likely]] {
+          TENFOLD_UNROLL
           for (int k = 0; k < kLeaf; ++k) x[k] = V::load(from + k * sizeof(V));
         } else {
           x = load_row_end<V>(reducer, from, static_cast<int>(left), work.limit);
         }
-        auto state = reducer.leaf(x);
+        auto state = row_leaf(reducer, x);
         if (left < work.length) state = reducer.merge(states[i], state);
         if (left > kStep) {
           states[i] = state;

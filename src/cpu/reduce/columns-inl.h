@@ -5,46 +5,89 @@ namespace tenfold::HWY_NAMESPACE {
 template <class T>
 using Along = Lanes<T, kVectorBytes / sizeof(T)>;
 
+// Compact rows are one stream, and are read out of order at that. So as the kernel passes through
+// a window of memory, it fetches the next window as four streams.
+template <int64_t kBytes>
+TENFOLD_INLINE void prefetch_next_window(uintptr_t position) {
+  constexpr uintptr_t kWindow = 64 * 1024;
+  constexpr uintptr_t kQuarter = kWindow / 4;
+  const uintptr_t next = (position | (kWindow - 1)) + 1 + position % kWindow / 4;
+  for (uintptr_t line = 0; line < (kBytes + 3) / 4; line += cpu::kCacheLine) {
+    for (uintptr_t quarter = 0; quarter < kWindow; quarter += kQuarter) {
+      __builtin_prefetch(reinterpret_cast<const void*>(next + quarter + line), 0, 2);
+    }
+  }
+}
+
+template <class Format, class V, int kParts>
+struct LeavesDown {
+  TENFOLD_INLINE auto operator()(int leaf) const {
+    const std::byte* first = from + leaf * leaf_step;
+    asm("" : "+r"(first));  // or the compiler works out 32 offsets, and has to keep them in memory
+    return load_down<Format, V, kParts>(first, offsets);
+  }
+
+  std::array<int64_t, kLeaf> offsets;
+  int64_t leaf_step;
+  const std::byte* from;
+};
+
 template <class Format, class Reducer>
 void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::Stack& target) {
   using V = Along<typename Reducer::Input>;
   constexpr int kParts = Reducer::kParts;
   constexpr int64_t kStepBytes = V::kCount * sizeof(typename Format::Stored) * kParts;
+  constexpr int64_t kStepStates = V::kCount * kStateBytes<Reducer>;
+  constexpr int kLevels = kBatchLevels<Reducer>;
+  constexpr int64_t kBatch = 1 << kLevels;
   // Copies, which stores to the stack cannot alias.
   const Reducer reducer(recipe);
   const cpu::Stack stack = target;
-  const std::array<int64_t, kLeaf> offsets = work.row_offsets;
+  LeavesDown<Format, V, kParts> leaves{work.row_offsets, work.leaf_step, nullptr};
 
   const int count = static_cast<int>(std::min<int64_t>(kLeaf, work.rows));
+  const int64_t end = stack.leaves + (work.rows + kLeaf - 1) / kLeaf;
   const int64_t row_bytes = (work.width + V::kCount - 1) / V::kCount * kStepBytes;
-  const int64_t furthest = *std::max_element(offsets.begin(), offsets.end());
-  const int64_t prefetch_step = work.prefetch != 0 ? kLeaf * kStepBytes : 0;
-  int64_t start = 0;
-  for (int64_t leaf = stack.leaves, rest = work.rows; rest > 0; ++leaf, rest -= kLeaf) {
+  const int64_t furthest = *std::max_element(work.row_offsets.begin(), work.row_offsets.end());
+  // Compact rows ascend, so only the last few can be near the limit.
+  const bool batches = work.compact && row_bytes <= 512;  // longer rows would evict each other
+  const int64_t batch_end = batches ? end - 1 - kStepBytes / work.leaf_step : 0;
+  for (int64_t leaf = stack.leaves; leaf < end;) {
+    const bool batch = kLevels > 0 && leaf % kBatch == 0 && leaf + kBatch <= batch_end;
     // In this order, the spare lanes of a segment's last vector are overwritten by the next one.
     for (int64_t segment = 0; segment < work.segment_count; ++segment) {
-      const std::byte* from = work.segments[segment] + start;
-      const bool at_edge = cpu::room_before(work.limit, from + furthest) < static_cast<uintptr_t>(row_bytes);
-      const std::byte* const end = from + row_bytes - (at_edge ? kStepBytes : 0);
-      const std::byte* ahead = from + offsets[0] + work.prefetch;
+      leaves.from = work.segments[segment] + (leaf - stack.leaves) * leaves.leaf_step;
+      const std::byte* row_end = leaves.from + row_bytes;
+      auto position = reinterpret_cast<uintptr_t>(leaves.from + leaves.offsets[0]);
       std::byte* lanes = stack.bottom.data + segment * work.width * kStateBytes<Reducer>;
-      for (; from != end; from += kStepBytes, lanes += V::kCount * kStateBytes<Reducer>) {
-        for (int64_t line = 0; line < kLeaf * kStepBytes; line += cpu::kCacheLine) {
-          __builtin_prefetch(ahead + line);
+      if (batch) {
+        for (; leaves.from != row_end; leaves.from += kStepBytes, lanes += kStepStates) {
+          if (work.prefetch) prefetch_next_window<kBatch * kLeaf * kStepBytes>(position);
+          position += kBatch * kLeaf * kStepBytes;
+          push(reducer, stack, lanes + kLevels * stack.level_bytes, leaf >> kLevels,
+               subtree<kLevels>(reducer, leaves));
         }
-        ahead += prefetch_step;
-        auto x = load_down<Format, V, kParts>(from, offsets);
+        continue;
+      }
+
+      const bool at_edge =
+          cpu::room_before(work.limit, leaves.from + furthest) < static_cast<uintptr_t>(row_bytes);
+      if (at_edge) row_end -= kStepBytes;
+      for (; leaves.from != row_end; leaves.from += kStepBytes, lanes += kStepStates) {
+        if (work.prefetch) prefetch_next_window<kLeaf * kStepBytes>(position);
+        position += kLeaf * kStepBytes;
+        auto x = leaves(0);
         if (count < kLeaf) [[unlikely]] {
           pad_leaf<Reducer, V>(reducer, x, count);
         }
         push(reducer, stack, lanes, leaf, reducer.leaf(x));
       }
       if (at_edge) [[unlikely]] {
-        cpu::columns_at_edge(reduce_columns<Format, Reducer>, recipe, work, from, kStepBytes,
+        cpu::columns_at_edge(reduce_columns<Format, Reducer>, recipe, work, leaves.from, kStepBytes,
                              target.at(lanes - stack.bottom.data, leaf));
       }
     }
-    start += work.leaf_step;
+    leaf += batch ? kBatch : 1;
   }
 }
 

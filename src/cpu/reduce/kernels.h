@@ -45,7 +45,8 @@ struct Columns {
   std::array<int64_t, kLeaf> row_offsets;  // all readable, even with fewer rows
   int64_t leaf_step;
   int64_t rows;      // whole leaves, or less than one
-  int64_t prefetch;  // if the rows lie back to back, how many bytes to look ahead; else 0
+  bool compact;      // the rows are short and lie back to back
+  bool prefetch;     // and the memory after them will be read next
   const std::byte* limit;
 };
 

@@ -45,6 +45,7 @@ TENFOLD_INLINE V load_elements(const std::byte* from) {
 template <class Format, class V, int kParts>
 TENFOLD_INLINE Leaf<V, kParts> load_down(const std::byte* first, const std::array<int64_t, kLeaf>& offsets) {
   Leaf<V, kParts> x;
+  TENFOLD_UNROLL
   for (int k = 0; k < kLeaf; ++k) {
     const std::byte* from = first + offsets[k];
     if constexpr (kParts == 1) {
@@ -67,28 +68,32 @@ TENFOLD_INLINE Leaf<Across<T>, kParts> load_across(const std::byte* const* rows,
   Leaf<V, kParts> x{};
   if constexpr (std::is_same_v<Format, BFloat16>) {
     // Transposing pairs halves the shuffles, and each half is one step from a float32.
-    const auto pairs = load_transposed<uint32_t>(rows, offset);
+    auto pairs = load_transposed<uint32_t>(rows, offset);
+    TENFOLD_UNROLL
     for (int i = 0; i < kLeaf / 2; ++i) {
       x[2 * i] = bits_as<float>(shift_left<16>(pairs[i]));
       x[2 * i + 1] = bits_as<float>(pairs[i] & Across<uint32_t>::splat(0xFFFF0000));
     }
   } else if constexpr (sizeof(T) == 1) {
-    const auto columns = load_transposed<T, kLeaf>(rows, offset);
+    auto columns = load_transposed<T, kLeaf>(rows, offset);
+    TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) x[i] = columns[i];
   } else {
     constexpr int kStep = kPerBlock<T>;
     constexpr int kBlocks = V::kCount / kStep;
     using Stored = typename Format::Stored;
-#pragma GCC unroll 8
+    TENFOLD_UNROLL
     for (int first = 0; first < kLeaf * kParts; first += kStep) {
       if (first > 0 && first >= count * kParts) break;
       const int64_t at = offset + first * static_cast<int64_t>(sizeof(Stored));
       Array<V, kStep> pieces;
+      TENFOLD_UNROLL
       for (int i = 0; i < kStep; ++i) {
         pieces[i] = decode<Format>(load_pieces<Stored, kStep, kBlocks>(
             rows[i] + at, rows[i + (kBlocks - 1) * kStep] + at));
       }
       pieces = transpose_blocks(pieces);
+      TENFOLD_UNROLL
       for (int i = 0; i < kStep; ++i) x[first + i] = pieces[i];
     }
   }
@@ -105,6 +110,7 @@ inline constexpr int64_t kStateBytes = sizeof(typename OneState<Reducer>::Item);
 template <class State>
 TENFOLD_INLINE State load_state(const std::byte* from, int64_t plane_bytes) {
   State state;
+  TENFOLD_UNROLL
   for (int i = 0; i < State::kSize; ++i) state[i] = State::Item::load(from + i * plane_bytes);
   return state;
 }
@@ -116,7 +122,24 @@ TENFOLD_INLINE void push(const Reducer& reducer, const cpu::Stack& stack, std::b
   for (; (leaf & 1) != 0; leaf >>= 1, level += stack.level_bytes) {
     state = reducer.merge(load_state<State>(level, stack.bottom.plane_bytes), state);
   }
+  TENFOLD_UNROLL
   for (int i = 0; i < State::kSize; ++i) state[i].store(level + i * stack.bottom.plane_bytes);
+}
+
+// For the cheapest leaves, the stack and the loop would cost as much as the arithmetic, so kernels
+// take four at a time where they can.
+template <class Reducer>
+inline constexpr int kBatchLevels = Reducer::kParts == 1 && requires { Reducer::kCheapLeaves; } ? 2 : 0;
+
+// The state of 2^kLevels leaves, from leaf number `first` of those that `leaves` can load.
+template <int kLevels, class Reducer, class Leaves>
+TENFOLD_INLINE auto subtree(const Reducer& reducer, const Leaves& leaves, int first = 0) {
+  if constexpr (kLevels == 0) {
+    return reducer.leaf(leaves(first));
+  } else {
+    auto left = subtree<kLevels - 1>(reducer, leaves, first);
+    return reducer.merge(left, subtree<kLevels - 1>(reducer, leaves, first + (1 << (kLevels - 1))));
+  }
 }
 
 }  // namespace tenfold::HWY_NAMESPACE

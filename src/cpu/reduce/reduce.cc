@@ -20,12 +20,21 @@ struct Worker {
   Writer writer;
 };
 
+// Streams a power of two apart compete for one set of the cache. A few rows less sets them apart.
+int64_t staggered(int64_t spacing, int64_t stride) {
+  if (stride == 0 || stride % kKiB == 0 || spacing * stride % kKiB != 0) return spacing;
+  int64_t rows = round_up(divide_up(5 * kCacheLine, stride), 4);
+  if (rows * stride % kKiB == 0) rows += 1;
+  return spacing >= 8 * rows ? spacing - rows : spacing;
+}
+
 // Calls visit(panel) for the outputs in [first, end).
 template <class Visit>
 void for_each_panel(const Job& job, int64_t first, int64_t end, const Visit& visit) {
   const Schedule& schedule = job.schedule;
-  if (schedule.spread && end - first >= kStreams) {
-    const int64_t spacing = (end - first) / kStreams;
+  const AxisSpan kept = job.plan.kept.span();
+  while (schedule.spread && end - first >= kStreams) {
+    const int64_t spacing = staggered((end - first) / kStreams, kept.back().stride[kInput]);
     const int64_t most = schedule.panel / kStreams;
     for (int64_t done = 0; done < spacing; done += most) {
       visit(Panel{first + done, std::min(most, spacing - done), kStreams, spacing});
@@ -34,7 +43,6 @@ void for_each_panel(const Job& job, int64_t first, int64_t end, const Visit& vis
   }
   // Columns that are read in place come as whole segments, or as part of one.
   const bool segmented = schedule.shape == Shape::kColumns && !schedule.packed;
-  const AxisSpan kept = job.plan.kept.span();
   while (first < end) {
     int64_t count = std::min(schedule.panel, end - first);
     if (const int64_t rest = segmented ? rest_of_run(kept, first) : count; count > rest) {

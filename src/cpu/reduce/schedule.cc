@@ -62,6 +62,7 @@ Schedule::Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernel
   shape == Shape::kColumns ? size_columns(traits) : size_rows(traits);
   share_out(traits, threads);
 
+  from_memory = plan.outputs * plan.length * traits.bytes >= workers * 4 * tuning.streams_from_bytes;
   panel = std::min(panel, chunk);
   slab = std::min(slab, block);
   lanes = std::max(panel, block >= split_length ? kStreams * std::min(split_outputs, panel) : 0);
@@ -112,15 +113,10 @@ void Schedule::size_columns(const Traits& t) {
     panel = round_up(divide_up(t.kept.size, divide_up(t.kept.size, panel)), kMaxLanes);
     return;
   }
-  const int64_t row_bytes = t.kept.size * t.bytes;
-  // Segments take turns a leaf at a time. Unless they lie side by side, each is a stream.
+  // Segments take turns a leaf at a time, which suits those that lie side by side or are small.
   const bool interleaved = t.plan.kept.span().size() > 1 &&
                            t.plan.kept.span().rbegin()[1].stride[kInput] < 4 * kKiB;
-  panel = t.kept.size * std::min(panel / t.kept.size, interleaved ? panel : kStreams / 2);
-  if (row_bytes < 4 * kKiB && t.one_run) {
-    split_outputs = t.kept.size;
-    split_length = std::max(kStreams * kLeaf, t.tuning.streams_from_bytes / row_bytes);
-  }
+  panel = t.kept.size * std::min(panel / t.kept.size, interleaved ? panel : 1);
 }
 
 void Schedule::size_rows(const Traits& t) {
@@ -138,8 +134,7 @@ void Schedule::size_rows(const Traits& t) {
   } else {
     spread = true;
     // With several runs, the panel's width is all that makes a stream long.
-    const int64_t bytes = t.one_run ? 256 * kKiB : 128 * kKiB;
-    panel = std::clamp(bytes / (t.run.size * t.bytes), kMaxLanes, kMaxRowPanel);
+    panel = std::clamp(256 * kKiB / (t.run.size * t.bytes), kMaxLanes, kMaxRowPanel);
     if (!t.one_run && t.run.size < 256) split_outputs = 0;
   }
   if (spread) panel -= panel % (panel > kMaxLanes ? kMaxLanes : kStreams);

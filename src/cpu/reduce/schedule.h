@@ -26,6 +26,8 @@ struct Schedule {
   // scratch at a time.
   int64_t slab = 0;
 
+  bool from_memory = false;  // too large for the cache, so that looking far ahead pays
+
   // A panel is the outputs that are reduced side by side.
   int64_t panel = 1;
   bool spread = false;  // its outputs come from kStreams distant ranges

@@ -11,6 +11,7 @@ TENFOLD_INLINE auto& member(cpu::States states, int plane, int64_t lane) {
 template <class State>
 TENFOLD_INLINE State read_state(cpu::States states, int64_t lane) {
   State state;
+  TENFOLD_UNROLL
   for (int i = 0; i < State::kSize; ++i) state[i].value = member<State>(states, i, lane);
   return state;
 }
@@ -25,6 +26,7 @@ void merge_states(const Recipe& recipe, cpu::States left, cpu::States right, int
   for (int64_t lane = 0; lane < count; ++lane) {
     const State merged =
         reducer.merge(read_state<State>(left, lane), read_state<State>(right, lane));
+    TENFOLD_UNROLL
     for (int i = 0; i < State::kSize; ++i) member<State>(left, i, lane) = merged[i].value;
   }
 }

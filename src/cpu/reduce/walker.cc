@@ -29,7 +29,7 @@ Walker::Walker(const Job& job, Arena& arena) : job_(job), packer_(job, arena) {
   stack_ = {{arena.take(level_bytes * static_cast<int64_t>(levels)), plane_bytes}, level_bytes, 0};
 
   const int64_t segments = divide_up(schedule.panel, job.plan.kept.span().back().size);
-  bases_ = arena.take<const std::byte*>(rows ? lanes : std::max(segments, kStreams));
+  bases_ = arena.take<const std::byte*>(rows ? lanes : segments);
   rows_ = arena.take<const std::byte*>(rows ? lanes : 0);
   stage_ = arena.take(schedule.stage * size_of(job.recipe.source));
   slab_ = arena.take(schedule.slab * schedule.panel * size_of(job.recipe.source));
@@ -58,7 +58,7 @@ States Walker::reduce(const Source& source, const Panel& panel, Stretch stretch,
   const Stretch part{stretch.begin, stretch.length / parts};
   Stack stack{stack_.level(level), stack_.level_bytes, 0};
   schedule.shape == Shape::kRows ? feed_rows(source, panel, part, parts, stack)
-                                 : feed_columns(source, panel, part, parts, stack);
+                                 : feed_columns(source, panel, part, stack);
 
   // The subtrees on the stack join from the right, and then the parts join in pairs.
   auto held = static_cast<uint64_t>(stack.leaves);
@@ -200,9 +200,8 @@ void Walker::run_rows(const Rows& rows, Stack& stack) const {
   }
 }
 
-void Walker::feed_columns(const Source& source, const Panel& panel, Stretch part, int64_t parts,
-                          Stack& stack) {
-  if (!job_.schedule.packed) return run_columns(source, panel, part, parts, stack);
+void Walker::feed_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack) {
+  if (!job_.schedule.packed) return run_columns(source, panel, part, stack);
   const int bytes = size_of(job_.recipe.source);
   const int64_t batch = job_.schedule.stage / panel.count / kLeaf * kLeaf;
   const Axis kept{panel.count, {bytes}};
@@ -210,13 +209,12 @@ void Walker::feed_columns(const Source& source, const Panel& panel, Stretch part
   for (int64_t done = 0; done < part.length; done += batch) {
     const int64_t rows = std::min(batch, part.length - done);
     packer_.pack(stage_, panel.first, panel.count, {part.begin + done, rows});
-    run_columns({stage_, nullptr, {&kept, 1}, {&reduced, 1}, false}, {0, panel.count}, {0, rows}, 1,
+    run_columns({stage_, nullptr, {&kept, 1}, {&reduced, 1}, false}, {0, panel.count}, {0, rows},
                 stack);
   }
 }
 
-// With several parts, the panel is one segment and the reduced axes are one run.
-void Walker::run_columns(const Source& source, const Panel& panel, Stretch part, int64_t parts,
+void Walker::run_columns(const Source& source, const Panel& panel, Stretch part,
                          Stack& stack) const {
   const int64_t width = std::min(panel.count, source.kept.back().size);
   const int64_t segments = panel.count / width;
@@ -224,12 +222,11 @@ void Walker::run_columns(const Source& source, const Panel& panel, Stretch part,
   for (int64_t i = 0; i < segments; ++i) {
     bases_[i] = source.data + offset_of(source.kept, kInput, panel.first + i * width);
   }
-  for (int64_t p = 1; p < parts; ++p) bases_[p] = bases_[0] + p * part.length * stride;
 
   // The hardware follows a long row well enough, but not eight short ones.
   const bool back_to_back = stride == width * size_of(job_.recipe.source) && stride < kPageBytes;
-  const int64_t prefetch = back_to_back ? std::max(kLeaf * stride, kPrefetchBytes) : 0;
-  Columns columns{bases_, segments * parts, width, {}, kLeaf * stride, 0, prefetch, source.limit};
+  const bool prefetch = back_to_back && job_.schedule.from_memory && !job_.schedule.packed;
+  Columns columns{bases_, segments, width, {}, kLeaf * stride, 0, back_to_back, prefetch, source.limit};
   for (int64_t done = 0; done < part.length; done += columns.rows) {
     // The whole leaves of one run, or else a single leaf of rows from anywhere.
     const int64_t rest = part.length - done;

@@ -29,13 +29,13 @@ class Walker {
   States reduce_halves(const Source& source, const Panel& panel, Stretch stretch, int level);
   States reduce_slab(const Panel& panel, Stretch stretch, int level);
   void feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts, Stack& stack);
-  void feed_columns(const Source& source, const Panel& panel, Stretch part, int64_t parts, Stack& stack);
+  void feed_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack);
 
   Rows list_rows(const Source& source, const Panel& panel, const std::byte** list) const;
   Rows pack_rows(const Panel& panel, Stretch stretch) const;
   Rows list_parts(const Source& source, const Panel& panel, Stretch piece, int64_t spacing) const;
   void run_rows(const Rows& rows, Stack& stack) const;
-  void run_columns(const Source& source, const Panel& panel, Stretch part, int64_t parts, Stack& stack) const;
+  void run_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack) const;
   States from_lane(States states, int64_t lane) const;
 
   const Job& job_;

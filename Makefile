@@ -1,0 +1,64 @@
+# Each target does its own set-up: system packages if any are missing, then .venv, then the build.
+PYTHON ?= python3
+BIN := .venv/bin
+BUILD := build/release
+SAMPLE := build/sample.safetensors
+MODEL ?= $(SAMPLE)
+
+BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev python3-dev python3-venv
+INSTALL := $(BIN)/pip install --quiet --no-build-isolation --editable . \
+	--config-settings=build-dir=$(BUILD) \
+	--config-settings=cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+CXX_FILES = $(shell find include src python tests bench examples \
+	-name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu')
+
+.PHONY: run test bench lint format build build-dev clean
+
+run: build
+	@$(BIN)/python examples/make_checkpoint.py $(SAMPLE) >/dev/null
+	$(BIN)/tenfold stats "$(MODEL)"
+
+test: build-dev
+	ctest --test-dir $(BUILD) --parallel 2 --output-on-failure --no-tests=error
+	$(BIN)/pytest --quiet $(PYTEST_ARGS)
+
+bench: build-dev
+	$(BIN)/python -m bench $(BENCH_ARGS)
+
+lint: build-dev
+	@scripts/require-packages clang-format clang-tidy
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	clang-format --dry-run --Werror $(CXX_FILES)
+	$(BIN)/python scripts/tidy.py $(BUILD)
+
+format: .venv/.dev
+	@scripts/require-packages clang-format
+	$(BIN)/ruff format
+	clang-format -i $(CXX_FILES)
+
+build: .venv/.base
+	@scripts/require-packages $(BUILD_PACKAGES)
+	@echo "Building tenfold; the first time takes a few minutes."
+	@$(INSTALL) --config-settings=cmake.define.TENFOLD_TESTS=OFF
+
+build-dev: .venv/.dev
+	@scripts/require-packages $(BUILD_PACKAGES) libgtest-dev
+	@echo "Building tenfold and its tests; the first time takes a few minutes."
+	@$(INSTALL) --config-settings=cmake.define.TENFOLD_TESTS=ON
+
+.venv/.base: pyproject.toml
+	@scripts/require-packages $(BUILD_PACKAGES)
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet 'pip>=25.1'
+	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["build-system"]["requires"], sep="\n")' \
+		| $(BIN)/pip install --quiet --requirement /dev/stdin
+	@touch $@
+
+.venv/.dev: .venv/.base
+	$(BIN)/pip install --quiet --group dev
+	@touch $@
+
+clean:
+	rm -rf build .venv
