@@ -9,9 +9,14 @@ target_compile_features(tenfold_internal INTERFACE cxx_std_20)
 # last two flags change no result; they let loops with roots and selections vectorise.
 target_compile_options(tenfold_internal INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math;-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
+# GCC's straight-line vectoriser fuses complex products in spite of that, and keeps a kernel's row
+# pointers in vector registers. Its default limit leaves the larger states in memory.
+target_compile_options(tenfold_internal INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize;--param=sra-max-scalarization-size-Ospeed=2048>")
 target_link_libraries(tenfold_internal INTERFACE tenfold_warnings)
 
 add_library(tenfold STATIC
+  core/filler.cc
   core/layout.cc
   core/operations.cc
   core/plan.cc
@@ -24,7 +29,9 @@ add_library(tenfold STATIC
   cpu/copy_matrix.cc
   cpu/isa.cc
   cpu/reduce/edge.cc
+  cpu/reduce/found.cc
   cpu/reduce/packer.cc
+  cpu/reduce/preparer.cc
   cpu/reduce/reduce.cc
   cpu/reduce/schedule.cc
   cpu/reduce/sequential.cc
@@ -40,12 +47,9 @@ target_compile_features(tenfold PUBLIC cxx_std_20)
 target_link_libraries(tenfold PRIVATE
   $<BUILD_INTERFACE:tenfold_internal> $<BUILD_INTERFACE:tenfold_highway> Threads::Threads)
 
-foreach(family Sum Product Complex Extreme Integer)
+foreach(family Sum Product Complex Extreme Integer Search Moments Stats LogSumExp)
   add_library(tenfold_${family} OBJECT cpu/reduce/family.cc)
   target_compile_definitions(tenfold_${family} PRIVATE TENFOLD_FAMILY=k${family})
-  # GCC would keep a kernel's row pointers in vector registers, and its larger states in memory.
-  target_compile_options(tenfold_${family} PRIVATE
-    "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize;--param=sra-max-scalarization-size-Ospeed=2048>")
   target_link_libraries(tenfold_${family} PRIVATE tenfold_internal tenfold_highway)
   target_sources(tenfold PRIVATE $<TARGET_OBJECTS:tenfold_${family}>)
 endforeach()

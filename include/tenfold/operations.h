@@ -23,10 +23,19 @@ enum class Op : uint8_t {
   kAny,
   kAll,
   kCountNonzero,
+  kArgMin,
+  kArgMax,
+  kMinMax,
+  kMinWithIndex,
+  kMaxWithIndex,
+  kVar,
+  kStd,
+  kLogSumExp,
+  kStats,
 };
 
 // How a result's dtype follows from the input's. Floats wider than float8 keep their type, except
-// under the last two rules.
+// under the last three rules.
 enum class TypeRule : uint8_t {
   kSame,
   kMagnitude,  // signed to unsigned, complex to real
@@ -36,19 +45,49 @@ enum class TypeRule : uint8_t {
   kRealFloat,  // the same, and complex to real
   kBool,
   kInt64,
+  kFloat64,
 };
 
-enum class OfNothing : uint8_t { kZero, kOne, kNaN, kRefused };
+enum class OfNothing : uint8_t { kZero, kOne, kMinusOne, kNaN, kMinusInfinity, kRefused };
+
+// What a result is, among those that one pass over the input can give.
+enum class Field : uint8_t {
+  kValue,  // the operation's own
+  kMean,
+  kMin,
+  kMax,
+  kAbsMax,
+  kAny,
+  kAll,
+  kIndex,
+  kFound,  // the element at the index
+  kVar,
+  kStd,
+  kNorm2,
+  kCount,
+  kNanCount,
+  kInfCount,
+  kZeroCount,
+  kFirstNonfinite,
+};
+
+struct ResultInfo {
+  std::string_view name;
+  Field field;
+  TypeRule type_rule;
+  OfNothing of_nothing;
+};
+
+inline constexpr size_t kMaxResults = 11;
 
 struct OpInfo {
   Op op;
   std::string_view name;
   std::string_view cudnn_mode;  // empty if cuDNN has none
-  TypeRule type_rule;
-  OfNothing of_nothing;
+  std::span<const ResultInfo> results;
   std::string_view summary;
 
-  constexpr bool differentiable() const { return type_rule < TypeRule::kBool; }
+  constexpr bool differentiable() const { return results[0].type_rule < TypeRule::kBool; }
 };
 
 std::span<const OpInfo> operations();

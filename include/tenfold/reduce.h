@@ -28,17 +28,22 @@ class Axes {
   bool all_ = true;
 };
 
+enum class NanPolicy : uint8_t { kPropagate, kOmit, kRaise };
+
 struct Options {
   Axes axes = {};
   bool keepdims = false;
-  // The result's type. A wider one widens the arithmetic too; the input is never rounded first.
+  // The type of the result, or of the values beside indices. A wider one widens the arithmetic too; the input is never rounded first.
   std::optional<DType> dtype = {};
   // cuDNN's way to name the axes, in place of `axes`: each size is the input's or 1.
   std::optional<std::span<const int64_t>> out_shape = {};
+  std::optional<View> where = {};  // bools, broadcast to x: false skips an element
+  NanPolicy nan_policy = NanPolicy::kPropagate;
+  double correction = 0;  // var and std divide by n - correction
 };
 
 // What a call returns. They throw if the call would be refused for its types or axes.
-DType result_dtype(Op op, DType input, const Options& options = {});
+DType result_dtype(Op op, DType input, const Options& options = {}, size_t result = 0);
 Dims result_shape(std::span<const int64_t> input, const Options& options = {});
 
 // Writes into one view per result, each of exactly the result's dtype and shape. They may be
@@ -46,6 +51,7 @@ Dims result_shape(std::span<const int64_t> input, const Options& options = {});
 void reduce_into(Op op, View x, std::span<const MutableView> outs, const Options& options = {},
                  const Context& context = {});
 
+// For an operation with one result.
 Tensor reduce(Op op, View x, const Options& options = {}, const Context& context = {});
 
 // sum(x, options, context) is reduce(Op::kSum, x, options, context), and so on.
@@ -68,5 +74,31 @@ inline constexpr Reduction<Op::kProdNonzero> prod_nonzero;
 inline constexpr Reduction<Op::kAny> any;
 inline constexpr Reduction<Op::kAll> all;
 inline constexpr Reduction<Op::kCountNonzero> count_nonzero;
+inline constexpr Reduction<Op::kArgMin> argmin;
+inline constexpr Reduction<Op::kArgMax> argmax;
+inline constexpr Reduction<Op::kVar> var;
+inline constexpr Reduction<Op::kStd> stddev;  // `std` is taken
+inline constexpr Reduction<Op::kLogSumExp> logsumexp;
+
+struct MinMax {
+  Tensor min, max;
+};
+
+struct Found {
+  Tensor values, indices;
+};
+
+// The float64 members describe the finite elements; for complex input, their magnitudes.
+struct Stats {
+  Tensor count, nan_count, inf_count, zero_count, first_nonfinite;  // int64
+  Tensor min, max, absmax, mean, stddev, norm2;                     // float64
+};
+
+MinMax minmax(View x, const Options& options = {}, const Context& context = {});
+Found min_with_index(View x, const Options& options = {}, const Context& context = {});
+Found max_with_index(View x, const Options& options = {}, const Context& context = {});
+
+// Takes no dtype, where or nan_policy.
+Stats stats(View x, const Options& options = {}, const Context& context = {});
 
 }  // namespace tenfold

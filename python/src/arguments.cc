@@ -16,6 +16,13 @@ bool is_sequence(nb::handle object) {
                                            nb::inst_name(object).c_str());
 }
 
+// Python's own TypeError would not name the argument.
+[[noreturn]] void refuse_after_error(nb::handle object, const char* name, const char* expected) {
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+  PyErr_Clear();
+  refuse(object, name, expected);
+}
+
 Dims parse_integers(nb::handle sequence, const char* name, const char* expected) {
   if (nb::len(sequence) > kMaxRank) {
     throw Error(ErrorCode::kInvalidValue, std::string(name) + ": expected at most 64 entries, got " +
@@ -32,19 +39,14 @@ int64_t parse_integer(nb::handle object, const char* name, const char* expected)
   if (PyBool_Check(object.ptr())) refuse(object, name, expected);
   // A huge value is clamped, and then fails its range check.
   const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
-  if (value == -1 && PyErr_Occurred() != nullptr) {
-    if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
-    PyErr_Clear();
-    refuse(object, name, expected);
-  }
+  if (value == -1 && PyErr_Occurred() != nullptr) refuse_after_error(object, name, expected);
   return value;
 }
 
-Axes parse_axes(nb::handle axis) {
+void parse_axes(nb::handle axis, Axes& axes) {
   constexpr const char* kExpected = "None, an int or a tuple of ints";
-  if (axis.is_none()) return {};
-  if (is_sequence(axis)) return parse_integers(axis, "axis", kExpected);
-  return {parse_integer(axis, "axis", kExpected)};
+  if (axis.is_none()) return;
+  axes = is_sequence(axis) ? parse_integers(axis, "axis", kExpected) : Dims{parse_integer(axis, "axis", kExpected)};
 }
 
 Dims parse_shape(nb::handle shape, const char* name) {
@@ -58,6 +60,21 @@ DType parse_dtype(nb::handle dtype) {
   const std::optional<DType> found = dtype_named(name.c_str());
   if (!found) refuse_dtype("dtype", name.c_str());
   return *found;
+}
+
+NanPolicy parse_nan_policy(nb::handle policy) {
+  constexpr std::array kNames{"propagate", "omit", "raise"};
+  for (size_t i = 0; i < kNames.size() && PyUnicode_Check(policy.ptr()); ++i) {
+    if (PyUnicode_CompareWithASCIIString(policy.ptr(), kNames[i]) == 0) return static_cast<NanPolicy>(i);
+  }
+  throw Error(ErrorCode::kInvalidValue,
+              std::string("nan_policy: expected 'propagate', 'omit' or 'raise', got ") + nb::repr(policy).c_str());
+}
+
+double parse_number(nb::handle number, const char* name) {
+  const double value = PyFloat_AsDouble(number.ptr());
+  if (value == -1 && PyErr_Occurred() != nullptr) refuse_after_error(number, name, "a number");
+  return value;
 }
 
 bool parse_flag(nb::handle flag) {

@@ -8,9 +8,11 @@ namespace tenfold::python {
 // `expected` completes the error "NAME: expected ...". A bool is no integer here.
 int64_t parse_integer(nb::handle object, const char* name, const char* expected);
 
-Axes parse_axes(nb::handle axis);
+void parse_axes(nb::handle axis, Axes& axes);
 Dims parse_shape(nb::handle shape, const char* name);
 DType parse_dtype(nb::handle dtype);
 bool parse_flag(nb::handle flag);
+NanPolicy parse_nan_policy(nb::handle policy);
+double parse_number(nb::handle number, const char* name);
 
 }  // namespace tenfold::python

@@ -21,22 +21,21 @@ void import_array(Array& array, nb::handle object, const char* name, Use use) {
   }
 }
 
-Result::Result(const Array& like, DType dtype, const Dims& shape)
-    : like_(like), shape_(shape), view_{nullptr, dtype, shape_} {
+MutableView Result::allocate(const Array& like, DType dtype, const Dims& shape) {
+  void* data = scalar_.data();
   if (like.is_torch || like.from_dlpack.is_valid()) {
     tensor_ = std::make_unique<Tensor>(dtype, shape);
-    view_.data = tensor_->data();
-  } else if (shape.empty()) {
-    view_.data = scalar_.data();
-  } else {
-    array_ = new_numpy_array(dtype, shape, &view_.data);
+    data = tensor_->data();
+  } else if (!shape.empty()) {
+    array_ = new_numpy_array(dtype, shape, &data);
   }
+  return {data, dtype, shape};
 }
 
-nb::object Result::release() {
-  if (like_.is_torch) return export_torch(std::move(tensor_));
-  if (tensor_) return like_.from_dlpack(export_dlpack(std::move(tensor_)));
-  return shape_.empty() ? new_numpy_scalar(view_.dtype, scalar_.data()) : std::move(array_);
+nb::object Result::release(const Array& like, const MutableView& view) {
+  if (like.is_torch) return export_torch(std::move(tensor_));
+  if (tensor_) return like.from_dlpack(export_dlpack(std::move(tensor_)));
+  return view.shape.empty() ? new_numpy_scalar(view.dtype, view.data) : std::move(array_);
 }
 
 }  // namespace tenfold::python

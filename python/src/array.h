@@ -34,17 +34,11 @@ nb::object array_rule(const char* name);
 // A new result, of the same kind as `like`.
 class Result {
  public:
-  Result(const Array& like, DType dtype, const Dims& shape);
-  Result(const Result&) = delete;
-  Result& operator=(const Result&) = delete;
-
-  const MutableView& view() const { return view_; }
-  nb::object release();
+  // The shape must outlive the view.
+  MutableView allocate(const Array& like, DType dtype, const Dims& shape);
+  nb::object release(const Array& like, const MutableView& view);
 
  private:
-  const Array& like_;
-  Dims shape_;
-  MutableView view_;
   nb::object array_;
   std::unique_ptr<Tensor> tensor_;
   alignas(16) std::array<std::byte, 16> scalar_;

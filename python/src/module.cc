@@ -25,27 +25,66 @@ void run(Op op, const Array& x, std::span<const MutableView> outs, const Options
   reduce_into(op, x.view(), outs, options);
 }
 
+// kMost bounds the number of results, so that the usual call sets only one up.
+template <size_t kMost>
+nb::object into_new_arrays(const OpInfo& op, const Array& x, const Options& options) {
+  const Dims shape = result_shape(x.shape, options);
+  std::array<Result, kMost> results;
+  std::array<MutableView, kMost> views;
+  const size_t count = op.results.size();
+  for (size_t i = 0; i < count; ++i) {
+    views[i] = results[i].allocate(x, result_dtype(op.op, x.dtype, options, i), shape);
+  }
+  run(op.op, x, std::span(views).first(count), options);
+  if (count == 1) return results[0].release(x, views[0]);
+  nb::list all;
+  for (size_t i = 0; i < count; ++i) all.append(results[i].release(x, views[i]));
+  return nb::tuple(all);
+}
+
+nb::object into_out(const OpInfo& op, const Array& x, const Options& options, nb::handle out) {
+  const size_t count = op.results.size();
+  if (count > 1 && (!nb::isinstance<nb::tuple>(out) || nb::len(out) != count)) {
+    throw Error(nb::isinstance<nb::tuple>(out) ? ErrorCode::kInvalidValue : ErrorCode::kInvalidType,
+                "out: expected a tuple of " + std::to_string(count) + " arrays for " + std::string(op.name));
+  }
+  const nb::tuple objects = count > 1 ? nb::borrow<nb::tuple>(out) : nb::make_tuple(out);
+  std::array<Array, kMaxResults> targets;
+  std::array<MutableView, kMaxResults> views;
+  for (size_t i = 0; i < count; ++i) {
+    import_array(targets[i], objects[i], "out", Use::kWrite);
+    views[i] = targets[i].view();
+  }
+  run(op.op, x, std::span(views).first(count), options);
+  for (size_t i = 0; i < count; ++i) {
+    if (targets[i].from_dlpack.is_valid()) array_rule("note_written")(objects[i]);
+  }
+  return nb::borrow(out);
+}
+
 nb::object reduce(uint8_t number, nb::handle x, nb::handle axis, nb::handle keepdims,
-                  nb::handle dtype, nb::handle out, nb::handle out_shape) {
-  const auto op = static_cast<Op>(number);
-  Options options{.axes = parse_axes(axis), .keepdims = parse_flag(keepdims)};
+                  nb::handle dtype, nb::handle out, nb::handle where, nb::handle nan_policy,
+                  nb::handle correction, nb::handle out_shape) {
+  const OpInfo& op = info(static_cast<Op>(number));
+  Options options;
+  parse_axes(axis, options.axes);
+  options.keepdims = parse_flag(keepdims);
+  options.nan_policy = parse_nan_policy(nan_policy);
+  options.correction = parse_number(correction, "correction");
   if (!dtype.is_none()) options.dtype = parse_dtype(dtype);
   Dims kept_shape;
   if (!out_shape.is_none()) options.out_shape = kept_shape = parse_shape(out_shape, "out_shape");
 
   Array input;
-  import_array(input, x, "x", info(op).differentiable() ? Use::kDifferentiate : Use::kRead);
-  if (out.is_none()) {
-    Result result(input, result_dtype(op, input.dtype, options), result_shape(input.shape, options));
-    run(op, input, {&result.view(), 1}, options);
-    return result.release();
+  Array mask;
+  import_array(input, x, "x", op.differentiable() ? Use::kDifferentiate : Use::kRead);
+  if (!where.is_none()) {
+    import_array(mask, where, "where", Use::kRead);
+    options.where = mask.view();
   }
-  Array target;
-  import_array(target, out, "out", Use::kWrite);
-  const MutableView view = target.view();
-  run(op, input, {&view, 1}, options);
-  if (target.from_dlpack.is_valid()) array_rule("note_written")(out);
-  return nb::borrow(out);
+  if (!out.is_none()) return into_out(op, input, options, out);
+  return op.results.size() == 1 ? into_new_arrays<1>(op, input, options)
+                                : into_new_arrays<kMaxResults>(op, input, options);
 }
 
 void raise_in_python(const Error& error) {
@@ -90,7 +129,7 @@ void define(nb::module_& module) {
   module.attr("version") = TENFOLD_VERSION;
   module.attr("operations") = describe_operations();
   const auto any = nb::arg().none();
-  module.def("reduce", reduce, nb::arg(), any, any, any, any, any, any);
+  module.def("reduce", reduce, nb::arg(), any, any, any, any, any, any, any, any, any);
   module.def("cudnn_mode", find_mode, any);
   module.def("set_num_threads", set_threads, any);
   module.def("get_num_threads", get_num_threads);

@@ -11,6 +11,9 @@ def reduce(
     keepdims: object,
     dtype: object,
     out: object,
+    where: object,
+    nan_policy: object,
+    correction: object,
     out_shape: object,
     /,
 ) -> Any: ...

@@ -10,11 +10,11 @@
 namespace tenfold {
 
 // The arrays that an axis steps through.
-enum Role : uint8_t { kInput, kOutput, kRoles };
+enum Role : uint8_t { kInput, kMask, kOutput, kRoles };
 
 struct Axis {
   int64_t size;
-  std::array<int64_t, kRoles> stride;  // in bytes
+  std::array<int64_t, kRoles> stride;  // in bytes, but see Plan::Target
 };
 
 // Outermost first, and never empty: a list with nothing in it is one axis of size 1.
@@ -35,13 +35,13 @@ inline int64_t rest_of_run(AxisSpan axes, int64_t index) {
   return axes.back().size - (axes.size() == 1 ? index : index % axes.back().size);
 }
 
-// Stores `base` plus the input offset of each of `count` flat indices, `step` entries apart.
+// Stores `base` plus the offset of each of `count` flat indices, `step` entries apart.
 template <class T>
-void list_offsets(AxisSpan axes, int64_t begin, int64_t count, T base, T* list, int64_t step) {
-  const int64_t stride = axes.back().stride[kInput];
+void list_offsets(AxisSpan axes, Role role, int64_t begin, int64_t count, T base, T* list, int64_t step) {
+  const int64_t stride = axes.back().stride[role];
   while (count > 0) {
     const int64_t run = std::min(count, rest_of_run(axes, begin));
-    const T first = base + offset_of(axes, kInput, begin);
+    const T first = base + offset_of(axes, role, begin);
     for (int64_t i = 0; i < run; ++i) list[i * step] = first + i * stride;
     list += run * step;
     begin += run;

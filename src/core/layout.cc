@@ -51,6 +51,13 @@ void detail::check_element_count(std::span<const int64_t> shape, size_t count) {
   }
 }
 
+Dims row_major_strides(std::span<const int64_t> shape, int64_t element_bytes) {
+  Dims strides = shape;
+  int64_t stride = element_bytes;
+  for (size_t i = shape.size(); i-- > 0; stride *= shape[i]) strides[i] = stride;
+  return strides;
+}
+
 Operand::Operand(const View& view, std::string_view name)
     : data(static_cast<const std::byte*>(view.data)),
       dtype(view.dtype),
@@ -64,9 +71,7 @@ Operand::Operand(const View& view, std::string_view name)
            ErrorCode::kUnsupportedDevice);
   }
   if (view.byte_strides.empty()) {
-    strides = shape;
-    int64_t stride = size_of(dtype);
-    for (size_t i = shape.size(); i-- > 0; stride *= shape[i]) strides[i] = stride;
+    strides = row_major_strides(shape, size_of(dtype));
   } else if (view.byte_strides.size() == shape.size()) {
     strides = view.byte_strides;
   } else {

@@ -15,6 +15,8 @@ std::string describe(std::span<const int64_t> shape);
 void check_dtype(DType dtype, std::string_view name);
 int64_t element_count(std::span<const int64_t> shape, std::string_view name);
 
+Dims row_major_strides(std::span<const int64_t> shape, int64_t element_bytes);
+
 // A view that has been checked, and whose strides are spelled out.
 struct Operand {
   Operand(const View& view, std::string_view name);

@@ -46,12 +46,20 @@ int64_t AxisList::count() const {
   return product;
 }
 
-Plan::Plan(const Operand& x, AxisSet reduced_axes, const Operand& out, bool ordered) {
+Plan::Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
+           std::span<const MutableView> outs, bool ordered) {
+  const MutableView& out = outs[0];
+  const bool by_element = outs.size() > 1 || out.byte_strides.empty();
+  const Dims out_strides = by_element ? row_major_strides(out.shape, 1) : Dims(out.byte_strides);
   const bool keepdims = out.shape.size() == x.shape.size();
+  const size_t unmasked = x.shape.size() - (where != nullptr ? where->shape.size() : 0);
   for (size_t i = 0, out_axis = 0; i < x.shape.size(); ++i) {
     const bool is_reduced = reduced_axes[i];
     if (x.shape[i] > 1) {
-      const Axis axis{x.shape[i], {x.strides[i], is_reduced ? 0 : out.strides[out_axis]}};
+      Axis axis{x.shape[i], {x.strides[i], 0, is_reduced ? 0 : out_strides[out_axis]}};
+      if (i >= unmasked && where->shape[i - unmasked] > 1) {
+        axis.stride[kMask] = where->strides[i - unmasked];
+      }
       (is_reduced ? reduced : kept).push_back(axis);
     }
     if (keepdims || !is_reduced) ++out_axis;
@@ -67,7 +75,11 @@ Plan::Plan(const Operand& x, AxisSet reduced_axes, const Operand& out, bool orde
   length = reduced.count();
   input = x.data + origin[kInput];
   input_end = x.end;
-  output = const_cast<std::byte*>(out.data) + origin[kOutput];
+  mask = where != nullptr ? where->data + origin[kMask] : nullptr;
+  for (size_t i = 0; i < outs.size(); ++i) {
+    const int64_t scale = by_element ? size_of(outs[i].dtype) : 1;
+    targets[i] = {static_cast<std::byte*>(outs[i].data) + scale * origin[kOutput], scale};
+  }
 }
 
 }  // namespace tenfold

@@ -29,8 +29,21 @@ class AxisList {
 };
 
 struct Plan {
-  // For an input that is not empty. Unless `ordered`, reduced axes follow memory, as kept ones do.
-  Plan(const Operand& x, AxisSet reduced_axes, const Operand& out, bool ordered);
+  // A result's element lies at data + scale * offset. One result may have any strides; several must
+  // be row-major, and then share strides that count elements.
+  struct Target {
+    std::byte* data;
+    int64_t scale;
+  };
+
+  // For an input that is not empty, and a mask (or null) that broadcasts to it. Unless `ordered`,
+  // the reduced axes follow memory, as the kept ones do.
+  Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
+       std::span<const MutableView> outs, bool ordered);
+
+  std::byte* address(size_t result, int64_t output) const {
+    return targets[result].data + targets[result].scale * offset_of(kept.span(), kOutput, output);
+  }
 
   AxisList kept;
   AxisList reduced;
@@ -38,7 +51,8 @@ struct Plan {
   int64_t length;  // elements per output
   const std::byte* input;
   const std::byte* input_end;  // nothing at or past it may be read
-  std::byte* output;
+  const std::byte* mask;
+  std::array<Target, kMaxResults> targets;
 };
 
 }  // namespace tenfold

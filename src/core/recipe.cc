@@ -1,13 +1,15 @@
 #include "core/recipe.h"
 
-#include "core/result.h"
-
 namespace tenfold {
 namespace {
 
 bool is_product(Op op) { return op == Op::kProd || op == Op::kProdNonzero; }
-bool is_extreme(Op op) { return op == Op::kMin || op == Op::kMax || op == Op::kAbsMax; }
 bool is_count(Op op) { return op == Op::kAny || op == Op::kAll || op == Op::kCountNonzero; }
+bool is_spread(Op op) { return op == Op::kVar || op == Op::kStd; }
+bool is_extreme(Op op) {
+  return op == Op::kMin || op == Op::kMax || op == Op::kAbsMax || op == Op::kMinMax;
+}
+bool is_search(Op op) { return info(op).results.back().field == Field::kIndex; }
 
 // Counting treats every byte but 0 as true, as NumPy does.
 Op for_bools(Op op) {
@@ -16,71 +18,119 @@ Op for_bools(Op op) {
   return op == Op::kMin || op == Op::kProd ? Op::kAll : op;
 }
 
-void use(Recipe& recipe, Family family, DType source, DType value) {
-  recipe.family = family;
-  recipe.source = source;
-  recipe.value = value;
-}
+struct Choice {
+  Family family;
+  DType source;
+  DType value;
+  Conversion conversion = Conversion::kCast;  // if the source is not the input
+};
 
 bool asks_for_float64(const Recipe& recipe) {
-  return recipe.result == DType::kFloat64 || recipe.result == DType::kComplex128;
+  const DType result = recipe.results()[0].dtype;
+  return result == DType::kFloat64 || result == DType::kComplex128;
 }
 
-void use_float_arithmetic(Recipe& recipe) {
-  const DType input = recipe.input;
-  // A leaf of 8-bit integers, or of their squares, is exact in float32.
-  const bool narrow = is_inexact(input) ? size_of(input) <= 4 : size_of(input) == 1;
-  if (is_product(recipe.op)) {  // always multiplies in float64
-    use(recipe, Family::kProduct, narrow ? DType::kFloat32 : DType::kFloat64, DType::kFloat64);
-  } else if (!narrow || (is_inexact(input) && asks_for_float64(recipe))) {
-    use(recipe, Family::kSum, DType::kFloat64, DType::kFloat64);
-  } else {
-    use(recipe, Family::kSum, size_of(input) == 1 ? DType::kFloat32 : input, DType::kFloat64);
-  }
-}
-
-void choose_for_complex(Recipe& recipe) {
+Choice with_float_arithmetic(const Recipe& recipe) {
   const Op op = recipe.op;
-  if (op == Op::kAbsMax || op == Op::kNorm1) {
-    recipe.conversion = Conversion::kMagnitude;
-    use(recipe, op == Op::kAbsMax ? Family::kExtreme : Family::kSum, DType::kFloat64,
-        DType::kFloat64);
-    return;
+  const DType input = recipe.input;
+  Family family = Family::kSum;
+  if (is_product(op)) family = Family::kProduct;
+  if (is_spread(op)) family = Family::kMoments;
+  if (op == Op::kStats) family = Family::kStats;
+  if (op == Op::kLogSumExp) family = Family::kLogSumExp;
+
+  // Products are float64 throughout, and sums of eight bytes or their squares are exact in float32.
+  bool narrow = size_of(input) == 1 && family != Family::kMoments && family != Family::kLogSumExp;
+  if (is_inexact(input)) {
+    narrow = size_of(input) <= 4 && (family == Family::kProduct || !asks_for_float64(recipe));
   }
-  const bool wide = asks_for_float64(recipe) || is_product(op) || is_extreme(op);
-  use(recipe, Family::kComplex, wide ? DType::kComplex128 : recipe.input,
-      op == Op::kNorm2 ? DType::kFloat64 : DType::kComplex128);
+  if (!narrow) return {family, DType::kFloat64, DType::kFloat64};
+  // The slower reducers gain nothing from kernels of their own for 16-bit floats.
+  const bool in_place = size_of(input) > 1 && family != Family::kProduct && family != Family::kLogSumExp;
+  return {family, in_place ? input : DType::kFloat32, DType::kFloat64};
 }
 
-void choose_for_integer(Recipe& recipe) {
+Choice for_complex(const Recipe& recipe) {
+  const Op op = recipe.op;
+  if (op == Op::kAbsMax || op == Op::kNorm1 || op == Op::kStats) {
+    const Family family = op == Op::kAbsMax ? Family::kExtreme : op == Op::kNorm1 ? Family::kSum : Family::kStats;
+    return {family, DType::kFloat64, DType::kFloat64, Conversion::kMagnitude};
+  }
+  const bool narrow = (op == Op::kSum || op == Op::kMean || op == Op::kNorm2) && !asks_for_float64(recipe);
+  return {Family::kComplex, narrow ? recipe.input : DType::kComplex128,
+          op == Op::kNorm2 || is_spread(op) ? DType::kFloat64 : DType::kComplex128};
+}
+
+Choice for_integer(const Recipe& recipe) {
   const Op op = recipe.op;
   const DType total = result_dtype(Op::kSum, recipe.input);
-  if (!is_inexact(recipe.result)) {
-    use(recipe, Family::kInteger, is_product(op) ? total : recipe.input, total);
-  } else if (size_of(recipe.input) <= 2 && !is_product(op) && op != Op::kNorm2) {
-    // Wrapping would take 2^47 elements.
-    use(recipe, Family::kInteger, recipe.input, op == Op::kMean ? DType::kFloat64 : total);
-  } else {
-    use_float_arithmetic(recipe);
+  const bool sums = op == Op::kSum || op == Op::kNorm1 || op == Op::kMean;
+  if (op != Op::kStats && !is_inexact(recipe.results()[0].dtype)) {
+    return {Family::kInteger, sums ? recipe.input : total, total};
   }
+  if (sums && size_of(recipe.input) <= 2) {  // wrapping would take 2^47 elements
+    return {Family::kInteger, recipe.input, op == Op::kMean ? DType::kFloat64 : total};
+  }
+  return with_float_arithmetic(recipe);
+}
+
+Choice choose(const Recipe& recipe) {
+  const Op op = recipe.op;
+  const DType input = recipe.input;
+  const Kind kind = kind_of(input);
+  if (is_count(op)) {
+    return {Family::kInteger, kind == Kind::kComplex ? DType::kBool : input,
+            op == Op::kCountNonzero ? DType::kInt64 : DType::kUInt8};
+  }
+  if (kind == Kind::kComplex) return for_complex(recipe);
+  if (is_search(op)) return {Family::kSearch, kind == Kind::kBool ? DType::kUInt8 : input, input};
+  if (op == Op::kMinMax && recipe.skips()) {
+    return {Family::kExtreme, DType::kComplex128, widest_of(input), Conversion::kTwice};
+  }
+  if (is_extreme(op)) return {Family::kExtreme, input, result_dtype(op, input)};
+  return kind == Kind::kFloat ? with_float_arithmetic(recipe) : for_integer(recipe);
+}
+
+Filler filler_for(const Recipe& recipe) {
+  const Op op = recipe.op;
+  const bool compares = is_search(op) || (is_extreme(op) && op != Op::kAbsMax);
+  if (is_spread(op) || (compares && recipe.family == Family::kComplex)) return Filler::kMinusNaN;
+  if (is_product(op) || op == Op::kAll) return Filler::kOne;
+  if (op == Op::kMinMax) return Filler::kHighestThenLowest;
+  if (op == Op::kMin || recipe.seeks_least()) return Filler::kHighest;
+  return compares || op == Op::kLogSumExp ? Filler::kLowest : Filler::kZero;
 }
 
 }  // namespace
 
-Recipe make_recipe(Op op, DType input, DType result, int64_t length) {
-  if (input == DType::kBool) op = for_bools(op);
-  Recipe recipe{.op = op, .input = input, .result = result, .length = length};
-  const Kind kind = kind_of(input);
-  if (is_count(op)) {
-    use(recipe, Family::kInteger, kind == Kind::kComplex ? DType::kBool : input, DType::kInt64);
-  } else if (kind == Kind::kComplex) {
-    choose_for_complex(recipe);
-  } else if (is_extreme(op)) {
-    use(recipe, Family::kExtreme, input, result_dtype(op, input));
-  } else if (kind == Kind::kFloat) {
-    use_float_arithmetic(recipe);
-  } else {
-    choose_for_integer(recipe);
+Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_t length,
+                   const Options& options) {
+  Recipe recipe;
+  recipe.op = input == DType::kBool ? for_bools(op) : op;
+  recipe.input = input;
+  recipe.masked = options.where.has_value();
+  recipe.nan_policy = is_inexact(input) ? options.nan_policy : NanPolicy::kPropagate;
+  recipe.length = length;
+  recipe.correction = options.correction;
+  recipe.result_count = outs.size();
+  for (size_t i = 0; i < outs.size(); ++i) recipe.result_list[i].dtype = outs[i].dtype;
+
+  const Choice choice = choose(recipe);
+  recipe.family = choice.family;
+  recipe.source = choice.source;
+  recipe.filler = recipe.skips() ? filler_for(recipe) : Filler::kZero;
+  recipe.tallies = recipe.skips() && (op == Op::kMean || recipe.filler >= Filler::kLowest);
+  // A cast makes NaNs positive, which sets them apart from the filler.
+  const bool casts = recipe.filler == Filler::kMinusNaN && choice.value == DType::kComplex128;
+  recipe.conversion = choice.source != input || casts ? choice.conversion : Conversion::kNone;
+
+  const std::span<const ResultInfo> results = info(recipe.op).results;
+  for (size_t i = 0; i < outs.size(); ++i) {
+    Recipe::Result& result = recipe.result_list[i];
+    result.field = results[i].field;
+    result.value = results[i].type_rule == TypeRule::kInt64 ? DType::kInt64
+                   : result.field == Field::kFound          ? input
+                                                            : choice.value;
   }
   return recipe;
 }

@@ -1,34 +1,81 @@
 // Which reducer computes an operation, and on which type. Every back end follows the same recipe.
 #pragma once
 
-#include "tenfold/dtype.h"
-#include "tenfold/operations.h"
+#include <array>
+
+#include "tenfold/reduce.h"
 
 namespace tenfold {
 
-// A family shares a header under reducers/, and a source file in each back end.
-enum class Family : uint8_t { kSum, kProduct, kComplex, kExtreme, kInteger };
-
-// What happens to an element on its way to a reducer that reads another type.
-enum class Conversion : uint8_t { kCast, kMagnitude };
-
-// input --conversion--> source --reducer--> value --cast--> result
-struct Recipe {
-  Op op = Op::kSum;  // the equivalent one that the reducer knows: max of bools is `any`
-  Family family = Family::kSum;
-  DType input = DType::kBool;
-  Conversion conversion = Conversion::kCast;
-  DType source = DType::kBool;
-  DType value = DType::kBool;
-  DType result = DType::kBool;
-  int64_t length = 0;  // elements per output
-
-  bool converts() const { return source != input; }
-
-  // Whether the bits depend on the order of the elements.
-  bool ordered() const { return family != Family::kExtreme && family != Family::kInteger; }
+// A family shares a header under reducers/, and an object file in each back end.
+enum class Family : uint8_t {
+  kSum,
+  kProduct,
+  kComplex,
+  kExtreme,
+  kInteger,
+  kSearch,
+  kMoments,
+  kStats,
+  kLogSumExp,
 };
 
-Recipe make_recipe(Op op, DType input, DType result, int64_t length);
+inline constexpr int kFields = static_cast<int>(Field::kFirstNonfinite) + 1;
+
+// What happens to an element on its way to the reducer. kTwice widens it and makes a pair of it.
+enum class Conversion : uint8_t { kNone, kCast, kMagnitude, kTwice };
+
+// What the reducer reads in place of a skipped element.
+enum class Filler : uint8_t { kZero, kOne, kLowest, kHighest, kHighestThenLowest, kMinusNaN };
+
+// A type that holds every value of this one exactly.
+constexpr DType widest_of(DType dtype) {
+  const Kind kind = kind_of(dtype);
+  if (kind == Kind::kComplex) return DType::kComplex128;
+  return *dtype_with(kind == Kind::kBool ? Kind::kUnsigned : kind, 8);
+}
+
+// input --conversion--> source --skipping--> reducer --> value --cast--> result
+struct Recipe {
+  struct Result {
+    Field field;
+    DType value;
+    DType dtype;
+  };
+
+  bool converts() const { return conversion != Conversion::kNone; }
+  bool skips() const { return masked || nan_policy == NanPolicy::kOmit; }
+
+  // Whether elements must pass through scratch to be converted or looked at.
+  bool prepares() const { return converts() || masked || nan_policy != NanPolicy::kPropagate; }
+
+  // Whether the reducer must see the elements in their logical order.
+  bool ordered() const { return family != Family::kExtreme && family != Family::kInteger; }
+
+  bool seeks_least() const { return op == Op::kArgMin || op == Op::kMinWithIndex; }
+
+  // The source, or the type of each half of a pair.
+  DType element() const { return conversion == Conversion::kTwice ? widest_of(input) : source; }
+
+  std::span<const Result> results() const { return {result_list.data(), result_count}; }
+
+  Op op;  // the equivalent one that the reducer knows: max of bools is `any`
+  Family family;
+  DType input;
+  Conversion conversion;
+  DType source;
+  bool masked;
+  NanPolicy nan_policy;  // kPropagate if the input has no NaN
+  Filler filler;
+  bool tallies;    // it skips, and the results depend on what was left
+  int64_t length;  // elements per output
+  double correction;
+  size_t result_count;
+  std::array<Result, kMaxResults> result_list;
+};
+
+// `outs` give the results' dtypes.
+Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_t length,
+                   const Options& options);
 
 }  // namespace tenfold

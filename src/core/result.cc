@@ -7,10 +7,6 @@
 namespace tenfold {
 namespace {
 
-DType real_of(DType dtype) {
-  return kind_of(dtype) == Kind::kComplex ? *dtype_with(Kind::kFloat, size_of(dtype) / 2) : dtype;
-}
-
 DType total_of(DType dtype) {
   if (is_inexact(dtype)) return size_of(dtype) == 1 ? DType::kFloat32 : dtype;
   return kind_of(dtype) == Kind::kUnsigned ? DType::kUInt64 : DType::kInt64;
@@ -35,6 +31,8 @@ DType apply(TypeRule rule, DType input) {
       return float_of(real_of(input));
     case TypeRule::kBool:
       return DType::kBool;
+    case TypeRule::kFloat64:
+      return DType::kFloat64;
     case TypeRule::kInt64:
       break;
   }
@@ -58,10 +56,17 @@ AxisSet axes_that_give(std::span<const int64_t> shape, std::span<const int64_t> 
 
 }  // namespace
 
-DType result_dtype(Op op, DType input, const Options& options) {
+DType result_dtype(Op op, DType input, const Options& options, size_t result) {
   check_dtype(input, "x");
-  const DType natural = apply(info(op).type_rule, input);
-  if (!options.dtype) return natural;
+  const std::span<const ResultInfo> results = info(op).results;
+  if (result >= results.size()) {
+    throw Error(ErrorCode::kInvalidValue, "result: " + std::string(info(op).name) + " has only " + std::to_string(results.size()));
+  }
+  if (op == Op::kLogSumExp && kind_of(input) == Kind::kComplex) {
+    throw Error(ErrorCode::kInvalidType, "x: logsumexp expected a real dtype, got " + std::string(info(input).name));
+  }
+  const DType natural = apply(results[result].type_rule, input);
+  if (!options.dtype || (result > 0 && results[result].field == Field::kIndex)) return natural;
   check_dtype(*options.dtype, "dtype");
   if (is_inexact(natural) && kind_of(*options.dtype) < kind_of(natural)) {
     const char* expected = kind_of(natural) == Kind::kComplex ? "complex" : "float or complex";

@@ -7,6 +7,11 @@
 
 namespace tenfold {
 
+// The type of a complex number's parts; any other type itself.
+constexpr DType real_of(DType dtype) {
+  return kind_of(dtype) == Kind::kComplex ? *dtype_with(Kind::kFloat, size_of(dtype) / 2) : dtype;
+}
+
 using AxisSet = std::bitset<kMaxRank>;
 
 AxisSet reduced_axes(std::span<const int64_t> shape, const Options& options);

@@ -34,6 +34,7 @@ constexpr bool has_own_loop(DType to, DType from) {
   if (from == widest_of(from) || to == widest_of(from)) return true;
   if (kind_of(from) == Kind::kComplex) return true;
   if (to == from) return is_inexact(from);
+  if (size_of(to) == 1 && size_of(from) == 1 && !is_inexact(to)) return true;  // bools
   return to == DType::kFloat64 || (to == DType::kFloat32 && size_of(from) <= 2);
 }
 
@@ -48,6 +49,22 @@ constexpr cpu::Converter::Run cast_run() {
   }
 }
 
+template <size_t kNumber>
+constexpr cpu::Converter::Run twice_run() {
+  constexpr auto kFrom = static_cast<DType>(kNumber);
+  if constexpr (kind_of(kFrom) == Kind::kComplex) {
+    return nullptr;
+  } else {
+    return convert_run<DType::kComplex128, kFrom, Conversion::kTwice>;
+  }
+}
+
+template <size_t... kNumbers>
+cpu::Converter::Run find_twice(DType from, std::index_sequence<kNumbers...> /*all*/) {
+  static constexpr cpu::Converter::Run kRuns[] = {twice_run<kNumbers>()...};
+  return kRuns[static_cast<size_t>(from)];
+}
+
 template <size_t... kPairs>
 cpu::Converter::Run find_cast(size_t pair, std::index_sequence<kPairs...> /*all*/) {
   static constexpr cpu::Converter::Run kRuns[] = {cast_run<kPairs>()...};
@@ -55,6 +72,7 @@ cpu::Converter::Run find_cast(size_t pair, std::index_sequence<kPairs...> /*all*
 }
 
 cpu::Converter::Run find_run(DType to, DType from, Conversion conversion) {
+  if (conversion == Conversion::kTwice) return find_twice(from, std::make_index_sequence<kDTypes.size()>());
   if (conversion == Conversion::kMagnitude) {
     return from == DType::kComplex64
                ? convert_run<DType::kFloat64, DType::kComplex64, Conversion::kMagnitude>
@@ -75,7 +93,7 @@ namespace tenfold {
 
 cpu::Converter::Converter(DType to, DType from, Isa isa, Conversion conversion)
     : to_bytes_(size_of(to)), from_bytes_(size_of(from)) {
-  if (keeps_bits(to, from)) return;
+  if (conversion == Conversion::kNone || keeps_bits(to, from)) return;
   const auto find = TENFOLD_FOR_ISA(isa, find_run);
   first_ = find(to, from, conversion);
   if (first_ == nullptr) {

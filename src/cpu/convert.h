@@ -13,8 +13,10 @@ class Converter {
  public:
   using Run = void (*)(std::byte* to, const std::byte* from, int64_t count);
 
-  // Follows cast() in reducers/cast-inl.h. Magnitudes go from a complex type to float64.
+  // Follows convert() in reducers/cast-inl.h.
   Converter(DType to, DType from, Isa isa, Conversion conversion = Conversion::kCast);
+
+  bool is_copy() const { return first_ == nullptr; }
 
   // Any alignment will do. The arrays must not overlap.
   void operator()(std::byte* to, const std::byte* from, int64_t count) const;

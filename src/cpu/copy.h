@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "cpu/isa.h"
 #include "tenfold/view.h"
@@ -15,6 +16,16 @@ inline constexpr int64_t kCacheLine = 64;
 // How many places in memory a thread reads from in turn. One stream reaches only about three
 // quarters of a core's bandwidth.
 inline constexpr int64_t kStreams = 8;
+
+// Calls visit with the size as a constant, so that copying one element is one move.
+template <class Visit>
+auto with_element_size(int bytes, const Visit& visit) {
+  if (bytes == 1) return visit(std::integral_constant<size_t, 1>());
+  if (bytes == 2) return visit(std::integral_constant<size_t, 2>());
+  if (bytes == 4) return visit(std::integral_constant<size_t, 4>());
+  if (bytes == 8) return visit(std::integral_constant<size_t, 8>());
+  return visit(std::integral_constant<size_t, 16>());
+}
 
 struct Extent {
   int64_t size;

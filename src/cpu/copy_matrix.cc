@@ -1,6 +1,5 @@
 // The vector kernels behind cpu/copy.h.
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <cstring>
 
@@ -139,9 +138,7 @@ void copy_matrix(std::byte* to, const std::byte* from, Extent outer, Extent inne
 }
 
 cpu::CopyMatrix find_copier(int element_bytes) {
-  constexpr cpu::CopyMatrix kCopiers[] = {copy_matrix<1>, copy_matrix<2>, copy_matrix<4>,
-                                          copy_matrix<8>, copy_matrix<16>};
-  return kCopiers[std::countr_zero(static_cast<unsigned>(element_bytes))];
+  return cpu::with_element_size(element_bytes, [](auto size) { return &copy_matrix<size>; });
 }
 
 }  // namespace

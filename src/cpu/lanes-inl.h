@@ -124,6 +124,7 @@ TENFOLD_BINARY(greater, hn::Max(x, y))
 
 // A mask is a vector whose lanes are all ones or all zeros.
 TENFOLD_BINARY(operator<, hn::VecFromMask(d, hn::Lt(x, y)))
+TENFOLD_BINARY(operator<=, hn::VecFromMask(d, hn::Le(x, y)))
 TENFOLD_BINARY(operator==, hn::VecFromMask(d, hn::Eq(x, y)))
 TENFOLD_BINARY(both, hn::And(x, y))
 TENFOLD_BINARY(either, hn::Or(x, y))
@@ -138,6 +139,12 @@ TENFOLD_INLINE bool in_all_lanes(Lanes<T, kLanes, kSplit> mask) {
   } else {
     return hn::AllTrue(hn::FixedTag<T, kLanes>(), hn::MaskFromVec(mask.raw));
   }
+}
+
+// Only vectors have this.
+template <class T, int kLanes>
+TENFOLD_INLINE bool in_no_lane(Lanes<T, kLanes, false> mask) {
+  return hn::AllFalse(hn::FixedTag<T, kLanes>(), hn::MaskFromVec(mask.raw));
 }
 
 template <class T, int kLanes, bool kSplit>

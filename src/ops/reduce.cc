@@ -1,8 +1,8 @@
 // The public reductions: check the arguments, plan, and call the back end.
 #include "tenfold/reduce.h"
 
-#include <limits>
 #include <string>
+#include <utility>
 
 #include "core/plan.h"
 #include "core/recipe.h"
@@ -12,61 +12,146 @@
 namespace tenfold {
 namespace {
 
+void check_mask(const Operand& where, const Operand& x) {
+  if (where.dtype != DType::kBool) {
+    throw Error(ErrorCode::kInvalidType,
+                "where: expected dtype bool, got " + std::string(info(where.dtype).name));
+  }
+  const auto fits = [](int64_t size, int64_t wanted) { return size == 1 || size == wanted; };
+  if (where.shape.size() > x.shape.size() ||
+      !std::ranges::equal(where.shape, x.shape.last(where.shape.size()), fits)) {
+    throw Error(ErrorCode::kInvalidValue, "where: expected a shape that broadcasts to " +
+                                              describe(x.shape) + ", got " + describe(where.shape));
+  }
+}
+
+void check_options(Op op, const Options& options) {
+  const auto refuse = [](const char* message) { throw Error(ErrorCode::kInvalidValue, message); };
+  if (options.nan_policy > NanPolicy::kRaise) refuse("nan_policy: expected propagate, omit or raise");
+  if (op == Op::kStats &&
+      (options.dtype || options.where || options.nan_policy != NanPolicy::kPropagate)) {
+    refuse("stats takes no dtype, where or nan_policy");
+  }
+  if (options.correction != options.correction) refuse("correction: expected a number, got NaN");
+  if (options.correction != 0 && op != Op::kVar && op != Op::kStd) {
+    refuse("correction: only var and std take one");
+  }
+}
+
 // A call whose input and options have been checked.
-struct Call {
-  Call(Op operation, const View& input, const Options& options)
-      : op(operation),
-        x(input, "x"),
-        dtype(result_dtype(op, x.dtype, options)),
-        reduced(reduced_axes(x.shape, options)),
-        shape(shape_after(x.shape, reduced, options)) {
-    for (size_t i = 0; i < x.shape.size(); ++i) length *= reduced[i] ? x.shape[i] : 1;
-    if (length == 0 && info(op).of_nothing == OfNothing::kRefused) {
-      throw Error(ErrorCode::kInvalidValue, "x: " + std::string(info(op).name) +
-                                                " needs at least one element along the reduced "
-                                                "axes, got shape " +
-                                                describe(x.shape));
+class Call {
+ public:
+  Call(Op op, const View& x, const Options& options, const Context& context)
+      : op_(info(op)),
+        options_(options),
+        context_(context),
+        x_(x, "x"),
+        reduced_(reduced_axes(x.shape, options)),
+        shape_(shape_after(x.shape, reduced_, options)) {
+    check_options(op, options);
+    if (options.where) check_mask(where_.emplace(*options.where, "where"), x_);
+    for (size_t i = 0; i < x.shape.size(); ++i) length_ *= reduced_[i] ? x.shape[i] : 1;
+    if (length_ == 0 && op_.results[0].of_nothing == OfNothing::kRefused) {
+      throw Error(ErrorCode::kInvalidValue,
+                  "x: " + std::string(op_.name) +
+                      " needs at least one element along the reduced axes, got shape " +
+                      describe(x.shape));
     }
   }
 
-  Op op;
-  Operand x;
-  DType dtype;
-  AxisSet reduced;
-  Dims shape;
-  int64_t length = 1;
+  void run_into(std::span<const MutableView> outs) const {
+    expect_results(outs.size(), "out");
+    // A call that may yet be refused must not have written anything.
+    bool in_place = options_.nan_policy != NanPolicy::kRaise;
+    for (size_t i = 0; i < outs.size(); ++i) {
+      const Operand out(outs[i], "out");
+      check_out(out, dtype(i), shape_);
+      for (const MutableView& earlier : outs.first(i)) check_apart(out, Operand(earlier, "out"));
+      in_place &= !out.overlaps(x_) && !(where_ && out.overlaps(*where_)) &&
+                  (outs.size() == 1 || is_row_major(out));
+    }
+    in_place ? run(outs) : run_and_copy(outs);
+  }
+
+  // The results as the members of an aggregate.
+  template <class Results, size_t... kIndex>
+  Results run_as(std::index_sequence<kIndex...> /*results*/) const {
+    expect_results(sizeof...(kIndex), "op");
+    std::array results{allocate(kIndex)...};
+    run(std::array<MutableView, sizeof...(kIndex)>{results[kIndex]...});
+    return Results{std::move(results[kIndex])...};
+  }
+
+ private:
+  DType dtype(size_t result) const { return result_dtype(op_.op, x_.dtype, options_, result); }
+  Tensor allocate(size_t result) const { return {dtype(result), shape_, context_.allocator}; }
+
+  void expect_results(size_t count, const char* name) const {
+    if (count == op_.results.size()) return;
+    throw Error(ErrorCode::kInvalidValue, std::string(name) + ": " + std::string(op_.name) + " has " +
+                                              std::to_string(op_.results.size()) +
+                                              " results, not " + std::to_string(count));
+  }
+
+  [[gnu::noinline]] void run_and_copy(std::span<const MutableView> outs) const {
+    std::array<std::optional<Tensor>, kMaxResults> results;
+    std::array<MutableView, kMaxResults> views;
+    for (size_t i = 0; i < outs.size(); ++i) views[i] = results[i].emplace(allocate(i));
+    run(std::span(views).first(outs.size()));
+    for (size_t i = 0; i < outs.size(); ++i) {
+      copy_result(Operand(outs[i], "out"), Operand(views[i], "out"));
+    }
+  }
+
+  void run(std::span<const MutableView> outs) const {
+    const Recipe recipe = make_recipe(op_.op, x_.dtype, outs, length_, options_);
+    if (x_.count == 0) {
+      for (size_t i = 0; i < outs.size(); ++i) {
+        fill_result(Operand(outs[i], "out"), op_.results[i].of_nothing, recipe.results()[i].value);
+      }
+      return;
+    }
+    const Plan plan(x_, where_ ? &*where_ : nullptr, reduced_, outs, recipe.ordered());
+    if (!cpu::reduce(plan, recipe, context_)) {
+      throw Error(ErrorCode::kInvalidValue, "x: expected no NaN, as nan_policy is 'raise'");
+    }
+  }
+
+  const OpInfo& op_;
+  const Options& options_;
+  const Context& context_;
+  Operand x_;
+  std::optional<Operand> where_;
+  AxisSet reduced_;
+  Dims shape_;
+  int64_t length_ = 1;
 };
-
-void run(const Call& call, const Operand& out, const Context& context) {
-  if (out.count == 0) return;
-  const Recipe recipe = make_recipe(call.op, call.x.dtype, call.dtype, call.length);
-  if (call.length == 0) return fill_result(out, info(call.op).of_nothing, recipe.value);
-  cpu::reduce(Plan(call.x, call.reduced, out, recipe.ordered()), recipe, context);
-}
-
-Tensor run(const Call& call, const Context& context) {
-  Tensor result(call.dtype, call.shape, context.allocator);
-  run(call, Operand(result, "out"), context);
-  return result;
-}
 
 }  // namespace
 
 void reduce_into(Op op, View x, std::span<const MutableView> outs, const Options& options,
                  const Context& context) {
-  const Call call(op, x, options);
-  if (outs.size() != 1) {
-    throw Error(ErrorCode::kInvalidValue,
-                "out: expected 1 array, got " + std::to_string(outs.size()));
-  }
-  const Operand out(outs[0], "out");
-  check_out(out, call.dtype, call.shape);
-  if (!out.overlaps(call.x)) return run(call, out, context);
-  copy_result(out, Operand(run(call, context), "out"));
+  Call(op, x, options, context).run_into(outs);
 }
 
 Tensor reduce(Op op, View x, const Options& options, const Context& context) {
-  return run(Call(op, x, options), context);
+  return Call(op, x, options, context).run_as<Tensor>(std::make_index_sequence<1>());
+}
+
+MinMax minmax(View x, const Options& options, const Context& context) {
+  return Call(Op::kMinMax, x, options, context).run_as<MinMax>(std::make_index_sequence<2>());
+}
+
+Found min_with_index(View x, const Options& options, const Context& context) {
+  return Call(Op::kMinWithIndex, x, options, context).run_as<Found>(std::make_index_sequence<2>());
+}
+
+Found max_with_index(View x, const Options& options, const Context& context) {
+  return Call(Op::kMaxWithIndex, x, options, context).run_as<Found>(std::make_index_sequence<2>());
+}
+
+Stats stats(View x, const Options& options, const Context& context) {
+  return Call(Op::kStats, x, options, context).run_as<Stats>(std::make_index_sequence<kMaxResults>());
 }
 
 }  // namespace tenfold

@@ -55,16 +55,34 @@ void check_out(const Operand& out, DType dtype, std::span<const int64_t> shape) 
   }
 }
 
+// Results may interleave, as two columns of one table do. So only a clear clash is refused.
+void check_apart(const Operand& out, const Operand& other_out) {
+  if (out.overlaps(other_out) &&
+      (out.data == other_out.data || (is_row_major(out) && is_row_major(other_out)))) {
+    throw Error(ErrorCode::kInvalidValue, "out: expected arrays that do not share memory");
+  }
+}
+
+bool is_row_major(const Operand& out) {
+  const Dims dense = row_major_strides(out.shape, size_of(out.dtype));
+  for (size_t i = 0; i < dense.size(); ++i) {
+    if (out.shape[i] > 1 && out.strides[i] != dense[i]) return false;
+  }
+  return true;
+}
+
 void fill_result(const Operand& out, OfNothing result, DType value) {
+  if (out.count == 0) return;
   std::array<std::byte, size_of(DType::kComplex128)> element;
-  if (result == OfNothing::kNaN) {
-    constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-    const std::array<double, 2> parts{kNaN, kNaN};
+  if (result == OfNothing::kNaN || result == OfNothing::kMinusInfinity) {
+    using Limits = std::numeric_limits<double>;
+    const double number = result == OfNothing::kNaN ? Limits::quiet_NaN() : -Limits::infinity();
+    const std::array<double, 2> parts{number, number};
     const DType from = kind_of(value) == Kind::kComplex ? DType::kComplex128 : DType::kFloat64;
     cpu::Converter(out.dtype, from, cpu::Isa::kBaseline)(
         element.data(), reinterpret_cast<const std::byte*>(parts.data()), 1);
   } else {
-    const int64_t number = result == OfNothing::kOne ? 1 : 0;
+    const int64_t number = result == OfNothing::kOne ? 1 : result == OfNothing::kMinusOne ? -1 : 0;
     cpu::Converter(out.dtype, DType::kInt64, cpu::Isa::kBaseline)(
         element.data(), reinterpret_cast<const std::byte*>(&number), 1);
   }

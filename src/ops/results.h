@@ -8,6 +8,10 @@ namespace tenfold {
 
 void check_out(const Operand& out, DType dtype, std::span<const int64_t> shape);
 
+void check_apart(const Operand& out, const Operand& other_out);
+
+bool is_row_major(const Operand& out);
+
 // Writes the result of reducing no elements, cast from the type that the reducer would give.
 void fill_result(const Operand& out, OfNothing result, DType value);
 

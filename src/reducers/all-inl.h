@@ -8,7 +8,11 @@
 #include "reducers/cast-inl.h"
 #include "reducers/sum-inl.h"
 #include "reducers/product-inl.h"
-#include "reducers/complex-inl.h"
 #include "reducers/extreme-inl.h"
 #include "reducers/integer-inl.h"
+#include "reducers/search-inl.h"
+#include "reducers/moments-inl.h"
+#include "reducers/stats-inl.h"
+#include "reducers/logsumexp-inl.h"
+#include "reducers/complex-inl.h"
 // clang-format on

@@ -19,6 +19,9 @@ struct Element {
 template <DType kDType>
 using Stored = typename Element<kDType>::Stored;
 
+template <DType kDType>
+inline constexpr DType kWidestOf = widest_of(kDType);
+
 // The float32 value of a narrower float, given its bits in 32-bit lanes. No operand is subnormal,
 // since some processors take a hundred cycles over one.
 template <DType kDType, class V>
@@ -98,8 +101,8 @@ TENFOLD_INLINE Stored<kTo> cast(Stored<kFrom> x) {
     return encode_minifloat<kTo>(x);
   } else if constexpr (From::kKind == Kind::kFloat) {
     const auto value = static_cast<Stored<kTo>>(x);
-    constexpr Scalar<Unsigned<To::kSize>> kNaN{kFormat<kTo>.quiet_nan};
-    return value == value ? value : bits_as<Stored<kTo>>(kNaN).value;
+    constexpr Scalar<Unsigned<To::kSize>> kQuiet{kFormat<kTo>.quiet_nan};
+    return value == value ? value : bits_as<Stored<kTo>>(kQuiet).value;
   } else {
     return static_cast<Stored<kTo>>(x);
   }
@@ -125,6 +128,9 @@ template <DType kTo, DType kFrom, Conversion kConversion>
 TENFOLD_INLINE Stored<kTo> convert(Stored<kFrom> x) {
   if constexpr (kConversion == Conversion::kMagnitude) {
     return magnitude_of(x);
+  } else if constexpr (kConversion == Conversion::kTwice) {
+    const double bits = bits_as<double>(Scalar<Stored<kWidestOf<kFrom>>>{cast<kWidestOf<kFrom>, kFrom>(x)}).value;
+    return {bits, bits};
   } else {
     return cast<kTo, kFrom>(x);
   }

@@ -2,14 +2,6 @@
 
 namespace tenfold::TENFOLD_TARGET {
 
-template <class V>
-TENFOLD_INLINE Leaf<V> part_of(const Leaf<V, 2>& z, int part) {
-  Leaf<V> x;
-  TENFOLD_UNROLL
-  for (int i = 0; i < kLeaf; ++i) x[i] = z[2 * i + part];
-  return x;
-}
-
 // The norm of the real and the imaginary parts together.
 template <class RealNorm>
 struct ComplexNorm : RealNorm {
@@ -22,49 +14,65 @@ struct ComplexNorm : RealNorm {
   }
 };
 
-// Each part is the real sum of that part.
-template <class RealSum>
-struct ComplexSum : RealSum {
-  using RealSum::RealSum;
+// A state for each part.
+template <class Reducer>
+struct ByPart : Reducer {
+  using Reducer::Reducer;
   static constexpr int kParts = 2;
-  static constexpr int kPlanes = RealSum::template State<Real>::kSize;
+  static constexpr int kPlanes = OneState<Reducer>::kSize;
   template <class V>
   using State = Array<As<double, V>, 2 * kPlanes>;
 
-  template <class V>
-  TENFOLD_INLINE State<V> leaf(const Leaf<V, 2>& z) const {
-    auto re = RealSum::leaf(part_of(z, 0));
-    auto im = RealSum::leaf(part_of(z, 1));
-    State<V> state;
-    TENFOLD_UNROLL
-    for (int i = 0; i < kPlanes; ++i) {
-      state[i] = re[i];
-      state[kPlanes + i] = im[i];
-    }
-    return state;
+  template <class S>
+  TENFOLD_INLINE static auto real(const S& state) {
+    return slice<0, kPlanes>(state);
+  }
+  template <class S>
+  TENFOLD_INLINE static auto imaginary(const S& state) {
+    return slice<kPlanes, kPlanes>(state);
   }
 
-  TENFOLD_INLINE Array<double, 2> finish(const State<Real>& state) const {
-    Array<Real, kPlanes> re;
-    Array<Real, kPlanes> im;
-    TENFOLD_UNROLL
-    for (int i = 0; i < kPlanes; ++i) {
-      re[i] = state[i];
-      im[i] = state[kPlanes + i];
-    }
-    return {RealSum::finish(re), RealSum::finish(im)};
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V, 2>& z, Place place) const {
+    const Reducer& each = *this;
+    return joined(leaf_state(each, part_of(z, 0), place), leaf_state(each, part_of(z, 1), place));
+  }
+
+  template <class S>
+  TENFOLD_INLINE S merge(const S& a, const S& b) const {
+    return joined(Reducer::merge(real(a), real(b)), Reducer::merge(imaginary(a), imaginary(b)));
   }
 };
 
-// For reducers that make a state of each element, and merge those.
-template <class Reducer, class V>
-TENFOLD_INLINE auto merge_elements(const Reducer& reducer, const Leaf<V, 2>& z) {
-  Leaf<typename Reducer::template State<V>> states;
-  TENFOLD_UNROLL
-  for (int i = 0; i < kLeaf; ++i) states[i] = reducer.element(z[2 * i], z[2 * i + 1]);
-  TENFOLD_UNROLL
+template <class RealSum>
+struct ComplexSum : ByPart<RealSum> {
+  using ByPart<RealSum>::ByPart;
+
+  template <Field kField, class S>
+  requires(kField == Field::kValue || kField == Field::kMean)
+  TENFOLD_INLINE Array<double, 2> finish(FieldTag<kField> field, const S& state, Tally tally) const {
+    return {RealSum::finish(field, this->real(state), tally),
+            RealSum::finish(field, this->imaginary(state), tally)};
+  }
+};
+
+// The variance is the sum of the parts' variances.
+struct ComplexVariance : ByPart<Variance<double>> {
+  using ByPart::ByPart;
+
+  TENFOLD_INLINE double finish(FieldTag<Field::kVar> field, const State<Real>& state, Tally tally) const {
+    return Variance::finish(field, real(state), tally) + Variance::finish(field, imaginary(state), tally);
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kStd> field, const State<Real>& state, Tally tally) const {
+    return magnitude_of(Array<double, 2>{Variance::finish(field, real(state), tally),
+                                         Variance::finish(field, imaginary(state), tally)});
+  }
+};
+
+// Merges a state per element in adjacent pairs.
+template <class Reducer, class State>
+TENFOLD_INLINE State merge_elements(const Reducer& reducer, Leaf<State> states) {
   for (int count = kLeaf / 2; count > 0; count /= 2) {
-    TENFOLD_UNROLL
     for (int i = 0; i < count; ++i) states[i] = reducer.merge(states[2 * i], states[2 * i + 1]);
   }
   return states[0];
@@ -92,15 +100,15 @@ struct ComplexProduct {
   }
 
   template <class V>
-  TENFOLD_INLINE State<V> element(V re, V im) const {
-    const V zero = V::splat(0);
-    if (skips_zeros) re = select(both(re == zero, im == zero), V::splat(1), re);
-    return split(re, im, zero);
-  }
-
-  template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V, 2>& z) const {
-    return merge_elements(*this, z);
+    const V zero = V::splat(0);
+    Leaf<State<V>> factors;
+    for (int i = 0; i < kLeaf; ++i) {
+      V re = z[2 * i];
+      if (skips_zeros) re = select(both(re == zero, z[2 * i + 1] == zero), V::splat(1), re);
+      factors[i] = split(re, z[2 * i + 1], zero);
+    }
+    return merge_elements(*this, factors);
   }
 
   template <class S>
@@ -108,22 +116,28 @@ struct ComplexProduct {
     return split(a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0], a[2] + b[2]);
   }
 
-  TENFOLD_INLINE Array<double, 2> finish(const State<Real>& state) const {
+  TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
     return {times_power(state[0], state[2]).value, times_power(state[1], state[2]).value};
   }
 
   bool skips_zeros;
 };
 
-// The state is the element that has won so far, negated if the least one is wanted.
-struct ComplexExtreme {
+// The state is {real, imaginary, position} of the least element, negated, and then of the greatest.
+// A skipped element is a negative NaN: conversion has made all the others positive.
+struct ComplexSearch {
   using Input = double;
   static constexpr int kParts = 2;
-  static constexpr bool kOrdered = true;  // the first NaN wins
+  static constexpr bool kOrdered = true;
   template <class V>
-  using State = Array<V, 2>;
+  using State = Array<V, 6>;
+  template <class V>
+  using Winner = Array<V, 3>;
 
-  explicit ComplexExtreme(const Recipe& recipe) : sign(recipe.op == Op::kMin ? -1 : 1) {}
+  explicit ComplexSearch(const Recipe& recipe)
+      : skips(recipe.skips()),
+        orders_zeros(recipe.op == Op::kMin || recipe.op == Op::kMax || recipe.op == Op::kMinMax),
+        seeks_least(recipe.seeks_least()) {}
 
   template <class V>
   TENFOLD_INLINE V pad(V first, int /*part*/) const {
@@ -131,36 +145,68 @@ struct ComplexExtreme {
   }
 
   template <class V>
-  TENFOLD_INLINE State<V> element(V re, V im) const {
-    return {re * V::splat(sign), im * V::splat(sign)};
+  TENFOLD_INLINE static V with_sign_of(V x, double magnitude) {
+    return bits_as<double>((bits_as<uint64_t>(x) & bits_as<uint64_t>(V::splat(-0.0))) |
+                           bits_as<uint64_t>(V::splat(magnitude)));
   }
 
   template <class V>
-  TENFOLD_INLINE State<V> leaf(const Leaf<V, 2>& z) const {
-    return merge_elements(*this, z);
+  TENFOLD_INLINE State<V> leaf(const Leaf<V, 2>& z, Place place) const {
+    Leaf<State<V>> states;
+    for (int i = 0; i < kLeaf; ++i) {
+      const V re = z[2 * i];
+      const V im = z[2 * i + 1];
+      V position = V::splat(static_cast<double>(place.position + i));
+      if (skips) {
+        const auto kept = either(re == re, V::splat(0) < with_sign_of(re, 1));
+        position = select(kept, position, V::splat(kInfinity));
+      }
+      states[i] = {re * V::splat(-1), im * V::splat(-1), position, re, im, position};
+    }
+    return merge_elements(*this, states);
   }
 
-  // Orders numbers that are equal but for the signs of zeros: -0 first, the real part first.
+  // Real parts first, then imaginary ones. The first NaN wins, and so does the first of equals.
   template <class V>
-  TENFOLD_INLINE static V zero_rank(const State<V>& z) {
-    const auto sign_bit = bits_as<uint64_t>(V::splat(-0.0));
-    return bits_as<double>((bits_as<uint64_t>(z[0]) & sign_bit) | bits_as<uint64_t>(V::splat(2))) +
-           bits_as<double>((bits_as<uint64_t>(z[1]) & sign_bit) | bits_as<uint64_t>(V::splat(1)));
+  TENFOLD_INLINE Winner<V> winner(const Winner<V>& a, const Winner<V>& b) const {
+    auto by_rest = a[1] < b[1];
+    if (orders_zeros) {
+      const auto by_signs = with_sign_of(a[0], 2) + with_sign_of(a[1], 1) <
+                            with_sign_of(b[0], 2) + with_sign_of(b[1], 1);
+      by_rest = either(by_rest, both(a[1] == b[1], by_signs));
+    }
+    Winner<V> best = select_each(either(a[0] < b[0], both(a[0] == b[0], by_rest)), b, a);
+    best = select_each(both(b[0] == b[0], b[1] == b[1]), best, b);
+    best = select_each(both(a[0] == a[0], a[1] == a[1]), best, a);
+    const V skipped = V::splat(kInfinity);
+    return select_each(b[2] == skipped, a, select_each(a[2] == skipped, b, best));
   }
 
-  template <class V>
-  TENFOLD_INLINE State<V> merge(const State<V>& a, const State<V>& b) const {
-    const auto by_rest = either(a[1] < b[1], both(a[1] == b[1], zero_rank(a) < zero_rank(b)));
-    State<V> greatest = select_each(either(a[0] < b[0], both(a[0] == b[0], by_rest)), b, a);
-    State<V> unless_a_is_nan = select_each(both(b[0] == b[0], b[1] == b[1]), greatest, b);
-    return select_each(both(a[0] == a[0], a[1] == a[1]), unless_a_is_nan, a);
+  template <class S>
+  TENFOLD_INLINE S merge(const S& a, const S& b) const {
+    return joined(winner(slice<0, 3>(a), slice<0, 3>(b)), winner(slice<3, 3>(a), slice<3, 3>(b)));
   }
 
-  TENFOLD_INLINE Array<double, 2> finish(const State<Real>& state) const {
-    return {state[0].value * sign, state[1].value * sign};
+  TENFOLD_INLINE State<Real> moved(State<Real> state, int64_t distance) const {
+    state[2].value += static_cast<double>(distance);
+    state[5].value += static_cast<double>(distance);
+    return state;
   }
 
-  double sign;
+  TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kMin>, const State<Real>& state, Tally) const {
+    return {-state[0].value, -state[1].value};
+  }
+  TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kMax>, const State<Real>& state, Tally) const {
+    return {state[3].value, state[4].value};
+  }
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kIndex>, const State<Real>& state, Tally) const {
+    const double position = seeks_least ? state[2].value : state[5].value;
+    return static_cast<int64_t>(position == kInfinity ? -1 : position);
+  }
+
+  bool skips;
+  bool orders_zeros;
+  bool seeks_least;
 };
 
 template <class Visit>
@@ -181,8 +227,11 @@ auto with_reducer(FamilyTag<Family::kComplex> /*family*/, const Recipe& recipe,
     case Op::kProd:
     case Op::kProdNonzero:
       return visit(format, std::type_identity<ComplexProduct>{});
+    case Op::kVar:
+    case Op::kStd:
+      return visit(format, std::type_identity<ComplexVariance>{});
     default:
-      return visit(format, std::type_identity<ComplexExtreme>{});
+      return visit(format, std::type_identity<ComplexSearch>{});
   }
 }
 

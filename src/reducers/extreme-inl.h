@@ -37,18 +37,24 @@ struct ExtremeBase {
   }
 };
 
+// Keys sort as the floats do, with -0 below +0 and NaNs beyond both ends. It is its own inverse.
+template <class V>
+TENFOLD_INLINE V float_key(V bits) {
+  return bits ^ (spread_sign(bits) & V::splat(kAllButSign<typename V::Lane>));
+}
+
 // The state is the least and the greatest key.
 template <class T, bool kFloat>
 struct Range : ExtremeBase<T, 2> {
-  explicit Range(const Recipe& recipe)
-      : op(recipe.op),
-        bias(kind_of(recipe.source) == Kind::kUnsigned ? kSignBit<T> : 0),
-        top(kFloat ? static_cast<T>(FloatFormat(recipe.source).top) : 0) {}
+  using Keys = Array<Scalar<T>, 2>;
 
-  // Keys sort as the values do, with -0 below +0 and NaNs beyond both ends. It is its own inverse.
+  explicit Range(const Recipe& recipe)
+      : bias(kind_of(recipe.element()) == Kind::kSigned ? 0 : kSignBit<T>),
+        top(kFloat ? static_cast<T>(FloatFormat(recipe.element()).top) : 0) {}
+
   template <class V>
   TENFOLD_INLINE V key(V bits) const {
-    return bits ^ (kFloat ? spread_sign(bits) & V::splat(kAllButSign<T>) : V::splat(bias));
+    return kFloat ? float_key(bits) : bits ^ V::splat(bias);
   }
 
   template <class V>
@@ -63,22 +69,38 @@ struct Range : ExtremeBase<T, 2> {
     return {lesser(a[0], b[0]), greater(a[1], b[1])};
   }
 
-  TENFOLD_INLINE T finish(const Array<Scalar<T>, 2>& state) const {
-    const auto [least, greatest] = state.items;
-    const Scalar<T> extreme = key(select(op == Op::kMin, least, greatest));
-    if constexpr (kFloat) {
-      const bool has_nan = either(top < greatest.value, least.value < ~top);
-      return has_nan ? kAllButSign<T> : extreme.value;
-    } else {
-      using U = Unsigned<sizeof(T)>;
-      const auto magnitude = greater(bits_as<U>(absolute(least)), bits_as<U>(absolute(greatest)));
-      return select(op == Op::kAbsMax && bias == 0, bits_as<T>(magnitude), extreme).value;
-    }
+  TENFOLD_INLINE T end(int which, const Keys& keys, Tally tally) const {
+    const bool has_nan = either(top < keys[1].value, keys[0].value < ~top);
+    return kFloat && either(has_nan, tally.kept == 0) ? kAllButSign<T> : key(keys[which]).value;
   }
 
-  Op op;
+  TENFOLD_INLINE T finish(FieldTag<Field::kMin>, const Keys& keys, Tally tally) const {
+    return end(0, keys, tally);
+  }
+  TENFOLD_INLINE T finish(FieldTag<Field::kMax>, const Keys& keys, Tally tally) const {
+    return end(1, keys, tally);
+  }
+  TENFOLD_INLINE T finish(FieldTag<Field::kAbsMax>, const Keys& keys, Tally tally) const requires(!kFloat) {
+    using U = Unsigned<sizeof(T)>;
+    const auto magnitude = greater(bits_as<U>(absolute(keys[0])), bits_as<U>(absolute(keys[1])));
+    return bias == 0 ? bits_as<T>(magnitude).value : end(1, keys, tally);
+  }
+
   T bias;
   T top;
+};
+
+// No one value can stand for a skipped element at both ends, so each element comes twice: first
+// for the minimum, then for the maximum.
+template <class T, bool kFloat>
+struct RangeOfPairs : Range<T, kFloat> {
+  using Range<T, kFloat>::Range;
+  static constexpr int kParts = 2;
+
+  template <class V>
+  TENFOLD_INLINE Array<V, 2> leaf(const Leaf<V, 2>& x) const {
+    return {Range<T, kFloat>::leaf(part_of(x, 0))[0], Range<T, kFloat>::leaf(part_of(x, 1))[1]};
+  }
 };
 
 // Without their signs, floats sort as integers, and NaNs come last.
@@ -98,12 +120,17 @@ struct FloatAbsMax : ExtremeBase<T, 1> {
     return {greater(a[0], b[0])};
   }
 
-  TENFOLD_INLINE T finish(const Array<Scalar<T>, 1>& state) const { return state[0].value; }
+  TENFOLD_INLINE T finish(FieldTag<Field::kAbsMax>, const Array<Scalar<T>, 1>& state, Tally) const { return state[0].value; }
 };
 
 template <class Visit>
 auto with_reducer(FamilyTag<Family::kExtreme> /*family*/, const Recipe& recipe,
                   const Visit& visit) {
+  if (recipe.conversion == Conversion::kTwice) {
+    const Plain<int64_t> format;
+    return is_inexact(recipe.element()) ? visit(format, std::type_identity<RangeOfPairs<int64_t, true>>{})
+                                        : visit(format, std::type_identity<RangeOfPairs<int64_t, false>>{});
+  }
   return with_width(size_of(recipe.source), [&]<class T>(T /*width*/) {
     if (!is_inexact(recipe.source)) return visit(Plain<T>{}, std::type_identity<Range<T, false>>{});
     if (recipe.op == Op::kAbsMax) return visit(Plain<T>{}, std::type_identity<FloatAbsMax<T>>{});

@@ -27,23 +27,18 @@ struct Neighbours {
 
 template <class T>
 struct TotalBase : IntegerBase<T> {
-  explicit TotalBase(const Recipe& recipe) : op(recipe.op), length(recipe.length) {}
+  explicit TotalBase(const Recipe& recipe) : length(static_cast<uint64_t>(recipe.length)) {}
 
   template <class S>
   TENFOLD_INLINE S merge(const S& a, const S& b) const {
     return add_each(a, b);
   }
 
-  TENFOLD_INLINE uint64_t value_of(Total total) const {
-    const auto number = static_cast<int64_t>(total.value);
-    if (op == Op::kMean) {
-      return bits_as<uint64_t>(Real{static_cast<double>(number) / static_cast<double>(length)}).value;
-    }
-    return total.value;
+  TENFOLD_INLINE static double mean_of(uint64_t total, Tally tally) {
+    return static_cast<double>(static_cast<int64_t>(total)) / tally.kept;
   }
 
-  Op op;
-  int64_t length;
+  uint64_t length;  // with the skipped elements, which read as an identity
 };
 
 // Adds unsigned terms: the magnitudes, or the elements plus a bias that comes off at the end.
@@ -81,9 +76,11 @@ struct IntegerSum : TotalBase<T> {
     return as_state(pairwise(Add{}, Neighbours{}, terms_of(x)));
   }
 
-  TENFOLD_INLINE uint64_t finish(const Array<Total, 1>& state) const {
-    const Total length{static_cast<uint64_t>(this->length)};
-    return this->value_of(state[0] - length * Total{static_cast<Term>(bias)});
+  TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state, Tally) const {
+    return state[0].value - this->length * static_cast<Term>(bias);
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const Array<Total, 1>& state, Tally tally) const {
+    return this->mean_of(finish(FieldTag<Field::kValue>{}, state, tally), tally);
   }
 
   T bias;
@@ -118,11 +115,17 @@ struct Count : TotalBase<T> {
     return as_state(add_neighbours(count_in(x)));
   }
 
-  TENFOLD_INLINE uint64_t finish(const Array<Total, 1>& state) const {
-    auto count = static_cast<int64_t>(state[0].value);
-    if (this->op == Op::kAny) return count != 0 ? 1 : 0;
-    if (this->op == Op::kAll) return count == this->length ? 1 : 0;
-    return this->value_of(state[0]);
+  TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state, Tally) const {
+    return state[0].value;
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const Array<Total, 1>& state, Tally tally) const {
+    return this->mean_of(state[0].value, tally);
+  }
+  TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAny>, const Array<Total, 1>& state, Tally) const {
+    return state[0].value != 0 ? 1 : 0;
+  }
+  TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAll>, const Array<Total, 1>& state, Tally) const {
+    return state[0].value == this->length ? 1 : 0;
   }
 
   T significant;
@@ -148,7 +151,7 @@ struct IntegerProduct : IntegerBase<uint64_t> {
     return {a[0] * b[0]};
   }
 
-  TENFOLD_INLINE uint64_t finish(const Array<Total, 1>& state) const { return state[0].value; }
+  TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state, Tally) const { return state[0].value; }
 
   uint64_t zero_as;
 };

@@ -67,4 +67,49 @@ TENFOLD_INLINE void pad_leaf(const Reducer& reducer, Leaf<V, Reducer::kParts>& x
   }
 }
 
+template <class Reducer, class Elements>
+TENFOLD_INLINE auto leaf_state(const Reducer& reducer, const Elements& x, Place place) {
+  if constexpr (requires { reducer.leaf(x, place); }) {
+    return reducer.leaf(x, place);
+  } else {
+    return reducer.leaf(x);
+  }
+}
+
+// Of a leaf of two-part elements, the first or the second parts.
+template <class V>
+TENFOLD_INLINE Leaf<V> part_of(const Leaf<V, 2>& pairs, int part) {
+  Leaf<V> x;
+  TENFOLD_UNROLL
+  for (int i = 0; i < kLeaf; ++i) x[i] = pairs[2 * i + part];
+  return x;
+}
+
+// Two states as one, and back.
+template <class V, int kFirst, int kSecond>
+TENFOLD_INLINE Array<V, kFirst + kSecond> joined(const Array<V, kFirst>& a, const Array<V, kSecond>& b) {
+  Array<V, kFirst + kSecond> both;
+  TENFOLD_UNROLL
+  for (int i = 0; i < kFirst; ++i) both[i] = a[i];
+  TENFOLD_UNROLL
+  for (int i = 0; i < kSecond; ++i) both[kFirst + i] = b[i];
+  return both;
+}
+
+template <int kBegin, int kCount, class V, int kAll>
+TENFOLD_INLINE Array<V, kCount> slice(const Array<V, kAll>& all) {
+  Array<V, kCount> some;
+  TENFOLD_UNROLL
+  for (int i = 0; i < kCount; ++i) some[i] = all[kBegin + i];
+  return some;
+}
+
+template <class Reducer>
+using OneState = typename Reducer::template State<Scalar<typename Reducer::Input>>;
+
+template <class Reducer, Field kField>
+concept Gives = requires(const Reducer& reducer, const OneState<Reducer>& state) {
+  reducer.finish(FieldTag<kField>{}, state, Tally{});
+};
+
 }  // namespace tenfold::TENFOLD_TARGET

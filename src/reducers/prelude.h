@@ -8,14 +8,16 @@
 //
 //   Input, kParts     the lane type that it reads, and how many make an element (complex: 2)
 //   kOrdered          whether the order of the elements matters
-//   kCheapLeaves      optional: a leaf is so little work that back ends should unroll
+//   kBatches          optional: back ends should take four leaves at a time
 //   State<V>          an Array of lanes of one type: what is known about some consecutive elements
 //   pad(first, part)  the identity: what stands for an element missing from a leaf that begins
 //                     with `first`
-//   leaf(x)           the state of kLeaf elements
+//   leaf(x)           the state of kLeaf elements; or leaf(x, place), if it needs to know more
+//   try_batch(l, s)   optional: a quicker way to the state of four whole leaves, which may decline
 //   mixed_leaf(x)     optional, if not ordered: a state whose lanes, merged, give that of all of x
 //   merge(a, b)       the state of a's elements followed by b's
-//   finish(state)     the value of one output, as the bits of recipe.value
+//   moved(state, n)   if the state holds positions: the same, n elements later
+//   finish(FieldTag, state, tally)  one result of one output, as the bits of its value type
 //
 // Reducers use no exceptions, no allocation, and only exactly rounded arithmetic.
 #pragma once
@@ -36,6 +38,23 @@ using Leaf = Array<V, kLeaf * kParts>;
 using Real = Scalar<double>;
 
 inline constexpr double kInfinity = __builtin_inf();
+inline constexpr double kNaN = __builtin_nan("");
+
+// Where a leaf begins, and how many of its elements are real.
+struct Place {
+  int64_t position;
+  int count;
+};
+
+// Of one output's elements, how many were not skipped, and the position of the first.
+struct Tally {
+  double kept;
+  int64_t first;
+};
+
+template <Field kField>
+struct FieldTag {};
+
 
 // How elements lie in memory. A reducer reads them as they are, or through widening to float32.
 template <class T>
@@ -69,13 +88,6 @@ constexpr bool keeps_bits(DType to, DType from) {
          size_of(to) == size_of(from);
 }
 
-// A type that holds every value of this one exactly.
-constexpr DType widest_of(DType dtype) {
-  const Kind kind = kind_of(dtype);
-  if (kind == Kind::kComplex) return DType::kComplex128;
-  return *dtype_with(kind == Kind::kBool ? Kind::kSigned : kind, 8);
-}
-
 template <Family kFamily>
 struct FamilyTag {};
 
@@ -90,6 +102,14 @@ auto with_family(Family family, const Visit& visit) {
       return visit(FamilyTag<Family::kComplex>{});
     case Family::kExtreme:
       return visit(FamilyTag<Family::kExtreme>{});
+    case Family::kSearch:
+      return visit(FamilyTag<Family::kSearch>{});
+    case Family::kMoments:
+      return visit(FamilyTag<Family::kMoments>{});
+    case Family::kStats:
+      return visit(FamilyTag<Family::kStats>{});
+    case Family::kLogSumExp:
+      return visit(FamilyTag<Family::kLogSumExp>{});
     case Family::kInteger:
       break;
   }

@@ -87,7 +87,7 @@ struct Product {
     return split(a[0] * b[0], a[1] + b[1]);
   }
 
-  TENFOLD_INLINE double finish(const State<Real>& state) const {
+  TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
     return times_power(state[0], state[1]).value;
   }
 

@@ -8,9 +8,11 @@
 
 #ifdef __CUDACC__
 #define TENFOLD_INLINE __host__ __device__ __forceinline__
+#define TENFOLD_OUT_OF_LINE __host__ __device__ __noinline__
 #define TENFOLD_UNROLL
 #else
 #define TENFOLD_INLINE inline __attribute__((always_inline))
+#define TENFOLD_OUT_OF_LINE __attribute__((noinline))
 // GCC keeps an array of vectors in registers only if its loops unroll early, and it is not const.
 #define TENFOLD_UNROLL _Pragma("GCC unroll 32")
 #endif
@@ -76,6 +78,10 @@ TENFOLD_SCALAR_OPERATOR(^)
 template <class T>
 TENFOLD_INLINE bool operator<(Scalar<T> a, Scalar<T> b) {
   return a.value < b.value;
+}
+template <class T>
+TENFOLD_INLINE bool operator<=(Scalar<T> a, Scalar<T> b) {
+  return a.value <= b.value;
 }
 template <class T>
 TENFOLD_INLINE bool operator==(Scalar<T> a, Scalar<T> b) {

@@ -28,8 +28,7 @@ struct SumBase {
   template <class V>
   using State = Array<As<double, V>, kPlanes>;
 
-  explicit SumBase(const Recipe& recipe)
-      : divisor{recipe.op == Op::kMean ? static_cast<double>(recipe.length) : 1} {}
+  explicit SumBase(const Recipe& /*recipe*/) {}
 
   template <class V>
   TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
@@ -40,21 +39,16 @@ struct SumBase {
   TENFOLD_INLINE S merge(const S& a, const S& b) const {
     return add_each(a, b);
   }
-
-  // Adding +0 makes the sign of a zero total independent of any padding.
-  TENFOLD_INLINE Real divided(Real total) const {
-    total = total + Real{0};
-    return divisor.value == 1 ? total : total / divisor;
-  }
-
-  Real divisor;
 };
+
+// Adding +0 makes the sign of a zero total independent of any padding.
+TENFOLD_INLINE Real without_minus_zero(Real total) { return total + Real{0}; }
 
 // For float32 and narrower. float64 holds any total of these, or of their squares.
 template <class Term>
 struct Sum32 : SumBase<float, 1> {
   using SumBase::SumBase;
-  static constexpr bool kCheapLeaves = true;
+  static constexpr bool kBatches = true;
   static constexpr bool kSquares = std::is_same_v<Term, Square>;
 
   // False for NaN too. Squares that underflow lose less than 2^-146, against 2^-110.
@@ -77,8 +71,14 @@ struct Sum32 : SumBase<float, 1> {
     return {select(in_range(wide), wide, pairwise(Add{}, Widened<double, Term>{}, x))};
   }
 
-  TENFOLD_INLINE double finish(const State<Real>& state) const {
-    return (kSquares ? root(state[0]) : divided(state[0])).value;
+  TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
+    return without_minus_zero(state[0]).value;
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state, Tally tally) const {
+    return without_minus_zero(state[0]).value / tally.kept;
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kNorm2>, const State<Real>& state, Tally) const {
+    return root(state[0]).value;
   }
 };
 
@@ -100,11 +100,14 @@ struct Sum64 : SumBase<double, 2> {
     return {select(ordinary, total, zero), select(ordinary, zero, huge)};
   }
 
-  TENFOLD_INLINE double finish(const State<Real>& state) const {
+  TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
+    return finish(FieldTag<Field::kMean>{}, state, {1, 0});
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state, Tally tally) const {
     const auto [ordinary, huge] = state.items;
     const bool unscaled = huge == Real{0};
     const Real total = select(unscaled, ordinary, huge + ordinary * Real{1 / kScale});
-    return (divided(total) * select(unscaled, Real{1}, Real{kScale})).value;
+    return (without_minus_zero(total) / Real{tally.kept} * select(unscaled, Real{1}, Real{kScale})).value;
   }
 };
 
@@ -131,7 +134,7 @@ struct Norm64 : SumBase<double, 3> {
             select(not_huge, redone, zero)};
   }
 
-  TENFOLD_INLINE double finish(const State<Real>& state) const {
+  TENFOLD_INLINE double finish(FieldTag<Field::kNorm2>, const State<Real>& state, Tally) const {
     const auto [ordinary, huge, tiny] = state.items;
     const Real down{1 / kScale};
     const bool no_huge = huge == Real{0};

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cfenv>
+#include <cmath>
 #include <cstdlib>
 #include <thread>
 #include <vector>
@@ -61,6 +62,32 @@ TEST(Api, TakesCudnnModesAndOutShapes) {
   EXPECT_EQ(columns.shape(), out_shape);
   EXPECT_EQ(values_of<float>(columns), (std::vector<float>{5, 2, 9}));
   EXPECT_EQ(cudnn_mode(8), Op::kProdNonzero);
+}
+
+TEST(Api, GivesSeveralResults) {
+  const auto x = view(kSix, {2, 3});
+  const auto [values, indices] = max_with_index(x, {.axes = {1}});
+  EXPECT_EQ(values_of<float>(values), (std::vector<float>{3, 4}));
+  EXPECT_EQ(values_of<int64_t>(indices), (std::vector<int64_t>{2, 0}));
+  EXPECT_EQ(minmax(x).min.item<float>(), -6);
+  const Stats summary = stats(x);
+  EXPECT_EQ(summary.zero_count.item<int64_t>(), 1);
+  EXPECT_EQ(summary.absmax.item<double>(), 6);
+  EXPECT_DOUBLE_EQ(summary.stddev.item<double>(), std::sqrt(11.0));
+  EXPECT_DOUBLE_EQ(summary.norm2.item<double>(), std::sqrt(66.0));
+}
+
+TEST(Api, SkipsElements) {
+  const std::array<float, 4> x{9, NAN, 1, 3};
+  const std::array keep{false, true, true, true};
+  const auto mask = view(keep);
+  const Options options{.where = mask, .nan_policy = NanPolicy::kOmit};
+  EXPECT_EQ(mean(view(x), options).item<float>(), 2);
+  EXPECT_EQ(argmax(view(x), options).item<int64_t>(), 3);
+  EXPECT_EQ(var(view(x), {.where = mask, .nan_policy = NanPolicy::kOmit, .correction = 1}).item<float>(), 2);
+  EXPECT_EQ(code_of([&] { sum(view(x), {.nan_policy = NanPolicy::kRaise}); }), ErrorCode::kInvalidValue);
+  EXPECT_EQ(code_of([&] { stats(view(x), options); }), ErrorCode::kInvalidValue);
+  EXPECT_EQ(code_of([&] { reduce(Op::kMinMax, view(x)); }), ErrorCode::kInvalidValue);
 }
 
 TEST(Api, WritesIntoAStridedOutThatOverlapsTheInput) {

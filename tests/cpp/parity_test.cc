@@ -27,8 +27,8 @@ class Parity : public ::testing::TestWithParam<DTypeInfo> {
   Values any_values() { return static_cast<Values>(below(3)); }
   Op any_op() { return operations()[below(std::ssize(operations()))].op; }
 
-  void check(Op op, const Storage& storage, const Layout& layout, const Dims& axes) const {
-    if (!HasFailure()) expect_reference_bits(op, dtype_, storage, layout, axes);
+  void check(Op op, const Storage& storage, const Layout& layout, const Dims& axes, const Extras& extras = {}) const {
+    if (!HasFailure()) expect_reference_bits(op, dtype_, storage, layout, axes, extras);
   }
 
   // Sliced, flipped, broadcast and permuted at random. Sets `stored` to the elements behind it.
@@ -67,8 +67,9 @@ TEST_P(Parity, EveryTransposeAndSubsetOfAxes) {
   Sizes order{0, 1, 2, 3};
   do {
     for (unsigned subset = 0; subset < 16; ++subset) {
-      for (const OpInfo& op : operations()) {
-        check(op.op, storage, stored.permuted(order), axes_in(subset, 4));
+      // The planner tells only these kinds of operation apart; the others take turns.
+      for (const Op op : {Op::kSum, Op::kMax, Op::kArgMax, any_op(), any_op()}) {
+        check(op, storage, stored.permuted(order), axes_in(subset, 4));
       }
     }
   } while (std::next_permutation(order.begin(), order.end()));
@@ -107,6 +108,24 @@ TEST_P(Parity, RandomLayouts) {
   }
 }
 
+TEST_P(Parity, RandomMasksAndNanPolicies) {
+  for (int i = 0; i < 400; ++i) {
+    int64_t stored = 0;
+    const Layout layout = any_layout(stored);
+    const Storage storage(dtype_, stored, any_values(), random_);
+    const Storage mask(DType::kBool, count_of(layout.shape), any_values(), random_);
+    Extras extras{.nan_policy = static_cast<NanPolicy>(std::max<int64_t>(below(4) - 1, 0))};
+    if (extras.nan_policy == NanPolicy::kPropagate || below(2) == 0) {
+      extras.mask = &mask;
+      extras.mask_layout = Layout::contiguous(layout.shape);
+      for (int64_t& stride : extras.mask_layout.strides) stride = below(2) == 0 ? stride : 0;
+    }
+    if (const Op op = any_op(); op != Op::kStats) {
+      check(op, storage, layout, axes_in(static_cast<unsigned>(below(32)), layout.shape.size()), extras);
+    }
+  }
+}
+
 // Large enough to cross the real tuning's boundaries between threads, blocks, panels and slabs.
 TEST_P(Parity, LargeInputs) {
   const int64_t count = (int64_t{1} << 20) / size_of(dtype_) + 1234;
@@ -126,10 +145,10 @@ TEST_P(Parity, EveryResultType) {
   const Storage storage(dtype_, 21 * 19, Values::kWild, random_);
   for (const OpInfo& op : operations()) {
     for (const DTypeInfo& result : kDTypes) {
+      if (op.op == Op::kStats || !accepts(op.op, dtype_)) break;
       const DType natural = result_dtype(op.op, dtype_);
       if (is_inexact(natural) && result.kind < kind_of(natural)) continue;
-      expect_reference_bits(op.op, dtype_, storage, Layout::contiguous({21, 19}), {below(2)},
-                            result.dtype);
+      check(op.op, storage, Layout::contiguous({21, 19}), {below(2)}, {.result = result.dtype});
     }
   }
 }

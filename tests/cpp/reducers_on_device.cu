@@ -6,12 +6,23 @@
 
 namespace tenfold::device {
 
-template <class Reducer, class V, class Value>
+template <int kNumber, class Reducer>
+__device__ void finish_all(const Reducer& reducer, const OneState<Reducer>& state, Tally tally, void** values) {
+  constexpr auto kField = static_cast<Field>(kNumber);
+  if constexpr (Gives<Reducer, kField>) {
+    const auto value = reducer.finish(FieldTag<kField>{}, state, tally);
+    memcpy(values[kNumber], &value, sizeof(value));
+  }
+  if constexpr (kNumber + 1 < kFields) finish_all<kNumber + 1>(reducer, state, tally, values);
+}
+
+template <class Reducer, class V>
 __global__ void use_every_member(Reducer reducer, const Leaf<V, Reducer::kParts>* leaves, int count,
-                                 Value* value) {
+                                 Tally tally, void** values) {
   auto last = leaves[1];
   pad_leaf<Reducer, V>(reducer, last, count);
-  *value = reducer.finish(reducer.merge(reducer.leaf(leaves[0]), reducer.leaf(last)));
+  const auto state = reducer.merge(leaf_state(reducer, leaves[0], {0, kLeaf}), leaf_state(reducer, last, {kLeaf, count}));
+  finish_all<0>(reducer, state, tally, values);
 }
 
 __global__ void use_casts(const uint16_t* half, const Array<double, 2>* z, uint8_t* narrow) {
@@ -24,8 +35,7 @@ struct FindKernel {
   const void* operator()(Format /*format*/, std::type_identity<Reducer> /*type*/) const {
     static_assert(std::is_trivially_copyable_v<Reducer>);
     using V = Scalar<typename Reducer::Input>;
-    using Value = decltype(std::declval<Reducer>().finish(typename Reducer::template State<V>{}));
-    return reinterpret_cast<const void*>(&use_every_member<Reducer, V, Value>);
+    return reinterpret_cast<const void*>(&use_every_member<Reducer, V>);
   }
 };
 

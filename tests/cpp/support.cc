@@ -27,7 +27,9 @@ uint64_t random_float(DType dtype, Values values, Random& random) {
 
 uint64_t random_integer(DType dtype, Values values, Random& random) {
   const uint64_t bits = random();
-  if (dtype == DType::kBool) return values == Values::kAnyBits ? bits & 0x81 : bits % 32 != 0;
+  if (dtype == DType::kBool) {  // mostly true, mostly false, or any byte
+    return values == Values::kAnyBits ? bits & 0x81 : (bits % 32 != 0) == (values == Values::kNearOne);
+  }
   if (values == Values::kNearOne) return bits | 1;  // even factors would soon wrap a product to 0
   return random() % 8 == 0 ? 0 : bits;
 }
@@ -53,6 +55,26 @@ std::vector<std::byte> rows_of(const Operand& x, AxisSet reduced) {
   return rows;
 }
 
+Operand operand_of(const Storage& storage, DType dtype, const Layout& layout) {
+  Dims strides;
+  for (const int64_t stride : layout.strides) strides.push_back(stride * size_of(dtype));
+  return {{storage.data() + layout.offset * size_of(dtype), dtype, layout.shape, strides}, "x"};
+}
+
+struct Results {
+  Results(Op op, DType dtype, const Options& options, const Dims& shape) {
+    for (size_t i = 0; i < info(op).results.size(); ++i) {
+      tensors.emplace_back(result_dtype(op, dtype, options, i), shape);
+    }
+    for (Tensor& tensor : tensors) views.push_back(tensor);
+  }
+
+  std::vector<Tensor> tensors;
+  std::vector<MutableView> views;
+};
+
+size_t bytes_in(const Tensor& tensor) { return tensor.size() * size_of(tensor.dtype()); }
+
 const std::set<std::string_view>& instruction_sets() {
   static const std::set<std::string_view> sets{
       active_isa({.isa = "baseline"}), active_isa({.isa = "avx2"}), active_isa({.isa = "avx512"})};
@@ -71,7 +93,7 @@ Storage::Storage(DType dtype, int64_t count, Values values, Random& random, int 
   data_ = mapping_ + mapped_ - page - bytes;
 
   const int parts = kind_of(dtype) == Kind::kComplex ? 2 : 1;
-  const DType part = parts == 2 ? *dtype_with(Kind::kFloat, size_of(dtype) / 2) : dtype;
+  const DType part = real_of(dtype);
   for (int64_t i = 0; i < count * parts; ++i) {
     const uint64_t bits = is_inexact(dtype) ? random_float(part, values, random)
                                             : random_integer(dtype, values, random);
@@ -97,34 +119,49 @@ Layout Layout::permuted(const Sizes& order) const {
   return result;
 }
 
+bool accepts(Op op, DType dtype) { return op != Op::kLogSumExp || kind_of(dtype) != Kind::kComplex; }
+
 void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Layout& layout,
-                           const Dims& axes, std::optional<DType> result) {
-  Dims strides;
-  for (const int64_t stride : layout.strides) strides.push_back(stride * size_of(dtype));
-  const Operand x({storage.data() + layout.offset * size_of(dtype), dtype, layout.shape, strides}, "x");
-  const Options options{.axes = axes, .dtype = result};
+                           const Dims& axes, const Extras& extras) {
+  if (!accepts(op, dtype)) return;
+  const Operand x = operand_of(storage, dtype, layout);
+  Options options{.axes = axes, .dtype = extras.result, .nan_policy = extras.nan_policy};
+  std::optional<Operand> mask;
+  if (extras.mask != nullptr) {
+    mask = operand_of(*extras.mask, DType::kBool, extras.mask_layout);
+    options.where = View{};  // the recipe asks only whether there is one
+  }
   const AxisSet reduced = reduced_axes(x.shape, options);
-  Tensor got(result_dtype(op, dtype, options), result_shape(x.shape, options));
-  Tensor want(got.dtype(), {got.size()});
-  const Recipe recipe = make_recipe(op, dtype, got.dtype(), x.count / got.size());
+  Results got(op, dtype, options, result_shape(x.shape, options));
+  const int64_t outputs = got.tensors[0].size();
+  Results want(op, dtype, options, {outputs});
+  const Recipe recipe = make_recipe(op, dtype, got.views, x.count / outputs, options);
 
+  const Dims matrix{outputs, recipe.length};
   const std::vector<std::byte> rows = rows_of(x, reduced);
-  const Dims matrix{got.size(), recipe.length};
-  cpu::reduce_sequentially(
-      Plan(Operand({rows.data(), dtype, matrix}, "x"), 0b10, Operand(want, "out"), true), recipe);
+  const std::vector<std::byte> flags = mask ? rows_of(*mask, reduced) : rows;
+  const Operand flag_rows({flags.data(), DType::kBool, matrix}, "where");
+  const bool want_accepted = cpu::reduce_sequentially(
+      Plan(Operand({rows.data(), dtype, matrix}, "x"), mask ? &flag_rows : nullptr, 0b10, want.views, true),
+      recipe);
 
-  const size_t bytes = got.size() * size_of(got.dtype());
-  const Plan plan(x, reduced, Operand(got, "out"), recipe.ordered());
+  const Plan plan(x, mask ? &*mask : nullptr, reduced, got.views, recipe.ordered());
   for (const std::string_view isa : instruction_sets()) {
     for (const int threads : {1, 2, 7}) {
       for (const cpu::Tuning& tuning : {cpu::Tuning{}, kTinyTuning}) {
-        std::memset(got.data(), 0xA5, bytes);
-        cpu::reduce(plan, recipe, {.threads = threads, .isa = isa}, tuning);
-        ASSERT_EQ(std::memcmp(got.data(), want.data(), bytes), 0)
-            << info(op).name << " of " << info(dtype).name << describe(x.shape) << " with strides "
-            << describe(layout.strides) << " over " << describe(axes) << " to "
-            << info(got.dtype()).name << ", " << isa << ", " << threads << " threads, "
-            << (tuning.tiny_elements == 0 ? "tiny" : "real") << " tuning";
+        for (Tensor& tensor : got.tensors) std::memset(tensor.data(), 0xA5, bytes_in(tensor));
+        const bool accepted = cpu::reduce(plan, recipe, {.threads = threads, .isa = isa}, tuning);
+        for (size_t i = 0; i < got.tensors.size(); ++i) {
+          const Tensor& tensor = got.tensors[i];
+          ASSERT_TRUE(accepted == want_accepted &&
+                      std::memcmp(tensor.data(), want.tensors[i].data(), bytes_in(tensor)) == 0)
+              << info(op).name << "." << info(op).results[i].name << " of " << info(dtype).name
+              << describe(x.shape) << " with strides " << describe(layout.strides) << " over "
+              << describe(axes) << " to " << info(tensor.dtype()).name << ", mask strides "
+              << describe(extras.mask_layout.strides) << ", NaN policy "
+              << static_cast<int>(extras.nan_policy) << ", " << isa << ", " << threads << " threads, "
+              << (tuning.tiny_elements == 0 ? "tiny" : "real") << " tuning";
+        }
       }
     }
   }

@@ -53,9 +53,19 @@ inline constexpr cpu::Tuning kTinyTuning{.tiny_elements = 0,
                                          .stage_bytes = 1024,
                                          .slab_bytes = 16384};
 
+struct Extras {
+  std::optional<DType> result = {};
+  NanPolicy nan_policy = NanPolicy::kPropagate;
+  const Storage* mask = nullptr;  // of bools
+  Layout mask_layout = {};        // of x's shape
+};
+
 // Expects the reference's bits on every instruction set that the machine has, with 1, 2 and 7
 // threads, under the real tuning and the tiny one.
 void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Layout& layout,
-                           const Dims& axes, std::optional<DType> result = {});
+                           const Dims& axes, const Extras& extras = {});
+
+// Whether the operation takes this dtype.
+bool accepts(Op op, DType dtype);
 
 }  // namespace tenfold::testing

@@ -33,8 +33,6 @@ void reduce_across_rows(const Recipe& recipe, const cpu::Rows& work, const cpu::
   constexpr int kParts = Reducer::kParts;
   using Leaves = LeavesAcross<Format, T, kParts>;
   constexpr int64_t kLeafBytes = Leaves::kLeafBytes;
-  constexpr int kLevels = kBatchLevels<Reducer>;
-  constexpr int64_t kBatch = 1 << kLevels;
   // Copies, which stores to the stack cannot alias.
   const Reducer reducer(recipe);
   const cpu::Stack stack = target;
@@ -54,15 +52,14 @@ void reduce_across_rows(const Recipe& recipe, const cpu::Rows& work, const cpu::
       std::byte* lanes = stack.bottom.data + (repeat * work.count + row) * kStateBytes<Reducer>;
       leaves.offset = work.offset + repeat * work.step;
       for (int64_t leaf = stack.leaves; leaf < end;) {
-        if (kLevels > 0 && leaf % kBatch == 0 && leaf + kBatch <= end) {
+        if (kInBatches<Reducer> && leaf % kBatch == 0 && leaf + kBatch <= end) {
           leaves.prefetch(kBatch * kLeafBytes, work.prefetch);
-          push(reducer, stack, lanes + kLevels * stack.level_bytes, leaf >> kLevels,
-               subtree<kLevels>(reducer, leaves));
+          if constexpr (kInBatches<Reducer>) push_batch(reducer, stack, lanes, leaf, leaves);
           leaves.offset += kBatch * kLeafBytes;
           leaf += kBatch;
         } else {
           leaves.prefetch(kLeafBytes, work.prefetch);
-          push(reducer, stack, lanes, leaf++, subtree<0>(reducer, leaves));
+          push_leaf(reducer, stack, lanes, leaf++, leaves(0));
           leaves.offset += kLeafBytes;
         }
       }
@@ -76,7 +73,7 @@ void reduce_across_rows(const Recipe& recipe, const cpu::Rows& work, const cpu::
       leaves.prefetch(std::min(kLeafBytes, work.step), work.prefetch);
       auto x = load_across<Format, T, kParts>(leaves.rows, leaves.offset, rest);
       pad_leaf<Reducer, V>(reducer, x, rest);
-      push(reducer, stack, lanes, end, reducer.leaf(x));
+      push_leaf(reducer, stack, lanes, end, x, rest);
     }
   }
 }

@@ -29,29 +29,44 @@ TENFOLD_INLINE auto row_leaf(const Reducer& reducer, const Leaf<V>& x) {
   }
 }
 
-// The `count` elements that end a row, as eight vectors.
-template <class V, class Reducer>
-TENFOLD_INLINE Leaf<V> load_row_end(const Reducer& reducer, const std::byte* from, int count,
-                                    const std::byte* limit) {
-  using T = typename V::Lane;
-  const typename V::Tag d;
-  T first;
-  std::memcpy(&first, from, sizeof(T));
-  const V pad = reducer.pad(V::splat(first), 0);
-  const int whole = count / V::kCount;
-  V last = pad;
-  if (count % V::kCount != 0) {
-    const std::byte* at = from + whole * sizeof(V);
-    std::byte spare[sizeof(V)];
-    if (cpu::room_before(limit, at) < sizeof(V)) at = cpu::copy_up_to(limit, at, spare, sizeof(V));
-    const V loaded = V::load(at);
-    last = {hn::IfThenElse(hn::FirstN(d, count % V::kCount), loaded.raw, pad.raw)};
+template <class V>
+TENFOLD_INLINE V load_near_limit(const std::byte* from, const std::byte* limit) {
+  std::byte spare[sizeof(V)];
+  if (cpu::room_before(limit, from) < sizeof(V)) [[unlikely]] {
+    from = cpu::copy_up_to(limit, from, spare, sizeof(V));
   }
+  return V::load(from);
+}
+
+// The next eight vectors of a row that has `count` elements left.
+template <class V, class Reducer>
+TENFOLD_INLINE Leaf<V> load_chunk(const Reducer& reducer, const std::byte* from, int64_t count,
+                                  const std::byte* limit) {
   Leaf<V> x;
+  if (count >= kLeaf * V::kCount) [[likely]] {
+    TENFOLD_UNROLL
+    for (int k = 0; k < kLeaf; ++k) x[k] = V::load(from + k * sizeof(V));
+    return x;
+  }
+  typename V::Lane first;
+  std::memcpy(&first, from, sizeof(first));
+  const V pad = reducer.pad(V::splat(first), 0);
+  const auto whole = static_cast<int>(count / V::kCount);
   TENFOLD_UNROLL
   for (int k = 0; k < kLeaf - 1; ++k) x[k] = k < whole ? V::load(from + k * sizeof(V)) : pad;
-  x[kLeaf - 1] = last;
+  x[kLeaf - 1] = pad;
+  if (const size_t rest = count % V::kCount; rest != 0) {
+    const V last = load_near_limit<V>(from + whole * sizeof(V), limit);
+    x[kLeaf - 1] = {hn::IfThenElse(hn::FirstN(typename V::Tag(), rest), last.raw, pad.raw)};
+  }
   return x;
+}
+
+template <class V>
+TENFOLD_INLINE void prefetch_chunk(const std::byte* from) {
+  for (size_t line = 0; line < kLeaf * sizeof(V); line += cpu::kCacheLine) {
+    __builtin_prefetch(from + line);
+  }
 }
 
 template <class Reducer>
@@ -74,17 +89,8 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
     for (int64_t left = work.length; left > 0; left -= kStep, offset += kStepBytes) {
       for (int64_t i = 0; i < streams; ++i) {
         const std::byte* from = work.rows[row + i] + offset;
-        for (int64_t line = 0; line < kStepBytes; line += cpu::kCacheLine) {
-          __builtin_prefetch(from + line + work.prefetch);
-        }
-        Leaf<V> x;
-        if (left >= kStep) [[likely]] {
-          TENFOLD_UNROLL
-          for (int k = 0; k < kLeaf; ++k) x[k] = V::load(from + k * sizeof(V));
-        } else {
-          x = load_row_end<V>(reducer, from, static_cast<int>(left), work.limit);
-        }
-        auto state = row_leaf(reducer, x);
+        prefetch_chunk<V>(from + work.prefetch);
+        auto state = row_leaf(reducer, load_chunk<V>(reducer, from, left, work.limit));
         if (left < work.length) state = reducer.merge(states[i], state);
         if (left > kStep) {
           states[i] = state;

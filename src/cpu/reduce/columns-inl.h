@@ -38,8 +38,6 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
   constexpr int kParts = Reducer::kParts;
   constexpr int64_t kStepBytes = V::kCount * sizeof(typename Format::Stored) * kParts;
   constexpr int64_t kStepStates = V::kCount * kStateBytes<Reducer>;
-  constexpr int kLevels = kBatchLevels<Reducer>;
-  constexpr int64_t kBatch = 1 << kLevels;
   // Copies, which stores to the stack cannot alias.
   const Reducer reducer(recipe);
   const cpu::Stack stack = target;
@@ -48,30 +46,28 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
   const int count = static_cast<int>(std::min<int64_t>(kLeaf, work.rows));
   const int64_t end = stack.leaves + (work.rows + kLeaf - 1) / kLeaf;
   const int64_t row_bytes = (work.width + V::kCount - 1) / V::kCount * kStepBytes;
-  const int64_t furthest = *std::max_element(work.row_offsets.begin(), work.row_offsets.end());
   // Compact rows ascend, so only the last few can be near the limit.
   const bool batches = work.compact && row_bytes <= 512;  // longer rows would evict each other
   const int64_t batch_end = batches ? end - 1 - kStepBytes / work.leaf_step : 0;
   for (int64_t leaf = stack.leaves; leaf < end;) {
-    const bool batch = kLevels > 0 && leaf % kBatch == 0 && leaf + kBatch <= batch_end;
+    const bool batch = kInBatches<Reducer> && leaf % kBatch == 0 && leaf + kBatch <= batch_end;
     // In this order, the spare lanes of a segment's last vector are overwritten by the next one.
     for (int64_t segment = 0; segment < work.segment_count; ++segment) {
       leaves.from = work.segments[segment] + (leaf - stack.leaves) * leaves.leaf_step;
       const std::byte* row_end = leaves.from + row_bytes;
-      auto position = reinterpret_cast<uintptr_t>(leaves.from + leaves.offsets[0]);
+      auto position = reinterpret_cast<uintptr_t>(leaves.from + work.furthest);
       std::byte* lanes = stack.bottom.data + segment * work.width * kStateBytes<Reducer>;
       if (batch) {
         for (; leaves.from != row_end; leaves.from += kStepBytes, lanes += kStepStates) {
           if (work.prefetch) prefetch_next_window<kBatch * kLeaf * kStepBytes>(position);
           position += kBatch * kLeaf * kStepBytes;
-          push(reducer, stack, lanes + kLevels * stack.level_bytes, leaf >> kLevels,
-               subtree<kLevels>(reducer, leaves));
+          if constexpr (kInBatches<Reducer>) push_batch(reducer, stack, lanes, leaf, leaves);
         }
         continue;
       }
 
       const bool at_edge =
-          cpu::room_before(work.limit, leaves.from + furthest) < static_cast<uintptr_t>(row_bytes);
+          cpu::room_before(work.limit, leaves.from + work.furthest) < static_cast<uintptr_t>(row_bytes);
       if (at_edge) row_end -= kStepBytes;
       for (; leaves.from != row_end; leaves.from += kStepBytes, lanes += kStepStates) {
         if (work.prefetch) prefetch_next_window<kLeaf * kStepBytes>(position);
@@ -80,7 +76,7 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
         if (count < kLeaf) [[unlikely]] {
           pad_leaf<Reducer, V>(reducer, x, count);
         }
-        push(reducer, stack, lanes, leaf, reducer.leaf(x));
+        push_leaf(reducer, stack, lanes, leaf, x, count);
       }
       if (at_edge) [[unlikely]] {
         cpu::columns_at_edge(reduce_columns<Format, Reducer>, recipe, work, leaves.from, kStepBytes,

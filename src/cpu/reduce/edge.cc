@@ -22,7 +22,7 @@ void columns_at_edge(decltype(Kernels::columns) kernel, const Recipe& recipe, co
                      const std::byte* first, size_t bytes, const Stack& stack) {
   std::array<std::byte, kLeaf * kWidestLoad> copy;
   const std::byte* segment = copy.data();
-  Columns edge{&segment, 1, 1, {}, 0, std::min<int64_t>(work.rows, kLeaf), false, false, nullptr};
+  Columns edge{&segment, 1, 1, {}, 0, 0, std::min<int64_t>(work.rows, kLeaf), false, false, nullptr};
   for (size_t k = 0; k < kLeaf; ++k) {
     edge.row_offsets[k] =
         copy_up_to(work.limit, first + work.row_offsets[k], &copy[k * bytes], bytes) - segment;

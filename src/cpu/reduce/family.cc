@@ -2,6 +2,7 @@
 // compiles this file once per family.
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "cpu/copy.h"
 #include "cpu/reduce/edge.h"
@@ -23,11 +24,23 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/reduce/columns-inl.h"
 #include "cpu/reduce/across_rows-inl.h"
 #include "cpu/reduce/along_rows-inl.h"
+#include "cpu/reduce/search_rows-inl.h"
 #include "cpu/reduce/states-inl.h"
 // clang-format on
 
 namespace tenfold::HWY_NAMESPACE {
 namespace {
+
+template <class Reducer, Field kField>
+constexpr cpu::Kernels::Finish finisher() {
+  if constexpr (Gives<Reducer, kField>) return finish_states<Reducer, kField>;
+  return nullptr;
+}
+
+template <class Reducer, int... kNumbers>
+constexpr auto finishers(std::integer_sequence<int, kNumbers...> /*fields*/) {
+  return std::array{finisher<Reducer, static_cast<Field>(kNumbers)>()...};
+}
 
 template <class Format, class Reducer>
 constexpr cpu::Kernels make_kernels() {
@@ -36,12 +49,20 @@ constexpr cpu::Kernels make_kernels() {
                        .across_rows = reduce_across_rows<Format, Reducer>,
                        .along_rows = nullptr,
                        .merge = merge_states<Reducer>,
-                       .finish = finish_states<Reducer>,
+                       .move = nullptr,
+.finish = finishers<Reducer>(std::make_integer_sequence<int, kFields>()),
                        .planes = State::kSize,
                        .state_bytes = kStateBytes<Reducer>,
                        .column_lanes = Along<typename Reducer::Input>::kCount,
  .row_lanes = Across<typename Reducer::Input>::kCount};
-  if constexpr (!Reducer::kOrdered) kernels.along_rows = reduce_along_rows<Reducer>;
+  if constexpr (requires(Reducer reducer) { reducer.rank(Scalar<typename Reducer::Input>{}); }) {
+    kernels.along_rows = search_along_rows<Reducer>;
+  } else if constexpr (!Reducer::kOrdered && Reducer::kParts == 1) {
+    kernels.along_rows = reduce_along_rows<Reducer>;
+  }
+  if constexpr (requires(Reducer reducer) { reducer.moved(State{}, 0); }) {
+    kernels.move = move_states<Reducer>;
+  }
   return kernels;
 }
 

@@ -3,8 +3,8 @@
 
 #include <bit>
 
-#include "cpu/convert.h"
 #include "cpu/copy.h"
+#include "cpu/reduce/preparer.h"
 #include "cpu/reduce/schedule.h"
 
 namespace tenfold::cpu {
@@ -15,6 +15,7 @@ struct Job {
   const Kernels& kernels;
   Isa isa;
   Schedule schedule;
+  Preparer preparer;
 };
 
 // Outputs that are reduced side by side: `count` from `first`, and as many from each further
@@ -47,6 +48,11 @@ class Arena {
     return reinterpret_cast<T*>(address);
   }
 
+  Tallies take_tallies(int64_t lanes) {
+    return {{take(lanes * Tallies::kPlanes * Tallies::kBytes), lanes * Tallies::kBytes}};
+  }
+
+  bool has_memory() const { return memory_ != 0; }
   int64_t used() const { return used_; }
 
  private:
@@ -56,12 +62,12 @@ class Arena {
 };
 
 // Adds to a box the axes from `outer` in, paired with a dense array whose elements are `step`
-// bytes apart. The input is read, and the output written.
-inline void add_axes(Box& box, AxisSpan axes, Role role, size_t outer, int64_t size, int64_t step) {
+// bytes apart. The output is written, and the others are read.
+inline void add_axes(Box& box, AxisSpan axes, Role role, size_t outer, int64_t size, int64_t step, int64_t scale = 1) {
   for (const Axis& axis : axes.subspan(outer + 1)) step *= axis.size;
   for (size_t i = outer; i < axes.size(); ++i) {
     if (i > outer) step /= size = axes[i].size;
-    const int64_t stride = axes[i].stride[role];
+    const int64_t stride = axes[i].stride[role] * scale;
     box.add(role == kOutput ? Extent{size, stride, step} : Extent{size, step, stride});
   }
 }

@@ -17,8 +17,24 @@ inline constexpr int64_t kMaxLanes = 64;
 
 // One state per lane, stored as a separate plane for each of the state's members.
 struct States {
+  template <class T>
+  T* plane(int index) const {
+    return reinterpret_cast<T*>(data + index * plane_bytes);
+  }
+  States from(int64_t bytes) const { return {data + bytes, plane_bytes}; }
+
   std::byte* data;
   int64_t plane_bytes;
+};
+
+// A Tally per lane, in the same way.
+struct Tallies : States {
+  static constexpr int kPlanes = 2;
+  static constexpr int kBytes = 8;
+
+  double* kept() const { return plane<double>(0); }
+  int64_t* first() const { return plane<int64_t>(1); }
+  Tallies from_lane(int64_t lane) const { return {from(lane * kBytes)}; }
 };
 
 // The tree of core/order.h, built from the left like a binary counter: level k holds the state of a
@@ -26,13 +42,20 @@ struct States {
 struct Stack {
   States bottom;
   int64_t level_bytes;
-  int64_t leaves;
+  int64_t leaves = 0;
+  int64_t position = 0;  // how many elements they hold
 
-  States level(int index) const { return {bottom.data + index * level_bytes, bottom.plane_bytes}; }
+  States level(int index) const { return bottom.from(index * level_bytes); }
+  int64_t position_of(int64_t leaf) const { return position + (leaf - leaves) * kLeaf; }
 
   // The same stack from `bytes` into each plane, as it will be at this leaf.
   Stack at(int64_t bytes, int64_t leaf) const {
-    return {{bottom.data + bytes, bottom.plane_bytes}, level_bytes, leaf};
+    return {bottom.from(bytes), level_bytes, leaf, position_of(leaf)};
+  }
+
+  void advance(int64_t more_leaves, int64_t elements) {
+    leaves += more_leaves;
+    position += elements;
   }
 };
 
@@ -43,6 +66,7 @@ struct Columns {
   int64_t segment_count;
   int64_t width;
   std::array<int64_t, kLeaf> row_offsets;  // all readable, even with fewer rows
+  int64_t furthest;                        // the offset that comes nearest to the limit
   int64_t leaf_step;
   int64_t rows;      // whole leaves, or less than one
   bool compact;      // the rows are short and lie back to back
@@ -64,7 +88,7 @@ struct Rows {
 };
 
 // Kernels load whole vectors, and so may read past their elements, but never across `limit`. They
-// do not advance stack.leaves. Only the last call of a reduction may end within a leaf.
+// do not advance the stack. Only the last call of a reduction may end within a leaf.
 struct Kernels {
   void (*columns)(const Recipe&, const Columns&, const Stack&);
   // A lane to a row, through a transpose.
@@ -72,7 +96,11 @@ struct Kernels {
   // All lanes on one row, whose state counts as one leaf. Null if the reducer needs its order.
   void (*along_rows)(const Recipe&, const Rows&, const Stack&);
   void (*merge)(const Recipe&, States left_and_result, States right, int64_t count);
-  void (*finish)(const Recipe&, States, int64_t count, std::byte* values);
+  // Adds to the positions in states. Null if they hold none.
+  void (*move)(const Recipe&, States, int64_t count, int64_t distance);
+  // By Field; null for those that the reducer does not give.
+  using Finish = void (*)(const Recipe&, States, Tallies, int64_t count, std::byte* values);
+  std::array<Finish, kFields> finish;
 
   int planes;
   int state_bytes;  // of one lane in one plane

@@ -100,9 +100,6 @@ TENFOLD_INLINE Leaf<Across<T>, kParts> load_across(const std::byte* const* rows,
   return x;
 }
 
-template <class Reducer>
-using OneState = typename Reducer::template State<Scalar<typename Reducer::Input>>;
-
 // Of one lane in one plane.
 template <class Reducer>
 inline constexpr int64_t kStateBytes = sizeof(typename OneState<Reducer>::Item);
@@ -126,20 +123,36 @@ TENFOLD_INLINE void push(const Reducer& reducer, const cpu::Stack& stack, std::b
   for (int i = 0; i < State::kSize; ++i) state[i].store(level + i * stack.bottom.plane_bytes);
 }
 
-// For the cheapest leaves, the stack and the loop would cost as much as the arithmetic, so kernels
-// take four at a time where they can.
-template <class Reducer>
-inline constexpr int kBatchLevels = Reducer::kParts == 1 && requires { Reducer::kCheapLeaves; } ? 2 : 0;
+template <class Reducer, class Elements>
+TENFOLD_INLINE void push_leaf(const Reducer& reducer, const cpu::Stack& stack, std::byte* lanes,
+                              int64_t leaf, const Elements& x, int count = kLeaf) {
+  push(reducer, stack, lanes, leaf, leaf_state(reducer, x, {stack.position_of(leaf), count}));
+}
 
-// The state of 2^kLevels leaves, from leaf number `first` of those that `leaves` can load.
-template <int kLevels, class Reducer, class Leaves>
-TENFOLD_INLINE auto subtree(const Reducer& reducer, const Leaves& leaves, int first = 0) {
-  if constexpr (kLevels == 0) {
-    return reducer.leaf(leaves(first));
+// The stack and the loop can cost as much as a leaf's arithmetic, so kernels take four at a time
+// where they can.
+template <class Reducer>
+inline constexpr bool kInBatches = Reducer::kParts == 1 && requires { Reducer::kBatches; };
+inline constexpr int64_t kBatch = 4;
+
+// `leaf` is a multiple of kBatch, and leaves(i) loads the i-th from there.
+template <class Reducer, class Leaves>
+TENFOLD_INLINE void push_batch(const Reducer& reducer, const cpu::Stack& stack, std::byte* lanes,
+                               int64_t leaf, const Leaves& leaves) {
+  typename Reducer::template State<typename decltype(leaves(0))::Item> state;
+  if constexpr (requires { reducer.try_batch(leaves, state); }) {
+    if (!reducer.try_batch(leaves, state)) [[unlikely]] {
+#pragma GCC unroll 1
+      for (int i = 0; i < kBatch; ++i) push_leaf(reducer, stack, lanes, leaf + i, leaves(i));
+      return;
+    }
   } else {
-    auto left = subtree<kLevels - 1>(reducer, leaves, first);
-    return reducer.merge(left, subtree<kLevels - 1>(reducer, leaves, first + (1 << (kLevels - 1))));
+    state = reducer.leaf(leaves(0));
+    state = reducer.merge(state, reducer.leaf(leaves(1)));
+    auto third = reducer.leaf(leaves(2));
+    state = reducer.merge(state, reducer.merge(third, reducer.leaf(leaves(3))));
   }
+  push(reducer, stack, lanes + 2 * stack.level_bytes, leaf / kBatch, state);
 }
 
 }  // namespace tenfold::HWY_NAMESPACE

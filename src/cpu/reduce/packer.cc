@@ -4,25 +4,77 @@ namespace tenfold::cpu {
 
 Packer::Packer(const Job& job, Arena& arena) : job_(job) {
   const Schedule& schedule = job.schedule;
+  const Recipe& recipe = job.recipe;
   const int64_t most = std::max(schedule.stage, schedule.slab * schedule.panel);
-  unconverted_ = arena.take(job.recipe.converts() ? most * size_of(job.recipe.input) : 0);
+  unconverted_ = arena.take(recipe.converts() ? most * size_of(recipe.input) : 0);
+  keep_ = arena.take<uint8_t>(recipe.prepares() ? most : 0);
+  tallies_ = arena.take_tallies(recipe.tallies ? schedule.panel : 0);
 }
 
-void Packer::pack(std::byte* to, int64_t first_output, int64_t outputs, Stretch stretch) const {
+void Packer::begin(const Panel& panel) {
+  panel_ = panel;
+  if (!job_.recipe.tallies) return;
+  std::fill_n(tallies_.kept(), panel.lanes(), 0);
+  std::fill_n(tallies_.first(), panel.lanes(), job_.plan.length);
+}
+
+void Packer::pack(std::byte* to, int64_t stream, Stretch stretch) const {
   const Recipe& recipe = job_.recipe;
-  if (!recipe.converts()) return gather(to, first_output, outputs, stretch);
-  gather(unconverted_, first_output, outputs, stretch);
-  const Converter convert(recipe.source, recipe.input, job_.isa, recipe.conversion);
-  convert(to, unconverted_, outputs * stretch.length);
+  const Stretch outputs{panel_.first + stream * panel_.spacing, panel_.count};
+  std::byte* gathered = recipe.converts() ? unconverted_ : to;
+  gather(kInput, gathered, outputs, stretch);
+  if (recipe.masked) gather(kMask, reinterpret_cast<std::byte*>(keep_), outputs, stretch);
+  if (recipe.prepares()) job_.preparer(to, gathered, keep_, outputs.length * stretch.length);
+  if (recipe.tallies) tally(stream, stretch);
 }
 
-void Packer::gather(std::byte* to, int64_t first_output, int64_t outputs, Stretch stretch) const {
-  const int bytes = size_of(job_.recipe.input);
+void Packer::tally(int64_t stream, Stretch stretch) const {
+  if (job_.schedule.shape == Shape::kRows) {
+    for (int64_t i = 0; i < panel_.count; ++i) {
+      const uint8_t* keep = keep_ + i * stretch.length;
+      uint32_t kept = 0;
+      for (int64_t k = 0; k < stretch.length; ++k) kept += keep[k] != 0 ? 1 : 0;
+      add(i * panel_.streams + stream, kept, keep, 1, stretch.begin);
+    }
+    return;
+  }
+  constexpr int64_t kWidth = 256;
+  for (int64_t first = 0; first < panel_.count; first += kWidth) {
+    const int64_t width = std::min(kWidth, panel_.count - first);
+    std::array<uint16_t, kWidth> kept{};  // the stage has fewer rows than would overflow these
+    for (int64_t row = 0; row < stretch.length; ++row) {
+      const uint8_t* keep = keep_ + row * panel_.count + first;
+      for (int64_t i = 0; i < width; ++i) kept[i] += keep[i] != 0 ? 1 : 0;
+    }
+    for (int64_t i = 0; i < width; ++i) {
+      add(first + i, kept[i], keep_ + first + i, panel_.count, stretch.begin);
+    }
+  }
+}
+
+// `keep`, in steps, has the flags of the elements from `position` on. Pieces come in any order.
+inline void Packer::add(int64_t lane, int64_t kept, const uint8_t* keep, int64_t step,
+                        int64_t position) const {
+  tallies_.kept()[lane] += static_cast<double>(kept);
+  if (job_.recipe.family != Family::kSearch || kept == 0 || position > tallies_.first()[lane]) return;
+  for (; *keep == 0; keep += step) ++position;
+  tallies_.first()[lane] = position;
+}
+
+void Packer::tally_rows(int64_t kept, int64_t first) const {
+  if (!job_.recipe.tallies) return;
+  std::fill_n(tallies_.kept(), panel_.count, static_cast<double>(kept));
+  std::fill_n(tallies_.first(), panel_.count, first);
+}
+
+void Packer::gather(Role role, std::byte* to, Stretch outputs, Stretch stretch) const {
+  const int bytes = role == kMask ? 1 : size_of(job_.recipe.input);
+  const std::byte* data = role == kMask ? job_.plan.mask : job_.plan.input;
   const CopyMatrix copy_matrix = matrix_copier(bytes, job_.isa);
   // The scratch is a row-major matrix of `major` by `minor` elements.
   AxisSpan major = job_.plan.kept.span();
   AxisSpan minor = job_.plan.reduced.span();
-  Stretch rows{first_output, outputs};
+  Stretch rows = outputs;
   Stretch columns = stretch;
   if (job_.schedule.shape == Shape::kColumns) {
     std::swap(major, minor);
@@ -32,13 +84,13 @@ void Packer::gather(std::byte* to, int64_t first_output, int64_t outputs, Stretc
 
   for_each_box(major, rows.begin, rows.length, [&](int64_t row, size_t row_axis, int64_t height) {
     std::byte* row_to = to + (row - rows.begin) * row_bytes;
-    const std::byte* row_from = job_.plan.input + offset_of(major, kInput, row);
+    const std::byte* row_from = data + offset_of(major, role, row);
     for_each_box(minor, columns.begin, columns.length, [&](int64_t column, size_t axis, int64_t width) {
       Box box;
-      add_axes(box, major, kInput, row_axis, height, row_bytes);
-      add_axes(box, minor, kInput, axis, width, bytes);
+      add_axes(box, major, role, row_axis, height, row_bytes);
+      add_axes(box, minor, role, axis, width, bytes);
       box.copy(copy_matrix, row_to + (column - columns.begin) * bytes,
-               row_from + offset_of(minor, kInput, column));
+               row_from + offset_of(minor, role, column));
     });
   });
 }

@@ -1,4 +1,4 @@
-// The packed shape: gathers input of any layout into scratch, as the type that the reducer reads.
+// The packed shape: gathers input of any layout into scratch, as the reducer reads it.
 #pragma once
 
 #include "cpu/reduce/job.h"
@@ -9,14 +9,28 @@ class Packer {
  public:
   Packer(const Job& job, Arena& arena);
 
-  // Fills `to` densely: output by output for the row kernels, position by position for columns.
-  void pack(std::byte* to, int64_t first_output, int64_t outputs, Stretch stretch) const;
+  // Begins a panel, with nothing tallied.
+  void begin(const Panel& panel);
+
+  // Fills `to` densely with one of the panel's streams: output by output for the row kernels,
+  // position by position for columns.
+  void pack(std::byte* to, int64_t stream, Stretch stretch) const;
+
+  // Sets every lane's tally, for a mask that keeps or skips whole rows, and so is not packed.
+  void tally_rows(int64_t kept, int64_t first) const;
+
+  Tallies tallies() const { return tallies_; }
 
  private:
-  void gather(std::byte* to, int64_t first_output, int64_t outputs, Stretch stretch) const;
+  void gather(Role role, std::byte* to, Stretch outputs, Stretch stretch) const;
+  void tally(int64_t stream, Stretch stretch) const;
+  void add(int64_t lane, int64_t kept, const uint8_t* keep, int64_t step, int64_t position) const;
 
   const Job& job_;
+  Panel panel_{};
   std::byte* unconverted_;
+  uint8_t* keep_;
+  Tallies tallies_;
 };
 
 }  // namespace tenfold::cpu

@@ -53,36 +53,59 @@ void for_each_panel(const Job& job, int64_t first, int64_t end, const Visit& vis
   }
 }
 
-// The states of every block of every output.
+// The states of every block of every output, and their tallies.
 class BlockTable {
  public:
   explicit BlockTable(const Job& job)
       : job_(job),
         blocks_(divide_up(job.plan.length, job.schedule.block)),
-        plane_bytes_(round_up(job.plan.outputs * job.kernels.state_bytes, kCacheLine)) {}
+        lanes_(round_up(job.plan.outputs, kMaxLanes)),
+        state_bytes_(lanes_ * job.kernels.state_bytes * job.kernels.planes),
+        block_bytes_(state_bytes_ + (job.recipe.tallies ? lanes_ * Tallies::kBytes * Tallies::kPlanes : 0)) {}
 
   int64_t blocks() const { return blocks_; }
-  int64_t bytes() const { return blocks_ > 1 ? blocks_ * job_.kernels.planes * plane_bytes_ : 0; }
+  int64_t bytes() const { return blocks_ > 1 ? blocks_ * block_bytes_ : 0; }
   void place(std::byte* memory) { memory_ = memory; }
 
-  States at(int64_t block, int64_t output = 0) const {
-    return {memory_ + block * job_.kernels.planes * plane_bytes_ + output * job_.kernels.state_bytes,
-            plane_bytes_};
+  void save(int64_t block, const Panel& panel, States found, const Worker& worker) const {
+    worker.writer.save(panel, found, states(block, 0), job_.kernels.planes, job_.kernels.state_bytes);
+    if (job_.recipe.tallies) {
+      worker.writer.save(panel, worker.walker.tallies(), tallies(block, 0), Tallies::kPlanes, Tallies::kBytes);
+    }
   }
 
-  States join(int64_t first, int64_t count) const {
+  void join_and_write(const Panel& panel, const Writer& writer) const {
     for (int64_t gap = 1; gap < blocks_; gap *= 2) {
       for (int64_t block = 0; block + gap < blocks_; block += 2 * gap) {
-        job_.kernels.merge(job_.recipe, at(block, first), at(block + gap, first), count);
+        job_.kernels.merge(job_.recipe, states(block, panel.first), states(block + gap, panel.first), panel.count);
       }
     }
-    return at(0, first);
+    const Tallies total = job_.recipe.tallies ? tallies(0, panel.first) : Tallies{};
+    for (int64_t block = 1; block < blocks_ && job_.recipe.tallies; ++block) {
+      const Tallies more = tallies(block, panel.first);
+      for (int64_t i = 0; i < panel.count; ++i) {
+        total.kept()[i] += more.kept()[i];
+        total.first()[i] = std::min(total.first()[i], more.first()[i]);
+      }
+    }
+    writer.write(panel, states(0, panel.first), total);
   }
 
  private:
+  States states(int64_t block, int64_t output) const {
+    const int64_t bytes = job_.kernels.state_bytes;
+    return {memory_ + block * block_bytes_ + output * bytes, lanes_ * bytes};
+  }
+
+  Tallies tallies(int64_t block, int64_t output) const {
+    return Tallies{{memory_ + block * block_bytes_ + state_bytes_, lanes_ * Tallies::kBytes}}.from_lane(output);
+  }
+
   const Job& job_;
   int64_t blocks_;
-  int64_t plane_bytes_;
+  int64_t lanes_;
+  int64_t state_bytes_;
+  int64_t block_bytes_;
   std::byte* memory_ = nullptr;
 };
 
@@ -108,8 +131,8 @@ void run(const Job& job, const Context& context) {
     const int64_t first = task % chunks * schedule.chunk;
     for_each_panel(job, first, std::min(first + schedule.chunk, outputs), [&](const Panel& panel) {
       const States states = worker.walker.reduce(panel, stretch);
-      table.blocks() > 1 ? worker.writer.save(panel, states, table.at(block))
-                         : worker.writer.write(panel, states);
+      table.blocks() > 1 ? table.save(block, panel, states, worker)
+                         : worker.writer.write(panel, states, worker.walker.tallies());
     });
   });
   if (table.blocks() == 1) return;
@@ -118,13 +141,13 @@ void run(const Job& job, const Context& context) {
   const int64_t share = round_up(divide_up(outputs, divide_up(table.bytes(), kBytesPerJoin)), kMaxLanes);
   parallel_for(context, schedule.workers, divide_up(outputs, share), [&](int id, int64_t task) {
     const Panel panel{task * share, std::min(share, outputs - task * share)};
-    Worker(job, scratch + id * worker_bytes).writer.write(panel, table.join(panel.first, panel.count));
+    table.join_and_write(panel, Worker(job, scratch + id * worker_bytes).writer);
   });
 }
 
 }  // namespace
 
-void reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning) {
+bool reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning) {
   const Isa isa = choose_isa(context);
   if (plan.outputs * plan.length <= tuning.tiny_elements) {
     const DefaultFloatMode mode;
@@ -133,7 +156,9 @@ void reduce(const Plan& plan, const Recipe& recipe, const Context& context, cons
   const Kernels& kernels = *with_family(recipe.family, [&]<Family kFamily>(FamilyTag<kFamily>) {
     return &family_kernels<kFamily>(recipe, isa);
   });
-  run({plan, recipe, kernels, isa, Schedule(plan, recipe, kernels, thread_limit(context), tuning)}, context);
+  std::atomic<bool> refused{false};
+  run({plan, recipe, kernels, isa, Schedule(plan, recipe, kernels, thread_limit(context), tuning), Preparer(recipe, isa, refused)}, context);
+  return !refused;
 }
 
 }  // namespace tenfold::cpu

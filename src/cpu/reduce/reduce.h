@@ -8,11 +8,12 @@
 
 namespace tenfold::cpu {
 
-// The output must not overlap the input. If it throws, nothing has been written.
-void reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning = {});
+// The output must not overlap the input. If it throws, nothing has been written. Returns false if
+// it met a NaN that the recipe refuses; the results are then meaningless.
+[[nodiscard]] bool reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning = {});
 
 // The order of core/order.h, one element at a time: the reference for the kernels, and the quickest
 // way for a tiny input.
-void reduce_sequentially(const Plan& plan, const Recipe& recipe);
+[[nodiscard]] bool reduce_sequentially(const Plan& plan, const Recipe& recipe);
 
 }  // namespace tenfold::cpu

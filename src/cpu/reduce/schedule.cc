@@ -34,7 +34,7 @@ struct Schedule::Traits {
   bool kept_dense = kept.stride[kInput] == bytes;
   bool run_dense = run.stride[kInput] == bytes;
   // Interleaved channels, so few that the column kernel would waste most of each vector.
-  bool narrow = kept_dense && kept.size * bytes < (recipe.converts() ? 64 : bytes < 4 ? 16 : 8);
+  bool narrow = kept_dense && kept.size * bytes < (recipe.prepares() ? 64 : bytes < 4 ? 16 : 8);
 
   // The elements to transpose at a time, if an outer reduced axis is the one that follows memory.
   int64_t slab() const {
@@ -69,6 +69,8 @@ Schedule::Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernel
   if (packed) {
     const int64_t all = std::min(panel * round_up(block, kLeaf), tuning.stage_bytes / traits.widest);
     stage = std::max(all, lanes * kLeaf);
+  } else if (masks_rows) {
+    stage = panel;  // one row of fillers
   } else if (shape == Shape::kRows && !traits.one_run && slab == 0) {
     stage = lanes * kLeaf;  // for leaves that straddle two runs
   }
@@ -76,9 +78,12 @@ Schedule::Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernel
 
 void Schedule::choose_shape(const Traits& t) {
   const bool many_outputs = t.plan.outputs >= kShort;
-  packed = t.recipe.converts();
+  packed = t.recipe.prepares();
   if (t.kept_dense && !t.narrow) {
     shape = Shape::kColumns;
+    masks_rows = t.recipe.masked && t.kept.stride[kMask] == 0 && !t.recipe.converts() &&
+                 t.recipe.nan_policy == NanPolicy::kPropagate;
+    packed &= !masks_rows;
     return;
   }
   slab = t.slab();
@@ -111,10 +116,11 @@ void Schedule::size_columns(const Traits& t) {
   panel = state_bytes / std::max<int64_t>(t.kernels.planes * t.kernels.state_bytes, t.bytes);
   if (t.kept.size >= panel) {
     panel = round_up(divide_up(t.kept.size, divide_up(t.kept.size, panel)), kMaxLanes);
+    panel = std::min(panel, t.kept.size);
     return;
   }
   // Segments take turns a leaf at a time, which suits those that lie side by side or are small.
-  const bool interleaved = t.plan.kept.span().size() > 1 &&
+  const bool interleaved = !masks_rows && t.plan.kept.span().size() > 1 &&
                            t.plan.kept.span().rbegin()[1].stride[kInput] < 4 * kKiB;
   panel = t.kept.size * std::min(panel / t.kept.size, interleaved ? panel : 1);
 }

@@ -22,6 +22,7 @@ struct Schedule {
 
   Shape shape = Shape::kRows;
   bool packed = false;  // everything is first gathered into scratch, in the shape's layout
+  bool masks_rows = false;  // columns are read in place, as the mask keeps or skips whole rows
   // If the logical order runs across memory, this many elements of each output are transposed into
   // scratch at a time.
   int64_t slab = 0;

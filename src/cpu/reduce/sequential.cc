@@ -1,5 +1,9 @@
 // The scalar back end: core/order.h applied to each output in turn.
-#include "cpu/convert.h"
+#include <optional>
+
+#include "cpu/copy.h"
+#include "cpu/reduce/found.h"
+#include "cpu/reduce/preparer.h"
 #include "cpu/reduce/reduce.h"
 #include "reducers/prelude.h"
 
@@ -9,34 +13,55 @@
 namespace tenfold::sequential {
 namespace {
 
-constexpr int kWidestBytes = size_of(DType::kComplex128);
+constexpr cpu::Isa kIsa = cpu::Isa::kBaseline;
+constexpr size_t kWidestBytes = size_of(DType::kComplex128);
 
-// Fetches the elements of one leaf, as the type that the reducer reads.
+// Fetches one output's elements a leaf at a time, as the reducer reads them.
 class LeafReader {
  public:
-  LeafReader(const Plan& plan, const Recipe& recipe) : plan_(plan), recipe_(recipe) {}
-
-  [[gnu::noinline]] void read(std::byte* to, const std::byte* row, int64_t begin, int count) const {
-    if (!recipe_.converts()) return gather(to, row, begin, count);
-    std::array<std::byte, size_t{kLeaf} * kWidestBytes> unconverted;
-    gather(unconverted.data(), row, begin, count);
-    cpu::Converter(recipe_.source, recipe_.input, cpu::Isa::kBaseline, recipe_.conversion)(
-        to, unconverted.data(), count);
+  LeafReader(const Plan& plan, const Recipe& recipe) : plan_(plan), recipe_(recipe) {
+    if (recipe.prepares()) prepare_.emplace(recipe, kIsa, refused_);
   }
 
- private:
-  void gather(std::byte* to, const std::byte* row, int64_t begin, int count) const {
-    std::array<const std::byte*, kLeaf> from;
-    list_offsets(plan_.reduced.span(), begin, count, row, from.data(), 1);
-    const auto copy = [&]<class T>(T /*of this size*/) {
-      for (int i = 0; i < count; ++i) std::memcpy(to + i * sizeof(T), from[i], sizeof(T));
-    };
+  void begin(int64_t output) {
+    output_ = output;
+    tally_ = {recipe_.skips() ? 0 : static_cast<double>(plan_.length), recipe_.skips() ? plan_.length : 0};
+  }
+
+  [[gnu::noinline]] void read(std::byte* to, Place place) {
     const int bytes = size_of(recipe_.input);
-    bytes == kWidestBytes ? copy(Array<double, 2>{}) : with_width(bytes, copy);
+    if (!prepare_) return gather(to, kInput, plan_.input, bytes, place);
+
+    std::array<std::byte, kLeaf * kWidestBytes> unconverted;
+    std::array<uint8_t, kLeaf> keep;
+    std::byte* gathered = recipe_.converts() ? unconverted.data() : to;
+    gather(gathered, kInput, plan_.input, bytes, place);
+    if (recipe_.masked) gather(reinterpret_cast<std::byte*>(keep.data()), kMask, plan_.mask, 1, place);
+    (*prepare_)(to, gathered, keep.data(), place.count);
+    for (int i = 0; i < place.count && recipe_.skips(); ++i) {
+      if (keep[i] != 0) tally_ = {tally_.kept + 1, std::min(tally_.first, place.position + i)};
+    }
+  }
+
+  Tally tally() const { return tally_; }
+  bool refused() const { return refused_; }
+
+ private:
+  void gather(std::byte* to, Role role, const std::byte* data, int bytes, Place place) const {
+    std::array<const std::byte*, kLeaf> from;
+    list_offsets(plan_.reduced.span(), role, place.position, place.count,
+                 data + offset_of(plan_.kept.span(), role, output_), from.data(), 1);
+    cpu::with_element_size(bytes, [&](auto size) {
+      for (int i = 0; i < place.count; ++i) std::memcpy(to + i * size, from[i], size);
+    });
   }
 
   const Plan& plan_;
   const Recipe& recipe_;
+  std::atomic<bool> refused_{false};
+  std::optional<cpu::Preparer> prepare_;
+  int64_t output_ = 0;
+  Tally tally_{};
 };
 
 template <class T>
@@ -49,25 +74,43 @@ Scalar<float> decode(Minifloat<kDType> /*format*/, Stored<kDType> stored) {
   return decode_minifloat<kDType>(Scalar<int32_t>{stored});
 }
 
+template <class Reducer, int kNumber = 0>
+void finish(const Reducer& reducer, Field field, const OneState<Reducer>& state, Tally tally,
+            std::byte* to) {
+  constexpr auto kField = static_cast<Field>(kNumber);
+  if constexpr (Gives<Reducer, kField>) {
+    if (field == kField) {
+      const auto value = reducer.finish(FieldTag<kField>{}, state, tally);
+      std::memcpy(to, &value, sizeof(value));
+      return;
+    }
+  }
+  if constexpr (kNumber + 1 < kFields) finish<Reducer, kNumber + 1>(reducer, field, state, tally, to);
+}
+
 template <class Format, class Reducer>
-void reduce_each(const Plan& plan, const Recipe& recipe) {
+void reduce_each(const Plan& plan, const Recipe& recipe, LeafReader& reader) {
   using V = Scalar<typename Reducer::Input>;
   const Reducer reducer(recipe);
-  const LeafReader reader(plan, recipe);
-  const cpu::Converter cast(recipe.result, recipe.value, cpu::Isa::kBaseline);
+  const auto leaf = [&](int64_t begin, int count) {
+    Leaf<typename Format::Stored, Reducer::kParts> stored{};
+    reader.read(reinterpret_cast<std::byte*>(&stored), {begin, count});
+    Leaf<V, Reducer::kParts> x;
+    for (int i = 0; i < x.kSize; ++i) x[i] = decode(Format{}, stored[i]);
+    if (count < kLeaf) pad_leaf<Reducer, V>(reducer, x, count);
+    return leaf_state(reducer, x, {begin, count});
+  };
+
   for (int64_t output = 0; output < plan.outputs; ++output) {
-    const std::byte* row = plan.input + offset_of(plan.kept.span(), kInput, output);
-    const auto leaf = [&](int64_t begin, int count) {
-      Leaf<typename Format::Stored, Reducer::kParts> stored{};
-      reader.read(reinterpret_cast<std::byte*>(&stored), row, begin, count);
-      Leaf<V, Reducer::kParts> x;
-      for (int i = 0; i < x.kSize; ++i) x[i] = decode(Format{}, stored[i]);
-      if (count < kLeaf) pad_leaf<Reducer, V>(reducer, x, count);
-      return reducer.leaf(x);
-    };
-    const auto value = reducer.finish(reduce_in_order(reducer, leaf, 0, plan.length));
-    cast(plan.output + offset_of(plan.kept.span(), kOutput, output),
-         reinterpret_cast<const std::byte*>(&value), 1);
+    reader.begin(output);
+    const auto state = reduce_in_order(reducer, leaf, 0, plan.length);
+    for (size_t i = 0; i < recipe.result_count; ++i) {
+      const auto [field, value_type, dtype] = recipe.result_list[i];
+      if (field == Field::kFound) continue;
+      std::array<std::byte, kWidestBytes> value;
+      finish(reducer, field, state, reader.tally(), value.data());
+      cpu::Converter(dtype, value_type, kIsa)(plan.address(i, output), value.data(), 1);
+    }
   }
 }
 
@@ -76,13 +119,18 @@ void reduce_each(const Plan& plan, const Recipe& recipe) {
 
 namespace tenfold::cpu {
 
-void reduce_sequentially(const Plan& plan, const Recipe& recipe) {
+bool reduce_sequentially(const Plan& plan, const Recipe& recipe) {
   const auto find = []<class Format, class Reducer>(Format, std::type_identity<Reducer>) {
     return &sequential::reduce_each<Format, Reducer>;
   };
+  sequential::LeafReader reader(plan, recipe);
   with_family(recipe.family, [&](auto family) {
     return sequential::with_reducer(family, recipe, find);
-  })(plan, recipe);
+  })(plan, recipe, reader);
+  if (recipe.results()[0].field == Field::kFound) {
+    write_found(plan, recipe, sequential::kIsa, 0, plan.outputs);
+  }
+  return !reader.refused();
 }
 
 }  // namespace tenfold::cpu

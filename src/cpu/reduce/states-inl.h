@@ -3,17 +3,21 @@
 namespace tenfold::HWY_NAMESPACE {
 
 template <class State>
-TENFOLD_INLINE auto& member(cpu::States states, int plane, int64_t lane) {
-  using T = typename State::Item::Lane;
-  return reinterpret_cast<T*>(states.data + plane * states.plane_bytes)[lane];
-}
-
-template <class State>
 TENFOLD_INLINE State read_state(cpu::States states, int64_t lane) {
   State state;
   TENFOLD_UNROLL
-  for (int i = 0; i < State::kSize; ++i) state[i].value = member<State>(states, i, lane);
+  for (int i = 0; i < State::kSize; ++i) {
+    state[i].value = states.plane<typename State::Item::Lane>(i)[lane];
+  }
   return state;
+}
+
+template <class State>
+TENFOLD_INLINE void write_state(cpu::States states, int64_t lane, State state) {
+  TENFOLD_UNROLL
+  for (int i = 0; i < State::kSize; ++i) {
+    states.plane<typename State::Item::Lane>(i)[lane] = state[i].value;
+  }
 }
 
 template <class Reducer>
@@ -24,20 +28,28 @@ void merge_states(const Recipe& recipe, cpu::States left, cpu::States right, int
 #pragma GCC ivdep
 #endif
   for (int64_t lane = 0; lane < count; ++lane) {
-    const State merged =
-        reducer.merge(read_state<State>(left, lane), read_state<State>(right, lane));
-    TENFOLD_UNROLL
-    for (int i = 0; i < State::kSize; ++i) member<State>(left, i, lane) = merged[i].value;
+    write_state(left, lane,
+                reducer.merge(read_state<State>(left, lane), read_state<State>(right, lane)));
   }
 }
 
 template <class Reducer>
-void finish_states(const Recipe& recipe, cpu::States states, int64_t count, std::byte* values) {
+void move_states(const Recipe& recipe, cpu::States states, int64_t count, int64_t distance) {
+  const Reducer reducer(recipe);
+  for (int64_t lane = 0; lane < count; ++lane) {
+    write_state(states, lane, reducer.moved(read_state<OneState<Reducer>>(states, lane), distance));
+  }
+}
+
+template <class Reducer, Field kField>
+void finish_states(const Recipe& recipe, cpu::States states, cpu::Tallies tallies, int64_t count,
+                   std::byte* __restrict values) {
   using State = OneState<Reducer>;
   const Reducer reducer(recipe);
-  auto* __restrict to = reinterpret_cast<decltype(reducer.finish(State{}))*>(values);
+  auto* to = reinterpret_cast<decltype(reducer.finish(FieldTag<kField>{}, State{}, {}))*>(values);
   for (int64_t lane = 0; lane < count; ++lane) {
-    to[lane] = reducer.finish(read_state<State>(states, lane));
+    to[lane] = reducer.finish(FieldTag<kField>{}, read_state<State>(states, lane),
+                              {tallies.kept()[lane], tallies.first()[lane]});
   }
 }
 

@@ -26,12 +26,13 @@ Walker::Walker(const Job& job, Arena& arena) : job_(job), packer_(job, arena) {
   const int64_t plane_bytes = round_up(lanes * kernels.state_bytes, kCacheLine);
   const int64_t level_bytes = plane_bytes * kernels.planes;
   const auto levels = std::bit_width(static_cast<uint64_t>(schedule.block)) + 1;
-  stack_ = {{arena.take(level_bytes * static_cast<int64_t>(levels)), plane_bytes}, level_bytes, 0};
+  stack_ = {{arena.take(level_bytes * static_cast<int64_t>(levels)), plane_bytes}, level_bytes};
 
   const int64_t segments = divide_up(schedule.panel, job.plan.kept.span().back().size);
   bases_ = arena.take<const std::byte*>(rows ? lanes : segments);
   rows_ = arena.take<const std::byte*>(rows ? lanes : 0);
   stage_ = arena.take(schedule.stage * size_of(job.recipe.source));
+  if (schedule.masks_rows && arena.has_memory()) job.preparer.fill(stage_, schedule.stage);
   slab_ = arena.take(schedule.slab * schedule.panel * size_of(job.recipe.source));
 }
 
@@ -39,6 +40,7 @@ States Walker::reduce(const Panel& panel, Stretch stretch) {
   const Plan& plan = job_.plan;
   const Source input{plan.input, plan.input_end, plan.kept.span(), plan.reduced.span(),
                      job_.schedule.slab > 0};
+  packer_.begin(panel);
   return reduce(input, panel, stretch, 0);
 }
 
@@ -56,7 +58,7 @@ States Walker::reduce(const Source& source, const Panel& panel, Stretch stretch,
 
   const int64_t parts = splits ? kStreams : 1;
   const Stretch part{stretch.begin, stretch.length / parts};
-  Stack stack{stack_.level(level), stack_.level_bytes, 0};
+  Stack stack{stack_.level(level), stack_.level_bytes};
   schedule.shape == Shape::kRows ? feed_rows(source, panel, part, parts, stack)
                                  : feed_columns(source, panel, part, stack);
 
@@ -67,6 +69,9 @@ States Walker::reduce(const Source& source, const Panel& panel, Stretch stretch,
     const States left = stack.level(std::countr_zero(held));
     job_.kernels.merge(job_.recipe, left, states, panel.lanes() * parts);
     states = left;
+  }
+  for (int64_t i = 0; i < parts; ++i) {
+    move(from_lane(states, i * panel.count), panel.lanes(), part.begin + i * part.length);
   }
   for (int64_t gap = 1; gap < parts; gap *= 2) {
     for (int64_t i = 0; i < parts; i += 2 * gap) {
@@ -92,12 +97,21 @@ States Walker::reduce_halves(const Source& source, const Panel& panel, Stretch s
 }
 
 States Walker::reduce_slab(const Panel& panel, Stretch stretch, int level) {
-  packer_.pack(slab_, panel.first, panel.count, stretch);
+  packer_.pack(slab_, 0, stretch);
   const int bytes = size_of(job_.recipe.source);
   const Axis kept{panel.count, {stretch.length * bytes}};
   const Axis reduced{stretch.length, {bytes}};
   const Source slab{slab_, nullptr, {&kept, 1}, {&reduced, 1}, false};
-  return reduce(slab, {0, panel.count}, {0, stretch.length}, level);
+  const States states = reduce(slab, {0, panel.count}, {0, stretch.length}, level);
+  move(states, panel.count, stretch.begin);
+  return states;
+}
+
+// Kernels count positions from the start of what they are fed.
+void Walker::move(States states, int64_t lanes, int64_t distance) const {
+  if (job_.kernels.move != nullptr && distance != 0) {
+    job_.kernels.move(job_.recipe, states, lanes, distance);
+  }
 }
 
 void Walker::feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts,
@@ -144,7 +158,7 @@ Rows Walker::list_rows(const Source& source, const Panel& panel, const std::byte
   }
   const int64_t listed = regular ? group : panel.count;
   for (int64_t j = 0; j < panel.streams; ++j) {
-    list_offsets(source.kept, panel.first + j * panel.spacing, listed, source.data, list + j,
+    list_offsets(source.kept, kInput, panel.first + j * panel.spacing, listed, source.data, list + j,
                  panel.streams);
   }
   pad_pointers(list, listed * panel.streams, job_.kernels.row_lanes);
@@ -161,8 +175,7 @@ Rows Walker::list_rows(const Source& source, const Panel& panel, const std::byte
 Rows Walker::pack_rows(const Panel& panel, Stretch stretch) const {
   const int64_t row_bytes = stretch.length * size_of(job_.recipe.source);
   for (int64_t j = 0; j < panel.streams; ++j) {
-    packer_.pack(stage_ + j * panel.count * row_bytes, panel.first + j * panel.spacing, panel.count,
-                 stretch);
+    packer_.pack(stage_ + j * panel.count * row_bytes, j, stretch);
   }
   const Axis kept{panel.lanes(), {row_bytes}};
   return list_rows({stage_, nullptr, {&kept, 1}, {}, false},
@@ -180,7 +193,7 @@ Rows Walker::list_parts(const Source& source, const Panel& panel, Stretch piece,
       for (int64_t i = 0; i < panel.count; ++i) rows[i] = bases_[i] + offset;
     } else {
       std::byte* to = stage_ + p * panel.count * row_bytes;
-      packer_.pack(to, panel.first, panel.count, piece);
+      packer_.pack(to, 0, piece);
       for (int64_t i = 0; i < panel.count; ++i) rows[i] = to + i * row_bytes;
     }
   }
@@ -190,13 +203,15 @@ Rows Walker::list_parts(const Source& source, const Panel& panel, Stretch piece,
 
 void Walker::run_rows(const Rows& rows, Stack& stack) const {
   const Kernels& kernels = job_.kernels;
+  // A search has more to do at the end of each row.
+  const int64_t long_row = job_.recipe.family == Family::kSearch ? 2 * kLongRowBytes : kLongRowBytes;
   if (kernels.along_rows != nullptr &&
-      (rows.length * size_of(job_.recipe.source) >= kLongRowBytes || rows.count < kStreams)) {
+      (rows.length * size_of(job_.recipe.source) >= long_row || rows.count < kStreams)) {
     kernels.along_rows(job_.recipe, rows, stack);
-    stack.leaves += 1;
+    stack.advance(1, rows.length);
   } else {
     kernels.across_rows(job_.recipe, rows, stack);
-    stack.leaves += divide_up(rows.length, kLeaf);
+    stack.advance(divide_up(rows.length, kLeaf), rows.length);
   }
 }
 
@@ -208,7 +223,7 @@ void Walker::feed_columns(const Source& source, const Panel& panel, Stretch part
   const Axis reduced{batch, {panel.count * bytes}};
   for (int64_t done = 0; done < part.length; done += batch) {
     const int64_t rows = std::min(batch, part.length - done);
-    packer_.pack(stage_, panel.first, panel.count, {part.begin + done, rows});
+    packer_.pack(stage_, 0, {part.begin + done, rows});
     run_columns({stage_, nullptr, {&kept, 1}, {&reduced, 1}, false}, {0, panel.count}, {0, rows},
                 stack);
   }
@@ -226,22 +241,53 @@ void Walker::run_columns(const Source& source, const Panel& panel, Stretch part,
   // The hardware follows a long row well enough, but not eight short ones.
   const bool back_to_back = stride == width * size_of(job_.recipe.source) && stride < kPageBytes;
   const bool prefetch = back_to_back && job_.schedule.from_memory && !job_.schedule.packed;
-  Columns columns{bases_, segments, width, {}, kLeaf * stride, 0, back_to_back, prefetch, source.limit};
+  Columns columns{bases_, segments, width, {}, 0, kLeaf * stride, 0, back_to_back, prefetch, source.limit};
+  RowTally tally{0, job_.plan.length};
   for (int64_t done = 0; done < part.length; done += columns.rows) {
     // The whole leaves of one run, or else a single leaf of rows from anywhere.
     const int64_t rest = part.length - done;
     const int64_t run = std::min(rest, rest_of_run(source.reduced, part.begin + done));
     const int64_t listed = std::min<int64_t>(rest, kLeaf);
     columns.rows = std::max(listed, run - run % kLeaf);
-    list_offsets(source.reduced, part.begin + done, listed, int64_t{0}, columns.row_offsets.data(), 1);
+    list_offsets(source.reduced, kInput, part.begin + done, listed, int64_t{0}, columns.row_offsets.data(), 1);
     std::fill(columns.row_offsets.begin() + listed, columns.row_offsets.end(), columns.row_offsets[0]);
+    columns.furthest = std::ranges::max(columns.row_offsets);
+    if (job_.schedule.masks_rows) mask_rows(columns, panel, part.begin + done, tally);
     job_.kernels.columns(job_.recipe, columns, stack);
-    stack.leaves += divide_up(columns.rows, kLeaf);
+    stack.advance(divide_up(columns.rows, kLeaf), columns.rows);
+  }
+  if (job_.schedule.masks_rows) packer_.tally_rows(tally.kept, tally.first);
+}
+
+// Cuts the call short to the leaves that the mask keeps whole. If there are none, it takes one
+// leaf, and points each skipped row at a row of fillers.
+void Walker::mask_rows(Columns& columns, const Panel& panel, int64_t position, RowTally& tally) const {
+  const Plan& plan = job_.plan;
+  const AxisSpan reduced = plan.reduced.span();
+  const std::byte* mask = plan.mask + offset_of(plan.kept.span(), kMask, panel.first);
+  const std::byte* flag = mask + offset_of(reduced, kMask, position);
+  const int64_t run = std::min(columns.rows, rest_of_run(reduced, position));
+  int64_t kept = 0;
+  while (kept < run && flag[kept * reduced.back().stride[kMask]] != std::byte{0}) ++kept;
+  if (kept >= kLeaf) {
+    columns.rows = kept - kept % kLeaf;
+    tally = {tally.kept + columns.rows, std::min(tally.first, position)};
+    return;
+  }
+
+  columns.rows = std::min<int64_t>(columns.rows, kLeaf);
+  std::array<const std::byte*, kLeaf> flags;
+  list_offsets(reduced, kMask, position, columns.rows, mask, flags.data(), 1);
+  const auto fillers = static_cast<int64_t>(reinterpret_cast<uintptr_t>(stage_) - reinterpret_cast<uintptr_t>(bases_[0]));
+  for (int64_t k = 0; k < columns.rows; ++k) {
+    const bool keeps = *flags[k] != std::byte{0};
+    if (!keeps) columns.row_offsets[k] = fillers;
+    tally = {tally.kept + (keeps ? 1 : 0), std::min(tally.first, keeps ? position + k : plan.length)};
   }
 }
 
 States Walker::from_lane(States states, int64_t lane) const {
-  return {states.data + lane * job_.kernels.state_bytes, states.plane_bytes};
+  return states.from(lane * job_.kernels.state_bytes);
 }
 
 }  // namespace tenfold::cpu

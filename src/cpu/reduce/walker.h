@@ -12,6 +12,7 @@ class Walker {
 
   // The stretch must be a subtree. The states last until the next call.
   States reduce(const Panel& panel, Stretch stretch);
+  Tallies tallies() const { return packer_.tallies(); }
 
  private:
   // The input, or a slab of it in scratch.
@@ -21,6 +22,11 @@ class Walker {
     AxisSpan kept;
     AxisSpan reduced;
     bool needs_slabs;
+  };
+
+  struct RowTally {
+    int64_t kept;
+    int64_t first;
   };
 
   // Each of these leaves the stack below `level` alone. With kStreams `parts`, the stretch is cut
@@ -36,6 +42,8 @@ class Walker {
   Rows list_parts(const Source& source, const Panel& panel, Stretch piece, int64_t spacing) const;
   void run_rows(const Rows& rows, Stack& stack) const;
   void run_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack) const;
+  void mask_rows(Columns& columns, const Panel& panel, int64_t position, RowTally& tally) const;
+  void move(States states, int64_t lanes, int64_t distance) const;
   States from_lane(States states, int64_t lane) const;
 
   const Job& job_;

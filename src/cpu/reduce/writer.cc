@@ -1,5 +1,7 @@
 #include "cpu/reduce/writer.h"
 
+#include "cpu/reduce/found.h"
+
 namespace tenfold::cpu {
 namespace {
 
@@ -8,45 +10,63 @@ constexpr int64_t kBatch = 512;
 
 }  // namespace
 
-Writer::Writer(const Job& job, Arena& arena)
-    : job_(job), cast_(job.recipe.result, job.recipe.value, job.isa) {
+Writer::Writer(const Job& job, Arena& arena) : job_(job) {
   const int64_t lanes =
       std::max(std::min(kBatch, job.plan.outputs), job.schedule.spread ? job.schedule.panel : 0);
-  const int64_t bytes = lanes * std::max(size_of(job.recipe.value), size_of(job.recipe.result));
-  values_ = arena.take(bytes);
-  results_ = arena.take(bytes);
-}
-
-void Writer::write(const Panel& panel, States states) const {
-  const Recipe& recipe = job_.recipe;
-  const int bytes = size_of(recipe.result);
-  if (panel.streams > 1) {
-    job_.kernels.finish(recipe, states, panel.lanes(), values_);
-    cast_(results_, values_, panel.lanes());
-    if (std::byte* run = run_of(panel.first, (panel.streams - 1) * panel.spacing + panel.count)) {
-      return ungroup(run, panel.spacing, results_, bytes, panel);
-    }
-    ungroup(values_, panel.count, results_, bytes, panel);
-    for (int64_t j = 0; j < panel.streams; ++j) {
-      place(values_ + j * panel.count * bytes, panel.first + j * panel.spacing, panel.count);
-    }
-    return;
-  }
-  for (int64_t done = 0; done < panel.count; done += kBatch) {
-    const int64_t count = std::min(kBatch, panel.count - done);
-    const States batch{states.data + done * job_.kernels.state_bytes, states.plane_bytes};
-    job_.kernels.finish(recipe, batch, count, values_);
-    std::byte* run = run_of(panel.first + done, count);
-    cast_(run != nullptr ? run : results_, values_, count);
-    if (run == nullptr) place(results_, panel.first + done, count);
+  values_ = arena.take(lanes * size_of(DType::kComplex128));
+  results_ = arena.take(lanes * size_of(DType::kComplex128));
+  all_kept_ = arena.take_tallies(lanes);
+  if (arena.has_memory()) {
+    std::fill_n(all_kept_.kept(), lanes, static_cast<double>(job.plan.length));
+    std::fill_n(all_kept_.first(), lanes, 0);
   }
 }
 
-void Writer::save(const Panel& panel, States states, States table) const {
-  const int bytes = job_.kernels.state_bytes;
-  for (int plane = 0; plane < job_.kernels.planes; ++plane) {
-    ungroup(table.data + plane * table.plane_bytes + panel.first * bytes, panel.spacing,
-            states.data + plane * states.plane_bytes, bytes, panel);
+void Writer::write(const Panel& panel, States states, Tallies tallies) const {
+  const std::span<const Recipe::Result> results = job_.recipe.results();
+  const bool finds = results[0].field == Field::kFound;
+  const int64_t most = panel.streams > 1 ? panel.count : kBatch;
+  for (int64_t done = 0; done < panel.count; done += most) {
+    const Panel batch{panel.first + done, std::min(most, panel.count - done), panel.streams,
+                      panel.spacing};
+    for (size_t result = finds ? 1 : 0; result < results.size(); ++result) {
+      write_batch(result, batch, states.from(done * job_.kernels.state_bytes),
+                  job_.recipe.tallies ? tallies.from_lane(done) : all_kept_);
+    }
+    for (int64_t j = 0; j < batch.streams && finds; ++j) {
+      write_found(job_.plan, job_.recipe, job_.isa, batch.first + j * batch.spacing, batch.count);
+    }
+  }
+}
+
+void Writer::write_batch(size_t result, const Panel& batch, States states, Tallies tallies) const {
+  const auto [field, value, dtype] = job_.recipe.results()[result];
+  const int bytes = size_of(dtype);
+  const Converter cast(dtype, value, job_.isa);
+  std::byte* run = run_of(result, batch.first, (batch.streams - 1) * batch.spacing + batch.count);
+  const bool direct = run != nullptr && batch.streams == 1;
+
+  const auto finish = job_.kernels.finish[static_cast<size_t>(field)];
+  if (cast.is_copy() && !direct) {
+    finish(job_.recipe, states, tallies, batch.lanes(), results_);
+  } else {
+    finish(job_.recipe, states, tallies, batch.lanes(), values_);
+    cast(direct ? run : results_, values_, batch.lanes());
+  }
+  if (direct) return;
+  if (run != nullptr) return ungroup(run, batch.spacing, results_, bytes, batch);
+  if (batch.streams == 1) return place(result, results_, batch.first, batch.count);
+
+  ungroup(values_, batch.count, results_, bytes, batch);
+  for (int64_t j = 0; j < batch.streams; ++j) {
+    place(result, values_ + j * batch.count * bytes, batch.first + j * batch.spacing, batch.count);
+  }
+}
+
+void Writer::save(const Panel& panel, States states, States table, int planes, int bytes) const {
+  for (int plane = 0; plane < planes; ++plane) {
+    ungroup(table.plane<std::byte>(plane) + panel.first * bytes, panel.spacing,
+            states.plane<std::byte>(plane), bytes, panel);
   }
 }
 
@@ -58,22 +78,22 @@ void Writer::ungroup(std::byte* to, int64_t spacing, const std::byte* from, int 
 }
 
 // Where these outputs begin, if they are contiguous.
-std::byte* Writer::run_of(int64_t first, int64_t count) const {
+std::byte* Writer::run_of(size_t result, int64_t first, int64_t count) const {
   const AxisSpan kept = job_.plan.kept.span();
-  const bool dense = kept.back().stride[kOutput] == size_of(job_.recipe.result) &&
-                     rest_of_run(kept, first) >= count;
-  return dense || count == 1 ? job_.plan.output + offset_of(kept, kOutput, first) : nullptr;
+  const int64_t stride = kept.back().stride[kOutput] * job_.plan.targets[result].scale;
+  const bool dense =
+      stride == size_of(job_.recipe.results()[result].dtype) && rest_of_run(kept, first) >= count;
+  return dense || count == 1 ? job_.plan.address(result, first) : nullptr;
 }
 
-void Writer::place(const std::byte* results, int64_t first, int64_t count) const {
+void Writer::place(size_t result, const std::byte* from, int64_t first, int64_t count) const {
   const AxisSpan kept = job_.plan.kept.span();
-  const int bytes = size_of(job_.recipe.result);
+  const int bytes = size_of(job_.recipe.results()[result].dtype);
   const CopyMatrix copy_matrix = matrix_copier(bytes, job_.isa);
   for_each_box(kept, first, count, [&](int64_t index, size_t axis, int64_t size) {
     Box box;
-    add_axes(box, kept, kOutput, axis, size, bytes);
-    box.copy(copy_matrix, job_.plan.output + offset_of(kept, kOutput, index),
-             results + (index - first) * bytes);
+    add_axes(box, kept, kOutput, axis, size, bytes, job_.plan.targets[result].scale);
+    box.copy(copy_matrix, job_.plan.address(result, index), from + (index - first) * bytes);
   });
 }
 

@@ -9,21 +9,23 @@ class Writer {
  public:
   Writer(const Job& job, Arena& arena);
 
-  void write(const Panel& panel, States states) const;
+  // The tallies count only if the recipe has them.
+  void write(const Panel& panel, States states, Tallies tallies) const;
 
   // Keeps the states themselves, in a table with a lane per output of the whole call.
-  void save(const Panel& panel, States states, States table) const;
+  void save(const Panel& panel, States states, States table, int planes, int bytes) const;
 
  private:
+  void write_batch(size_t result, const Panel& batch, States states, Tallies tallies) const;
   void ungroup(std::byte* to, int64_t spacing, const std::byte* from, int bytes,
                const Panel& panel) const;
-  void place(const std::byte* results, int64_t first, int64_t count) const;
-  std::byte* run_of(int64_t first, int64_t count) const;
+  void place(size_t result, const std::byte* from, int64_t first, int64_t count) const;
+  std::byte* run_of(size_t result, int64_t first, int64_t count) const;
 
   const Job& job_;
-  Converter cast_;
   std::byte* values_;
   std::byte* results_;
+  Tallies all_kept_;
 };
 
 }  // namespace tenfold::cpu

@@ -1,0 +1,35 @@
+"""A tensor's health summary, in one pass."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tenfold import _core
+from tenfold._reductions import Axis
+
+_STATS = _core.operations["stats"][0]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Stats:
+    """Each field is a result of the input's kind: int64 for the first five, float64 for the rest.
+
+    Those describe the finite elements, or their magnitudes if they are complex. With no finite
+    element they are NaN, except that `absmax` and `norm2` are 0.
+    """
+
+    count: Any
+    nan_count: Any
+    inf_count: Any
+    zero_count: Any
+    first_nonfinite: Any  # an index, or -1
+    min: Any
+    max: Any
+    absmax: Any
+    mean: Any
+    std: Any
+    norm2: Any
+
+
+def stats(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Stats:
+    """Counts, extremes and moments of `x`, whole or along axes, reading it once."""
+    return Stats(*_core.reduce(_STATS, x, axis, keepdims, None, None, None, "propagate", 0.0, None))

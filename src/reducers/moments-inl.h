@@ -1,0 +1,208 @@
+// The mean and variance of the finite elements, in one pass.
+//
+// The state holds sums of (x - pivot) and of its square. They cancel badly only if the pivot is far
+// from the mean, so each merge keeps whichever of its two pivots gives the smaller squares.
+
+namespace tenfold::TENFOLD_TARGET {
+
+enum MomentPlane : uint8_t { kFinite, kPivot, kLinear, kSquared, kUnit };
+
+template <class V>
+TENFOLD_INLINE auto is_finite(V x) {
+  return absolute(x) < V::splat(kInfinity);
+}
+
+// A leaf's sums about a pivot of 0, in the input's own arithmetic.
+template <class V>
+struct PlainSums {
+  static constexpr bool kWide = sizeof(typename V::Lane) == 8;
+  static constexpr double kLeastSquare = kWide ? 0x1p-790 : 0x1p-110;
+
+  TENFOLD_INLINE explicit PlainSums(const Leaf<V>& x)
+      : linear(pairwise(Add{}, Itself{}, x)), squared(pairwise(Add{}, Square{}, x)) {}
+
+  // Nothing overflowed, and at most 15/16 of the squares will cancel. False with a NaN or an Inf.
+  TENFOLD_INLINE auto stable() const {
+    return both(squared < V::splat(kWide ? 0x1p790 : 0x1p120), linear * linear <= squared * V::splat(7.5));
+  }
+  TENFOLD_INLINE auto usable() const { return both(stable(), V::splat(kLeastSquare) < squared); }
+
+  V linear;
+  V squared;
+};
+
+template <class T>
+struct Moments {
+  using Input = T;
+  static constexpr int kParts = 1;
+  static constexpr bool kOrdered = true;
+  // float64 has no wider type for its squares, so its sums are of x times a unit: 2^600, 1 or
+  // 2^-600, by the greatest magnitude.
+  static constexpr bool kScales = sizeof(T) == 8;
+  static constexpr bool kBatches = true;
+  static constexpr int kPlanes = kScales ? 5 : 4;
+  template <class V>
+  using Sums = Array<As<double, V>, kPlanes>;
+
+  // Any value will do: Place says which elements are real.
+  template <class V>
+  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
+    return V::splat(0);
+  }
+
+  template <class W>
+  TENFOLD_INLINE static Sums<W> sums_of(W finite, W pivot, W linear, W squared, W unit) {
+    return slice<0, kPlanes>(Array<W, 5>{finite, pivot, linear, squared, unit});
+  }
+
+  template <class W>
+  TENFOLD_INLINE static Sums<W> about_zero(int count, W linear, W squared) {
+    return sums_of(W::splat(count), W::splat(0), linear, squared, W::splat(1));
+  }
+
+  // In float64, about the first finite element.
+  template <class W>
+  TENFOLD_INLINE static Sums<W> about_first(Leaf<W> x, int count) {
+    const W zero = W::splat(0);
+    W finite = zero;
+    W pivot = zero;
+    W unit = W::splat(1);
+    W largest = zero;
+    for (int i = count - 1; i >= 0; --i) {
+      finite = finite + select(is_finite(x[i]), W::splat(1), zero);
+      pivot = select(is_finite(x[i]), x[i], pivot);
+      if constexpr (kScales) largest = greater(largest, select(is_finite(x[i]), absolute(x[i]), zero));
+    }
+    if constexpr (kScales) {
+      unit = select(largest < W::splat(0x1p-400), W::splat(0x1p600),
+                    select(largest < W::splat(0x1p400), unit, W::splat(0x1p-600)));
+      pivot = pivot * unit;
+    }
+    for (int i = 0; i < kLeaf; ++i) {
+      x[i] = i < count ? select(is_finite(x[i]), (kScales ? x[i] * unit : x[i]) - pivot, zero) : zero;
+    }
+    return sums_of(finite, pivot, pairwise(Add{}, Itself{}, x), pairwise(Add{}, Square{}, x), unit);
+  }
+
+  // The definition of a leaf's sums: the plain ones where they are usable.
+  template <class V>
+  TENFOLD_OUT_OF_LINE static Sums<V> careful_sums(Leaf<V> x, int count) {
+    using W = As<double, V>;
+    Leaf<W> wide;
+    for (int i = 0; i < kLeaf; ++i) wide[i] = widen<double>(x[i]);
+    Sums<V> sums = about_first(wide, count);
+    if (count < kLeaf) return sums;
+    PlainSums<V> plain(x);
+    W usable = widen<double>(select(plain.usable(), V::splat(1), V::splat(0)));
+    return select_each(usable == W::splat(1),
+                       about_zero(kLeaf, widen<double>(plain.linear), widen<double>(plain.squared)), sums);
+  }
+
+  template <class W>
+  TENFOLD_INLINE static void rescale(Sums<W>& sums, W unit) {
+    const W factor = unit / sums[kUnit];
+    sums = {sums[kFinite], sums[kPivot] * factor, sums[kLinear] * factor,
+            sums[kSquared] * factor * factor, unit};
+  }
+
+  template <class W>
+  TENFOLD_INLINE static Array<W, kPlanes> merge_sums(Array<W, kPlanes> a, Array<W, kPlanes> b) {
+    W unit = W::splat(1);
+    if constexpr (kScales) {
+      unit = lesser(a[kUnit], b[kUnit]);
+      if (!in_all_lanes(a[kUnit] == b[kUnit])) [[unlikely]] {
+        rescale(a, unit);
+        rescale(b, unit);
+      }
+    }
+    // What the sums gain if b moves to a's pivot, and if a moves to b's.
+    W gap = b[kPivot] - a[kPivot];
+    W b_linear = b[kFinite] * gap;
+    W a_linear = W::splat(0) - a[kFinite] * gap;
+    W b_squared = gap * (b_linear + (b[kLinear] + b[kLinear]));
+    W a_squared = W::splat(0) - gap * (a_linear + (a[kLinear] + a[kLinear]));
+    auto a_moves = a_squared < b_squared;
+    return sums_of(a[kFinite] + b[kFinite], select(a_moves, b[kPivot], a[kPivot]),
+                   (a[kLinear] + b[kLinear]) + select(a_moves, a_linear, b_linear),
+                   (a[kSquared] + b[kSquared]) + select(a_moves, a_squared, b_squared), unit);
+  }
+
+  TENFOLD_INLINE static Real unscaled(Real x, const Sums<Real>& sums) {
+    if constexpr (kScales) return x / sums[kUnit];
+    return x;
+  }
+
+  // In units squared. NaN unless there are more than `correction` elements, and at least one.
+  TENFOLD_INLINE static Real variance_of(const Sums<Real>& sums, double correction) {
+    const Real deviations = sums[kSquared] - sums[kLinear] * (sums[kLinear] / sums[kFinite]);
+    const Real divisor = sums[kFinite] - Real{correction};
+    return select(Real{0} < divisor, select(deviations < Real{0}, Real{0}, deviations) / divisor, Real{kNaN});
+  }
+};
+
+// A skipped element is a NaN here, so the tally tells whether there was a real one, or an Inf.
+template <class T>
+struct Variance : Moments<T> {
+  template <class V>
+  using State = typename Moments<T>::template Sums<V>;
+
+  explicit Variance(const Recipe& recipe) : correction(recipe.correction) {}
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x, Place place) const {
+    PlainSums<V> plain(x);
+    if (place.count < kLeaf || !in_all_lanes(plain.usable())) [[unlikely]] {
+      return this->careful_sums(x, place.count);
+    }
+    return this->about_zero(kLeaf, widen<double>(plain.linear), widen<double>(plain.squared));
+  }
+
+  // Sums about a pivot of 0 merge by adding.
+  template <class Leaves, class W, int kPlanes>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, Array<W, kPlanes>& state) const {
+    Array<Array<W, 2>, 4> sums;
+    TENFOLD_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      PlainSums<typename decltype(leaves(0))::Item> plain(leaves(i));
+      if (!in_all_lanes(plain.usable())) return false;
+      sums[i] = {widen<double>(plain.linear), widen<double>(plain.squared)};
+    }
+    sums[0] = add_each(add_each(sums[0], sums[1]), add_each(sums[2], sums[3]));
+    state = this->about_zero(4 * kLeaf, sums[0][0], sums[0][1]);
+    return true;
+  }
+
+  template <class S>
+  TENFOLD_INLINE S merge(const S& a, const S& b) const {
+    return this->merge_sums(a, b);
+  }
+
+  TENFOLD_INLINE Real checked_variance(const State<Real>& sums, Tally tally) const {
+    return select(sums[kFinite].value == tally.kept, this->variance_of(sums, correction), Real{kNaN});
+  }
+
+  TENFOLD_INLINE double finish(FieldTag<Field::kVar>, const State<Real>& sums, Tally tally) const {
+    return this->unscaled(this->unscaled(checked_variance(sums, tally), sums), sums).value;
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kStd>, const State<Real>& sums, Tally tally) const {
+    return this->unscaled(root(checked_variance(sums, tally)), sums).value;
+  }
+
+  double correction;
+};
+
+template <template <class> class Reducer, class Visit>
+auto with_float_source(DType source, const Visit& visit) {
+  const std::type_identity<Reducer<float>> narrow;
+  if (source == DType::kFloat32) return visit(Plain<float>{}, narrow);
+  if (source == DType::kFloat16) return visit(Float16{}, narrow);
+  if (source == DType::kBFloat16) return visit(BFloat16{}, narrow);
+  return visit(Plain<double>{}, std::type_identity<Reducer<double>>{});
+}
+
+template <class Visit>
+auto with_reducer(FamilyTag<Family::kMoments> /*family*/, const Recipe& recipe, const Visit& visit) {
+  return with_float_source<Variance>(recipe.source, visit);
+}
+
+}  // namespace tenfold::TENFOLD_TARGET
