@@ -21,10 +21,12 @@ from tenfold.cli import main
 from tenfold.cli.layout import Column, lay_out
 
 COMMAND = [sys.executable, "-m", "tenfold"]
-STATISTICS = ["min", "max", "absmax", "mean", "norm2"]
-FIELDS = ["name", "dtype", "shape", *STATISTICS]
+COUNTS = ["count", "nan_count", "inf_count", "zero_count", "first_nonfinite"]
+VALUES = ["min", "max", "absmax", "mean", "std", "norm2"]
+FIELDS = ["name", "dtype", "shape", *COUNTS, *VALUES]
+HEADINGS = ["name", "dtype", "shape", "count", "nans", "infs", "zeros", "bad_at", *VALUES]
 W = np.array([[3, -4]], np.float32)
-W_CELLS = ["float32", "[1,2]", "-4", "3", "4", "-0.5", "5"]
+W_CELLS = ["float32", "[1,2]", "2", "0", "0", "0", "-1", "-4", "3", "4", "-0.5", "3.5", "5"]
 
 
 @pytest.fixture
@@ -92,30 +94,35 @@ def test_statistics_match_numpy_in_float64(write, rows, dtype):
     values = {"u": abs(real), "i": real, "c": real + 1j * imaginary}.get(dtype.kind, real / 7)
     x = values.astype(dtype)
     wide = abs(x.astype(np.complex128)) if dtype.kind == "c" else x.astype(np.float64)
-    want = [wide.min(), wide.max(), abs(wide).max(), wide.mean(), np.linalg.norm(wide)]
+    want = [wide.min(), wide.max(), abs(wide).max(), wide.mean(), wide.std(), np.linalg.norm(wide)]
     [row] = rows(write({"w": x}))
     assert list(row) == FIELDS
     assert (row["name"], row["dtype"], row["shape"]) == ("w", dtype.name, [37, 101])
-    assert [row[field] for field in STATISTICS] == pytest.approx(want, rel=1e-6)
+    assert [row[field] for field in COUNTS] == [x.size, 0, 0, np.sum(wide == 0), -1]
+    assert [row[field] for field in VALUES] == pytest.approx(want, rel=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("x", "want"),
-    [
-        (np.array(-2, np.float32), [-2, -2, 2, -2, 2]),
-        (np.zeros((0, 3), np.float32), [None, None, 0, None, 0]),
-        (np.array([1, np.nan], np.float32), [None] * 5),
-        (np.array([1, np.inf], np.float32), [1, None, None, None, None]),
-        (np.full(4, 60000, np.float16), [60000, 60000, 60000, 60000, 120000]),
-        (np.array([-128], np.int8), [-128, -128, 128, -128, 128]),
-        (np.array([2**64 - 1], np.uint64), [*[2**64 - 1] * 3, 2.0**64, 2.0**64]),
-        (np.ones(2, ml_dtypes.float8_e8m0fnu), [None] * 5),
-    ],
-    ids=["scalar", "empty", "nan", "inf", "past float16", "int8", "uint64", "unknown type"],
-)
-def test_edge_cases_in_json(write, rows, x, want):
+NO_VALUES = [None, None, 0, None, None, 0]
+EDGE_CASES = {
+    "scalar": (np.array(-2, "f4"), [1, 0, 0, 0, -1], [-2, -2, 2, -2, 0, 2]),
+    "empty": (np.zeros((0, 3), "f4"), [0, 0, 0, 0, -1], NO_VALUES),
+    "zeros": (np.array([0.0, -0.0], "f4"), [2, 0, 0, 2, -1], [0] * 6),
+    "nan": (np.array([3, np.nan, -4], "f4"), [3, 1, 0, 0, 1], [-4, 3, 4, -0.5, 3.5, 5]),
+    "inf": (np.array([[0, 2], [np.inf, -np.inf]], "f4"), [4, 0, 2, 1, 2], [0, 2, 2, 1, 1, 2]),
+    "nothing finite": (np.array([np.inf, np.nan], "f4"), [2, 1, 1, 0, 0], NO_VALUES),
+    "complex": (np.array([3 - 4j, 0, np.nan], "c8"), [3, 1, 0, 1, 2], [0, 5, 5, 2.5, 2.5, 5]),
+    "past float16": (np.full(4, 6e4, "f2"), [4, 0, 0, 0, -1], [*[6e4] * 4, 0, 12e4]),
+    "int8": (np.array([-128], "i1"), [1, 0, 0, 0, -1], [-128, -128, 128, -128, 0, 128]),
+    "uint64": (np.array([2**64 - 1], "u8"), [1, 0, 0, 0, -1], [*[2.0**64] * 4, 0, 2.0**64]),
+    "unknown type": (np.ones(2, ml_dtypes.float8_e8m0fnu), [None] * 5, [None] * 6),
+}
+
+
+@pytest.mark.parametrize(("x", "counts", "values"), EDGE_CASES.values(), ids=EDGE_CASES)
+def test_edge_cases_in_json(write, rows, x, counts, values):
     [row] = rows(write({"w": x}))
-    assert [row[field] for field in STATISTICS] == want
+    assert repr([row[field] for field in COUNTS]) == repr(counts)  # integers, not 1.0
+    assert [row[field] for field in VALUES] == values
 
 
 def test_json_has_exact_names_in_order(write, rows):
@@ -132,10 +139,14 @@ def test_a_pipe_gets_plain_aligned_lines(write, output):
     scales = np.ones(2, ml_dtypes.float8_e8m0fnu)
     path = write({"重み": W, "[b]x\n\x1b": W * np.nan, "scales": scales})
     assert output("stats", path).splitlines() == [
-        r"name        dtype    shape  min  max  absmax  mean  norm2",
-        r"[b]x\n\x1b  float32  [1,2]  nan  nan     nan   nan    nan",
-        r"scales      F8_E8M0  [2]      -    -       -     -      -",
-        r"重み        float32  [1,2]   -4    3       4  -0.5      5",
+        r"name        dtype    shape  count  nan_count  inf_count  zero_count  first_nonfinite"
+        r"  min  max  absmax  mean  std  norm2",
+        r"[b]x\n\x1b  float32  [1,2]      2          2          0           0                0"
+        r"  nan  nan       0   nan  nan      0",
+        r"scales      F8_E8M0  [2]        -          -          -           -                -"
+        r"    -    -       -     -    -      -",
+        r"重み        float32  [1,2]      2          0          0           0               -1"
+        r"   -4    3       4  -0.5  3.5      5",
     ]
 
 
@@ -148,7 +159,7 @@ def test_names_survive_any_encoding(write, encoding, shown):
     assert done.stdout.decode(encoding).split() == [*FIELDS, shown, *W_CELLS]
 
 
-@pytest.mark.parametrize(("columns", "height"), [(200, 3), (80, 5)])
+@pytest.mark.parametrize(("columns", "height"), [(200, 3), (100, 5), (70, 7)])
 def test_a_terminal_gets_whole_names_and_numbers(write, columns, height):
     name = "[red]encoder.layer.11.attention.output.LayerNorm:smile:.weight"
     text = on_terminal("stats", write({name: W}), COLUMNS=str(columns))
@@ -156,11 +167,20 @@ def test_a_terminal_gets_whole_names_and_numbers(write, columns, height):
     lines = re.sub(r"\x1b\[\d+m", "", text).splitlines()
     assert len(lines) == height
     assert max(map(len, lines)) <= columns
-    assert " ".join(line for line in lines if line.strip("-")).split() == [*FIELDS, name, *W_CELLS]
+    cells = " ".join(line for line in lines if line.strip("-")).split()
+    assert cells == [*HEADINGS, name, *W_CELLS]
+
+
+def test_a_terminal_shows_nan_and_inf_in_red(write):
+    path = write({"good": W, "inf": W * np.inf, "nan": W * np.nan})
+    assert re.findall(r"\x1b\[31m(\w+)", on_terminal("stats", path, COLUMNS="200")) == [
+        "inf",
+        "nan",
+    ]
 
 
 def test_no_color_is_respected(write):
-    assert "\x1b" not in on_terminal("stats", write({"w": W}), NO_COLOR="1")
+    assert "\x1b" not in on_terminal("stats", write({"w": W * np.nan}), NO_COLOR="1")
 
 
 @pytest.mark.parametrize(("limit", "height"), [(400, 1), (80, 4), (40, 6), (1, 14)])

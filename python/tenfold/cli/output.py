@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from .layout import Column, lay_out
 from .text import plain
@@ -18,36 +18,50 @@ def print_json(fields: Sequence[str], rows: Sequence[Row]) -> None:
     print('{"tensors": [' + ",".join(f"\n  {line}" for line in lines) + "\n]}")
 
 
-def print_table(fields: Sequence[str], rows: Sequence[Row]) -> None:
-    """A table fitted to the terminal or, in a pipe, exactly one line for each row."""
+def print_table(
+    fields: Sequence[str],
+    rows: Sequence[Row],
+    *,
+    terminal_headings: Mapping[str, str],
+    alarming: Callable[[Row], bool],
+) -> None:
+    """A table fitted to the terminal or, in a pipe, exactly one line for each row.
+
+    A terminal shows the `alarming` rows in red. A pipe keeps the fields' own names, for scripts.
+    """
+    on_terminal = sys.stdout.isatty()
+    headings = terminal_headings if on_terminal else {}
     encoding = sys.stdout.encoding or "utf-8"
     columns = [
         Column(
-            cells=[field, *(_cell(row[field], encoding) for row in rows)],
+            cells=[headings.get(field, field), *(_cell(row[field], encoding) for row in rows)],
             numeric=not any(isinstance(row[field], str | tuple) for row in rows),
         )
         for field in fields
     ]
-    if sys.stdout.isatty():
-        _print_on_terminal(columns)
+    if on_terminal:
+        _print_on_terminal(columns, [alarming(row) for row in rows])
     else:
         for [line] in lay_out(columns):
             print(line)
 
 
-def _print_on_terminal(columns: Sequence[Column]) -> None:
+def _print_on_terminal(columns: Sequence[Column], alarms: Sequence[bool]) -> None:
     from rich.console import Console
     from rich.style import Style
 
     # rich's own Table cuts cells to fit, and is far too slow for 100,000 rows.
     console = Console()
     styled = console.color_system is not None and not console.no_color
-    heading, name = (Style(bold=True), Style(color="cyan")) if styled else (Style(), Style())
+    heading, name, red = (Style.parse(s if styled else "none") for s in ("bold", "cyan", "red"))
     header, *records = lay_out(columns, console.width)
     print(*map(heading.render, header), sep="\n")
     print("-" * min(console.width, max(map(len, header))))
-    for first, *rest in records:
-        print(name.render(first) if rest else first, *rest, sep="\n")
+    for (first, *rest), alarm in zip(records, alarms, strict=True):
+        if alarm:
+            print(*map(red.render, (first, *rest)), sep="\n")
+        else:
+            print(name.render(first) if rest else first, *rest, sep="\n")
 
 
 def _json_value(value: Value) -> Value:

@@ -1,39 +1,41 @@
 """`tenfold stats`: a row of statistics for each tensor."""
 
-import math
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+import dataclasses
 
 import tenfold
 
 from ..checkpoint import Tensor, load
 from .output import Row, print_json, print_table
 
-STATISTICS = ("min", "max", "absmax", "mean", "norm2")
+STATISTICS = tuple(field.name for field in dataclasses.fields(tenfold.Stats))
 FIELDS = ("name", "dtype", "shape", *STATISTICS)
+# Short enough that 80 columns hold the counts on one line and the values on the next.
+_TERMINAL_HEADINGS = {
+    "nan_count": "nans",
+    "inf_count": "infs",
+    "zero_count": "zeros",
+    "first_nonfinite": "bad_at",
+}
 
 
 def print_stats(source: str, *, as_json: bool) -> None:
     rows = [_row(tensor) for tensor in load(source)]
-    (print_json if as_json else print_table)(FIELDS, rows)
+    if as_json:
+        print_json(FIELDS, rows)
+    else:
+        print_table(FIELDS, rows, terminal_headings=_TERMINAL_HEADINGS, alarming=_has_nonfinite)
+
+
+def _has_nonfinite(row: Row) -> bool:
+    return bool(row["nan_count"] or row["inf_count"])
 
 
 def _row(tensor: Tensor) -> Row:
-    values = dict.fromkeys(STATISTICS) if tensor.array is None else _statistics(tensor.array)
-    return {"name": tensor.name, "dtype": tensor.dtype, "shape": tensor.shape, **values}
+    return {"name": tensor.name, "dtype": tensor.dtype, "shape": tensor.shape, **_values(tensor)}
 
 
-def _statistics(x: NDArray[Any]) -> Row:
-    if x.dtype.kind == "c":  # described by its magnitudes
-        x = np.hypot(x.real, x.imag, dtype=np.float64)
-    exact = int if x.dtype.kind in "biu" else float
-    return {
-        "min": exact(tenfold.min(x)) if x.size else math.nan,
-        "max": exact(tenfold.max(x)) if x.size else math.nan,
-        "absmax": exact(tenfold.absmax(x)),
-        # float64, because a float16 result would overflow and a bfloat16 one has three digits.
-        "mean": float(tenfold.mean(x, dtype=np.float64)),
-        "norm2": float(tenfold.norm2(x, dtype=np.float64)),
-    }
+def _values(tensor: Tensor) -> Row:
+    if tensor.array is None:  # a type that tenfold cannot compute on
+        return dict.fromkeys(STATISTICS)
+    stats = tenfold.stats(tensor.array)
+    return {field: getattr(stats, field).item() for field in STATISTICS}
