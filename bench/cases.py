@@ -1,13 +1,16 @@
 """The cases, by group. A new group is a new entry; a new sort of case implements `Case`.
 
-Inputs take 100 to 300 MB, so that they come from memory and not from a cache.
+Except in `cache` and `call`, inputs take 100 to 300 MB, so that they come from memory.
 """
 
 from collections.abc import Mapping, Sequence
 
 from .contest import Case
-from .inputs import Permuted, Sliced
+from .inputs import Permuted, Sliced, far_from_zero, half_zeros, with_nans
 from .reduction import Reduction
+from .skipping import MaskedSum, OmittingNans, Pooling
+from .summary import Summary
+from .tiny import Tiny
 
 TRANSPOSED = Permuted((1, 0))
 NHWC_AS_NCHW = Permuted((0, 3, 1, 2))
@@ -42,5 +45,49 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         Reduction("sliced", "sum", "f32", (30_000, 2_304), 1, Sliced(768, 2_304)),
         Reduction("sliced", "max", "i32", (10_000, 5_000), 0, Sliced(1, 4_998)),
         Reduction("sliced", "norm1", "f32", (9_000, 6_000), 1, Sliced(0, 6_000, step=2)),
+    ],
+    "search": [
+        Reduction("long row", "argmax", "f32", (36_000_000,), None),
+        Reduction("3 classes", "argmax", "f32", (9_000_000, 3), 1),
+        Reduction("60 classes", "argmin", "f32", (480_000, 60), 1),
+        Reduction("classes in the middle", "argmax", "f32", (11, 19, 360, 360), 1),
+        Reduction("logits", "argmax", "bf16", (340, 151_936), 1),
+        Reduction("columns", "argmin", "f32", (9_000, 3_000), 0),
+        Reduction("both extremes", "minmax", "f16", (10_000, 5_120), 1),
+        Reduction("value and index", "max_with_index", "f32", (75_000, 365), 1),
+    ],
+    "stats": [
+        Summary("whole", "bf16", (10_000, 5_120), None),
+        Summary("rows", "f32", (17_000, 1_536), 1),
+        Summary("columns", "f32", (17_000, 1_536), 0),
+        Summary("with NaNs", "f32", (26_000_000,), None, with_nans),
+        Summary("half zeros", "f32", (26_000_000,), None, half_zeros),
+        Summary("mean far from zero", "f32", (26_000_000,), None, far_from_zero),
+        Reduction("rows", "var", "f32", (22_000, 1_280), 1),
+        Reduction("logits", "logsumexp", "f32", (540, 49_152), 1),
+    ],
+    "skipping": [
+        Pooling("pooling, f32", "f32", (360, 200, 384)),
+        Pooling("pooling, bf16", "bf16", (180, 300, 1_024)),
+        MaskedSum("element mask", (13_000, 2_000), 1),
+        OmittingNans("NaNs in rows", "mean", (13_000, 2_000), 1),
+        OmittingNans("NaNs in columns", "max", (13_000, 2_000), 0),
+    ],
+    "cache": [
+        Reduction("long row", "sum", "f32", (90_000,), None),
+        Reduction("long row", "absmax", "f16", (120_000,), None),
+        Reduction("many rows", "norm2", "f32", (150, 384), 1),
+        Reduction("many rows", "var", "f32", (72, 640), 1),
+        Reduction("columns", "max", "f32", (300, 320), 0),
+        Reduction("logits", "argmax", "bf16", (151_936,), None),
+    ],
+    "call": [
+        Tiny("numpy", "sum", (12,), None),
+        Tiny("numpy", "max", (5, 7), 1),
+        Tiny("numpy", "mean", (6, 3), 0),
+        Tiny("numpy", "argmax", (12,), None),
+        Tiny("torch", "sum", (12,), None),
+        Tiny("torch", "mean", (6, 3), 0),
+        Tiny("torch", "argmax", (5, 7), 1),
     ],
 }

@@ -20,6 +20,8 @@ class Contest:
     """Judges what `tenfold` returned."""
     traffic: NDArray[np.uint8] | None
     """As many bytes as must come from memory, or None if memory is not the limit."""
+    baseline: Call | None = None
+    """tenfold's plain form of the call, where the cost of an option is of interest."""
 
 
 class Case(Protocol):

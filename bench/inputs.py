@@ -1,6 +1,7 @@
 """Seeded inputs that NumPy, torch and tenfold all read from the same memory."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,8 @@ import ml_dtypes
 import numpy as np
 import torch
 from numpy.typing import NDArray
+
+Values = Callable[[NDArray[Any]], NDArray[Any]]  # changes an input in place, and returns it
 
 DTYPES: dict[str, np.dtype[Any]] = {
     "f64": np.dtype(np.float64),
@@ -19,6 +22,7 @@ DTYPES: dict[str, np.dtype[Any]] = {
     "i8": np.dtype(np.int8),
 }
 _CACHE_LINE = 64
+_CENTRE = 0.5  # the mean of the values, in standard deviations
 _PERIOD = 524_287  # a prime, so that no two nearby rows or columns repeat each other
 
 
@@ -52,16 +56,44 @@ def commas(sizes: tuple[int, ...]) -> str:
     return ",".join(map(str, sizes))
 
 
+def describe(dtype: str, shape: tuple[int, ...]) -> str:
+    return f"{dtype}[{commas(shape)}]"
+
+
+def describe_call(op: str, dtype: str, shape: tuple[int, ...], axis: object, view: str = "") -> str:
+    along = "" if axis is None else ", " + str(axis).replace(" ", "")
+    return f"{op}({describe(dtype, shape)}{view}{along})"
+
+
 def random_array(dtype: str, shape: tuple[int, ...]) -> NDArray[Any]:
     """One random run repeated, since drawing every value takes longer than the timing."""
     rng = np.random.default_rng(10)
     unit = 12 if DTYPES[dtype].kind == "i" else 1
     # Off centre, so that a sum which skips a part of the input is visibly wrong.
-    run = rng.normal(unit / 2, unit, _PERIOD).astype(DTYPES[dtype])
+    run = rng.normal(unit * _CENTRE, unit, _PERIOD).astype(DTYPES[dtype])
     flat = np.resize(run, math.prod(shape))
     # Extremes that occur once, so that the same is true of a minimum or maximum.
     flat[rng.integers(flat.size, size=2)] = (-8 * unit, 9 * unit)
     return flat.reshape(shape)
+
+
+def with_nans(x: NDArray[Any]) -> NDArray[Any]:
+    """Make about one value in 200 a NaN."""
+    x.reshape(-1)[np.random.default_rng(12).integers(x.size, size=x.size // 200)] = np.nan
+    return x
+
+
+def half_zeros(x: NDArray[Any]) -> NDArray[Any]:
+    """As after a ReLU: the zeros fall where no branch predictor can guess."""
+    x -= _CENTRE
+    np.maximum(x, 0, out=x)
+    return x
+
+
+def far_from_zero(x: NDArray[Any]) -> NDArray[Any]:
+    """A mean at which a float32 sum of squares loses the variance."""
+    x += 30_000
+    return x
 
 
 def as_torch(x: NDArray[Any]) -> torch.Tensor:

@@ -25,6 +25,21 @@ def _mean_by_sum(t: torch.Tensor, axis: Axis) -> torch.Tensor:
     return total / (t.numel() // total.numel())
 
 
+def _var_by_centring(t: torch.Tensor, axis: Axis) -> torch.Tensor:
+    return (t - t.mean(axis, keepdim=True)).square_().mean(axis)
+
+
+def _numpy_logsumexp(x: NDArray[Any], axis: Axis) -> Any:
+    top = x.max(axis, keepdims=True)
+    shifted = x - top
+    return np.log(np.exp(shifted, out=shifted).sum(axis)) + top.squeeze(axis)
+
+
+def _numpy_max_with_index(x: NDArray[Any], axis: int) -> Any:
+    indices = x.argmax(axis, keepdims=True)
+    return np.take_along_axis(x, indices, axis).squeeze(axis), indices.squeeze(axis)
+
+
 _TORCH: dict[str, _Spellings] = {
     "sum": {"sum": torch.sum},
     "mean": {"mean": torch.mean, "sum/n": _mean_by_sum},
@@ -40,6 +55,16 @@ _TORCH: dict[str, _Spellings] = {
         "vector_norm": _vector_norm(2),
         "square.sum": lambda t, axis: t.square().sum(axis).sqrt(),
     },
+    # Along an axis, min and max give the index too, and are often faster than argmin and argmax.
+    "argmin": {"argmin": torch.argmin, "min": lambda t, axis: t.min(axis or 0).indices},
+    "argmax": {"argmax": torch.argmax, "max": lambda t, axis: t.max(axis or 0).indices},
+    "max_with_index": {"max": torch.max},
+    "minmax": {
+        "aminmax": lambda t, axis: torch.aminmax(t, dim=axis),
+        "amin,amax": lambda t, axis: (t.amin(axis), t.amax(axis)),
+    },
+    "var": {"var": lambda t, axis: t.var(axis, correction=0), "two passes": _var_by_centring},
+    "logsumexp": {"logsumexp": torch.logsumexp},
 }
 _NUMPY: dict[str, _Spellings] = {
     "sum": {"sum": np.sum},
@@ -48,12 +73,23 @@ _NUMPY: dict[str, _Spellings] = {
     "max": {"max": np.max},
     "absmax": {"max,min": lambda x, axis: np.maximum(x.max(axis), -x.min(axis))},
     "norm1": {"abs.sum": lambda x, axis: np.abs(x).sum(axis)},
-    "norm2": {"einsum": lambda x, axis: np.sqrt(_sum_of_squares(x, axis))},
+    "norm2": {"einsum": lambda x, axis: np.sqrt(sum_of_squares(x, axis))},
+    "argmin": {"argmin": np.ndarray.argmin},
+    "argmax": {"argmax": np.ndarray.argmax},
+    "max_with_index": {"argmax,take": _numpy_max_with_index},
+    "minmax": {"min,max": lambda x, axis: (x.min(axis), x.max(axis))},
+    "var": {"var": np.var},
+    "logsumexp": {"exp.sum": _numpy_logsumexp},
 }
 
 
 def reduced_axes(axis: Axis, rank: int) -> tuple[int, ...]:
     return tuple(range(rank)) if axis is None else (axis,) if isinstance(axis, int) else axis
+
+
+def numpy_is_slow(x: NDArray[Any]) -> bool:
+    """NumPy converts narrow floats one element at a time and takes seconds, so it is left out."""
+    return x.itemsize <= 2 and x.dtype.kind not in "iu"
 
 
 def peer_calls(op: str, x: NDArray[Any], axis: Axis) -> dict[str, Call]:
@@ -64,8 +100,7 @@ def peer_calls(op: str, x: NDArray[Any], axis: Axis) -> dict[str, Call]:
             for name, spelling in _TORCH[op].items()
         }
     calls: dict[str, Call] = {f"torch {k}": partial(f, t, axis) for k, f in _TORCH[op].items()}
-    if t.is_floating_point() and x.itemsize == 2:
-        # NumPy is left out: it converts these one element at a time, and takes seconds.
+    if numpy_is_slow(x):
         if op == "norm2":
             calls["torch norm as f32"] = partial(_vector_norm(2, torch.float32), t, axis)
         return calls
@@ -92,7 +127,9 @@ def _widened(spelling: Callable[[Any, Any], Any], t: torch.Tensor, axis: Axis) -
     return spelling(t.bfloat16(), axis)
 
 
-def _sum_of_squares(x: NDArray[Any], axis: Axis) -> Any:
+def sum_of_squares(x: NDArray[Any], axis: Axis) -> Any:
+    if x.ndim == 1:
+        return x @ x
     every = list(range(x.ndim))
     kept = [i for i in every if i not in reduced_axes(axis, x.ndim)]
     return np.einsum(x, every, x, every, kept)

@@ -1,4 +1,4 @@
-"""The case of one dense reduction over one large array."""
+"""The case of one dense reduction over one array."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -6,9 +6,11 @@ from functools import partial
 import tenfold
 
 from .contest import Contest
-from .inputs import Permuted, Sliced, commas, random_array, traffic
+from .inputs import Permuted, Sliced, describe_call, random_array, traffic
 from .peers import Axis, peer_calls
 from .reference import is_right
+
+_CACHED_BYTES = 1 << 20  # an input this small stays in a cache, so memory is not its limit
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,7 @@ class Reduction:
 
     @property
     def call(self) -> str:
-        axis = "" if self.axis is None else ", " + str(self.axis).replace(" ", "")
-        return f"{self.op}({self.dtype}[{commas(self.shape)}]{self.view or ''}{axis})"
+        return describe_call(self.op, self.dtype, self.shape, self.axis, str(self.view or ""))
 
     def prepare(self) -> Contest:
         stored = random_array(self.dtype, self.shape)
@@ -32,5 +33,5 @@ class Reduction:
             tenfold=partial(getattr(tenfold, self.op), x, self.axis),
             peers=peer_calls(self.op, x, self.axis),
             is_right=partial(is_right, self.op, x, self.axis),
-            traffic=traffic(stored, x),
+            traffic=traffic(stored, x) if stored.nbytes > _CACHED_BYTES else None,
         )

@@ -45,6 +45,10 @@ def print_group(
         results.append(measure(case))
         print_row([case.kind, f"`{case.call}`" if markdown else case.call, *_cells(results[-1])])
     print(f"\n{_summary(results)}")
+    for case, result in zip(cases, results, strict=True):
+        if result.baseline:
+            ratio, plain = result.tenfold / result.baseline, _duration(result.baseline)
+            print(f"- {case.kind}: {ratio:.2f}x the time of tenfold's plain call ({plain})")
 
 
 def _cells(result: Result) -> list[str]:

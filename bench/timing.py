@@ -14,6 +14,7 @@ _TURN_SECONDS = 0.03
 _BATCH_SECONDS = 0.001  # shorter calls are timed in batches, to hide the clock's own cost
 _SETTLE_SECONDS = 0.025  # OpenMP and BLAS workers spin for a while after a call
 _HOPELESS = 2.5  # a peer this many times slower than the best gets no more than two rounds
+_SLOW_SECONDS = 0.2  # nor does one that takes this long, since noise matters little to it
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Result:
     peer: float
     read: float | None
     read_bytes: int
+    baseline: float | None
 
     @property
     def lead(self) -> float:
@@ -37,20 +39,25 @@ def measure(case: Case, threads: int) -> Result:
         raise WrongResultError(f"wrong result for {case.call}")
 
     readers = {} if contest.traffic is None else read_calls(contest.traffic, threads)
+    ours = {"tenfold": contest.tenfold}
+    if contest.baseline:
+        ours["baseline"] = contest.baseline
     best: dict[str, float] = {}
     peers = contest.peers
     # Taking turns spreads a slow spell of the machine over all the contenders.
     for finished in range(1, _ROUNDS + 1):
-        _run_round({"tenfold": contest.tenfold, **readers, **peers}, best)
-        fastest = min(peers, key=lambda name: best[name])
+        _run_round({**ours, **readers, **peers}, best)
+        fastest = min(contest.peers, key=lambda name: best[name])
         if finished >= 2:
-            peers = {k: call for k, call in peers.items() if best[k] <= _HOPELESS * best[fastest]}
+            limit = min(_HOPELESS * best[fastest], _SLOW_SECONDS)
+            peers = {name: call for name, call in peers.items() if best[name] <= limit}
     return Result(
         tenfold=best["tenfold"],
         peer_name=fastest,
         peer=best[fastest],
         read=min((best[name] for name in readers), default=None),
         read_bytes=0 if contest.traffic is None else contest.traffic.size,
+        baseline=best.get("baseline"),
     )
 
 

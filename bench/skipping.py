@@ -1,0 +1,110 @@
+"""The cases of a reduction that skips elements, by a mask or because they are NaN."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+
+import tenfold
+
+from .contest import Call, Contest
+from .inputs import as_torch, describe, random_array, traffic, with_nans
+from .peers import numpy_is_slow
+from .reference import is_right_skipping
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """The mean over each sentence's tokens, in a padded [batch, tokens, features] array."""
+
+    kind: str
+    dtype: str
+    shape: tuple[int, int, int]
+
+    @property
+    def call(self) -> str:
+        mask = describe("bool", (*self.shape[:2], 1))
+        return f"mean({describe(self.dtype, self.shape)}, 1, where={mask})"
+
+    def prepare(self) -> Contest:
+        batch, tokens, _ = self.shape
+        x = random_array(self.dtype, self.shape)
+        lengths = np.random.default_rng(11).integers(tokens // 2, tokens + 1, (batch, 1, 1))
+        mask = np.arange(tokens)[:, None] < lengths
+        t, m = as_torch(x), as_torch(mask)
+        peers: dict[str, Call] = {
+            "torch mul.sum": lambda: (t * m).sum(1) / m.sum(1),
+            "torch bmm": lambda: (m.mT.to(t.dtype) @ t)[:, 0] / m.sum(1),
+        }
+        if not numpy_is_slow(x):
+            peers["numpy matmul"] = lambda: (mask.mT.astype(x.dtype) @ x)[:, 0] / mask.sum(1)
+        return Contest(
+            tenfold=partial(tenfold.mean, x, 1, where=mask),
+            peers=peers,
+            is_right=partial(is_right_skipping, "mean", x, 1, mask),
+            traffic=traffic(x, x)[: lengths.sum() * x.strides[1]],  # padding need not be read
+            baseline=partial(tenfold.mean, x, 1),
+        )
+
+
+@dataclass(frozen=True)
+class MaskedSum:
+    """A sum under a mask that decides each element at random."""
+
+    kind: str
+    shape: tuple[int, int]
+    axis: int
+
+    @property
+    def call(self) -> str:
+        mask = describe("bool", self.shape)
+        return f"sum({describe('f32', self.shape)}, {self.axis}, where={mask})"
+
+    def prepare(self) -> Contest:
+        x, axis = random_array("f32", self.shape), self.axis
+        mask = np.random.default_rng(11).integers(2, size=self.shape, dtype=bool)
+        t, m = as_torch(x), as_torch(mask)
+        return Contest(
+            tenfold=partial(tenfold.sum, x, axis, where=mask),
+            peers={
+                "torch mul.sum": lambda: (t * m).sum(axis),
+                "torch where.sum": lambda: torch.where(m, t, 0).sum(axis),
+                "numpy einsum": lambda: np.einsum(x, [0, 1], mask, [0, 1], [1 - axis]),
+            },
+            is_right=partial(is_right_skipping, "sum", x, axis, mask),
+            traffic=np.ones(x.nbytes + mask.nbytes, np.uint8),
+        )
+
+
+@dataclass(frozen=True)
+class OmittingNans:
+    kind: str
+    op: str
+    shape: tuple[int, ...]
+    axis: int
+
+    @property
+    def call(self) -> str:
+        return f'{self.op}({describe("f32", self.shape)}, {self.axis}, nan_policy="omit")'
+
+    def prepare(self) -> Contest:
+        x, axis = with_nans(random_array("f32", self.shape)), self.axis
+        t = as_torch(x)
+        peers: dict[str, dict[str, Call]] = {
+            "mean": {
+                "torch nanmean": lambda: t.nanmean(axis),
+                "torch nansum/n": lambda: t.nansum(axis) / (t == t).sum(axis, dtype=torch.int32),
+                "numpy nanmean": lambda: np.nanmean(x, axis),
+            },
+            "max": {
+                "torch nan_to_num": lambda: t.nan_to_num(-np.inf, np.inf, -np.inf).amax(axis),
+                "numpy fmax": lambda: np.fmax.reduce(x, axis),
+            },
+        }
+        return Contest(
+            tenfold=partial(getattr(tenfold, self.op), x, axis, nan_policy="omit"),
+            peers=peers[self.op],
+            is_right=partial(is_right_skipping, self.op, x, axis, ~np.isnan(x)),
+            traffic=traffic(x, x),
+        )
