@@ -30,11 +30,13 @@ add_library(tenfold STATIC
   cpu/isa.cc
   cpu/reduce/edge.cc
   cpu/reduce/found.cc
+  cpu/reduce/kernels.cc
   cpu/reduce/packer.cc
   cpu/reduce/preparer.cc
   cpu/reduce/reduce.cc
   cpu/reduce/schedule.cc
   cpu/reduce/sequential.cc
+  cpu/reduce/small.cc
   cpu/reduce/walker.cc
   cpu/reduce/writer.cc
   cpu/thread_count.cc

@@ -33,7 +33,8 @@ enum class NanPolicy : uint8_t { kPropagate, kOmit, kRaise };
 struct Options {
   Axes axes = {};
   bool keepdims = false;
-  // The type of the result, or of the values beside indices. A wider one widens the arithmetic too; the input is never rounded first.
+  // The type of the result, or of the values beside indices. A wider one widens the arithmetic too;
+  // the input is never rounded first.
   std::optional<DType> dtype = {};
   // cuDNN's way to name the axes, in place of `axes`: each size is the input's or 1.
   std::optional<std::span<const int64_t>> out_shape = {};
@@ -48,16 +49,16 @@ Dims result_shape(std::span<const int64_t> input, const Options& options = {});
 
 // Writes into one view per result, each of exactly the result's dtype and shape. They may be
 // strided and may overlap x. A call that throws writes nothing.
-void reduce_into(Op op, View x, std::span<const MutableView> outs, const Options& options = {},
-                 const Context& context = {});
+void reduce_into(Op op, const View& x, std::span<const MutableView> outs,
+                 const Options& options = {}, const Context& context = {});
 
 // For an operation with one result.
-Tensor reduce(Op op, View x, const Options& options = {}, const Context& context = {});
+Tensor reduce(Op op, const View& x, const Options& options = {}, const Context& context = {});
 
 // sum(x, options, context) is reduce(Op::kSum, x, options, context), and so on.
 template <Op kOp>
 struct Reduction {
-  Tensor operator()(View x, const Options& options = {}, const Context& context = {}) const {
+  Tensor operator()(const View& x, const Options& options = {}, const Context& context = {}) const {
     return reduce(kOp, x, options, context);
   }
 };
@@ -94,11 +95,11 @@ struct Stats {
   Tensor min, max, absmax, mean, stddev, norm2;                     // float64
 };
 
-MinMax minmax(View x, const Options& options = {}, const Context& context = {});
-Found min_with_index(View x, const Options& options = {}, const Context& context = {});
-Found max_with_index(View x, const Options& options = {}, const Context& context = {});
+MinMax minmax(const View& x, const Options& options = {}, const Context& context = {});
+Found min_with_index(const View& x, const Options& options = {}, const Context& context = {});
+Found max_with_index(const View& x, const Options& options = {}, const Context& context = {});
 
 // Takes no dtype, where or nan_policy.
-Stats stats(View x, const Options& options = {}, const Context& context = {});
+Stats stats(const View& x, const Options& options = {}, const Context& context = {});
 
 }  // namespace tenfold

@@ -16,6 +16,11 @@ namespace tenfold {
 
 inline constexpr size_t kMaxRank = 64;
 
+namespace detail {
+[[noreturn]] void refuse_rank();
+void check_element_count(std::span<const int64_t> shape, size_t count);
+}  // namespace detail
+
 // Up to kMaxRank integers, held without allocating: a shape, strides or a list of axes.
 class Dims {
  public:
@@ -26,15 +31,14 @@ class Dims {
   Dims(std::initializer_list<int64_t> values) : Dims(std::span(values.begin(), values.size())) {}
   Dims(const Dims& other) : Dims(std::span<const int64_t>(other)) {}
   Dims& operator=(const Dims& other) {
-    size_ = other.size_;
-    for (size_t i = 0; i < size_; ++i) values_[i] = other.values_[i];
+    if (this == &other) return *this;
+    size_ = 0;
+    for (const int64_t value : other) push_back(value);  // quicker than memcpy for so few
     return *this;
   }
 
   void push_back(int64_t value) {
-    if (size_ == kMaxRank) {
-      throw Error(ErrorCode::kInvalidValue, "expected at most 64 dimensions, got more");
-    }
+    if (size_ == kMaxRank) detail::refuse_rank();
     values_[size_++] = value;
   }
 
@@ -49,7 +53,7 @@ class Dims {
 
  private:
   std::array<int64_t, kMaxRank> values_;
-  size_t size_ = 0;
+  uint32_t size_ = 0;
 };
 
 // The numbers are DLPack's.
@@ -88,10 +92,6 @@ struct ShapedSpan {
   operator View() const { return {data, dtype_of<std::remove_const_t<T>>(), shape}; }
   operator MutableView() const { return {data, dtype_of<T>(), shape}; }
 };
-
-namespace detail {
-void check_element_count(std::span<const int64_t> shape, size_t count);
-}  // namespace detail
 
 // Views a std::vector, std::span or std::array as a row-major tensor.
 template <std::ranges::contiguous_range Range>

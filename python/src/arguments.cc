@@ -25,7 +25,8 @@ bool is_sequence(nb::handle object) {
 
 Dims parse_integers(nb::handle sequence, const char* name, const char* expected) {
   if (nb::len(sequence) > kMaxRank) {
-    throw Error(ErrorCode::kInvalidValue, std::string(name) + ": expected at most 64 entries, got " +
+    throw Error(ErrorCode::kInvalidValue, std::string(name) +
+                                              ": expected at most 64 entries, got " +
                                               std::to_string(nb::len(sequence)));
   }
   Dims values;
@@ -37,16 +38,31 @@ Dims parse_integers(nb::handle sequence, const char* name, const char* expected)
 
 int64_t parse_integer(nb::handle object, const char* name, const char* expected) {
   if (PyBool_Check(object.ptr())) refuse(object, name, expected);
+  if (PyLong_CheckExact(object.ptr())) {
+    int overflow = 0;
+    const int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+    if (overflow == 0) return value;
+  }
   // A huge value is clamped, and then fails its range check.
   const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
   if (value == -1 && PyErr_Occurred() != nullptr) refuse_after_error(object, name, expected);
   return value;
 }
 
-void parse_axes(nb::handle axis, Axes& axes) {
+Op parse_mode(nb::handle mode) {
+  if (!nb::isinstance<nb::str>(mode)) {
+    return cudnn_mode(parse_integer(mode, "mode", "a cuDNN mode's name or number"));
+  }
+  Py_ssize_t size = 0;
+  const char* name = PyUnicode_AsUTF8AndSize(mode.ptr(), &size);
+  if (name == nullptr) throw nb::python_error();
+  return cudnn_mode(std::string_view(name, size));
+}
+
+Dims parse_axes(nb::handle axis) {
   constexpr const char* kExpected = "None, an int or a tuple of ints";
-  if (axis.is_none()) return;
-  axes = is_sequence(axis) ? parse_integers(axis, "axis", kExpected) : Dims{parse_integer(axis, "axis", kExpected)};
+  if (is_sequence(axis)) return parse_integers(axis, "axis", kExpected);
+  return {parse_integer(axis, "axis", kExpected)};
 }
 
 Dims parse_shape(nb::handle shape, const char* name) {
@@ -65,10 +81,12 @@ DType parse_dtype(nb::handle dtype) {
 NanPolicy parse_nan_policy(nb::handle policy) {
   constexpr std::array kNames{"propagate", "omit", "raise"};
   for (size_t i = 0; i < kNames.size() && PyUnicode_Check(policy.ptr()); ++i) {
-    if (PyUnicode_CompareWithASCIIString(policy.ptr(), kNames[i]) == 0) return static_cast<NanPolicy>(i);
+    if (PyUnicode_CompareWithASCIIString(policy.ptr(), kNames[i]) == 0)
+      return static_cast<NanPolicy>(i);
   }
   throw Error(ErrorCode::kInvalidValue,
-              std::string("nan_policy: expected 'propagate', 'omit' or 'raise', got ") + nb::repr(policy).c_str());
+              std::string("nan_policy: expected 'propagate', 'omit' or 'raise', got ") +
+                  nb::repr(policy).c_str());
 }
 
 double parse_number(nb::handle number, const char* name) {

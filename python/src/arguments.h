@@ -8,7 +8,8 @@ namespace tenfold::python {
 // `expected` completes the error "NAME: expected ...". A bool is no integer here.
 int64_t parse_integer(nb::handle object, const char* name, const char* expected);
 
-void parse_axes(nb::handle axis, Axes& axes);
+Op parse_mode(nb::handle mode);
+Dims parse_axes(nb::handle axis);
 Dims parse_shape(nb::handle shape, const char* name);
 DType parse_dtype(nb::handle dtype);
 bool parse_flag(nb::handle flag);

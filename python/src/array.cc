@@ -21,7 +21,7 @@ void import_array(Array& array, nb::handle object, const char* name, Use use) {
   }
 }
 
-MutableView Result::allocate(const Array& like, DType dtype, const Dims& shape) {
+void Result::allocate(const Array& like, DType dtype, const Dims& shape, MutableView& view) {
   void* data = scalar_.data();
   if (like.is_torch || like.from_dlpack.is_valid()) {
     tensor_ = std::make_unique<Tensor>(dtype, shape);
@@ -29,7 +29,9 @@ MutableView Result::allocate(const Array& like, DType dtype, const Dims& shape) 
   } else if (!shape.empty()) {
     array_ = new_numpy_array(dtype, shape, &data);
   }
-  return {data, dtype, shape};
+  view.data = data;
+  view.dtype = dtype;
+  view.shape = shape;
 }
 
 nb::object Result::release(const Array& like, const MutableView& view) {

@@ -35,7 +35,7 @@ nb::object array_rule(const char* name);
 class Result {
  public:
   // The shape must outlive the view.
-  MutableView allocate(const Array& like, DType dtype, const Dims& shape);
+  void allocate(const Array& like, DType dtype, const Dims& shape, MutableView& view);
   nb::object release(const Array& like, const MutableView& view);
 
  private:

@@ -22,15 +22,15 @@ PyArray_Descr* descriptor_of(DType dtype) {
 }
 
 DType dtype_from(PyArray_Descr* descriptor, const char* name) {
-  for (size_t i = 0; i < descriptors.size(); ++i) {
-    if (descriptors[i] != nullptr && descriptors[i]->type_num == descriptor->type_num) {
-      return static_cast<DType>(i);
-    }
-  }
+  // Every type that we know has a number of its own, for as long as the process lives.
+  static std::array<std::optional<DType>, 512> by_number;
+  const auto number = static_cast<size_t>(descriptor->type_num);
+  if (number < by_number.size() && by_number[number]) return *by_number[number];
+
   const nb::handle object(reinterpret_cast<PyObject*>(descriptor));
   const std::optional<DType> dtype = dtype_named(nb::str(object.attr("name")).c_str());
   if (!dtype) refuse_dtype(name, nb::str(object).c_str());
-  descriptor_of(*dtype);
+  if (number < by_number.size()) by_number[number] = dtype;
   return *dtype;
 }
 
@@ -71,7 +71,7 @@ bool import_numpy(Array& array, nb::handle object, const char* name, Use use) {
 
 nb::object new_numpy_array(DType dtype, const Dims& shape, void** data) {
   std::array<npy_intp, kMaxRank> sizes;
-  std::ranges::copy(shape, sizes.begin());
+  for (size_t i = 0; i < shape.size(); ++i) sizes[i] = shape[i];
   PyArray_Descr* descriptor = descriptor_of(dtype);
   Py_INCREF(descriptor);  // the call takes a reference
   nb::object array =

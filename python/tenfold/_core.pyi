@@ -1,23 +1,72 @@
+from collections.abc import Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
+Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+NanPolicy: TypeAlias = Literal["propagate", "omit", "raise"]
+
+class Reduction(Protocol):
+    def __call__(
+        self,
+        x: Any,
+        axis: Axis = None,
+        *,
+        keepdims: bool = False,
+        dtype: Any = None,
+        out: Any = None,
+        where: Any = None,
+        nan_policy: NanPolicy = "propagate",
+    ) -> Any: ...
+
+class Spread(Protocol):
+    def __call__(
+        self,
+        x: Any,
+        axis: Axis = None,
+        *,
+        keepdims: bool = False,
+        dtype: Any = None,
+        out: Any = None,
+        where: Any = None,
+        nan_policy: NanPolicy = "propagate",
+        correction: float = 0,
+    ) -> Any: ...
+
+sum: Reduction
+prod: Reduction
+min: Reduction
+max: Reduction
+absmax: Reduction
+mean: Reduction
+norm1: Reduction
+norm2: Reduction
+prod_nonzero: Reduction
+any: Reduction
+all: Reduction
+count_nonzero: Reduction
+argmin: Reduction
+argmax: Reduction
+minmax: Reduction
+min_with_index: Reduction
+max_with_index: Reduction
+logsumexp: Reduction
+var: Spread
+std: Spread
 version: str
-operations: dict[str, tuple[int, str]]  # name: (number, summary)
 
 def reduce(
-    op: int,
-    x: object,
-    axis: object,
-    keepdims: object,
-    dtype: object,
-    out: object,
-    where: object,
-    nan_policy: object,
-    correction: object,
-    out_shape: object,
-    /,
+    x: Any,
+    mode: str | int,
+    axis: Axis = None,
+    *,
+    out_shape: Sequence[SupportsIndex] | None = None,
+    keepdims: bool = False,
+    dtype: Any = None,
+    out: Any = None,
+    where: Any = None,
+    nan_policy: NanPolicy = "propagate",
 ) -> Any: ...
-def cudnn_mode(mode: str | int, /) -> int: ...
+def stats(x: Any, axis: Axis = None, *, keepdims: bool = False) -> tuple[Any, ...]: ...
 def set_num_threads(threads: int, /) -> None: ...
 def get_num_threads() -> int: ...
 def active_isa() -> str: ...

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from tenfold import _core
-from tenfold._reductions import Axis
-
-_STATS = _core.operations["stats"][0]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,6 +27,6 @@ class Stats:
     norm2: Any
 
 
-def stats(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Stats:
+def stats(x: Any, axis: "_core.Axis" = None, *, keepdims: bool = False) -> Stats:
     """Counts, extremes and moments of `x`, whole or along axes, reading it once."""
-    return Stats(*_core.reduce(_STATS, x, axis, keepdims, None, None, None, "propagate", 0.0, None))
+    return Stats(*_core.stats(x, axis, keepdims=keepdims))

@@ -37,7 +37,8 @@ inline int64_t rest_of_run(AxisSpan axes, int64_t index) {
 
 // Stores `base` plus the offset of each of `count` flat indices, `step` entries apart.
 template <class T>
-void list_offsets(AxisSpan axes, Role role, int64_t begin, int64_t count, T base, T* list, int64_t step) {
+void list_offsets(AxisSpan axes, Role role, int64_t begin, int64_t count, T base, T* list,
+                  int64_t step) {
   const int64_t stride = axes.back().stride[role];
   while (count > 0) {
     const int64_t run = std::min(count, rest_of_run(axes, begin));

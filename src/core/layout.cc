@@ -3,8 +3,8 @@
 namespace tenfold {
 namespace {
 
-[[noreturn]] void refuse(std::string_view name, const std::string& problem,
-                         ErrorCode code = ErrorCode::kInvalidValue) {
+[[noreturn, gnu::cold]] void refuse(std::string_view name, const std::string& problem,
+                                    ErrorCode code = ErrorCode::kInvalidValue) {
   throw Error(code, std::string(name) + ": " + problem);
 }
 
@@ -22,11 +22,9 @@ std::string describe(std::span<const int64_t> shape) {
   return text + (shape.size() == 1 ? ",)" : ")");
 }
 
-void check_dtype(DType dtype, std::string_view name) {
-  const auto number = static_cast<size_t>(dtype);
-  if (number >= kDTypes.size()) {
-    refuse(name, "no dtype has number " + std::to_string(number), ErrorCode::kInvalidType);
-  }
+void refuse_dtype_number(DType dtype, std::string_view name) {
+  refuse(name, "no dtype has number " + std::to_string(static_cast<int>(dtype)),
+         ErrorCode::kInvalidType);
 }
 
 int64_t element_count(std::span<const int64_t> shape, std::string_view name) {
@@ -45,6 +43,8 @@ int64_t element_count(std::span<const int64_t> shape, std::string_view name) {
   return empty ? 0 : nonzero;
 }
 
+void detail::refuse_rank() { refuse("shape or axes", "expected at most 64 entries, got more"); }
+
 void detail::check_element_count(std::span<const int64_t> shape, size_t count) {
   if (static_cast<size_t>(element_count(shape, "shape")) != count) {
     refuse("shape", describe(shape) + " does not hold " + std::to_string(count) + " elements");
@@ -61,7 +61,7 @@ Dims row_major_strides(std::span<const int64_t> shape, int64_t element_bytes) {
 Operand::Operand(const View& view, std::string_view name)
     : data(static_cast<const std::byte*>(view.data)),
       dtype(view.dtype),
-      shape(view.shape),
+      shape(view.shape.data(), view.shape.size()),  // one wide load would wait for both stores
       count(element_count(shape, name)),
       first(data),
       end(data) {

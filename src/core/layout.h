@@ -9,10 +9,13 @@
 namespace tenfold {
 
 // "(2, 3)", as Python prints it.
-std::string describe(std::span<const int64_t> shape);
+[[gnu::cold]] std::string describe(std::span<const int64_t> shape);
 
 // In these, `name` is the argument that an error blames.
-void check_dtype(DType dtype, std::string_view name);
+[[noreturn]] void refuse_dtype_number(DType dtype, std::string_view name);
+inline void check_dtype(DType dtype, std::string_view name) {
+  if (static_cast<size_t>(dtype) >= kDTypes.size()) refuse_dtype_number(dtype, name);
+}
 int64_t element_count(std::span<const int64_t> shape, std::string_view name);
 
 Dims row_major_strides(std::span<const int64_t> shape, int64_t element_bytes);

@@ -23,7 +23,7 @@ void AxisList::follow_memory(std::array<int64_t, kRoles>& origin) {
 }
 
 void AxisList::fold() {
-  if (size_ == 0) push_back({1, {}});
+  if (size_ == 0) add(1, 0, 0, 0);
   size_t last = 0;
   for (size_t i = 1; i < size_; ++i) {
     const Axis inner = axes_[i];
@@ -56,11 +56,10 @@ Plan::Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
   for (size_t i = 0, out_axis = 0; i < x.shape.size(); ++i) {
     const bool is_reduced = reduced_axes[i];
     if (x.shape[i] > 1) {
-      Axis axis{x.shape[i], {x.strides[i], 0, is_reduced ? 0 : out_strides[out_axis]}};
-      if (i >= unmasked && where->shape[i - unmasked] > 1) {
-        axis.stride[kMask] = where->strides[i - unmasked];
-      }
-      (is_reduced ? reduced : kept).push_back(axis);
+      const bool masked = i >= unmasked && where->shape[i - unmasked] > 1;
+      (is_reduced ? reduced : kept)
+          .add(x.shape[i], x.strides[i], masked ? where->strides[i - unmasked] : 0,
+               is_reduced ? 0 : out_strides[out_axis]);
     }
     if (keepdims || !is_reduced) ++out_axis;
   }

@@ -11,7 +11,9 @@ class AxisList {
  public:
   AxisList() {}  // NOLINT(modernize-use-equals-default): leaves the unused entries untouched
 
-  void push_back(const Axis& axis) { axes_[size_++] = axis; }
+  void add(int64_t size, int64_t input, int64_t mask, int64_t output) {
+    axes_[size_++] = {size, {input, mask, output}};
+  }
 
   // Makes the input strides positive and descending. Adds to `origin` how far the first element
   // moves in each array.
@@ -25,7 +27,7 @@ class AxisList {
 
  private:
   std::array<Axis, kMaxRank> axes_;
-  size_t size_ = 0;
+  uint32_t size_ = 0;
 };
 
 struct Plan {

@@ -9,7 +9,10 @@ bool is_spread(Op op) { return op == Op::kVar || op == Op::kStd; }
 bool is_extreme(Op op) {
   return op == Op::kMin || op == Op::kMax || op == Op::kAbsMax || op == Op::kMinMax;
 }
-bool is_search(Op op) { return info(op).results.back().field == Field::kIndex; }
+bool is_search(Op op) {
+  return op == Op::kArgMin || op == Op::kArgMax || op == Op::kMinWithIndex ||
+         op == Op::kMaxWithIndex;
+}
 
 // Counting treats every byte but 0 as true, as NumPy does.
 Op for_bools(Op op) {
@@ -46,17 +49,21 @@ Choice with_float_arithmetic(const Recipe& recipe) {
   }
   if (!narrow) return {family, DType::kFloat64, DType::kFloat64};
   // The slower reducers gain nothing from kernels of their own for 16-bit floats.
-  const bool in_place = size_of(input) > 1 && family != Family::kProduct && family != Family::kLogSumExp;
+  const bool in_place =
+      size_of(input) > 1 && family != Family::kProduct && family != Family::kLogSumExp;
   return {family, in_place ? input : DType::kFloat32, DType::kFloat64};
 }
 
 Choice for_complex(const Recipe& recipe) {
   const Op op = recipe.op;
   if (op == Op::kAbsMax || op == Op::kNorm1 || op == Op::kStats) {
-    const Family family = op == Op::kAbsMax ? Family::kExtreme : op == Op::kNorm1 ? Family::kSum : Family::kStats;
+    const Family family = op == Op::kAbsMax  ? Family::kExtreme
+                          : op == Op::kNorm1 ? Family::kSum
+                                             : Family::kStats;
     return {family, DType::kFloat64, DType::kFloat64, Conversion::kMagnitude};
   }
-  const bool narrow = (op == Op::kSum || op == Op::kMean || op == Op::kNorm2) && !asks_for_float64(recipe);
+  const bool narrow =
+      (op == Op::kSum || op == Op::kMean || op == Op::kNorm2) && !asks_for_float64(recipe);
   return {Family::kComplex, narrow ? recipe.input : DType::kComplex128,
           op == Op::kNorm2 || is_spread(op) ? DType::kFloat64 : DType::kComplex128};
 }

@@ -59,11 +59,13 @@ AxisSet axes_that_give(std::span<const int64_t> shape, std::span<const int64_t> 
 DType result_dtype(Op op, DType input, const Options& options, size_t result) {
   check_dtype(input, "x");
   const std::span<const ResultInfo> results = info(op).results;
-  if (result >= results.size()) {
-    throw Error(ErrorCode::kInvalidValue, "result: " + std::string(info(op).name) + " has only " + std::to_string(results.size()));
+  if (result >= results.size()) [[unlikely]] {
+    throw Error(ErrorCode::kInvalidValue, "result: " + std::string(info(op).name) + " has only " +
+                                              std::to_string(results.size()));
   }
   if (op == Op::kLogSumExp && kind_of(input) == Kind::kComplex) {
-    throw Error(ErrorCode::kInvalidType, "x: logsumexp expected a real dtype, got " + std::string(info(input).name));
+    throw Error(ErrorCode::kInvalidType,
+                "x: logsumexp expected a real dtype, got " + std::string(info(input).name));
   }
   const DType natural = apply(results[result].type_rule, input);
   if (!options.dtype || (result > 0 && results[result].field == Field::kIndex)) return natural;
@@ -98,8 +100,9 @@ AxisSet reduced_axes(std::span<const int64_t> shape, const Options& options) {
     }
     const auto index = static_cast<size_t>(axis < 0 ? axis + rank : axis);
     if (reduced[index]) {
-      throw Error(ErrorCode::kInvalidValue, "axis: expected each axis once, got a repeated one in " +
-                                                describe(options.axes.list()));
+      throw Error(
+          ErrorCode::kInvalidValue,
+          "axis: expected each axis once, got a repeated one in " + describe(options.axes.list()));
     }
     reduced.set(index);
   }

@@ -72,7 +72,8 @@ cpu::Converter::Run find_cast(size_t pair, std::index_sequence<kPairs...> /*all*
 }
 
 cpu::Converter::Run find_run(DType to, DType from, Conversion conversion) {
-  if (conversion == Conversion::kTwice) return find_twice(from, std::make_index_sequence<kDTypes.size()>());
+  if (conversion == Conversion::kTwice)
+    return find_twice(from, std::make_index_sequence<kDTypes.size()>());
   if (conversion == Conversion::kMagnitude) {
     return from == DType::kComplex64
                ? convert_run<DType::kFloat64, DType::kComplex64, Conversion::kMagnitude>

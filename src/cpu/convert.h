@@ -16,8 +16,6 @@ class Converter {
   // Follows convert() in reducers/cast-inl.h.
   Converter(DType to, DType from, Isa isa, Conversion conversion = Conversion::kCast);
 
-  bool is_copy() const { return first_ == nullptr; }
-
   // Any alignment will do. The arrays must not overlap.
   void operator()(std::byte* to, const std::byte* from, int64_t count) const;
 

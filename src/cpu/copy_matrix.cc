@@ -94,7 +94,8 @@ int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Ex
   // A row narrower than a block is read past its end, which is safe while enough rows follow.
   int64_t usable = rows.size;
   if (row_bytes < kBlockBytes) {
-    usable = rows.from_stride > 0 ? rows.size - (kBlockBytes - row_bytes - 1) / rows.from_stride - 1 : 0;
+    usable =
+        rows.from_stride > 0 ? rows.size - (kBlockBytes - row_bytes - 1) / rows.from_stride - 1 : 0;
   }
   const int64_t count = std::min(kColumns, columns.size);
   const int64_t ahead = std::max<int64_t>(kRowsAhead, 1024 / row_bytes) * rows.from_stride;

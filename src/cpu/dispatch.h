@@ -18,6 +18,6 @@ Function* pick_copy(Isa isa, Function* baseline, Avx2 avx2, Avx512 avx512) {
 
 }  // namespace tenfold::cpu
 
-#define TENFOLD_FOR_ISA(isa, name)                                                   \
+#define TENFOLD_FOR_ISA(isa, name)                                                  \
   ::tenfold::cpu::pick_copy(isa, &HWY_STATIC_DISPATCH(name), HWY_CHOOSE_AVX2(name), \
                             HWY_CHOOSE_AVX3(name))

@@ -85,28 +85,28 @@ TENFOLD_INLINE V multiply_lanes(D d, V a, V b) {
 }
 
 // Defines a function of Lanes by what it does to one register: `x` and `y`, whose tag is `d`.
-#define TENFOLD_UNARY(name, expression)                                          \
-  template <class T, int kLanes, bool kSplit>                                    \
-  TENFOLD_INLINE Lanes<T, kLanes, kSplit> name(Lanes<T, kLanes, kSplit> a) {     \
-    if constexpr (kSplit) {                                                      \
-      return {name(a.low), name(a.high)};                                        \
-    } else {                                                                     \
-      auto x = a.raw;                                                      \
-      return {expression};                                                       \
-    }                                                                            \
+#define TENFOLD_UNARY(name, expression)                                      \
+  template <class T, int kLanes, bool kSplit>                                \
+  TENFOLD_INLINE Lanes<T, kLanes, kSplit> name(Lanes<T, kLanes, kSplit> a) { \
+    if constexpr (kSplit) {                                                  \
+      return {name(a.low), name(a.high)};                                    \
+    } else {                                                                 \
+      auto x = a.raw;                                                        \
+      return {expression};                                                   \
+    }                                                                        \
   }
-#define TENFOLD_BINARY(name, expression)                                         \
-  template <class T, int kLanes, bool kSplit>                                    \
-  TENFOLD_INLINE Lanes<T, kLanes, kSplit> name(Lanes<T, kLanes, kSplit> a,       \
-                                               Lanes<T, kLanes, kSplit> b) {     \
-    if constexpr (kSplit) {                                                      \
-      return {name(a.low, b.low), name(a.high, b.high)};                         \
-    } else {                                                                     \
-      [[maybe_unused]] const hn::FixedTag<T, kLanes> d;                          \
-      auto x = a.raw;                                                      \
-      const auto y = b.raw;                                                      \
-      return {expression};                                                       \
-    }                                                                            \
+#define TENFOLD_BINARY(name, expression)                                     \
+  template <class T, int kLanes, bool kSplit>                                \
+  TENFOLD_INLINE Lanes<T, kLanes, kSplit> name(Lanes<T, kLanes, kSplit> a,   \
+                                               Lanes<T, kLanes, kSplit> b) { \
+    if constexpr (kSplit) {                                                  \
+      return {name(a.low, b.low), name(a.high, b.high)};                     \
+    } else {                                                                 \
+      [[maybe_unused]] const hn::FixedTag<T, kLanes> d;                      \
+      auto x = a.raw;                                                        \
+      const auto y = b.raw;                                                  \
+      return {expression};                                                   \
+    }                                                                        \
   }
 
 TENFOLD_UNARY(absolute, hn::Abs(x))
@@ -124,7 +124,6 @@ TENFOLD_BINARY(greater, hn::Max(x, y))
 
 // A mask is a vector whose lanes are all ones or all zeros.
 TENFOLD_BINARY(operator<, hn::VecFromMask(d, hn::Lt(x, y)))
-TENFOLD_BINARY(operator<=, hn::VecFromMask(d, hn::Le(x, y)))
 TENFOLD_BINARY(operator==, hn::VecFromMask(d, hn::Eq(x, y)))
 TENFOLD_BINARY(both, hn::And(x, y))
 TENFOLD_BINARY(either, hn::Or(x, y))
@@ -139,6 +138,16 @@ TENFOLD_INLINE bool in_all_lanes(Lanes<T, kLanes, kSplit> mask) {
   } else {
     return hn::AllTrue(hn::FixedTag<T, kLanes>(), hn::MaskFromVec(mask.raw));
   }
+}
+
+// Has the compiler compute these now, where putting it off would keep their inputs in registers.
+// Only vectors have this.
+template <class T, int kLanes>
+TENFOLD_INLINE void settle([[maybe_unused]] Lanes<T, kLanes, false>& a,
+                           [[maybe_unused]] Lanes<T, kLanes, false>& b) {
+#if HWY_ARCH_X86 && !HWY_COMPILER_CLANG
+  asm volatile("" : "+v"(a.raw.raw), "+v"(b.raw.raw));
+#endif
 }
 
 // Only vectors have this.
@@ -166,6 +175,12 @@ TENFOLD_INLINE Lanes<U, kLanes> bits_as(Lanes<T, kLanes, kSplit> x) {
   } else {
     return {hn::BitCast(hn::FixedTag<U, kLanes>(), x.raw)};
   }
+}
+
+template <class M, class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<T, kLanes, kSplit> if_else_zero(Lanes<M, kLanes, kSplit> mask,
+                                                     Lanes<T, kLanes, kSplit> yes) {
+  return bits_as<T>(mask) & yes;
 }
 
 template <class U, class T, int kLanes, bool kSplit>

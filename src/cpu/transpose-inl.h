@@ -17,12 +17,14 @@ inline constexpr int kPerBlock = kBlockBytes / sizeof(T);
 
 // kCount values from each of one or two rows, side by side.
 template <class T, int kCount, int kRows>
-TENFOLD_INLINE Lanes<T, kCount * kRows> load_pieces(const std::byte* first, const std::byte* second) {
+TENFOLD_INLINE Lanes<T, kCount * kRows> load_pieces(const std::byte* first,
+                                                    const std::byte* second) {
   using Piece = Lanes<T, kCount>;
   if constexpr (kRows == 1) {
     return Piece::load(first);
   } else {
-    return {hn::Combine(hn::FixedTag<T, 2 * kCount>(), Piece::load(second).raw, Piece::load(first).raw)};
+    return {hn::Combine(hn::FixedTag<T, 2 * kCount>(), Piece::load(second).raw,
+                        Piece::load(first).raw)};
   }
 }
 

@@ -27,7 +27,8 @@ void check_mask(const Operand& where, const Operand& x) {
 
 void check_options(Op op, const Options& options) {
   const auto refuse = [](const char* message) { throw Error(ErrorCode::kInvalidValue, message); };
-  if (options.nan_policy > NanPolicy::kRaise) refuse("nan_policy: expected propagate, omit or raise");
+  if (options.nan_policy > NanPolicy::kRaise)
+    refuse("nan_policy: expected propagate, omit or raise");
   if (op == Op::kStats &&
       (options.dtype || options.where || options.nan_policy != NanPolicy::kPropagate)) {
     refuse("stats takes no dtype, where or nan_policy");
@@ -88,8 +89,8 @@ class Call {
 
   void expect_results(size_t count, const char* name) const {
     if (count == op_.results.size()) return;
-    throw Error(ErrorCode::kInvalidValue, std::string(name) + ": " + std::string(op_.name) + " has " +
-                                              std::to_string(op_.results.size()) +
+    throw Error(ErrorCode::kInvalidValue, std::string(name) + ": " + std::string(op_.name) +
+                                              " has " + std::to_string(op_.results.size()) +
                                               " results, not " + std::to_string(count));
   }
 
@@ -129,29 +130,30 @@ class Call {
 
 }  // namespace
 
-void reduce_into(Op op, View x, std::span<const MutableView> outs, const Options& options,
+void reduce_into(Op op, const View& x, std::span<const MutableView> outs, const Options& options,
                  const Context& context) {
   Call(op, x, options, context).run_into(outs);
 }
 
-Tensor reduce(Op op, View x, const Options& options, const Context& context) {
+Tensor reduce(Op op, const View& x, const Options& options, const Context& context) {
   return Call(op, x, options, context).run_as<Tensor>(std::make_index_sequence<1>());
 }
 
-MinMax minmax(View x, const Options& options, const Context& context) {
+MinMax minmax(const View& x, const Options& options, const Context& context) {
   return Call(Op::kMinMax, x, options, context).run_as<MinMax>(std::make_index_sequence<2>());
 }
 
-Found min_with_index(View x, const Options& options, const Context& context) {
+Found min_with_index(const View& x, const Options& options, const Context& context) {
   return Call(Op::kMinWithIndex, x, options, context).run_as<Found>(std::make_index_sequence<2>());
 }
 
-Found max_with_index(View x, const Options& options, const Context& context) {
+Found max_with_index(const View& x, const Options& options, const Context& context) {
   return Call(Op::kMaxWithIndex, x, options, context).run_as<Found>(std::make_index_sequence<2>());
 }
 
-Stats stats(View x, const Options& options, const Context& context) {
-  return Call(Op::kStats, x, options, context).run_as<Stats>(std::make_index_sequence<kMaxResults>());
+Stats stats(const View& x, const Options& options, const Context& context) {
+  return Call(Op::kStats, x, options, context)
+      .run_as<Stats>(std::make_index_sequence<kMaxResults>());
 }
 
 }  // namespace tenfold

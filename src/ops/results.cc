@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
-#include <utility>
 
 #include "cpu/convert.h"
 #include "cpu/copy.h"
@@ -13,12 +12,16 @@ namespace {
 
 // Whether two elements may share memory: true unless each axis steps over all the faster ones.
 bool may_alias_itself(const Operand& out) {
-  std::array<std::pair<int64_t, int64_t>, kMaxRank> axes;
+  struct Step {
+    int64_t stride;
+    int64_t size;
+  };
+  std::array<Step, kMaxRank> axes;
   size_t rank = 0;
   for (size_t i = 0; i < out.shape.size(); ++i) {
     if (out.shape[i] > 1) axes[rank++] = {std::abs(out.strides[i]), out.shape[i]};
   }
-  std::sort(axes.begin(), axes.begin() + rank);
+  if (rank > 1) std::ranges::sort(std::span(axes).first(rank), {}, &Step::stride);
   int64_t reach = size_of(out.dtype);
   for (const auto& [stride, size] : std::span(axes).first(rank)) {
     if (stride < reach) return true;
@@ -44,7 +47,7 @@ void check_out(const Operand& out, DType dtype, std::span<const int64_t> shape) 
     throw Error(ErrorCode::kInvalidType, "out: expected dtype " + std::string(info(dtype).name) +
                                              ", got " + std::string(info(out.dtype).name));
   }
-  if (!std::ranges::equal(out.shape, shape)) {
+  if (!std::ranges::equal(out.shape, shape, std::equal_to())) {
     throw Error(ErrorCode::kInvalidValue,
                 "out: expected shape " + describe(shape) + ", got " + describe(out.shape));
   }

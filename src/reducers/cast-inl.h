@@ -10,10 +10,11 @@ struct Element {
   static constexpr bool kMinifloat = kKind == Kind::kFloat && kSize < 4;
 
   using Float = std::conditional_t<kSize == (kComplex ? 8 : 4), float, double>;
-  using Stored = std::conditional_t<
-      kComplex, Array<Float, 2>,
-      std::conditional_t<kKind == Kind::kFloat && !kMinifloat, Float,
-                         std::conditional_t<kKind == Kind::kSigned, Signed<kSize>, Unsigned<kSize>>>>;
+  using Stored =
+      std::conditional_t<kComplex, Array<Float, 2>,
+                         std::conditional_t<kKind == Kind::kFloat && !kMinifloat, Float,
+                                            std::conditional_t<kKind == Kind::kSigned,
+                                                               Signed<kSize>, Unsigned<kSize>>>>;
 };
 
 template <DType kDType>
@@ -49,16 +50,17 @@ TENFOLD_INLINE Stored<kDType> encode_minifloat(double value) {
   using Bits = Scalar<int64_t>;
   const Real magnitude = absolute(Real{value});
   constexpr int64_t kLeast = 1024 - kTo.bias;
-  const int64_t exponent = lesser(greater(shift_right<52>(bits_as<int64_t>(magnitude)), {kLeast}),
-                                  Bits{1025 + kTo.bias})
-                               .value;
+  const int64_t exponent =
+      lesser(greater(shift_right<52>(bits_as<int64_t>(magnitude)), {kLeast}), Bits{1025 + kTo.bias})
+          .value;
   // Adding this leaves the rounded significand in the low bits.
   const Bits rounder{(exponent + 52 - kTo.fraction_bits) << 52};
   const Bits significand = bits_as<int64_t>(magnitude + bits_as<double>(rounder)) - rounder;
   const Bits rounded = significand + Bits{(exponent - kLeast) << kTo.fraction_bits};
 
   const Bits nan = Bits::splat(kTo.quiet_nan);
-  const Bits sign = spread_sign(bits_as<int64_t>(Real{value})) & Bits::splat(kTo.magnitude_mask + 1);
+  const Bits sign =
+      spread_sign(bits_as<int64_t>(Real{value})) & Bits::splat(kTo.magnitude_mask + 1);
   const Bits number = lesser(rounded, Bits::splat(kTo.top)) | sign;
   const bool is_number = both(value == value, either(kTo.has_infinity, rounded < nan));
   return static_cast<Stored<kDType>>(select(is_number, number, nan).value);
@@ -129,7 +131,8 @@ TENFOLD_INLINE Stored<kTo> convert(Stored<kFrom> x) {
   if constexpr (kConversion == Conversion::kMagnitude) {
     return magnitude_of(x);
   } else if constexpr (kConversion == Conversion::kTwice) {
-    const double bits = bits_as<double>(Scalar<Stored<kWidestOf<kFrom>>>{cast<kWidestOf<kFrom>, kFrom>(x)}).value;
+    const double bits =
+        bits_as<double>(Scalar<Stored<kWidestOf<kFrom>>>{cast<kWidestOf<kFrom>, kFrom>(x)}).value;
     return {bits, bits};
   } else {
     return cast<kTo, kFrom>(x);

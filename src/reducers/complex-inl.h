@@ -50,7 +50,8 @@ struct ComplexSum : ByPart<RealSum> {
 
   template <Field kField, class S>
   requires(kField == Field::kValue || kField == Field::kMean)
-  TENFOLD_INLINE Array<double, 2> finish(FieldTag<kField> field, const S& state, Tally tally) const {
+      TENFOLD_INLINE Array<double, 2> finish(FieldTag<kField> field, const S& state, Tally tally)
+  const {
     return {RealSum::finish(field, this->real(state), tally),
             RealSum::finish(field, this->imaginary(state), tally)};
   }
@@ -60,10 +61,13 @@ struct ComplexSum : ByPart<RealSum> {
 struct ComplexVariance : ByPart<Variance<double>> {
   using ByPart::ByPart;
 
-  TENFOLD_INLINE double finish(FieldTag<Field::kVar> field, const State<Real>& state, Tally tally) const {
-    return Variance::finish(field, real(state), tally) + Variance::finish(field, imaginary(state), tally);
+  TENFOLD_INLINE double finish(FieldTag<Field::kVar> field, const State<Real>& state,
+                               Tally tally) const {
+    return Variance::finish(field, real(state), tally) +
+           Variance::finish(field, imaginary(state), tally);
   }
-  TENFOLD_INLINE double finish(FieldTag<Field::kStd> field, const State<Real>& state, Tally tally) const {
+  TENFOLD_INLINE double finish(FieldTag<Field::kStd> field, const State<Real>& state,
+                               Tally tally) const {
     return magnitude_of(Array<double, 2>{Variance::finish(field, real(state), tally),
                                          Variance::finish(field, imaginary(state), tally)});
   }
@@ -116,7 +120,8 @@ struct ComplexProduct {
     return split(a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0], a[2] + b[2]);
   }
 
-  TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
+  TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kValue>, const State<Real>& state,
+                                         Tally) const {
     return {times_power(state[0], state[2]).value, times_power(state[1], state[2]).value};
   }
 
@@ -193,10 +198,12 @@ struct ComplexSearch {
     return state;
   }
 
-  TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kMin>, const State<Real>& state, Tally) const {
+  TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kMin>, const State<Real>& state,
+                                         Tally) const {
     return {-state[0].value, -state[1].value};
   }
-  TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kMax>, const State<Real>& state, Tally) const {
+  TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kMax>, const State<Real>& state,
+                                         Tally) const {
     return {state[3].value, state[4].value};
   }
   TENFOLD_INLINE int64_t finish(FieldTag<Field::kIndex>, const State<Real>& state, Tally) const {

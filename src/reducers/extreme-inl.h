@@ -80,7 +80,8 @@ struct Range : ExtremeBase<T, 2> {
   TENFOLD_INLINE T finish(FieldTag<Field::kMax>, const Keys& keys, Tally tally) const {
     return end(1, keys, tally);
   }
-  TENFOLD_INLINE T finish(FieldTag<Field::kAbsMax>, const Keys& keys, Tally tally) const requires(!kFloat) {
+  TENFOLD_INLINE T finish(FieldTag<Field::kAbsMax>, const Keys& keys, Tally tally) const
+      requires(!kFloat) {
     using U = Unsigned<sizeof(T)>;
     const auto magnitude = greater(bits_as<U>(absolute(keys[0])), bits_as<U>(absolute(keys[1])));
     return bias == 0 ? bits_as<T>(magnitude).value : end(1, keys, tally);
@@ -120,7 +121,9 @@ struct FloatAbsMax : ExtremeBase<T, 1> {
     return {greater(a[0], b[0])};
   }
 
-  TENFOLD_INLINE T finish(FieldTag<Field::kAbsMax>, const Array<Scalar<T>, 1>& state, Tally) const { return state[0].value; }
+  TENFOLD_INLINE T finish(FieldTag<Field::kAbsMax>, const Array<Scalar<T>, 1>& state, Tally) const {
+    return state[0].value;
+  }
 };
 
 template <class Visit>
@@ -128,8 +131,9 @@ auto with_reducer(FamilyTag<Family::kExtreme> /*family*/, const Recipe& recipe,
                   const Visit& visit) {
   if (recipe.conversion == Conversion::kTwice) {
     const Plain<int64_t> format;
-    return is_inexact(recipe.element()) ? visit(format, std::type_identity<RangeOfPairs<int64_t, true>>{})
-                                        : visit(format, std::type_identity<RangeOfPairs<int64_t, false>>{});
+    return is_inexact(recipe.element())
+               ? visit(format, std::type_identity<RangeOfPairs<int64_t, true>>{})
+               : visit(format, std::type_identity<RangeOfPairs<int64_t, false>>{});
   }
   return with_width(size_of(recipe.source), [&]<class T>(T /*width*/) {
     if (!is_inexact(recipe.source)) return visit(Plain<T>{}, std::type_identity<Range<T, false>>{});

@@ -76,10 +76,12 @@ struct IntegerSum : TotalBase<T> {
     return as_state(pairwise(Add{}, Neighbours{}, terms_of(x)));
   }
 
-  TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state, Tally) const {
+  TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state,
+                                 Tally) const {
     return state[0].value - this->length * static_cast<Term>(bias);
   }
-  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const Array<Total, 1>& state, Tally tally) const {
+  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const Array<Total, 1>& state,
+                               Tally tally) const {
     return this->mean_of(finish(FieldTag<Field::kValue>{}, state, tally), tally);
   }
 
@@ -101,7 +103,8 @@ struct Count : TotalBase<T> {
   TENFOLD_INLINE auto count_in(Leaf<V> x) const {
     const V zero = V::splat(0);
     TENFOLD_UNROLL
-    for (int i = 0; i < kLeaf; ++i) x[i] = select((x[i] & V::splat(significant)) == zero, zero, V::splat(1));
+    for (int i = 0; i < kLeaf; ++i)
+      x[i] = select((x[i] & V::splat(significant)) == zero, zero, V::splat(1));
     return bits_as<Unsigned<sizeof(T)>>(pairwise(Add{}, Itself{}, x));
   }
 
@@ -115,10 +118,12 @@ struct Count : TotalBase<T> {
     return as_state(add_neighbours(count_in(x)));
   }
 
-  TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state, Tally) const {
+  TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state,
+                                 Tally) const {
     return state[0].value;
   }
-  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const Array<Total, 1>& state, Tally tally) const {
+  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const Array<Total, 1>& state,
+                               Tally tally) const {
     return this->mean_of(state[0].value, tally);
   }
   TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAny>, const Array<Total, 1>& state, Tally) const {
@@ -151,7 +156,10 @@ struct IntegerProduct : IntegerBase<uint64_t> {
     return {a[0] * b[0]};
   }
 
-  TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state, Tally) const { return state[0].value; }
+  TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state,
+                                 Tally) const {
+    return state[0].value;
+  }
 
   uint64_t zero_as;
 };

@@ -87,7 +87,8 @@ TENFOLD_INLINE Leaf<V> part_of(const Leaf<V, 2>& pairs, int part) {
 
 // Two states as one, and back.
 template <class V, int kFirst, int kSecond>
-TENFOLD_INLINE Array<V, kFirst + kSecond> joined(const Array<V, kFirst>& a, const Array<V, kSecond>& b) {
+TENFOLD_INLINE Array<V, kFirst + kSecond> joined(const Array<V, kFirst>& a,
+                                                 const Array<V, kSecond>& b) {
   Array<V, kFirst + kSecond> both;
   TENFOLD_UNROLL
   for (int i = 0; i < kFirst; ++i) both[i] = a[i];
@@ -103,6 +104,9 @@ TENFOLD_INLINE Array<V, kCount> slice(const Array<V, kAll>& all) {
   for (int i = 0; i < kCount; ++i) some[i] = all[kBegin + i];
   return some;
 }
+
+template <class Leaves>
+using LanesOf = typename decltype(std::declval<Leaves>()(0))::Item;
 
 template <class Reducer>
 using OneState = typename Reducer::template State<Scalar<typename Reducer::Input>>;

@@ -40,7 +40,7 @@ TENFOLD_INLINE V scaled_exp(V x) {
   V n = window - V::splat(kWindow);
   V r = (x - n * V::splat(kLn2High)) - n * V::splat(kLn2Low);
   V power = bits_as<T>(shift_left<kFractionBits>(bits_as<Bits>(window)));
-  return select(vanishes, V::splat(0), exp_series<0, kWide ? 13 : 6>(r, 1) * power);
+  return select(vanishes, V::splat(0), exp_series < 0, kWide ? 13 : 6 > (r, 1) * power);
 }
 
 // log(1 + x), for x >= 0.
@@ -108,7 +108,8 @@ struct LogSumExp {
 };
 
 template <class Visit>
-auto with_reducer(FamilyTag<Family::kLogSumExp> /*family*/, const Recipe& recipe, const Visit& visit) {
+auto with_reducer(FamilyTag<Family::kLogSumExp> /*family*/, const Recipe& recipe,
+                  const Visit& visit) {
   return recipe.source == DType::kFloat32
              ? visit(Plain<float>{}, std::type_identity<LogSumExp<float>>{})
              : visit(Plain<double>{}, std::type_identity<LogSumExp<double>>{});

@@ -18,17 +18,58 @@ struct PlainSums {
   static constexpr bool kWide = sizeof(typename V::Lane) == 8;
   static constexpr double kLeastSquare = kWide ? 0x1p-790 : 0x1p-110;
 
-  TENFOLD_INLINE explicit PlainSums(const Leaf<V>& x)
-      : linear(pairwise(Add{}, Itself{}, x)), squared(pairwise(Add{}, Square{}, x)) {}
-
-  // Nothing overflowed, and at most 15/16 of the squares will cancel. False with a NaN or an Inf.
-  TENFOLD_INLINE auto stable() const {
-    return both(squared < V::splat(kWide ? 0x1p790 : 0x1p120), linear * linear <= squared * V::splat(7.5));
+  // Of all eight, which must be finite for the sums to be stable.
+  TENFOLD_INLINE static PlainSums of_all(const Leaf<V>& x, V count = V::splat(kLeaf)) {
+    return {count, pairwise(Add{}, Itself{}, x), pairwise(Add{}, Square{}, x)};
   }
-  TENFOLD_INLINE auto usable() const { return both(stable(), V::splat(kLeastSquare) < squared); }
 
+  TENFOLD_INLINE static PlainSums of_finite(Leaf<V> x, int count) {
+    V finite = V::splat(0);
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) {
+      if (i < count) finite = finite + if_else_zero(is_finite(x[i]), V::splat(1));
+      x[i] = i < count ? if_else_zero(is_finite(x[i]), x[i]) : V::splat(0);
+    }
+    return of_all(x, finite);
+  }
+
+  TENFOLD_INLINE auto in_range() const { return squared < V::splat(kWide ? 0x1p790 : 0x1p120); }
+
+  // At most 15/16 of the squares will cancel. False for a NaN or an Inf, and for nothing but zeros.
+  TENFOLD_INLINE auto stable() const {
+    return linear * linear < squared * (count * V::splat(15.0 / 16));
+  }
+
+  TENFOLD_INLINE auto usable() const {
+    return both(stable(), both(in_range(), V::splat(kLeastSquare) < squared));
+  }
+
+  V count;
   V linear;
   V squared;
+};
+
+// The states of up to sixteen leaves with a pivot of 0 merge by adding: {linear, squared} in pairs.
+template <class W>
+struct PlainTree {
+  using Pair = Array<W, 2>;
+
+  // `next(i)` sets the pair of leaf i, or returns false.
+  template <class Next>
+  TENFOLD_INLINE static bool sum(int leaves, Next& next, Pair& total) {
+    Array<Pair, 4> fours;
+    for (int first = 0; first < leaves; first += 4) {
+      Pair a;
+      Pair b;
+      if (!next(first, a) || !next(first + 1, b)) return false;
+      fours[first / 4] = add_each(a, b);
+      if (!next(first + 2, a) || !next(first + 3, b)) return false;
+      fours[first / 4] = add_each(fours[first / 4], add_each(a, b));
+    }
+    total = fours[0];
+    if (leaves == 16) total = add_each(add_each(total, fours[1]), add_each(fours[2], fours[3]));
+    return true;
+  }
 };
 
 template <class T>
@@ -39,7 +80,7 @@ struct Moments {
   // float64 has no wider type for its squares, so its sums are of x times a unit: 2^600, 1 or
   // 2^-600, by the greatest magnitude.
   static constexpr bool kScales = sizeof(T) == 8;
-  static constexpr bool kBatches = true;
+  static constexpr int kBatch = 16;
   static constexpr int kPlanes = kScales ? 5 : 4;
   template <class V>
   using Sums = Array<As<double, V>, kPlanes>;
@@ -56,8 +97,29 @@ struct Moments {
   }
 
   template <class W>
-  TENFOLD_INLINE static Sums<W> about_zero(int count, W linear, W squared) {
-    return sums_of(W::splat(count), W::splat(0), linear, squared, W::splat(1));
+  TENFOLD_INLINE static Sums<W> about_zero(W count, W linear, W squared) {
+    return sums_of(count, W::splat(0), linear, squared, W::splat(1));
+  }
+
+  template <class V>
+  TENFOLD_INLINE static Sums<V> widened(const PlainSums<V>& sums, V pivot) {
+    return sums_of(widen<double>(sums.count), widen<double>(pivot), widen<double>(sums.linear),
+                   widen<double>(sums.squared), As<double, V>::splat(1));
+  }
+
+  // Eight numbers so close together that their plain sums are not stable: whether their distances
+  // from the first can be squared in the input's own arithmetic.
+  template <class V>
+  TENFOLD_INLINE static auto can_centre(const PlainSums<V>& of_all) {
+    return both(V::splat(kScales ? 0x1p-600 : 0x1p-50) < of_all.squared, of_all.in_range());
+  }
+
+  template <class V>
+  TENFOLD_INLINE static Sums<V> centred_if_unstable(Leaf<V> x, const PlainSums<V>& of_all) {
+    V pivot = select(of_all.stable(), V::splat(0), x[0]);
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) x[i] = x[i] - pivot;
+    return widened(PlainSums<V>::of_all(x), pivot);
   }
 
   // In float64, about the first finite element.
@@ -68,34 +130,59 @@ struct Moments {
     W pivot = zero;
     W unit = W::splat(1);
     W largest = zero;
-    for (int i = count - 1; i >= 0; --i) {
+    TENFOLD_UNROLL
+    for (int i = kLeaf - 1; i >= 0; --i) {
+      if (i >= count) continue;
       finite = finite + select(is_finite(x[i]), W::splat(1), zero);
       pivot = select(is_finite(x[i]), x[i], pivot);
-      if constexpr (kScales) largest = greater(largest, select(is_finite(x[i]), absolute(x[i]), zero));
+      if constexpr (kScales)
+        largest = greater(largest, select(is_finite(x[i]), absolute(x[i]), zero));
     }
     if constexpr (kScales) {
       unit = select(largest < W::splat(0x1p-400), W::splat(0x1p600),
                     select(largest < W::splat(0x1p400), unit, W::splat(0x1p-600)));
       pivot = pivot * unit;
     }
+    TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) {
-      x[i] = i < count ? select(is_finite(x[i]), (kScales ? x[i] * unit : x[i]) - pivot, zero) : zero;
+      x[i] =
+          i < count ? select(is_finite(x[i]), (kScales ? x[i] * unit : x[i]) - pivot, zero) : zero;
     }
     return sums_of(finite, pivot, pairwise(Add{}, Itself{}, x), pairwise(Add{}, Square{}, x), unit);
   }
 
-  // The definition of a leaf's sums: the plain ones where they are usable.
+  // The definition of a leaf's sums: the plain ones if they are usable, else the centred ones if
+  // they can be had, else those in float64.
   template <class V>
   TENFOLD_OUT_OF_LINE static Sums<V> careful_sums(Leaf<V> x, int count) {
     using W = As<double, V>;
+    const V zero = V::splat(0);
+    const V one = V::splat(1);
+    auto plain = PlainSums<V>::of_finite(x, count);
+    if (in_all_lanes(plain.usable())) return widened(plain, zero);
     Leaf<W> wide;
+    TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) wide[i] = widen<double>(x[i]);
     Sums<V> sums = about_first(wide, count);
-    if (count < kLeaf) return sums;
-    PlainSums<V> plain(x);
-    W usable = widen<double>(select(plain.usable(), V::splat(1), V::splat(0)));
-    return select_each(usable == W::splat(1),
-                       about_zero(kLeaf, widen<double>(plain.linear), widen<double>(plain.squared)), sums);
+    if (count == kLeaf) {
+      auto all = PlainSums<V>::of_all(x);
+      sums = select_each(widen<double>(select(can_centre(all), one, zero)) == W::splat(1),
+                         centred_if_unstable(x, all), sums);
+    }
+    return select_each(widen<double>(select(plain.usable(), one, zero)) == W::splat(1),
+                       widened(plain, zero), sums);
+  }
+
+  // The same for a whole leaf, if every lane has it easy. Returns false if not.
+  template <class V>
+  TENFOLD_INLINE static bool try_sums(const Leaf<V>& x, Sums<V>& sums) {
+    auto plain = PlainSums<V>::of_all(x);
+    if (in_all_lanes(plain.usable())) {
+      sums = widened(plain, V::splat(0));
+      return true;
+    }
+    sums = centred_if_unstable(x, plain);
+    return in_all_lanes(either(plain.usable(), can_centre(plain)));
   }
 
   template <class W>
@@ -136,7 +223,8 @@ struct Moments {
   TENFOLD_INLINE static Real variance_of(const Sums<Real>& sums, double correction) {
     const Real deviations = sums[kSquared] - sums[kLinear] * (sums[kLinear] / sums[kFinite]);
     const Real divisor = sums[kFinite] - Real{correction};
-    return select(Real{0} < divisor, select(deviations < Real{0}, Real{0}, deviations) / divisor, Real{kNaN});
+    return select(Real{0} < divisor, select(deviations < Real{0}, Real{0}, deviations) / divisor,
+                  Real{kNaN});
   }
 };
 
@@ -150,25 +238,31 @@ struct Variance : Moments<T> {
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x, Place place) const {
-    PlainSums<V> plain(x);
-    if (place.count < kLeaf || !in_all_lanes(plain.usable())) [[unlikely]] {
-      return this->careful_sums(x, place.count);
+    State<V> sums;
+    if (place.count == kLeaf && this->try_sums(x, sums)) [[likely]] {
+      return sums;
     }
-    return this->about_zero(kLeaf, widen<double>(plain.linear), widen<double>(plain.squared));
+    return this->careful_sums(x, place.count);
   }
 
-  // Sums about a pivot of 0 merge by adding.
-  template <class Leaves, class W, int kPlanes>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, Array<W, kPlanes>& state) const {
-    Array<Array<W, 2>, 4> sums;
-    TENFOLD_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      PlainSums<typename decltype(leaves(0))::Item> plain(leaves(i));
-      if (!in_all_lanes(plain.usable())) return false;
-      sums[i] = {widen<double>(plain.linear), widen<double>(plain.squared)};
+  template <class Leaves>
+  struct NextPlain {
+    template <class Pair>
+    TENFOLD_INLINE bool operator()(int leaf, Pair& sums) const {
+      auto plain = PlainSums<LanesOf<Leaves>>::of_all(leaves(leaf));
+      sums = {widen<double>(plain.linear), widen<double>(plain.squared)};
+      return in_all_lanes(plain.usable());
     }
-    sums[0] = add_each(add_each(sums[0], sums[1]), add_each(sums[2], sums[3]));
-    state = this->about_zero(4 * kLeaf, sums[0][0], sums[0][1]);
+    const Leaves& leaves;
+  };
+
+  template <class Leaves, class W, int kPlanes>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int count, int64_t /*position*/,
+                                Array<W, kPlanes>& state) const {
+    NextPlain<Leaves> next{leaves};
+    Array<W, 2> sums;
+    if (!PlainTree<W>::sum(count, next, sums)) return false;
+    state = this->about_zero(W::splat(count * kLeaf), sums[0], sums[1]);
     return true;
   }
 
@@ -178,7 +272,8 @@ struct Variance : Moments<T> {
   }
 
   TENFOLD_INLINE Real checked_variance(const State<Real>& sums, Tally tally) const {
-    return select(sums[kFinite].value == tally.kept, this->variance_of(sums, correction), Real{kNaN});
+    return select(sums[kFinite].value == tally.kept, this->variance_of(sums, correction),
+                  Real{kNaN});
   }
 
   TENFOLD_INLINE double finish(FieldTag<Field::kVar>, const State<Real>& sums, Tally tally) const {
@@ -201,7 +296,8 @@ auto with_float_source(DType source, const Visit& visit) {
 }
 
 template <class Visit>
-auto with_reducer(FamilyTag<Family::kMoments> /*family*/, const Recipe& recipe, const Visit& visit) {
+auto with_reducer(FamilyTag<Family::kMoments> /*family*/, const Recipe& recipe,
+                  const Visit& visit) {
   return with_float_source<Variance>(recipe.source, visit);
 }
 

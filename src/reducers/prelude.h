@@ -8,12 +8,12 @@
 //
 //   Input, kParts     the lane type that it reads, and how many make an element (complex: 2)
 //   kOrdered          whether the order of the elements matters
-//   kBatches          optional: back ends should take four leaves at a time
 //   State<V>          an Array of lanes of one type: what is known about some consecutive elements
 //   pad(first, part)  the identity: what stands for an element missing from a leaf that begins
 //                     with `first`
 //   leaf(x)           the state of kLeaf elements; or leaf(x, place), if it needs to know more
-//   try_batch(l, s)   optional: a quicker way to the state of four whole leaves, which may decline
+//   try_batch(...)    optional: a quicker way to the state of 4 or kBatch whole leaves, which may
+//                     decline. leaves(i) loads one, and leaves.sum(term, i) adds its terms.
 //   mixed_leaf(x)     optional, if not ordered: a state whose lanes, merged, give that of all of x
 //   merge(a, b)       the state of a's elements followed by b's
 //   moved(state, n)   if the state holds positions: the same, n elements later
@@ -24,6 +24,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <utility>
 
 #include "core/float_format.h"
 #include "core/order.h"
@@ -54,7 +55,6 @@ struct Tally {
 
 template <Field kField>
 struct FieldTag {};
-
 
 // How elements lie in memory. A reducer reads them as they are, or through widening to float32.
 template <class T>

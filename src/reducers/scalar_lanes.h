@@ -59,11 +59,11 @@ template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>,
                                     std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>, T>;
 
-#define TENFOLD_SCALAR_OPERATOR(symbol)                                                       \
-  template <class T>                                                                          \
-  TENFOLD_INLINE Scalar<T> operator symbol(Scalar<T> a, Scalar<T> b) {                        \
-    return {static_cast<T>(static_cast<Wrapping<T>>(a.value) symbol static_cast<Wrapping<T>>( \
-        b.value))};                                                                           \
+#define TENFOLD_SCALAR_OPERATOR(symbol)                                    \
+  template <class T>                                                       \
+  TENFOLD_INLINE Scalar<T> operator symbol(Scalar<T> a, Scalar<T> b) {     \
+    return {static_cast<T>(static_cast<Wrapping<T>>(a.value)               \
+                               symbol static_cast<Wrapping<T>>(b.value))}; \
   }
 TENFOLD_SCALAR_OPERATOR(+)
 TENFOLD_SCALAR_OPERATOR(-)
@@ -80,23 +80,24 @@ TENFOLD_INLINE bool operator<(Scalar<T> a, Scalar<T> b) {
   return a.value < b.value;
 }
 template <class T>
-TENFOLD_INLINE bool operator<=(Scalar<T> a, Scalar<T> b) {
-  return a.value <= b.value;
-}
-template <class T>
 TENFOLD_INLINE bool operator==(Scalar<T> a, Scalar<T> b) {
   return a.value == b.value;
 }
 
-// NOLINTBEGIN(readability-implicit-bool-conversion): no branch, so that loops vectorise
+// These do not branch, so that loops vectorise.
 TENFOLD_INLINE bool both(bool a, bool b) { return a & b; }
 TENFOLD_INLINE bool either(bool a, bool b) { return a | b; }
-// NOLINTEND(readability-implicit-bool-conversion)
 TENFOLD_INLINE bool in_all_lanes(bool mask) { return mask; }
 
 template <class T>
 TENFOLD_INLINE Scalar<T> select(bool mask, Scalar<T> yes, Scalar<T> no) {
   return {mask ? yes.value : no.value};
+}
+
+// The mask may come from any lanes of the same size.
+template <class T>
+TENFOLD_INLINE Scalar<T> if_else_zero(bool mask, Scalar<T> yes) {
+  return select(mask, yes, Scalar<T>{0});
 }
 
 // For integers, and floats that are not NaN.

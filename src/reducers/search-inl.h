@@ -20,13 +20,16 @@ struct Search {
   // Equal numbers have one rank, even -0 and +0. So have all NaNs, and it is the greatest.
   template <class V>
   TENFOLD_INLINE V rank(V bits) const {
-    if constexpr (kFloat) {
-      const V magnitude = bits & V::splat(kAllButSign<T>);
-      const V negate = spread_sign(bits) ^ V::splat(flip);
-      return select(V::splat(top) < magnitude, V::splat(kAllButSign<T>), (magnitude ^ negate) - negate);
-    } else {
-      return bits ^ V::splat(flip);
-    }
+    if constexpr (!kFloat) return rank_of_number(bits);
+    const V greatest = V::splat(kAllButSign<T>);
+    return select(V::splat(top) < (bits & greatest), greatest, rank_of_number(bits));
+  }
+
+  template <class V>
+  TENFOLD_INLINE V rank_of_number(V bits) const {
+    if constexpr (!kFloat) return bits ^ V::splat(flip);
+    const V negate = spread_sign(bits) ^ V::splat(flip);
+    return ((bits & V::splat(kAllButSign<T>)) ^ negate) - negate;
   }
 
   template <class V>
@@ -34,18 +37,116 @@ struct Search {
     return first;
   }
 
+  // Sorts as the rank does, in fewer steps, unless it is a NaN. Processors compare float32 and
+  // float64 that way themselves.
+  static constexpr bool kNative = kFloat && sizeof(T) >= 4;
+  using Key = std::conditional_t<!kNative, T, std::conditional_t<sizeof(T) == 8, double, float>>;
+
+  template <class V>
+  TENFOLD_INLINE As<Key, V> key(V bits) const {
+    return bits_as<Key>(kNative ? bits ^ V::splat(flip & kSignBit<T>) : rank_of_number(bits));
+  }
+
+  template <class K>
+  TENFOLD_INLINE As<T, K> rank_of_key(K number) const {
+    return kNative ? rank_of_number(bits_as<T>(key(bits_as<T>(number)))) : bits_as<T>(number);
+  }
+
+  // Notices a NaN among the elements that it is shown. It may take infinities for one.
+  template <class V>
+  struct Probe {
+    TENFOLD_INLINE void add(V bits) {
+      if constexpr (kNative) seen = seen + bits_as<Key>(bits);
+      if constexpr (kFloat && !kNative) seen = greater(seen, bits & V::splat(kAllButSign<T>));
+    }
+    TENFOLD_INLINE bool is_clear(T top) const {
+      if constexpr (kNative)
+        return in_all_lanes(seen == seen);
+      else
+        return !kFloat || in_all_lanes(greater(seen, V::splat(top)) == V::splat(top));
+    }
+    As<Key, V> seen = As<Key, V>::splat(0);
+  };
+
+  // Finds the first best of up to 128 elements, given in order: by rank if kExact, else by key.
+  template <class V, bool kExact>
+  struct Scan {
+    using K = As<std::conditional_t<kExact, T, Key>, V>;
+
+    TENFOLD_INLINE Scan(const Search& owner, V first) : search(owner), best(measure(first)) {
+      probe.add(first);
+    }
+
+    TENFOLD_INLINE K measure(V bits) const {
+      if constexpr (kExact)
+        return search.rank(bits);
+      else
+        return search.key(bits);
+    }
+
+    TENFOLD_INLINE void add(V bits) {
+      const K next = measure(bits);
+      count = count + V::splat(1);
+      index = greater(index, if_else_zero(best < next, count));
+      best = greater(best, next);
+      probe.add(bits);
+    }
+
+    // x[begin] up to x[end].
+    TENFOLD_INLINE void add(const Leaf<V>& x, int begin, int end) {
+      TENFOLD_UNROLL
+      for (int i = 0; i < kLeaf; ++i) {
+        if (i >= end) break;
+        if (i >= begin) add(x[i]);
+      }
+    }
+
+    TENFOLD_INLINE bool is_right() const { return kExact || probe.is_clear(search.top); }
+
+    TENFOLD_INLINE State<V> state(int64_t position) const {
+      V rank;
+      if constexpr (kExact)
+        rank = best;
+      else
+        rank = search.rank_of_key(best);
+      return {widen<int64_t>(rank), widen<int64_t>(index) + As<int64_t, V>::splat(position)};
+    }
+
+    const Search& search;
+    K best;
+    V index = V::splat(0);
+    V count = V::splat(0);
+    Probe<V> probe;
+  };
+
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x, Place place) const {
-    V best = rank(x[0]);
-    V index = V::splat(0);
-    TENFOLD_UNROLL
-    for (int i = 1; i < kLeaf; ++i) {
-      if (i >= place.count) break;
-      const V next = rank(x[i]);
-      index = select(best < next, V::splat(static_cast<T>(i)), index);
-      best = greater(best, next);
+    Scan<V, false> scan(*this, x[0]);
+    scan.add(x, 1, place.count);
+    if (scan.is_right()) [[likely]] {
+      return scan.state(place.position);
     }
-    return {widen<int64_t>(best), widen<int64_t>(index) + As<int64_t, V>::splat(place.position)};
+    Scan<V, true> exact(*this, x[0]);
+    exact.add(x, 1, place.count);
+    return exact.state(place.position);
+  }
+
+  // The greatest rank in each lane.
+  template <class V>
+  TENFOLD_INLINE V best_rank(Leaf<V> x) const {
+    Probe<V> probe;
+    Leaf<As<Key, V>> keys;
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) {
+      probe.add(x[i]);
+      keys[i] = key(x[i]);
+    }
+    if (probe.is_clear(top)) [[likely]] {
+      return rank_of_key(pairwise(Greater{}, Itself{}, keys));
+    }
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) x[i] = rank(x[i]);
+    return pairwise(Greater{}, Itself{}, x);
   }
 
   template <class S>
@@ -58,7 +159,8 @@ struct Search {
   }
 
   // A skipped element has the least rank, so it wins only in a tie with all that were kept.
-  TENFOLD_INLINE int64_t finish(FieldTag<Field::kIndex>, const State<Real>& state, Tally tally) const {
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kIndex>, const State<Real>& state,
+                                Tally tally) const {
     return tally.kept == 0 ? -1 : greater(state[1], {tally.first}).value;
   }
 

@@ -5,6 +5,18 @@ namespace tenfold::TENFOLD_TARGET {
 // The planes that follow the moments. The extremes are the bits of float_key().
 enum CensusPlane : uint8_t { kLeast, kGreatest, kZeros, kNans, kFirstNonfinite, kCensusPlanes };
 
+// Positive floats sort as integers, for which there are more units to compare 32 bits.
+struct LesserPositive {
+  template <class V>
+  TENFOLD_INLINE V operator()(V a, V b) const {
+    if constexpr (sizeof(typename V::Lane) == 4) {
+      return bits_as<float>(lesser(bits_as<int32_t>(a), bits_as<int32_t>(b)));
+    } else {
+      return lesser(a, b);
+    }
+  }
+};
+
 template <class T>
 struct Statistics : Moments<T> {
   using Base = Moments<T>;
@@ -31,28 +43,54 @@ struct Statistics : Moments<T> {
     return bits_as<Lane>(float_key(bits_as<Signed<sizeof(Lane)>>(x)));
   }
 
-  // Takes in elements of any kind, in the input's own width.
+  // A census of leaves of any kind, in the input's own width.
   template <class V>
   struct Counter {
     using Bits = As<Signed<sizeof(T)>, V>;
 
-    TENFOLD_INLINE void add_finite(V x) {
-      add_extremes(x, x);
-      zeros = zeros + select(x == V::splat(0), V::splat(1), V::splat(0));
-    }
-
-    // Called from the last element to the first.
-    TENFOLD_INLINE void add_any(V x, int index) {
-      add_extremes(select(is_finite(x), x, V::splat(kInfinity)),
-                   select(is_finite(x), x, V::splat(-kInfinity)));
-      zeros = zeros + select(x == V::splat(0), V::splat(1), V::splat(0));
-      nans = nans + select(x == x, V::splat(0), V::splat(1));
-      first = select(is_finite(x), first, V::splat(static_cast<T>(index)));
-    }
+    TENFOLD_INLINE static Bits key_of(V x) { return float_key(bits_as<typename Bits::Lane>(x)); }
 
     TENFOLD_INLINE void add_extremes(V low, V high) {
-      least = lesser(least, bits_as<typename Bits::Lane>(keyed(low)));
-      greatest = greater(greatest, bits_as<typename Bits::Lane>(keyed(high)));
+      least = lesser(least, key_of(low));
+      greatest = greater(greatest, key_of(high));
+    }
+
+    // The first element has this index.
+    TENFOLD_INLINE void add(const Leaf<V>& x, int count, int index) {
+      const V zero = V::splat(0);
+      const V one = V::splat(1);
+      V low = V::splat(kInfinity);
+      V high = V::splat(-kInfinity);
+      V found = V::splat(kInfinity);
+      V new_zeros = zero;
+      TENFOLD_UNROLL
+      for (int i = kLeaf - 1; i >= 0; --i) {
+        if (i >= count) continue;
+        auto finite = is_finite(x[i]);
+        low = select(finite, lesser(low, x[i]), low);
+        high = select(finite, greater(high, x[i]), high);
+        found = select(finite, found, V::splat(static_cast<T>(i)));
+        new_zeros = new_zeros + if_else_zero(x[i] == zero, one);
+        nans = nans - if_else_zero(x[i] == x[i], one);
+      }
+      nans = nans + V::splat(static_cast<T>(count));
+      zeros = zeros + new_zeros;
+      first = lesser(first, found + V::splat(static_cast<T>(index)));
+      // Comparing floats has left the sign of a zero extreme to chance.
+      if (!in_all_lanes(both(zero < absolute(low), zero < absolute(high)))) {
+        Bits any_minus = Bits::splat(0);
+        Bits all_minus = Bits::splat(kSignBit<typename Bits::Lane>);
+        TENFOLD_UNROLL
+        for (int i = 0; i < kLeaf; ++i) {
+          if (i >= count) break;
+          any_minus = any_minus | bits_as<typename Bits::Lane>(select(x[i] == zero, x[i], zero));
+          all_minus =
+              all_minus & bits_as<typename Bits::Lane>(select(x[i] == zero, x[i], V::splat(-0.0)));
+        }
+        low = select(low == zero, bits_as<T>(any_minus), low);
+        high = select(high == zero, bits_as<T>(all_minus), high);
+      }
+      add_extremes(low, high);
     }
 
     TENFOLD_INLINE Census<V> census(int64_t position) const {
@@ -62,8 +100,8 @@ struct Statistics : Moments<T> {
               widen<double>(first) + As<double, V>::splat(static_cast<double>(position))};
     }
 
-    Bits least = bits_as<typename Bits::Lane>(keyed(V::splat(kInfinity)));
-    Bits greatest = bits_as<typename Bits::Lane>(keyed(V::splat(-kInfinity)));
+    Bits least = key_of(V::splat(kInfinity));
+    Bits greatest = key_of(V::splat(-kInfinity));
     V zeros = V::splat(0);
     V nans = V::splat(0);
     V first = V::splat(kInfinity);
@@ -73,83 +111,111 @@ struct Statistics : Moments<T> {
   template <class V>
   TENFOLD_OUT_OF_LINE static State<V> careful_leaf(Leaf<V> x, Place place) {
     Counter<V> counter;
-    for (int i = place.count - 1; i >= 0; --i) counter.add_any(x[i], i);
+    counter.add(x, place.count, 0);
     return joined(Base::careful_sums(x, place.count), counter.census(place.position));
   }
 
-  // The same for whole leaves that are all usable about a pivot of 0, which then merge by adding.
-  // Returns false if they are not.
-  template <int kLeaves, class V, class Leaves>
-  TENFOLD_INLINE static bool try_plain(const Leaves& leaves, State<V>& state) {
-    using W = As<double, V>;
-    const V least_square = V::splat(PlainSums<V>::kLeastSquare);
-    Array<Array<W, 2>, kLeaves> sums;
-    V least = V::splat(kInfinity);
-    V greatest = V::splat(-kInfinity);
-    V smallest = V::splat(kInfinity);
-    TENFOLD_UNROLL
-    for (int i = 0; i < kLeaves; ++i) {
-      Leaf<V> x = leaves(i);
-      PlainSums<V> plain(x);
-      if (!in_all_lanes(plain.stable())) return false;
-      sums[i] = {widen<double>(plain.linear), widen<double>(plain.squared)};
-      least = lesser(least, pairwise(Lesser{}, Itself{}, x));
-      greatest = greater(greatest, pairwise(Greater{}, Itself{}, x));
-      smallest = lesser(smallest, pairwise(Lesser{}, Square{}, x));
-    }
-    Census<V> census{keyed(widen<double>(least)), keyed(widen<double>(greatest)), W::splat(0),
-                     W::splat(0), W::splat(kInfinity)};
-    if (!in_all_lanes(least_square < smallest)) [[unlikely]] {
-      // Zeros must be counted, and their signs ordered. Anything else this small needs more care,
-      // and so does a float64 leaf of nothing but zeros, whose unit is not 1.
-      Counter<V> counter;
-      for (int i = 0; i < kLeaves; ++i) {
-        Leaf<V> x = leaves(i);
-        const V zeros_before = counter.zeros;
-        TENFOLD_UNROLL
-        for (int k = 0; k < kLeaf; ++k) counter.add_finite(x[k]);
-        const V total = pairwise(Add{}, Square{}, x);
-        const auto all_zeros = counter.zeros - zeros_before == V::splat(Base::kScales ? -1 : kLeaf);
-        if (!in_all_lanes(either(least_square < total, all_zeros))) return false;
-      }
-      census = counter.census(0);
-    }
-    if constexpr (kLeaves == 4) {
-      sums[0] = add_each(add_each(sums[0], sums[1]), add_each(sums[2], sums[3]));
-    }
-    state = joined(Base::about_zero(kLeaves * kLeaf, sums[0][0], sums[0][1]), census);
-    return true;
-  }
-
+  // With no zero, there is nothing to count in a finite leaf, and floats need no keys.
   template <class V>
-  struct OneLeaf {
-    TENFOLD_INLINE const Leaf<V>& operator()(int /*leaf*/) const { return x; }
-    const Leaf<V>& x;
-  };
+  TENFOLD_INLINE static auto is_far_from_zero(const Leaf<V>& x) {
+    return V::splat(PlainSums<V>::kLeastSquare) < pairwise(LesserPositive{}, Square{}, x);
+  }
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x, Place place) const {
-    State<V> state;
-    if (place.count == kLeaf && try_plain<1, V>(OneLeaf<V>{x}, state)) [[likely]] {
-      return state;
+    using W = As<double, V>;
+    typename Base::template Sums<V> sums;
+    if (place.count < kLeaf || !in_all_lanes(is_far_from_zero(x)) || !Base::try_sums(x, sums))
+        [[unlikely]] {
+      return careful_leaf(x, place);
     }
-    return careful_leaf(x, place);
+    return joined(sums, Census<V>{keyed(widen<double>(pairwise(Lesser{}, Itself{}, x))),
+                                  keyed(widen<double>(pairwise(Greater{}, Itself{}, x))),
+                                  W::splat(0), W::splat(0), W::splat(kInfinity)});
   }
 
+  // What a batch learns from its leaves that hold zeros, NaNs or infinities.
+  template <class V>
+  struct Unusual {
+    template <class Leaves>
+    TENFOLD_OUT_OF_LINE void add(const Leaves leaves, int leaf) {
+      Leaf<V> x = leaves(leaf);
+      Counter<V> counted = counter;
+      counted.add(x, kLeaf, leaf * kLeaf);
+      auto sums = PlainSums<V>::of_finite(x, kLeaf);
+      // Nothing but zeros is as good as usable, except in float64, where their unit is not 1.
+      auto only_zeros =
+          counted.zeros - counter.zeros == (Base::kScales ? V::splat(-1) : sums.count);
+      usable = in_all_lanes(either(sums.usable(), only_zeros));
+      missing = missing + (V::splat(kLeaf) - sums.count);
+      counter = counted;
+      linear = sums.linear;
+      squared = sums.squared;
+    }
+
+    Counter<V> counter;
+    V missing = V::splat(0);
+    V linear;  // these three are of the last leaf
+    V squared;
+    bool usable;
+  };
+
+  template <class Leaves, class V = LanesOf<Leaves>>
+  struct NextPlain {
+    template <class Pair>
+    TENFOLD_INLINE bool operator()(int leaf, Pair& sums) {
+      Leaf<V> x = leaves(leaf);
+      V low = lesser(least, pairwise(Lesser{}, Itself{}, x));
+      V high = greater(greatest, pairwise(Greater{}, Itself{}, x));
+      settle(low, high);
+      auto plain = PlainSums<V>::of_all(x);
+      if (in_all_lanes(both(plain.stable(), is_far_from_zero(x)))) [[likely]] {
+        least = low;
+        greatest = high;
+      } else {
+        unusual.add(leaves, leaf);
+        if (!unusual.usable) return false;
+        plain.linear = unusual.linear;
+        plain.squared = unusual.squared;
+      }
+      sums = {widen<double>(plain.linear), widen<double>(plain.squared)};
+      return true;
+    }
+
+    const Leaves& leaves;
+    Unusual<V>& unusual;
+    V least = V::splat(kInfinity);
+    V greatest = V::splat(-kInfinity);
+  };
+
   template <class Leaves, class S>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, S& state) const {
-    return try_plain<4, typename decltype(leaves(0))::Item>(leaves, state);
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int count, int64_t position, S& state) const {
+    using V = LanesOf<Leaves>;
+    using W = As<double, V>;
+    Unusual<V> unusual;
+    NextPlain<Leaves> next{leaves, unusual};
+    Array<W, 2> sums;
+    if (!PlainTree<W>::sum(count, next, sums)) return false;
+    // The loop has not checked that its sums were in range.
+    const V largest = greater(next.greatest, V::splat(0) - next.least);
+    if (!in_all_lanes(largest < V::splat(Base::kScales ? 0x1p390 : 0x1p55))) return false;
+    unusual.counter.add_extremes(next.least, next.greatest);
+    W finite = widen<double>(V::splat(static_cast<T>(count * kLeaf)) - unusual.missing);
+    state = joined(Base::about_zero(finite, sums[0], sums[1]), unusual.counter.census(position));
+    return true;
   }
 
   template <class S>
   TENFOLD_INLINE S merge(const S& left, const S& right) const {
     auto a = census_in(left);
     auto b = census_in(right);
-    return joined(
-        Base::merge_sums(sums_in(left), sums_in(right)),
-        decltype(a){bits_as<double>(lesser(bits_as<int64_t>(a[kLeast]), bits_as<int64_t>(b[kLeast]))),
-                    bits_as<double>(greater(bits_as<int64_t>(a[kGreatest]), bits_as<int64_t>(b[kGreatest]))),
-                    a[kZeros] + b[kZeros], a[kNans] + b[kNans], lesser(a[kFirstNonfinite], b[kFirstNonfinite])});
+    return joined(Base::merge_sums(sums_in(left), sums_in(right)),
+                  decltype(a){bits_as<double>(
+                                  lesser(bits_as<int64_t>(a[kLeast]), bits_as<int64_t>(b[kLeast]))),
+                              bits_as<double>(greater(bits_as<int64_t>(a[kGreatest]),
+                                                      bits_as<int64_t>(b[kGreatest]))),
+                              a[kZeros] + b[kZeros], a[kNans] + b[kNans],
+                              lesser(a[kFirstNonfinite], b[kFirstNonfinite])});
   }
 
   TENFOLD_INLINE State<Real> moved(State<Real> state, int64_t distance) const {
@@ -158,8 +224,9 @@ struct Statistics : Moments<T> {
   }
 
   template <Field kField>
-  requires(kField >= Field::kCount)
-  TENFOLD_INLINE int64_t finish(FieldTag<kField>, const State<Real>& state, Tally) const {
+  requires(kField >= Field::kCount) TENFOLD_INLINE int64_t
+      finish(FieldTag<kField>, const State<Real>& state, Tally)
+  const {
     const Census<Real> census = census_in(state);
     const auto nans = static_cast<int64_t>(census[kNans].value);
     const double first = census[kFirstNonfinite].value;
@@ -187,7 +254,8 @@ struct Statistics : Moments<T> {
     return extreme(state, kGreatest, kNaN).value;
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kAbsMax>, const State<Real>& state, Tally) const {
-    return greater(absolute(extreme(state, kLeast, 0)), absolute(extreme(state, kGreatest, 0))).value;
+    return greater(absolute(extreme(state, kLeast, 0)), absolute(extreme(state, kGreatest, 0)))
+        .value;
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state, Tally) const {
     const Real mean = without_minus_zero(state[kPivot] + state[kLinear] / state[kFinite]);

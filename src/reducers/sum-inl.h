@@ -48,7 +48,7 @@ TENFOLD_INLINE Real without_minus_zero(Real total) { return total + Real{0}; }
 template <class Term>
 struct Sum32 : SumBase<float, 1> {
   using SumBase::SumBase;
-  static constexpr bool kBatches = true;
+  static constexpr int kBatch = 4;
   static constexpr bool kSquares = std::is_same_v<Term, Square>;
 
   // False for NaN too. Squares that underflow lose less than 2^-146, against 2^-110.
@@ -71,10 +71,25 @@ struct Sum32 : SumBase<float, 1> {
     return {select(in_range(wide), wide, pairwise(Add{}, Widened<double, Term>{}, x))};
   }
 
+  template <class Leaves, class S>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
+                                S& state) const {
+    auto a = leaves.sum(Term{}, 0);
+    auto b = leaves.sum(Term{}, 1);
+    auto c = leaves.sum(Term{}, 2);
+    auto d = leaves.sum(Term{}, 3);
+    state = {(widen<double>(a) + widen<double>(b)) + (widen<double>(c) + widen<double>(d))};
+    // If the sum of the four is finite, so is each of them.
+    auto usable = absolute((a + b) + (c + d)) < decltype(a)::splat(kInfinity);
+    if constexpr (kSquares) usable = both(usable, in_range(lesser(lesser(a, b), lesser(c, d))));
+    return in_all_lanes(usable);
+  }
+
   TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
     return without_minus_zero(state[0]).value;
   }
-  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state, Tally tally) const {
+  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state,
+                               Tally tally) const {
     return without_minus_zero(state[0]).value / tally.kept;
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kNorm2>, const State<Real>& state, Tally) const {
@@ -103,11 +118,13 @@ struct Sum64 : SumBase<double, 2> {
   TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
     return finish(FieldTag<Field::kMean>{}, state, {1, 0});
   }
-  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state, Tally tally) const {
+  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state,
+                               Tally tally) const {
     const auto [ordinary, huge] = state.items;
     const bool unscaled = huge == Real{0};
     const Real total = select(unscaled, ordinary, huge + ordinary * Real{1 / kScale});
-    return (without_minus_zero(total) / Real{tally.kept} * select(unscaled, Real{1}, Real{kScale})).value;
+    return (without_minus_zero(total) / Real{tally.kept} * select(unscaled, Real{1}, Real{kScale}))
+        .value;
   }
 };
 

@@ -25,7 +25,9 @@ std::atomic<int> global_allocations{0};
   return std::malloc(bytes);
 }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept {
+  std::free(memory);
+}
 
 namespace tenfold {
 namespace {
@@ -84,8 +86,11 @@ TEST(Api, SkipsElements) {
   const Options options{.where = mask, .nan_policy = NanPolicy::kOmit};
   EXPECT_EQ(mean(view(x), options).item<float>(), 2);
   EXPECT_EQ(argmax(view(x), options).item<int64_t>(), 3);
-  EXPECT_EQ(var(view(x), {.where = mask, .nan_policy = NanPolicy::kOmit, .correction = 1}).item<float>(), 2);
-  EXPECT_EQ(code_of([&] { sum(view(x), {.nan_policy = NanPolicy::kRaise}); }), ErrorCode::kInvalidValue);
+  EXPECT_EQ(
+      var(view(x), {.where = mask, .nan_policy = NanPolicy::kOmit, .correction = 1}).item<float>(),
+      2);
+  EXPECT_EQ(code_of([&] { sum(view(x), {.nan_policy = NanPolicy::kRaise}); }),
+            ErrorCode::kInvalidValue);
   EXPECT_EQ(code_of([&] { stats(view(x), options); }), ErrorCode::kInvalidValue);
   EXPECT_EQ(code_of([&] { reduce(Op::kMinMax, view(x)); }), ErrorCode::kInvalidValue);
 }

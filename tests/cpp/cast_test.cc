@@ -21,7 +21,8 @@ class NarrowFloat : public ::testing::TestWithParam<DType> {
     const int exponent = static_cast<int>(magnitude >> format_.fraction_bits);
     const double fraction =
         std::ldexp(magnitude % (1 << format_.fraction_bits), -format_.fraction_bits);
-    return sign * std::ldexp(fraction + (exponent > 0 ? 1 : 0), std::max(exponent, 1) - format_.bias);
+    return sign *
+           std::ldexp(fraction + (exponent > 0 ? 1 : 0), std::max(exponent, 1) - format_.bias);
   }
 
   static constexpr std::array kInstructionSets{"baseline", "avx2", "avx512"};
@@ -42,7 +43,8 @@ TEST_P(NarrowFloat, EveryPatternWidens) {
       const Tensor by_row = sum(rows, {.axes = {1}, .dtype = wide}, {.isa = isa});
       const Tensor by_column = sum(rows, {.axes = Axes::none(), .dtype = wide}, {.isa = isa});
       for (int64_t bits = 0; bits < count; ++bits) {
-        for (const auto& [tensor, i] : {std::pair(&by_row, bits), std::pair(&by_column, 2 * bits)}) {
+        for (const auto& [tensor, i] :
+             {std::pair(&by_row, bits), std::pair(&by_column, 2 * bits)}) {
           const double got =
               wide == DType::kFloat32 ? tensor->values<float>()[i] : tensor->values<double>()[i];
           const double want = value_of(bits);
@@ -81,7 +83,9 @@ TEST_P(NarrowFloat, RoundsOnceToNearestEven) {
 INSTANTIATE_TEST_SUITE_P(, NarrowFloat,
                          ::testing::Values(DType::kFloat8E4M3FN, DType::kFloat8E5M2,
                                            DType::kFloat16, DType::kBFloat16),
-                         [](const auto& test) { return std::string(tenfold::info(test.param).name); });
+                         [](const auto& test) {
+                           return std::string(tenfold::info(test.param).name);
+                         });
 
 }  // namespace
 }  // namespace tenfold

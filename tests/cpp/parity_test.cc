@@ -27,14 +27,15 @@ class Parity : public ::testing::TestWithParam<DTypeInfo> {
   Values any_values() { return static_cast<Values>(below(3)); }
   Op any_op() { return operations()[below(std::ssize(operations()))].op; }
 
-  void check(Op op, const Storage& storage, const Layout& layout, const Dims& axes, const Extras& extras = {}) const {
+  void check(Op op, const Storage& storage, const Layout& layout, const Dims& axes,
+             const Extras& extras = {}) const {
     if (!HasFailure()) expect_reference_bits(op, dtype_, storage, layout, axes, extras);
   }
 
   // Sliced, flipped, broadcast and permuted at random. Sets `stored` to the elements behind it.
   Layout any_layout(int64_t& stored) {
-    static constexpr auto kSizes =
-        std::to_array<int64_t>({1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 24, 33, 49, 64, 70, 129, 300, 1030});
+    static constexpr auto kSizes = std::to_array<int64_t>(
+        {1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 24, 33, 49, 64, 70, 129, 300, 1030});
     Sizes shape;
     for (int64_t rank = 1 + below(5); rank > 0; --rank) {
       const int64_t size = kSizes[below(kSizes.size())];
@@ -84,7 +85,8 @@ TEST_P(Parity, LengthsAroundEveryLeafVectorAndSubtree) {
   }
   for (const int64_t length : lengths) {
     const int64_t width = length < 100 ? 67 : 19;
-    const Storage storage(dtype_, length * width, any_values(), random_, static_cast<int>(length % 2));
+    const Storage storage(dtype_, length * width, any_values(), random_,
+                          static_cast<int>(length % 2));
     const auto at_end = [&](Layout layout) {
       layout.offset = length * width - count_of(layout.shape);
       return layout;
@@ -104,7 +106,8 @@ TEST_P(Parity, RandomLayouts) {
     int64_t stored = 0;
     const Layout layout = any_layout(stored);
     const Storage storage(dtype_, stored, any_values(), random_, static_cast<int>(below(4) / 3));
-    check(any_op(), storage, layout, axes_in(static_cast<unsigned>(below(32)), layout.shape.size()));
+    check(any_op(), storage, layout,
+          axes_in(static_cast<unsigned>(below(32)), layout.shape.size()));
   }
 }
 
@@ -121,7 +124,8 @@ TEST_P(Parity, RandomMasksAndNanPolicies) {
       for (int64_t& stride : extras.mask_layout.strides) stride = below(2) == 0 ? stride : 0;
     }
     if (const Op op = any_op(); op != Op::kStats) {
-      check(op, storage, layout, axes_in(static_cast<unsigned>(below(32)), layout.shape.size()), extras);
+      check(op, storage, layout, axes_in(static_cast<unsigned>(below(32)), layout.shape.size()),
+            extras);
     }
   }
 }

@@ -7,7 +7,8 @@
 namespace tenfold::device {
 
 template <int kNumber, class Reducer>
-__device__ void finish_all(const Reducer& reducer, const OneState<Reducer>& state, Tally tally, void** values) {
+__device__ void finish_all(const Reducer& reducer, const OneState<Reducer>& state, Tally tally,
+                           void** values) {
   constexpr auto kField = static_cast<Field>(kNumber);
   if constexpr (Gives<Reducer, kField>) {
     const auto value = reducer.finish(FieldTag<kField>{}, state, tally);
@@ -21,7 +22,8 @@ __global__ void use_every_member(Reducer reducer, const Leaf<V, Reducer::kParts>
                                  Tally tally, void** values) {
   auto last = leaves[1];
   pad_leaf<Reducer, V>(reducer, last, count);
-  const auto state = reducer.merge(leaf_state(reducer, leaves[0], {0, kLeaf}), leaf_state(reducer, last, {kLeaf, count}));
+  const auto state = reducer.merge(leaf_state(reducer, leaves[0], {0, kLeaf}),
+                                   leaf_state(reducer, last, {kLeaf, count}));
   finish_all<0>(reducer, state, tally, values);
 }
 

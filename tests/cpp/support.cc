@@ -21,14 +21,16 @@ uint64_t random_float(DType dtype, Values values, Random& random) {
   const uint64_t dice = random() % 64;
   if (values != Values::kNearOne && dice < 8) return sign;
   if (values != Values::kNearOne && dice < 16) return sign | random() % format.top;
-  if (values == Values::kAnyBits && dice == 16) return sign | format.top | (fraction >> (bits & 63));
+  if (values == Values::kAnyBits && dice == 16)
+    return sign | format.top | (fraction >> (bits & 63));
   return sign | (format.bias - dice % 2) << format.fraction_bits | fraction;
 }
 
 uint64_t random_integer(DType dtype, Values values, Random& random) {
   const uint64_t bits = random();
   if (dtype == DType::kBool) {  // mostly true, mostly false, or any byte
-    return values == Values::kAnyBits ? bits & 0x81 : (bits % 32 != 0) == (values == Values::kNearOne);
+    return values == Values::kAnyBits ? bits & 0x81
+                                      : (bits % 32 != 0) == (values == Values::kNearOne);
   }
   if (values == Values::kNearOne) return bits | 1;  // even factors would soon wrap a product to 0
   return random() % 8 == 0 ? 0 : bits;
@@ -119,7 +121,9 @@ Layout Layout::permuted(const Sizes& order) const {
   return result;
 }
 
-bool accepts(Op op, DType dtype) { return op != Op::kLogSumExp || kind_of(dtype) != Kind::kComplex; }
+bool accepts(Op op, DType dtype) {
+  return op != Op::kLogSumExp || kind_of(dtype) != Kind::kComplex;
+}
 
 void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Layout& layout,
                            const Dims& axes, const Extras& extras) {
@@ -141,9 +145,10 @@ void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Lay
   const std::vector<std::byte> rows = rows_of(x, reduced);
   const std::vector<std::byte> flags = mask ? rows_of(*mask, reduced) : rows;
   const Operand flag_rows({flags.data(), DType::kBool, matrix}, "where");
-  const bool want_accepted = cpu::reduce_sequentially(
-      Plan(Operand({rows.data(), dtype, matrix}, "x"), mask ? &flag_rows : nullptr, 0b10, want.views, true),
-      recipe);
+  const bool want_accepted =
+      cpu::reduce_sequentially(Plan(Operand({rows.data(), dtype, matrix}, "x"),
+                                    mask ? &flag_rows : nullptr, 0b10, want.views, true),
+                               recipe);
 
   const Plan plan(x, mask ? &*mask : nullptr, reduced, got.views, recipe.ordered());
   for (const std::string_view isa : instruction_sets()) {
@@ -159,8 +164,8 @@ void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Lay
               << describe(x.shape) << " with strides " << describe(layout.strides) << " over "
               << describe(axes) << " to " << info(tensor.dtype()).name << ", mask strides "
               << describe(extras.mask_layout.strides) << ", NaN policy "
-              << static_cast<int>(extras.nan_policy) << ", " << isa << ", " << threads << " threads, "
-              << (tuning.tiny_elements == 0 ? "tiny" : "real") << " tuning";
+              << static_cast<int>(extras.nan_policy) << ", " << isa << ", " << threads
+              << " threads, " << (tuning.tiny_elements == 0 ? "tiny" : "real") << " tuning";
         }
       }
     }

@@ -5,26 +5,17 @@ namespace tenfold::HWY_NAMESPACE {
 template <class T>
 using Along = Lanes<T, kVectorBytes / sizeof(T)>;
 
-// Compact rows are one stream, and are read out of order at that. So as the kernel passes through
-// a window of memory, it fetches the next window as four streams.
-template <int64_t kBytes>
-TENFOLD_INLINE void prefetch_next_window(uintptr_t position) {
-  constexpr uintptr_t kWindow = 64 * 1024;
-  constexpr uintptr_t kQuarter = kWindow / 4;
-  const uintptr_t next = (position | (kWindow - 1)) + 1 + position % kWindow / 4;
-  for (uintptr_t line = 0; line < (kBytes + 3) / 4; line += cpu::kCacheLine) {
-    for (uintptr_t quarter = 0; quarter < kWindow; quarter += kQuarter) {
-      __builtin_prefetch(reinterpret_cast<const void*>(next + quarter + line), 0, 2);
-    }
-  }
-}
-
 template <class Format, class V, int kParts>
 struct LeavesDown {
   TENFOLD_INLINE auto operator()(int leaf) const {
     const std::byte* first = from + leaf * leaf_step;
     asm("" : "+r"(first));  // or the compiler works out 32 offsets, and has to keep them in memory
     return load_down<Format, V, kParts>(first, offsets);
+  }
+
+  template <class Term>
+  TENFOLD_INLINE V sum(Term term, int leaf) const {
+    return pairwise(Add{}, term, (*this)(leaf));
   }
 
   std::array<int64_t, kLeaf> offsets;
@@ -50,24 +41,28 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
   const bool batches = work.compact && row_bytes <= 512;  // longer rows would evict each other
   const int64_t batch_end = batches ? end - 1 - kStepBytes / work.leaf_step : 0;
   for (int64_t leaf = stack.leaves; leaf < end;) {
-    const bool batch = kInBatches<Reducer> && leaf % kBatch == 0 && leaf + kBatch <= batch_end;
+    const int batch = batch_size<Reducer>(leaf, batch_end);
     // In this order, the spare lanes of a segment's last vector are overwritten by the next one.
     for (int64_t segment = 0; segment < work.segment_count; ++segment) {
       leaves.from = work.segments[segment] + (leaf - stack.leaves) * leaves.leaf_step;
       const std::byte* row_end = leaves.from + row_bytes;
       auto position = reinterpret_cast<uintptr_t>(leaves.from + work.furthest);
       std::byte* lanes = stack.bottom.data + segment * work.width * kStateBytes<Reducer>;
-      if (batch) {
+      if (batch > 1) {
         for (; leaves.from != row_end; leaves.from += kStepBytes, lanes += kStepStates) {
-          if (work.prefetch) prefetch_next_window<kBatch * kLeaf * kStepBytes>(position);
-          position += kBatch * kLeaf * kStepBytes;
-          if constexpr (kInBatches<Reducer>) push_batch(reducer, stack, lanes, leaf, leaves);
+          for (int i = 0; i < batch && work.prefetch; i += 4, position += 4 * kLeaf * kStepBytes) {
+            prefetch_next_window<4 * kLeaf * kStepBytes>(position);
+          }
+          if (!push_batch(reducer, stack, lanes, leaf, batch, leaves)) [[unlikely]] {
+            cpu::columns_leaf_by_leaf(reduce_columns<Format, Reducer>, recipe, work, leaves.from,
+                                      batch, target.at(lanes - stack.bottom.data, leaf));
+          }
         }
         continue;
       }
 
-      const bool at_edge =
-          cpu::room_before(work.limit, leaves.from + work.furthest) < static_cast<uintptr_t>(row_bytes);
+      const bool at_edge = cpu::room_before(work.limit, leaves.from + work.furthest) <
+                           static_cast<uintptr_t>(row_bytes);
       if (at_edge) row_end -= kStepBytes;
       for (; leaves.from != row_end; leaves.from += kStepBytes, lanes += kStepStates) {
         if (work.prefetch) prefetch_next_window<kLeaf * kStepBytes>(position);
@@ -83,7 +78,7 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
                              target.at(lanes - stack.bottom.data, leaf));
       }
     }
-    leaf += batch ? kBatch : 1;
+    leaf += batch;
   }
 }
 

@@ -1,4 +1,5 @@
-// The rare last vectors of an input, whose loads would cross its end. They are reduced from a copy.
+// The kernels' rare cases, kept out of their loops. Each calls the kernel again on simpler work.
+// Loads that would cross the input's end are made from a copy.
 #pragma once
 
 #include "cpu/reduce/kernels.h"
@@ -15,13 +16,16 @@ const std::byte* copy_up_to(const std::byte* limit, const std::byte* from, std::
                             size_t bytes);
 
 // One vector of one leaf, whose first row is at `first` plus its offset.
-[[gnu::cold]] void columns_at_edge(decltype(Kernels::columns) kernel, const Recipe& recipe,
-                                   const Columns& work, const std::byte* first, size_t bytes,
-                                   const Stack& stack);
+void columns_at_edge(decltype(Kernels::columns) kernel, const Recipe& recipe, const Columns& work,
+                     const std::byte* first, size_t bytes, const Stack& stack);
 
-// The partial leaf of `lanes` rows, at `offset` from each.
-[[gnu::cold]] void rows_at_edge(decltype(Kernels::across_rows) kernel, const Recipe& recipe,
-                                const Rows& work, const std::byte* const* rows, int lanes,
-                                int64_t offset, const Stack& stack);
+// One vector of a batch that the reducer has declined.
+void columns_leaf_by_leaf(decltype(Kernels::columns) kernel, const Recipe& recipe,
+                          const Columns& work, const std::byte* first, int64_t leaves,
+                          const Stack& stack);
+
+// The partial leaf of one repeat of `lanes` rows.
+void rows_at_edge(decltype(Kernels::across_rows) kernel, const Recipe& recipe, const Rows& work,
+                  int64_t first_row, int lanes, int64_t repeat, const Stack& stack);
 
 }  // namespace tenfold::cpu

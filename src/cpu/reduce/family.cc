@@ -48,15 +48,17 @@ constexpr cpu::Kernels make_kernels() {
   cpu::Kernels kernels{.columns = reduce_columns<Format, Reducer>,
                        .across_rows = reduce_across_rows<Format, Reducer>,
                        .along_rows = nullptr,
+                       .scan_rows = nullptr,
                        .merge = merge_states<Reducer>,
                        .move = nullptr,
-.finish = finishers<Reducer>(std::make_integer_sequence<int, kFields>()),
+                       .finish = finishers<Reducer>(std::make_integer_sequence<int, kFields>()),
                        .planes = State::kSize,
                        .state_bytes = kStateBytes<Reducer>,
                        .column_lanes = Along<typename Reducer::Input>::kCount,
- .row_lanes = Across<typename Reducer::Input>::kCount};
+                       .row_lanes = Across<typename Reducer::Input>::kCount};
   if constexpr (requires(Reducer reducer) { reducer.rank(Scalar<typename Reducer::Input>{}); }) {
     kernels.along_rows = search_along_rows<Reducer>;
+    kernels.scan_rows = search_across_rows<Reducer>;
   } else if constexpr (!Reducer::kOrdered && Reducer::kParts == 1) {
     kernels.along_rows = reduce_along_rows<Reducer>;
   }

@@ -28,8 +28,10 @@ void write_found(const Plan& plan, const Recipe& recipe, Isa isa, int64_t first,
     with_element_size(bytes, [&](auto size) {
       for (int64_t i = 0; i < run; ++i, row += inner.stride[kInput]) {
         int64_t index = 0;
-        std::memcpy(&index, indices + i * inner.stride[kOutput] * plan.targets[1].scale, sizeof(index));
-        const std::byte* found = index < 0 ? nothing.data() : row + offset_of(reduced, kInput, index);
+        std::memcpy(&index, indices + i * inner.stride[kOutput] * plan.targets[1].scale,
+                    sizeof(index));
+        const std::byte* found =
+            index < 0 ? nothing.data() : row + offset_of(reduced, kInput, index);
         std::memcpy(&elements[i * size], found, size);
       }
     });

@@ -63,7 +63,8 @@ class Arena {
 
 // Adds to a box the axes from `outer` in, paired with a dense array whose elements are `step`
 // bytes apart. The output is written, and the others are read.
-inline void add_axes(Box& box, AxisSpan axes, Role role, size_t outer, int64_t size, int64_t step, int64_t scale = 1) {
+inline void add_axes(Box& box, AxisSpan axes, Role role, size_t outer, int64_t size, int64_t step,
+                     int64_t scale = 1) {
   for (const Axis& axis : axes.subspan(outer + 1)) step *= axis.size;
   for (size_t i = outer; i < axes.size(); ++i) {
     if (i > outer) step /= size = axes[i].size;

@@ -1,6 +1,7 @@
 // What the target-independent code sees of a reducer's vector kernels.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,9 +12,14 @@
 
 namespace tenfold::cpu {
 
+constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
+
 // No kernel has more lanes than this. Each may touch states and row pointers up to the next
 // multiple of it.
 inline constexpr int64_t kMaxLanes = 64;
+
+inline constexpr int64_t kMaxScan = 128;  // so that an index fits an int8_t
 
 // One state per lane, stored as a separate plane for each of the state's members.
 struct States {
@@ -34,6 +40,10 @@ struct Tallies : States {
 
   double* kept() const { return plane<double>(0); }
   int64_t* first() const { return plane<int64_t>(1); }
+  void set(int64_t lanes, int64_t all_kept, int64_t all_first) const {
+    std::fill_n(kept(), lanes, static_cast<double>(all_kept));
+    std::fill_n(first(), lanes, all_first);
+  }
   Tallies from_lane(int64_t lane) const { return {from(lane * kBytes)}; }
 };
 
@@ -68,9 +78,9 @@ struct Columns {
   std::array<int64_t, kLeaf> row_offsets;  // all readable, even with fewer rows
   int64_t furthest;                        // the offset that comes nearest to the limit
   int64_t leaf_step;
-  int64_t rows;      // whole leaves, or less than one
-  bool compact;      // the rows are short and lie back to back
-  bool prefetch;     // and the memory after them will be read next
+  int64_t rows;   // whole leaves, or less than one
+  bool compact;   // the rows are short and lie back to back
+  bool prefetch;  // and the memory after them will be read next
   const std::byte* limit;
 };
 
@@ -85,6 +95,8 @@ struct Rows {
   int64_t length;
   int64_t prefetch;  // how many bytes past an element lies one that will soon be needed
   const std::byte* limit;
+  bool compact =
+      false;  // instead, the rows are tiny and adjacent, and the memory after them is next
 };
 
 // Kernels load whole vectors, and so may read past their elements, but never across `limit`. They
@@ -95,6 +107,8 @@ struct Kernels {
   void (*across_rows)(const Recipe&, const Rows&, const Stack&);
   // All lanes on one row, whose state counts as one leaf. Null if the reducer needs its order.
   void (*along_rows)(const Recipe&, const Rows&, const Stack&);
+  // A search's across_rows for kLeaf to kMaxScan elements, which count as one leaf. Else null.
+  void (*scan_rows)(const Recipe&, const Rows&, const Stack&);
   void (*merge)(const Recipe&, States left_and_result, States right, int64_t count);
   // Adds to the positions in states. Null if they hold none.
   void (*move)(const Recipe&, States, int64_t count, int64_t distance);
@@ -107,6 +121,17 @@ struct Kernels {
   int column_lanes;
   int row_lanes;  // of across_rows
 };
+
+// Calls the row kernel that suits the rows, and advances the stack.
+void feed_rows_to(const Kernels& kernels, const Recipe& recipe, const Rows& rows, Stack& stack);
+
+// Joins the subtrees on the stack, from the right.
+States collapse(const Kernels& kernels, const Recipe& recipe, const Stack& stack, int64_t lanes);
+
+// Writes one of the recipe's results for each lane to `to`. `values` is room for the reducer's own.
+void finish_as(const Kernels& kernels, const Recipe& recipe, size_t result, Isa isa,
+               const States& states, const Tallies& tallies, int64_t lanes, std::byte* values,
+               std::byte* to);
 
 // Defined in one source file per family, so that they compile in parallel.
 template <Family kFamily>

@@ -13,9 +13,7 @@ Packer::Packer(const Job& job, Arena& arena) : job_(job) {
 
 void Packer::begin(const Panel& panel) {
   panel_ = panel;
-  if (!job_.recipe.tallies) return;
-  std::fill_n(tallies_.kept(), panel.lanes(), 0);
-  std::fill_n(tallies_.first(), panel.lanes(), job_.plan.length);
+  if (job_.recipe.tallies) tallies_.set(panel.lanes(), 0, job_.plan.length);
 }
 
 void Packer::pack(std::byte* to, int64_t stream, Stretch stretch) const {
@@ -56,15 +54,14 @@ void Packer::tally(int64_t stream, Stretch stretch) const {
 inline void Packer::add(int64_t lane, int64_t kept, const uint8_t* keep, int64_t step,
                         int64_t position) const {
   tallies_.kept()[lane] += static_cast<double>(kept);
-  if (job_.recipe.family != Family::kSearch || kept == 0 || position > tallies_.first()[lane]) return;
+  if (job_.recipe.family != Family::kSearch || kept == 0 || position > tallies_.first()[lane])
+    return;
   for (; *keep == 0; keep += step) ++position;
   tallies_.first()[lane] = position;
 }
 
 void Packer::tally_rows(int64_t kept, int64_t first) const {
-  if (!job_.recipe.tallies) return;
-  std::fill_n(tallies_.kept(), panel_.count, static_cast<double>(kept));
-  std::fill_n(tallies_.first(), panel_.count, first);
+  if (job_.recipe.tallies) tallies_.set(panel_.count, kept, first);
 }
 
 void Packer::gather(Role role, std::byte* to, Stretch outputs, Stretch stretch) const {
@@ -85,13 +82,14 @@ void Packer::gather(Role role, std::byte* to, Stretch outputs, Stretch stretch) 
   for_each_box(major, rows.begin, rows.length, [&](int64_t row, size_t row_axis, int64_t height) {
     std::byte* row_to = to + (row - rows.begin) * row_bytes;
     const std::byte* row_from = data + offset_of(major, role, row);
-    for_each_box(minor, columns.begin, columns.length, [&](int64_t column, size_t axis, int64_t width) {
-      Box box;
-      add_axes(box, major, role, row_axis, height, row_bytes);
-      add_axes(box, minor, role, axis, width, bytes);
-      box.copy(copy_matrix, row_to + (column - columns.begin) * bytes,
-               row_from + offset_of(minor, role, column));
-    });
+    for_each_box(minor, columns.begin, columns.length,
+                 [&](int64_t column, size_t axis, int64_t width) {
+                   Box box;
+                   add_axes(box, major, role, row_axis, height, row_bytes);
+                   add_axes(box, minor, role, axis, width, bytes);
+                   box.copy(copy_matrix, row_to + (column - columns.begin) * bytes,
+                            row_from + offset_of(minor, role, column));
+                 });
   });
 }
 

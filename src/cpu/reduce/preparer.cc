@@ -20,7 +20,8 @@ namespace {
 
 // Stops keeping the NaNs, and says whether it had kept any.
 template <class T, int kParts>
-bool drop_nans(const std::byte* __restrict values, uint8_t* __restrict keep, int64_t count, uint64_t top) {
+bool drop_nans(const std::byte* __restrict values, uint8_t* __restrict keep, int64_t count,
+               uint64_t top) {
   constexpr auto kMagnitude = std::numeric_limits<T>::max();
   uint8_t found = 0;
   for (int64_t i = 0; i < count; ++i) {
@@ -74,14 +75,17 @@ HWY_AFTER_NAMESPACE();
 namespace tenfold {
 
 cpu::Preparer::Preparer(const Recipe& recipe, Isa isa, std::atomic<bool>& refused)
-    : recipe_(recipe), convert_(recipe.source, recipe.input, isa, recipe.conversion), refused_(refused) {
+    : recipe_(recipe),
+      convert_(recipe.source, recipe.input, isa, recipe.conversion),
+      refused_(refused) {
   if (recipe.nan_policy != NanPolicy::kPropagate) {
     find_nans_ = TENFOLD_FOR_ISA(isa, nan_finder)(recipe.input);
     top_ = FloatFormat(real_of(recipe.input)).top;
   }
   if (recipe.skips()) {
     replace_ = TENFOLD_FOR_ISA(isa, replacer)(recipe.source);
-    filler_ = filler_bytes(recipe.filler, recipe.conversion == Conversion::kTwice ? recipe.input : recipe.source);
+    filler_ = filler_bytes(recipe.filler,
+                           recipe.conversion == Conversion::kTwice ? recipe.input : recipe.source);
   }
 }
 

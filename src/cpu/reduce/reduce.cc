@@ -2,6 +2,7 @@
 #include "cpu/reduce/reduce.h"
 
 #include "cpu/parallel.h"
+#include "cpu/reduce/small.h"
 #include "cpu/reduce/walker.h"
 #include "cpu/reduce/writer.h"
 #include "reducers/prelude.h"
@@ -13,7 +14,8 @@ namespace {
 constexpr int64_t kLocalScratchBytes = 32 * kKiB;
 
 struct Worker {
-  Worker(const Job& job, std::byte* scratch) : arena(scratch), walker(job, arena), writer(job, arena) {}
+  Worker(const Job& job, std::byte* scratch)
+      : arena(scratch), walker(job, arena), writer(job, arena) {}
 
   Arena arena;
   Walker walker;
@@ -61,23 +63,27 @@ class BlockTable {
         blocks_(divide_up(job.plan.length, job.schedule.block)),
         lanes_(round_up(job.plan.outputs, kMaxLanes)),
         state_bytes_(lanes_ * job.kernels.state_bytes * job.kernels.planes),
-        block_bytes_(state_bytes_ + (job.recipe.tallies ? lanes_ * Tallies::kBytes * Tallies::kPlanes : 0)) {}
+        block_bytes_(state_bytes_ +
+                     (job.recipe.tallies ? lanes_ * Tallies::kBytes * Tallies::kPlanes : 0)) {}
 
   int64_t blocks() const { return blocks_; }
   int64_t bytes() const { return blocks_ > 1 ? blocks_ * block_bytes_ : 0; }
   void place(std::byte* memory) { memory_ = memory; }
 
   void save(int64_t block, const Panel& panel, States found, const Worker& worker) const {
-    worker.writer.save(panel, found, states(block, 0), job_.kernels.planes, job_.kernels.state_bytes);
+    worker.writer.save(panel, found, states(block, 0), job_.kernels.planes,
+                       job_.kernels.state_bytes);
     if (job_.recipe.tallies) {
-      worker.writer.save(panel, worker.walker.tallies(), tallies(block, 0), Tallies::kPlanes, Tallies::kBytes);
+      worker.writer.save(panel, worker.walker.tallies(), tallies(block, 0), Tallies::kPlanes,
+                         Tallies::kBytes);
     }
   }
 
   void join_and_write(const Panel& panel, const Writer& writer) const {
     for (int64_t gap = 1; gap < blocks_; gap *= 2) {
       for (int64_t block = 0; block + gap < blocks_; block += 2 * gap) {
-        job_.kernels.merge(job_.recipe, states(block, panel.first), states(block + gap, panel.first), panel.count);
+        job_.kernels.merge(job_.recipe, states(block, panel.first),
+                           states(block + gap, panel.first), panel.count);
       }
     }
     const Tallies total = job_.recipe.tallies ? tallies(0, panel.first) : Tallies{};
@@ -98,7 +104,8 @@ class BlockTable {
   }
 
   Tallies tallies(int64_t block, int64_t output) const {
-    return Tallies{{memory_ + block * block_bytes_ + state_bytes_, lanes_ * Tallies::kBytes}}.from_lane(output);
+    return Tallies{{memory_ + block * block_bytes_ + state_bytes_, lanes_ * Tallies::kBytes}}
+        .from_lane(output);
   }
 
   const Job& job_;
@@ -109,7 +116,7 @@ class BlockTable {
   std::byte* memory_ = nullptr;
 };
 
-void run(const Job& job, const Context& context) {
+[[gnu::noinline]] void run(const Job& job, const Context& context) {
   const Schedule& schedule = job.schedule;
   const int64_t outputs = job.plan.outputs;
   BlockTable table(job);
@@ -138,7 +145,8 @@ void run(const Job& job, const Context& context) {
   if (table.blocks() == 1) return;
 
   constexpr int64_t kBytesPerJoin = 128 * kKiB;
-  const int64_t share = round_up(divide_up(outputs, divide_up(table.bytes(), kBytesPerJoin)), kMaxLanes);
+  const int64_t share =
+      round_up(divide_up(outputs, divide_up(table.bytes(), kBytesPerJoin)), kMaxLanes);
   parallel_for(context, schedule.workers, divide_up(outputs, share), [&](int id, int64_t task) {
     const Panel panel{task * share, std::min(share, outputs - task * share)};
     table.join_and_write(panel, Worker(job, scratch + id * worker_bytes).writer);
@@ -149,15 +157,17 @@ void run(const Job& job, const Context& context) {
 
 bool reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning) {
   const Isa isa = choose_isa(context);
-  if (plan.outputs * plan.length <= tuning.tiny_elements) {
-    const DefaultFloatMode mode;
-    return reduce_sequentially(plan, recipe);
-  }
   const Kernels& kernels = *with_family(recipe.family, [&]<Family kFamily>(FamilyTag<kFamily>) {
     return &family_kernels<kFamily>(recipe, isa);
   });
+  const DefaultFloatMode mode;
+  if (tuning.tiny_elements > 0 && try_reduce_small(plan, recipe, kernels, isa)) return true;
+  if (plan.outputs * plan.length <= tuning.tiny_elements) return reduce_sequentially(plan, recipe);
+
   std::atomic<bool> refused{false};
-  run({plan, recipe, kernels, isa, Schedule(plan, recipe, kernels, thread_limit(context), tuning), Preparer(recipe, isa, refused)}, context);
+  run({plan, recipe, kernels, isa, Schedule(plan, recipe, kernels, thread_limit(context), tuning),
+       Preparer(recipe, isa, refused)},
+      context);
   return !refused;
 }
 

@@ -10,7 +10,8 @@ namespace tenfold::cpu {
 
 // The output must not overlap the input. If it throws, nothing has been written. Returns false if
 // it met a NaN that the recipe refuses; the results are then meaningless.
-[[nodiscard]] bool reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning = {});
+[[nodiscard]] bool reduce(const Plan& plan, const Recipe& recipe, const Context& context,
+                          const Tuning& tuning = {});
 
 // The order of core/order.h, one element at a time: the reference for the kernels, and the quickest
 // way for a tiny input.

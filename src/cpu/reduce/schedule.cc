@@ -13,6 +13,7 @@ namespace {
 constexpr int64_t kTasksPerWorker = 4;
 constexpr int64_t kSlabRunBytes = 256;  // how much of each source row a slab should use
 constexpr int64_t kShort = 64;          // elements or outputs too few to stream over
+constexpr int64_t kTinyRowBytes = 64;
 constexpr int64_t kMaxRowPanel = 1024;
 
 int64_t floor_pow2(int64_t n) {
@@ -52,22 +53,26 @@ struct Schedule::Traits {
     }
     if (wanted == 0) return 0;
     const int64_t most = floor_pow2(tuning.slab_bytes / widest / (narrow ? kept.size : 1));
-    return std::clamp(floor_pow2(wanted + wanted / 2), std::min(most, 2 * tuning.stage_bytes / widest), most);
+    return std::clamp(floor_pow2(wanted + wanted / 2),
+                      std::min(most, 2 * tuning.stage_bytes / widest), most);
   }
 };
 
-Schedule::Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernels, int threads, const Tuning& tuning) {
+Schedule::Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernels, int threads,
+                   const Tuning& tuning) {
   const Traits traits{plan, recipe, kernels, tuning};
   choose_shape(traits);
   shape == Shape::kColumns ? size_columns(traits) : size_rows(traits);
   share_out(traits, threads);
 
-  from_memory = plan.outputs * plan.length * traits.bytes >= workers * 4 * tuning.streams_from_bytes;
+  from_memory =
+      plan.outputs * plan.length * traits.bytes >= workers * 4 * tuning.streams_from_bytes;
   panel = std::min(panel, chunk);
   slab = std::min(slab, block);
   lanes = std::max(panel, block >= split_length ? kStreams * std::min(split_outputs, panel) : 0);
   if (packed) {
-    const int64_t all = std::min(panel * round_up(block, kLeaf), tuning.stage_bytes / traits.widest);
+    const int64_t all =
+        std::min(panel * round_up(block, kLeaf), tuning.stage_bytes / traits.widest);
     stage = std::max(all, lanes * kLeaf);
   } else if (masks_rows) {
     stage = panel;  // one row of fillers
@@ -112,7 +117,8 @@ void Schedule::size_columns(const Traits& t) {
     return;
   }
   // Few rows make few passes over the states, which then matter as much as the input does.
-  const int64_t state_bytes = t.plan.length < kShort ? t.tuning.state_bytes / 4 : t.tuning.state_bytes;
+  const int64_t state_bytes =
+      t.plan.length < kShort ? t.tuning.state_bytes / 4 : t.tuning.state_bytes;
   panel = state_bytes / std::max<int64_t>(t.kernels.planes * t.kernels.state_bytes, t.bytes);
   if (t.kept.size >= panel) {
     panel = round_up(divide_up(t.kept.size, divide_up(t.kept.size, panel)), kMaxLanes);
@@ -129,7 +135,8 @@ void Schedule::size_rows(const Traits& t) {
   const int64_t length = t.plan.length;
   const int64_t channels = t.narrow ? t.kept.size : 1;
   split_outputs = 4 * kStreams - 1;
-  split_length = std::max<int64_t>(256, t.kernels.along_rows != nullptr ? t.tuning.streams_from_bytes / t.bytes : 0);
+  split_length = std::max<int64_t>(
+      256, t.kernels.along_rows != nullptr ? t.tuning.streams_from_bytes / t.bytes : 0);
   if (slab > 0) {
     panel = channels * std::max<int64_t>(1, std::min(slab / length, kMaxRowPanel) / channels);
   } else if (t.narrow) {
@@ -137,6 +144,10 @@ void Schedule::size_rows(const Traits& t) {
   } else if (packed) {
     spread = true;
     panel = std::clamp(t.tuning.stage_bytes / t.widest / length, kStreams, kMaxRowPanel);
+  } else if (t.one_run && t.kept.stride[kInput] > 0 &&
+             std::max(t.kept.stride[kInput], length * t.bytes) <= kTinyRowBytes) {
+    tiny_rows = true;
+    panel = kMaxRowPanel / 2;
   } else {
     spread = true;
     // With several runs, the panel's width is all that makes a stream long.
@@ -172,7 +183,10 @@ void Schedule::share_out(const Traits& t, int threads) {
                                   std::min(tasks, divide_up(outputs, std::max(grain, panel))));
   chunk = divide_up(outputs, chunks);
   const bool by_segment = t.kept_dense && (t.kept.size <= chunk || t.narrow);
-  chunk = round_up(chunk, by_segment ? t.kept.size : shape == Shape::kColumns ? kMaxLanes : slab > 0 ? 1 : kStreams);
+  chunk = round_up(chunk, by_segment                              ? t.kept.size
+                          : shape == Shape::kColumns || tiny_rows ? kMaxLanes
+                          : slab > 0                              ? 1
+                                                                  : kStreams);
   chunk = std::min(chunk, outputs);
 }
 

@@ -8,21 +8,17 @@
 
 namespace tenfold::cpu {
 
-constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
-
 // Whether vectors load neighbouring outputs, or neighbouring elements of one output.
 enum class Shape : uint8_t { kColumns, kRows };
 
-// From this many bytes on, a row is read along its length if its reducer allows that.
-inline constexpr int64_t kLongRowBytes = 256;
-
 struct Schedule {
-  Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernels, int threads, const Tuning& tuning);
+  Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernels, int threads,
+           const Tuning& tuning);
 
   Shape shape = Shape::kRows;
-  bool packed = false;  // everything is first gathered into scratch, in the shape's layout
+  bool packed = false;      // everything is first gathered into scratch, in the shape's layout
   bool masks_rows = false;  // columns are read in place, as the mask keeps or skips whole rows
+  bool tiny_rows = false;   // they lie back to back, so short that neighbours make the best lanes
   // If the logical order runs across memory, this many elements of each output are transposed into
   // scratch at a time.
   int64_t slab = 0;

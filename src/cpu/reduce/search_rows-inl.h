@@ -1,15 +1,51 @@
-// The row kernel of a search. It keeps only each row's best rank and the chunk that holds it, and
-// looks for the position at the end.
+// The row kernels of a search. Each turns a row into one state, which counts as a leaf.
 
 namespace tenfold::HWY_NAMESPACE {
 
-template <class Reducer, class V>
-TENFOLD_INLINE Leaf<V> load_ranks(const Reducer& reducer, const std::byte* from, int64_t count,
-                                  const std::byte* limit) {
-  Leaf<V> x = load_chunk<V>(reducer, from, count, limit);
-  TENFOLD_UNROLL
-  for (int k = 0; k < kLeaf; ++k) x[k] = reducer.rank(x[k]);
-  return x;
+// The last leaf overlaps the one before it, so that nothing is read past a row's end.
+template <bool kExact, class Reducer, class Leaves>
+TENFOLD_INLINE auto scan_rows(const Reducer& reducer, const Leaves& leaves, int length) {
+  using T = typename Reducer::Input;
+  Leaf<Across<T>> x = load_across<Plain<T>, T, 1>(leaves.rows, leaves.offset, kLeaf);
+  typename Reducer::template Scan<Across<T>, kExact> scan(reducer, x[0]);
+  int begin = 1;
+  for (int done = kLeaf;; done += kLeaf) {
+    scan.add(x, begin, kLeaf);
+    if (done >= length) return scan;
+    const int start = std::min(done, length - kLeaf);
+    x = load_across<Plain<T>, T, 1>(leaves.rows, leaves.offset + start * sizeof(T), kLeaf);
+    begin = done - start;
+  }
+}
+
+template <class Reducer, class Leaves>
+TENFOLD_OUT_OF_LINE auto scan_rows_exactly(Reducer reducer, Leaves leaves, int length,
+                                           int64_t position) {
+  return scan_rows<true>(reducer, leaves, length).state(position);
+}
+
+// For rows of kLeaf to kMaxScan elements: a lane is a row, and indices stay in the elements' width.
+template <class Reducer>
+void search_across_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cpu::Stack& target) {
+  using T = typename Reducer::Input;
+  const Reducer reducer(recipe);
+  const cpu::Rows work = all_rows;
+  const cpu::Stack stack = target;
+  const auto length = static_cast<int>(work.length);
+  for (int64_t row = 0; row < work.count; row += Across<T>::kCount) {
+    LeavesAcross<Plain<T>, T, 1> leaves(all_rows, row);
+    std::byte* lanes = stack.bottom.data + row * sizeof(int64_t);
+    for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
+      if (work.compact) leaves.prefetch_compact(work.step);
+      leaves.prefetch_rows(length * sizeof(T));
+      auto scan = scan_rows<false>(reducer, leaves, length);
+      push(reducer, stack, lanes, stack.leaves,
+           scan.is_right() ? scan.state(stack.position)
+                           : scan_rows_exactly(reducer, leaves, length, stack.position));
+      leaves.offset += work.step;
+      lanes += work.count * sizeof(int64_t);
+    }
+  }
 }
 
 template <class V>
@@ -27,11 +63,14 @@ TENFOLD_INLINE int64_t find_rank(const Reducer& reducer, const std::byte* from, 
                                  typename V::Lane rank, const std::byte* limit) {
   for (int64_t done = 0;; done += V::kCount, from += sizeof(V)) {
     const V x = count - done >= V::kCount ? V::load(from) : load_near_limit<V>(from, limit);
-    const auto found = hn::FindFirstTrue(typename V::Tag(), hn::Eq(reducer.rank(x).raw, V::splat(rank).raw));
+    const auto found =
+        hn::FindFirstTrue(typename V::Tag(), hn::Eq(reducer.rank(x).raw, V::splat(rank).raw));
     if (found >= 0) return done + found;
   }
 }
 
+// Keeps only each row's best rank and the chunk that holds it, and looks for the position at the
+// end.
 template <class Reducer>
 void search_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cpu::Stack& target) {
   using T = typename Reducer::Input;
@@ -54,8 +93,8 @@ void search_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
       for (int64_t done = 0; done < work.length; done += kStep) {
         for (int64_t i = 0; i < streams; ++i) {
           prefetch_chunk<V>(element(i, done) + work.prefetch);
-          const V top = pairwise(Greater{}, Itself{},
-                                 load_ranks<Reducer, V>(reducer, element(i, done), work.length - done, work.limit));
+          V top = reducer.best_rank(
+              load_chunk<V>(reducer, element(i, done), work.length - done, work.limit));
           if (in_no_lane(best[i] < top)) continue;
           best[i] = V::splat(greatest_lane(top));
           chunk[i] = done;

@@ -25,7 +25,8 @@ class LeafReader {
 
   void begin(int64_t output) {
     output_ = output;
-    tally_ = {recipe_.skips() ? 0 : static_cast<double>(plan_.length), recipe_.skips() ? plan_.length : 0};
+    tally_ = {recipe_.skips() ? 0 : static_cast<double>(plan_.length),
+              recipe_.skips() ? plan_.length : 0};
   }
 
   [[gnu::noinline]] void read(std::byte* to, Place place) {
@@ -36,7 +37,8 @@ class LeafReader {
     std::array<uint8_t, kLeaf> keep;
     std::byte* gathered = recipe_.converts() ? unconverted.data() : to;
     gather(gathered, kInput, plan_.input, bytes, place);
-    if (recipe_.masked) gather(reinterpret_cast<std::byte*>(keep.data()), kMask, plan_.mask, 1, place);
+    if (recipe_.masked)
+      gather(reinterpret_cast<std::byte*>(keep.data()), kMask, plan_.mask, 1, place);
     (*prepare_)(to, gathered, keep.data(), place.count);
     for (int i = 0; i < place.count && recipe_.skips(); ++i) {
       if (keep[i] != 0) tally_ = {tally_.kept + 1, std::min(tally_.first, place.position + i)};
@@ -85,7 +87,8 @@ void finish(const Reducer& reducer, Field field, const OneState<Reducer>& state,
       return;
     }
   }
-  if constexpr (kNumber + 1 < kFields) finish<Reducer, kNumber + 1>(reducer, field, state, tally, to);
+  if constexpr (kNumber + 1 < kFields)
+    finish<Reducer, kNumber + 1>(reducer, field, state, tally, to);
 }
 
 template <class Format, class Reducer>

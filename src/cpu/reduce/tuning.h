@@ -9,12 +9,12 @@ namespace tenfold::cpu {
 inline constexpr int64_t kKiB = 1024;
 
 struct Tuning {
-  int64_t tiny_elements = 16;                // the sequential path beats setting the kernels up
-  int64_t bytes_per_worker = 96 * kKiB;      // less is done before a second thread has begun
-  int64_t bytes_per_task = 4096 * kKiB;      // keeps each of a task's streams long
-  int64_t streams_from_bytes = 256 * kKiB;   // less is probably in cache, and needs only one stream
-  int64_t state_bytes = 64 * kKiB;           // one level of a wide panel's stack
-  int64_t stage_bytes = 16 * kKiB;           // a power of two that fits the first-level cache
+  int64_t tiny_elements = 16;               // the sequential path beats setting the kernels up
+  int64_t bytes_per_worker = 96 * kKiB;     // less is done before a second thread has begun
+  int64_t bytes_per_task = 4096 * kKiB;     // keeps each of a task's streams long
+  int64_t streams_from_bytes = 256 * kKiB;  // less is probably in cache, and needs only one stream
+  int64_t state_bytes = 64 * kKiB;          // one level of a wide panel's stack
+  int64_t stage_bytes = 16 * kKiB;          // a power of two that fits the first-level cache
   int64_t slab_bytes = 2048 * kKiB;
 };
 

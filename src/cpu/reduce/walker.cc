@@ -62,14 +62,7 @@ States Walker::reduce(const Source& source, const Panel& panel, Stretch stretch,
   schedule.shape == Shape::kRows ? feed_rows(source, panel, part, parts, stack)
                                  : feed_columns(source, panel, part, stack);
 
-  // The subtrees on the stack join from the right, and then the parts join in pairs.
-  auto held = static_cast<uint64_t>(stack.leaves);
-  States states = stack.level(std::countr_zero(held));
-  for (held &= held - 1; held != 0; held &= held - 1) {
-    const States left = stack.level(std::countr_zero(held));
-    job_.kernels.merge(job_.recipe, left, states, panel.lanes() * parts);
-    states = left;
-  }
+  const States states = collapse(job_.kernels, job_.recipe, stack, panel.lanes() * parts);
   for (int64_t i = 0; i < parts; ++i) {
     move(from_lane(states, i * panel.count), panel.lanes(), part.begin + i * part.length);
   }
@@ -145,21 +138,23 @@ void Walker::feed_rows(const Source& source, const Panel& panel, Stretch part, i
                        : pack_rows(panel, {position, length});
     }
     rows.length = length;
-    run_rows(rows, stack);
+    feed_rows_to(job_.kernels, job_.recipe, rows, stack);
   }
 }
 
 // Where each of the panel's outputs begins.
 Rows Walker::list_rows(const Source& source, const Panel& panel, const std::byte** list) const {
-  const int64_t group = std::max<int64_t>(1, job_.kernels.row_lanes / kStreams);
-  bool regular = panel.streams > 1 && panel.count % group == 0;
+  // A list that repeats at a constant step need hold only one vector's worth of rows.
+  const int64_t group = std::max<int64_t>(1, job_.kernels.row_lanes / panel.streams);
+  const bool tiny = job_.schedule.tiny_rows;
+  bool regular = (panel.streams > 1 || tiny) && panel.count % group == 0;
   for (int64_t j = 0; j < panel.streams && regular; ++j) {
     regular = rest_of_run(source.kept, panel.first + j * panel.spacing) >= panel.count;
   }
   const int64_t listed = regular ? group : panel.count;
   for (int64_t j = 0; j < panel.streams; ++j) {
-    list_offsets(source.kept, kInput, panel.first + j * panel.spacing, listed, source.data, list + j,
-                 panel.streams);
+    list_offsets(source.kept, kInput, panel.first + j * panel.spacing, listed, source.data,
+                 list + j, panel.streams);
   }
   pad_pointers(list, listed * panel.streams, job_.kernels.row_lanes);
   return {.rows = list,
@@ -168,8 +163,9 @@ Rows Walker::list_rows(const Source& source, const Panel& panel, const std::byte
           .step = listed * source.kept.back().stride[kInput],
           .offset = 0,
           .length = 0,
-          .prefetch = kPrefetchBytes,
-          .limit = source.limit};
+          .prefetch = tiny ? 0 : kPrefetchBytes,
+          .limit = source.limit,
+          .compact = tiny && regular && job_.schedule.from_memory};
 }
 
 Rows Walker::pack_rows(const Panel& panel, Stretch stretch) const {
@@ -201,20 +197,6 @@ Rows Walker::list_parts(const Source& source, const Panel& panel, Stretch piece,
   return {rows_, kStreams * panel.count, 1, 0, 0, 0, kPrefetchBytes, source.limit};
 }
 
-void Walker::run_rows(const Rows& rows, Stack& stack) const {
-  const Kernels& kernels = job_.kernels;
-  // A search has more to do at the end of each row.
-  const int64_t long_row = job_.recipe.family == Family::kSearch ? 2 * kLongRowBytes : kLongRowBytes;
-  if (kernels.along_rows != nullptr &&
-      (rows.length * size_of(job_.recipe.source) >= long_row || rows.count < kStreams)) {
-    kernels.along_rows(job_.recipe, rows, stack);
-    stack.advance(1, rows.length);
-  } else {
-    kernels.across_rows(job_.recipe, rows, stack);
-    stack.advance(divide_up(rows.length, kLeaf), rows.length);
-  }
-}
-
 void Walker::feed_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack) {
   if (!job_.schedule.packed) return run_columns(source, panel, part, stack);
   const int bytes = size_of(job_.recipe.source);
@@ -241,7 +223,8 @@ void Walker::run_columns(const Source& source, const Panel& panel, Stretch part,
   // The hardware follows a long row well enough, but not eight short ones.
   const bool back_to_back = stride == width * size_of(job_.recipe.source) && stride < kPageBytes;
   const bool prefetch = back_to_back && job_.schedule.from_memory && !job_.schedule.packed;
-  Columns columns{bases_, segments, width, {}, 0, kLeaf * stride, 0, back_to_back, prefetch, source.limit};
+  Columns columns{bases_,         segments, width,        {},       0,
+                  kLeaf * stride, 0,        back_to_back, prefetch, source.limit};
   RowTally tally{0, job_.plan.length};
   for (int64_t done = 0; done < part.length; done += columns.rows) {
     // The whole leaves of one run, or else a single leaf of rows from anywhere.
@@ -249,8 +232,10 @@ void Walker::run_columns(const Source& source, const Panel& panel, Stretch part,
     const int64_t run = std::min(rest, rest_of_run(source.reduced, part.begin + done));
     const int64_t listed = std::min<int64_t>(rest, kLeaf);
     columns.rows = std::max(listed, run - run % kLeaf);
-    list_offsets(source.reduced, kInput, part.begin + done, listed, int64_t{0}, columns.row_offsets.data(), 1);
-    std::fill(columns.row_offsets.begin() + listed, columns.row_offsets.end(), columns.row_offsets[0]);
+    list_offsets(source.reduced, kInput, part.begin + done, listed, int64_t{0},
+                 columns.row_offsets.data(), 1);
+    std::fill(columns.row_offsets.begin() + listed, columns.row_offsets.end(),
+              columns.row_offsets[0]);
     columns.furthest = std::ranges::max(columns.row_offsets);
     if (job_.schedule.masks_rows) mask_rows(columns, panel, part.begin + done, tally);
     job_.kernels.columns(job_.recipe, columns, stack);
@@ -261,7 +246,8 @@ void Walker::run_columns(const Source& source, const Panel& panel, Stretch part,
 
 // Cuts the call short to the leaves that the mask keeps whole. If there are none, it takes one
 // leaf, and points each skipped row at a row of fillers.
-void Walker::mask_rows(Columns& columns, const Panel& panel, int64_t position, RowTally& tally) const {
+void Walker::mask_rows(Columns& columns, const Panel& panel, int64_t position,
+                       RowTally& tally) const {
   const Plan& plan = job_.plan;
   const AxisSpan reduced = plan.reduced.span();
   const std::byte* mask = plan.mask + offset_of(plan.kept.span(), kMask, panel.first);
@@ -278,11 +264,13 @@ void Walker::mask_rows(Columns& columns, const Panel& panel, int64_t position, R
   columns.rows = std::min<int64_t>(columns.rows, kLeaf);
   std::array<const std::byte*, kLeaf> flags;
   list_offsets(reduced, kMask, position, columns.rows, mask, flags.data(), 1);
-  const auto fillers = static_cast<int64_t>(reinterpret_cast<uintptr_t>(stage_) - reinterpret_cast<uintptr_t>(bases_[0]));
+  const auto fillers = static_cast<int64_t>(reinterpret_cast<uintptr_t>(stage_) -
+                                            reinterpret_cast<uintptr_t>(bases_[0]));
   for (int64_t k = 0; k < columns.rows; ++k) {
     const bool keeps = *flags[k] != std::byte{0};
     if (!keeps) columns.row_offsets[k] = fillers;
-    tally = {tally.kept + (keeps ? 1 : 0), std::min(tally.first, keeps ? position + k : plan.length)};
+    tally = {tally.kept + (keeps ? 1 : 0),
+             std::min(tally.first, keeps ? position + k : plan.length)};
   }
 }
 

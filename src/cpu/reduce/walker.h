@@ -34,13 +34,13 @@ class Walker {
   States reduce(const Source& source, const Panel& panel, Stretch stretch, int level);
   States reduce_halves(const Source& source, const Panel& panel, Stretch stretch, int level);
   States reduce_slab(const Panel& panel, Stretch stretch, int level);
-  void feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts, Stack& stack);
+  void feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts,
+                 Stack& stack);
   void feed_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack);
 
   Rows list_rows(const Source& source, const Panel& panel, const std::byte** list) const;
   Rows pack_rows(const Panel& panel, Stretch stretch) const;
   Rows list_parts(const Source& source, const Panel& panel, Stretch piece, int64_t spacing) const;
-  void run_rows(const Rows& rows, Stack& stack) const;
   void run_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack) const;
   void mask_rows(Columns& columns, const Panel& panel, int64_t position, RowTally& tally) const;
   void move(States states, int64_t lanes, int64_t distance) const;

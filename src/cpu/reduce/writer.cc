@@ -16,10 +16,7 @@ Writer::Writer(const Job& job, Arena& arena) : job_(job) {
   values_ = arena.take(lanes * size_of(DType::kComplex128));
   results_ = arena.take(lanes * size_of(DType::kComplex128));
   all_kept_ = arena.take_tallies(lanes);
-  if (arena.has_memory()) {
-    std::fill_n(all_kept_.kept(), lanes, static_cast<double>(job.plan.length));
-    std::fill_n(all_kept_.first(), lanes, 0);
-  }
+  if (arena.has_memory()) all_kept_.set(lanes, job.plan.length, 0);
 }
 
 void Writer::write(const Panel& panel, States states, Tallies tallies) const {
@@ -40,19 +37,12 @@ void Writer::write(const Panel& panel, States states, Tallies tallies) const {
 }
 
 void Writer::write_batch(size_t result, const Panel& batch, States states, Tallies tallies) const {
-  const auto [field, value, dtype] = job_.recipe.results()[result];
-  const int bytes = size_of(dtype);
-  const Converter cast(dtype, value, job_.isa);
+  const int bytes = size_of(job_.recipe.results()[result].dtype);
   std::byte* run = run_of(result, batch.first, (batch.streams - 1) * batch.spacing + batch.count);
   const bool direct = run != nullptr && batch.streams == 1;
 
-  const auto finish = job_.kernels.finish[static_cast<size_t>(field)];
-  if (cast.is_copy() && !direct) {
-    finish(job_.recipe, states, tallies, batch.lanes(), results_);
-  } else {
-    finish(job_.recipe, states, tallies, batch.lanes(), values_);
-    cast(direct ? run : results_, values_, batch.lanes());
-  }
+  finish_as(job_.kernels, job_.recipe, result, job_.isa, states, tallies, batch.lanes(), values_,
+            direct ? run : results_);
   if (direct) return;
   if (run != nullptr) return ungroup(run, batch.spacing, results_, bytes, batch);
   if (batch.streams == 1) return place(result, results_, batch.first, batch.count);

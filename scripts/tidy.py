@@ -1,0 +1,51 @@
+"""Run clang-tidy over every C++ file of a build, a few at a time."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDERS = ("src", "python", "tests", "examples")
+GCC_ONLY = ("--param", "-fno-tree", "-Werror")
+# The other targets compile the same lines again.
+ONE_TARGET = "-DHWY_COMPILE_ONLY_STATIC"
+
+
+def flags_of(command: str) -> list[str]:
+    words = shlex.split(command)[1:]
+    return [word for word in words[: words.index("-o")] if not word.startswith(GCC_ONLY)]
+
+
+def commands(build: Path) -> dict[Path, list[str]]:
+    """One per file: every family of kernels includes all the reducers."""
+    entries = json.loads((build / "compile_commands.json").read_text())
+    found = {Path(entry["file"]): entry["command"] for entry in entries}
+    return {
+        file: [*flags_of(command), ONE_TARGET]
+        for file, command in found.items()
+        if file.suffix == ".cc" and any(file.is_relative_to(ROOT / name) for name in FOLDERS)
+    }
+
+
+def is_clean(file: Path, flags: list[str]) -> bool:
+    command = ["clang-tidy", "--quiet", str(file), "--", *flags]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(done.stdout, done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    files = commands(Path(sys.argv[1])) | {ROOT / "bench/reader.c": []}
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        clean = list(pool.map(is_clean, files, files.values()))
+    print(f"clang-tidy: {sum(clean)} of {len(clean)} files are clean")
+    return 0 if all(clean) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
