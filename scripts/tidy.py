@@ -40,7 +40,8 @@ def is_clean(file: Path, flags: list[str]) -> bool:
 
 
 def main() -> int:
-    files = commands(Path(sys.argv[1])) | {ROOT / "bench/reader.c": []}
+    files = commands(Path(sys.argv[1]))
+    files[ROOT / "bench/reader.c"] = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         clean = list(pool.map(is_clean, files, files.values()))
     print(f"clang-tidy: {sum(clean)} of {len(clean)} files are clean")

@@ -12,6 +12,7 @@
 namespace tenfold::cpu {
 
 inline constexpr int64_t kCacheLine = 64;
+inline constexpr int64_t kPageBytes = 4096;
 
 // How many places in memory a thread reads from in turn. One stream reaches only about three
 // quarters of a core's bandwidth.

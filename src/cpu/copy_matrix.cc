@@ -41,7 +41,10 @@ void copy_runs(std::byte* to, const std::byte* from, Extent outer, int64_t bytes
     if (bytes < kChunk) return copy_runs<kChunk / 2>(to, from, outer, bytes);
   }
   using V = Lanes<uint8_t, kChunk>;
-  const int64_t ahead = bytes < 1024 && outer.size > 1 ? kRowsAhead * outer.from_stride : 1024;
+  // The next copy usually takes up where this one ends.
+  const int64_t ahead = outer.size > 1 && bytes <= cpu::kPageBytes
+                            ? std::min(outer.size, kRowsAhead) * outer.from_stride
+                            : std::clamp<int64_t>(bytes, 1024, cpu::kPageBytes);
   for (int64_t i = 0; i < outer.size; ++i, to += outer.to_stride, from += outer.from_stride) {
     for (int64_t at = 0; at < bytes - kChunk; at += kChunk) {
       __builtin_prefetch(from + at + ahead);

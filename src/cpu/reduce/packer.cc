@@ -2,6 +2,26 @@
 
 namespace tenfold::cpu {
 
+namespace {
+
+void count_columns(const uint8_t* keep, int64_t rows, int64_t columns, double* kept) {
+  constexpr int64_t kWidth = 512;
+  constexpr int64_t kHeight = 255;  // as many as a byte can count
+  for (int64_t left = 0; left < columns; left += kWidth) {
+    const int64_t width = std::min(kWidth, columns - left);
+    for (int64_t top = 0; top < rows; top += kHeight) {
+      std::array<uint8_t, kWidth> counts{};
+      for (int64_t row = top; row < std::min(rows, top + kHeight); ++row) {
+        const uint8_t* flags = keep + row * columns + left;
+        for (int64_t i = 0; i < width; ++i) counts[i] += flags[i] != 0 ? 1 : 0;
+      }
+      for (int64_t i = 0; i < width; ++i) kept[left + i] += counts[i];
+    }
+  }
+}
+
+}  // namespace
+
 Packer::Packer(const Job& job, Arena& arena) : job_(job) {
   const Schedule& schedule = job.schedule;
   const Recipe& recipe = job.recipe;
@@ -27,37 +47,28 @@ void Packer::pack(std::byte* to, int64_t stream, Stretch stretch) const {
 }
 
 void Packer::tally(int64_t stream, Stretch stretch) const {
-  if (job_.schedule.shape == Shape::kRows) {
+  const bool by_rows = job_.schedule.shape == Shape::kRows;
+  double* kept = tallies_.kept() + stream;
+  if (by_rows) {
     for (int64_t i = 0; i < panel_.count; ++i) {
       const uint8_t* keep = keep_ + i * stretch.length;
-      uint32_t kept = 0;
-      for (int64_t k = 0; k < stretch.length; ++k) kept += keep[k] != 0 ? 1 : 0;
-      add(i * panel_.streams + stream, kept, keep, 1, stretch.begin);
+      int32_t count = 0;
+      for (int64_t k = 0; k < stretch.length; ++k) count += keep[k] != 0 ? 1 : 0;
+      kept[i * panel_.streams] += count;
     }
-    return;
+  } else {
+    count_columns(keep_, stretch.length, panel_.count, kept);
   }
-  constexpr int64_t kWidth = 256;
-  for (int64_t first = 0; first < panel_.count; first += kWidth) {
-    const int64_t width = std::min(kWidth, panel_.count - first);
-    std::array<uint16_t, kWidth> kept{};  // the stage has fewer rows than would overflow these
-    for (int64_t row = 0; row < stretch.length; ++row) {
-      const uint8_t* keep = keep_ + row * panel_.count + first;
-      for (int64_t i = 0; i < width; ++i) kept[i] += keep[i] != 0 ? 1 : 0;
-    }
-    for (int64_t i = 0; i < width; ++i) {
-      add(first + i, kept[i], keep_ + first + i, panel_.count, stretch.begin);
-    }
-  }
-}
+  if (job_.recipe.family != Family::kSearch) return;
 
-// `keep`, in steps, has the flags of the elements from `position` on. Pieces come in any order.
-inline void Packer::add(int64_t lane, int64_t kept, const uint8_t* keep, int64_t step,
-                        int64_t position) const {
-  tallies_.kept()[lane] += static_cast<double>(kept);
-  if (job_.recipe.family != Family::kSearch || kept == 0 || position > tallies_.first()[lane])
-    return;
-  for (; *keep == 0; keep += step) ++position;
-  tallies_.first()[lane] = position;
+  // Pieces come in any order, but once an output has a first, few are early enough to matter.
+  for (int64_t i = 0; i < panel_.count; ++i) {
+    int64_t& first = tallies_.first()[i * panel_.streams + stream];
+    for (int64_t k = 0; k < stretch.length && stretch.begin + k < first; ++k) {
+      if (keep_[by_rows ? i * stretch.length + k : k * panel_.count + i] != 0)
+        first = stretch.begin + k;
+    }
+  }
 }
 
 void Packer::tally_rows(int64_t kept, int64_t first) const {

@@ -24,7 +24,6 @@ class Packer {
  private:
   void gather(Role role, std::byte* to, Stretch outputs, Stretch stretch) const;
   void tally(int64_t stream, Stretch stretch) const;
-  void add(int64_t lane, int64_t kept, const uint8_t* keep, int64_t step, int64_t position) const;
 
   const Job& job_;
   Panel panel_{};

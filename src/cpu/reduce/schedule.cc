@@ -53,8 +53,8 @@ struct Schedule::Traits {
     }
     if (wanted == 0) return 0;
     const int64_t most = floor_pow2(tuning.slab_bytes / widest / (narrow ? kept.size : 1));
-    return std::clamp(floor_pow2(wanted + wanted / 2),
-                      std::min(most, 2 * tuning.stage_bytes / widest), most);
+    return std::clamp(floor_pow2(wanted + wanted / 2), std::min(most, tuning.stage_bytes / widest),
+                      most);
   }
 };
 

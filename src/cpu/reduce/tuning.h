@@ -14,7 +14,7 @@ struct Tuning {
   int64_t bytes_per_task = 4096 * kKiB;     // keeps each of a task's streams long
   int64_t streams_from_bytes = 256 * kKiB;  // less is probably in cache, and needs only one stream
   int64_t state_bytes = 64 * kKiB;          // one level of a wide panel's stack
-  int64_t stage_bytes = 16 * kKiB;          // a power of two that fits the first-level cache
+  int64_t stage_bytes = 32 * kKiB;          // a power of two that stays in cache
   int64_t slab_bytes = 2048 * kKiB;
 };
 

@@ -7,7 +7,6 @@
 namespace tenfold::cpu {
 namespace {
 
-constexpr int64_t kPageBytes = 4096;
 constexpr int64_t kPrefetchBytes = 512;
 constexpr int64_t kLongRun = 512;  // elements
 
