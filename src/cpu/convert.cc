@@ -14,15 +14,32 @@
 
 HWY_BEFORE_NAMESPACE();
 #define TENFOLD_TARGET HWY_NAMESPACE
+#include "cpu/lanes-inl.h"
 #include "reducers/cast-inl.h"
 
 namespace tenfold::HWY_NAMESPACE {
 namespace {
 
+// Compilers make slow code of the narrow floats' selections. Returns how many it has done.
+template <DType kFrom>
+int64_t decode_vectors(std::byte* to, const std::byte* from, int64_t count) {
+  using V = Lanes<float, kVectorBytes / sizeof(float)>;
+  int64_t i = 0;
+  for (; i + V::kCount <= count; i += V::kCount) {
+    V x = decode_minifloat<kFrom>(
+        widen<int32_t>(As<Stored<kFrom>, V>::load(from + i * size_of(kFrom))));
+    select(x == x, x, V::splat(kNaN)).store(to + i * sizeof(float));
+  }
+  return i;
+}
+
 // A plain loop, which the compiler vectorises.
 template <DType kTo, DType kFrom, Conversion kConversion>
 void convert_run(std::byte* __restrict to, const std::byte* __restrict from, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) {
+  int64_t i = 0;
+  if constexpr (kTo == DType::kFloat32 && Element<kFrom>::kMinifloat)
+    i = decode_vectors<kFrom>(to, from, count);
+  for (; i < count; ++i) {
     const auto y = convert<kTo, kFrom, kConversion>(load_stored<kFrom>(from + i * size_of(kFrom)));
     store_stored<kTo>(to + i * size_of(kTo), y);
   }

@@ -94,7 +94,7 @@ TENFOLD_INLINE Stored<kTo> cast(Stored<kFrom> x) {
   } else if constexpr (From::kMinifloat) {
     return cast<kTo, DType::kFloat32>(decode_minifloat<kFrom>(Scalar<int32_t>{x}).value);
   } else if constexpr (kFrom == DType::kBool) {
-    return cast<kTo, DType::kUInt8>(x != 0);
+    return cast<kTo, DType::kUInt8>(lesser(Scalar<uint8_t>{x}, {1}).value);
   } else if constexpr (kTo == DType::kBool) {
     return x != 0;
   } else if constexpr (To::kMinifloat && From::kKind != Kind::kFloat && From::kSize == 8) {

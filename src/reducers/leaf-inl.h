@@ -9,7 +9,6 @@ TENFOLD_INLINE auto pairwise(Combine combine, Term term, const Leaf<V>& x) {
                  combine(combine(term(x[4]), term(x[5])), combine(term(x[6]), term(x[7]))));
 }
 
-// These are structs, as a lambda does not take on the target of the code around it.
 struct Add {
   template <class V>
   TENFOLD_INLINE V operator()(V a, V b) const {

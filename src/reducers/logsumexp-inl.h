@@ -8,15 +8,16 @@ inline constexpr double kExpScale = 0x1p60;
 
 inline constexpr double kLn2 = 0x1.62e42fefa39efp-1;
 
-// The terms of e^r from degree kDegree to kLast, divided by r^kDegree.
+// Every other term of e^r from degree kDegree up to kLast, divided by r^kDegree. Two such chains
+// take half as long as one.
 template <int kDegree, int kLast, class V>
-TENFOLD_INLINE V exp_series(V r, double coefficient) {
-  using T = typename V::Lane;
-  if constexpr (kDegree == kLast) {
-    return V::splat(static_cast<T>(coefficient));
+TENFOLD_INLINE V exp_terms(V r_squared, double coefficient = 1) {
+  const V first = V::splat(static_cast<typename V::Lane>(coefficient));
+  if constexpr (kDegree + 2 > kLast) {
+    return first;
   } else {
-    return V::splat(static_cast<T>(coefficient)) +
-           r * exp_series<kDegree + 1, kLast>(r, coefficient / (kDegree + 1));
+    const double next = coefficient / ((kDegree + 1) * (kDegree + 2));
+    return first + r_squared * exp_terms<kDegree + 2, kLast>(r_squared, next);
   }
 }
 

@@ -19,6 +19,7 @@
 //   moved(state, n)   if the state holds positions: the same, n elements later
 //   finish(FieldTag, state, tally)  one result of one output, as the bits of its value type
 //
+// Lambdas and implicit constructors do not take on the target, so they must not touch lanes.
 // Reducers use no exceptions, no allocation, and only exactly rounded arithmetic.
 #pragma once
 

@@ -55,6 +55,8 @@ struct Search {
   // Notices a NaN among the elements that it is shown. It may take infinities for one.
   template <class V>
   struct Probe {
+    TENFOLD_INLINE Probe() : seen(As<Key, V>::splat(0)) {}
+
     TENFOLD_INLINE void add(V bits) {
       if constexpr (kNative) seen = seen + bits_as<Key>(bits);
       if constexpr (kFloat && !kNative) seen = greater(seen, bits & V::splat(kAllButSign<T>));
@@ -65,7 +67,7 @@ struct Search {
       else
         return !kFloat || in_all_lanes(greater(seen, V::splat(top)) == V::splat(top));
     }
-    As<Key, V> seen = As<Key, V>::splat(0);
+    As<Key, V> seen;
   };
 
   // Finds the first best of up to 128 elements, given in order: by rank if kExact, else by key.

@@ -48,6 +48,13 @@ struct Statistics : Moments<T> {
   struct Counter {
     using Bits = As<Signed<sizeof(T)>, V>;
 
+    TENFOLD_INLINE Counter()
+        : least(key_of(V::splat(kInfinity))),
+          greatest(key_of(V::splat(-kInfinity))),
+          zeros(V::splat(0)),
+          nans(zeros),
+          first(V::splat(kInfinity)) {}
+
     TENFOLD_INLINE static Bits key_of(V x) { return float_key(bits_as<typename Bits::Lane>(x)); }
 
     TENFOLD_INLINE void add_extremes(V low, V high) {
@@ -100,11 +107,11 @@ struct Statistics : Moments<T> {
               widen<double>(first) + As<double, V>::splat(static_cast<double>(position))};
     }
 
-    Bits least = key_of(V::splat(kInfinity));
-    Bits greatest = key_of(V::splat(-kInfinity));
-    V zeros = V::splat(0);
-    V nans = V::splat(0);
-    V first = V::splat(kInfinity);
+    Bits least;
+    Bits greatest;
+    V zeros;
+    V nans;
+    V first;
   };
 
   // The definition of a leaf's state.
@@ -137,6 +144,8 @@ struct Statistics : Moments<T> {
   // What a batch learns from its leaves that hold zeros, NaNs or infinities.
   template <class V>
   struct Unusual {
+    TENFOLD_INLINE Unusual() : missing(V::splat(0)) {}
+
     template <class Leaves>
     TENFOLD_OUT_OF_LINE void add(const Leaves leaves, int leaf) {
       Leaf<V> x = leaves(leaf);
@@ -154,7 +163,7 @@ struct Statistics : Moments<T> {
     }
 
     Counter<V> counter;
-    V missing = V::splat(0);
+    V missing;
     V linear;  // these three are of the last leaf
     V squared;
     bool usable;
@@ -184,8 +193,8 @@ struct Statistics : Moments<T> {
 
     const Leaves& leaves;
     Unusual<V>& unusual;
-    V least = V::splat(kInfinity);
-    V greatest = V::splat(-kInfinity);
+    V least;
+    V greatest;
   };
 
   template <class Leaves, class S>
@@ -193,7 +202,7 @@ struct Statistics : Moments<T> {
     using V = LanesOf<Leaves>;
     using W = As<double, V>;
     Unusual<V> unusual;
-    NextPlain<Leaves> next{leaves, unusual};
+    NextPlain<Leaves> next{leaves, unusual, V::splat(kInfinity), V::splat(-kInfinity)};
     Array<W, 2> sums;
     if (!PlainTree<W>::sum(count, next, sums)) return false;
     // The loop has not checked that its sums were in range.
