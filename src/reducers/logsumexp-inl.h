@@ -41,7 +41,9 @@ TENFOLD_INLINE V scaled_exp(V x) {
   V n = window - V::splat(kWindow);
   V r = (x - n * V::splat(kLn2High)) - n * V::splat(kLn2Low);
   V power = bits_as<T>(shift_left<kFractionBits>(bits_as<Bits>(window)));
-  return select(vanishes, V::splat(0), exp_series < 0, kWide ? 13 : 6 > (r, 1) * power);
+  constexpr int kLast = kWide ? 13 : 6;
+  V series = exp_terms<0, kLast>(r * r) + r * exp_terms<1, kLast>(r * r);
+  return select(vanishes, V::splat(0), series * power);
 }
 
 // log(1 + x), for x >= 0.
