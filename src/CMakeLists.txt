@@ -38,6 +38,7 @@ add_library(tenfold STATIC
   cpu/reduce/sequential.cc
   cpu/reduce/small.cc
   cpu/reduce/walker.cc
+  cpu/reduce/walker_lines.cc
   cpu/reduce/writer.cc
   cpu/thread_count.cc
   cpu/thread_pool.cc

@@ -59,12 +59,14 @@ template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>,
                                     std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>, T>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator
 #define TENFOLD_SCALAR_OPERATOR(symbol)                                    \
   template <class T>                                                       \
   TENFOLD_INLINE Scalar<T> operator symbol(Scalar<T> a, Scalar<T> b) {     \
     return {static_cast<T>(static_cast<Wrapping<T>>(a.value)               \
                                symbol static_cast<Wrapping<T>>(b.value))}; \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 TENFOLD_SCALAR_OPERATOR(+)
 TENFOLD_SCALAR_OPERATOR(-)
 TENFOLD_SCALAR_OPERATOR(*)

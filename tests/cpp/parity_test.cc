@@ -145,6 +145,21 @@ TEST_P(Parity, LargeInputs) {
   }
 }
 
+// Lines whose lengths have each power of two as a factor, alone, in a batch and inside a third
+// axis.
+TEST_P(Parity, TransposesOfEveryAlignment) {
+  for (const int64_t length : {8, 24, 80, 96, 100, 192, 2048}) {
+    const int64_t width = length < 1000 ? 150 + below(100) : 9 + below(9);
+    const Layout stored = Layout::contiguous({2, length, width});
+    const Storage storage(dtype_, count_of(stored.shape), any_values(), random_);
+    for (const Op op : {Op::kSum, any_op()}) {
+      check(op, storage, stored.permuted({0, 2, 1}), {1, 2});
+      check(op, storage, stored.permuted({0, 2, 1}), {0, 1, 2});
+      check(op, storage, stored.permuted({2, 1, 0}), {0, 1, 2});
+    }
+  }
+}
+
 TEST_P(Parity, EveryResultType) {
   const Storage storage(dtype_, 21 * 19, Values::kWild, random_);
   for (const OpInfo& op : operations()) {

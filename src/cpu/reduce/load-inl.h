@@ -209,15 +209,15 @@ TENFOLD_INLINE int batch_size(int64_t leaf, int64_t end) {
 template <class Reducer, class Leaves>
 TENFOLD_INLINE bool push_batch(const Reducer& reducer, const cpu::Stack& stack, std::byte* lanes,
                                int64_t leaf, int count, const Leaves& leaves) {
-  typename Reducer::template State<LanesOf<Leaves>> state;
-  if constexpr (!kInBatches<Reducer>) {
-    return false;
-  } else if (!reducer.try_batch(leaves, count, stack.position_of(leaf), state)) {
-    return false;
+  if constexpr (kInBatches<Reducer>) {
+    typename Reducer::template State<LanesOf<Leaves>> state;
+    if (reducer.try_batch(leaves, count, stack.position_of(leaf), state)) [[likely]] {
+      const int level = count == 4 ? 2 : 4;
+      push(reducer, stack, lanes + level * stack.level_bytes, leaf >> level, state);
+      return true;
+    }
   }
-  const int level = count == 4 ? 2 : 4;
-  push(reducer, stack, lanes + level * stack.level_bytes, leaf >> level, state);
-  return true;
+  return false;
 }
 
 }  // namespace tenfold::HWY_NAMESPACE

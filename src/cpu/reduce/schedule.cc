@@ -70,6 +70,7 @@ Schedule::Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernel
   panel = std::min(panel, chunk);
   slab = std::min(slab, block);
   lanes = std::max(panel, block >= split_length ? kStreams * std::min(split_outputs, panel) : 0);
+  lanes = std::max(lanes, lines.width);
   if (packed) {
     const int64_t all =
         std::min(panel * round_up(block, kLeaf), tuning.stage_bytes / traits.widest);
@@ -94,6 +95,7 @@ void Schedule::choose_shape(const Traits& t) {
   slab = t.slab();
   if (slab > 0) {
     packed = false;
+    try_lines(t);
   } else if (t.run_dense && t.one_run) {
     shape = Shape::kRows;
   } else if (t.run_dense) {
@@ -109,6 +111,30 @@ void Schedule::choose_shape(const Traits& t) {
       shape = Shape::kColumns;
     }
   }
+}
+
+void Schedule::try_lines(const Traits& t) {
+  const AxisSpan axes = t.plan.reduced.span();
+  Lines found{.axis = axes.size() - 1, .length = 1};
+  for (; found.axis > 0 && axes[found.axis].stride[kInput] != t.bytes; --found.axis) {
+    found.length *= axes[found.axis].size;
+  }
+  const Axis& across = axes[found.axis];
+  found.group = std::min(found.length & -found.length, kKiB);
+  found.width = std::min(across.size, kMaxRowPanel);
+  // States that hold positions would each need a different move.
+  if (across.stride[kInput] != t.bytes || across.size < kLeaf || found.group < kLeaf ||
+      t.plan.length * t.bytes < t.tuning.stage_bytes || t.recipe.prepares() ||
+      t.kernels.move != nullptr) {
+    return;
+  }
+  const int64_t most_states = t.tuning.slab_bytes / 2 / t.kernels.planes / t.kernels.state_bytes;
+  const int64_t elements =
+      std::min(floor_pow2(most_states) * found.group, floor_pow2(2 * kMaxRowPanel * found.length));
+  if (elements < std::min(t.plan.length, 2 * kLeaf * found.length)) return;
+  slab = elements;
+  found.states = (std::min(elements, t.plan.length) + 2 * found.length) / found.group + kMaxLanes;
+  lines = found;
 }
 
 void Schedule::size_columns(const Traits& t) {
@@ -137,7 +163,9 @@ void Schedule::size_rows(const Traits& t) {
   split_outputs = 4 * kStreams - 1;
   split_length = std::max<int64_t>(
       256, t.kernels.along_rows != nullptr ? t.tuning.streams_from_bytes / t.bytes : 0);
-  if (slab > 0) {
+  if (lines.group > 0) {
+    panel = 1;
+  } else if (slab > 0) {
     panel = channels * std::max<int64_t>(1, std::min(slab / length, kMaxRowPanel) / channels);
   } else if (t.narrow) {
     panel = channels * std::max<int64_t>(1, t.tuning.stage_bytes / t.widest / length / channels);
@@ -175,7 +203,7 @@ void Schedule::share_out(const Traits& t, int threads) {
   if (blocks > 1 && length >= 2 * kShort) {
     block = floor_pow2(length / blocks);
     if (length % block != 0 || blocks % workers != 0) block /= 2;  // smaller ones even out better
-    block = std::max({block, kShort, std::min(slab, floor_pow2(length / workers))});
+    block = std::max({block, kShort, lines.group, std::min(slab, floor_pow2(length / workers))});
   }
   blocks = divide_up(length, block);
 

@@ -11,6 +11,15 @@ namespace tenfold::cpu {
 // Whether vectors load neighbouring outputs, or neighbouring elements of one output.
 enum class Shape : uint8_t { kColumns, kRows };
 
+// How a slab is reduced without a copy; see walker_lines.cc.
+struct Lines {
+  int64_t group = 0;  // 0 if it is not
+  size_t axis = 0;    // the contiguous one, among the reduced axes
+  int64_t length = 0;
+  int64_t width = 0;   // the most lines in one call of the kernel
+  int64_t states = 0;  // the most that a slab needs
+};
+
 struct Schedule {
   Schedule(const Plan& plan, const Recipe& recipe, const Kernels& kernels, int threads,
            const Tuning& tuning);
@@ -22,6 +31,7 @@ struct Schedule {
   // If the logical order runs across memory, this many elements of each output are transposed into
   // scratch at a time.
   int64_t slab = 0;
+  Lines lines;
 
   bool from_memory = false;  // too large for the cache, so that looking far ahead pays
 
@@ -44,6 +54,7 @@ struct Schedule {
  private:
   struct Traits;
   void choose_shape(const Traits& traits);
+  void try_lines(const Traits& traits);
   void size_columns(const Traits& traits);
   void size_rows(const Traits& traits);
   void share_out(const Traits& traits, int threads);

@@ -32,7 +32,9 @@ Walker::Walker(const Job& job, Arena& arena) : job_(job), packer_(job, arena) {
   rows_ = arena.take<const std::byte*>(rows ? lanes : 0);
   stage_ = arena.take(schedule.stage * size_of(job.recipe.source));
   if (schedule.masks_rows && arena.has_memory()) job.preparer.fill(stage_, schedule.stage);
-  slab_ = arena.take(schedule.slab * schedule.panel * size_of(job.recipe.source));
+  slab_ = arena.take(schedule.lines.group > 0
+                         ? 2 * schedule.lines.states * kernels.planes * kernels.state_bytes
+                         : schedule.slab * schedule.panel * size_of(job.recipe.source));
 }
 
 States Walker::reduce(const Panel& panel, Stretch stretch) {
@@ -89,6 +91,7 @@ States Walker::reduce_halves(const Source& source, const Panel& panel, Stretch s
 }
 
 States Walker::reduce_slab(const Panel& panel, Stretch stretch, int level) {
+  if (job_.schedule.lines.group > 0) return reduce_lines(panel, stretch, level);
   packer_.pack(slab_, 0, stretch);
   const int bytes = size_of(job_.recipe.source);
   const Axis kept{panel.count, {stretch.length * bytes}};

@@ -34,6 +34,7 @@ class Walker {
   States reduce(const Source& source, const Panel& panel, Stretch stretch, int level);
   States reduce_halves(const Source& source, const Panel& panel, Stretch stretch, int level);
   States reduce_slab(const Panel& panel, Stretch stretch, int level);
+  States reduce_lines(const Panel& panel, Stretch stretch, int level);
   void feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts,
                  Stack& stack);
   void feed_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack);
