@@ -13,7 +13,8 @@
 //                     with `first`
 //   leaf(x)           the state of kLeaf elements; or leaf(x, place), if it needs to know more
 //   try_batch(...)    optional: a quicker way to the state of 4 or kBatch whole leaves, which may
-//                     decline. leaves(i) loads one, and leaves.sum(term, i) adds its terms.
+//                     decline. leaves(i) loads one, leaves.again(i) does so without prefetching,
+//                     and leaves.sum(term, i) adds its terms.
 //   mixed_leaf(x)     optional, if not ordered: a state whose lanes, merged, give that of all of x
 //   merge(a, b)       the state of a's elements followed by b's
 //   moved(state, n)   if the state holds positions: the same, n elements later

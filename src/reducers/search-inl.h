@@ -136,6 +136,15 @@ struct Search {
   // The greatest rank in each lane.
   template <class V>
   TENFOLD_INLINE V best_rank(Leaf<V> x) const {
+    if constexpr (kFloat && !kNative) {
+      // Read as integers, the winner is the greatest signed, or the greatest or least unsigned.
+      Leaf<As<Unsigned<sizeof(T)>, V>> u;
+      TENFOLD_UNROLL
+      for (int i = 0; i < kLeaf; ++i) u[i] = bits_as<Unsigned<sizeof(T)>>(x[i]);
+      return greater(rank(pairwise(Greater{}, Itself{}, x)),
+                     greater(rank(bits_as<T>(pairwise(Greater{}, Itself{}, u))),
+                             rank(bits_as<T>(pairwise(Lesser{}, Itself{}, u)))));
+    }
     Probe<V> probe;
     Leaf<As<Key, V>> keys;
     TENFOLD_UNROLL

@@ -148,7 +148,7 @@ struct Statistics : Moments<T> {
 
     template <class Leaves>
     TENFOLD_OUT_OF_LINE void add(const Leaves leaves, int leaf) {
-      Leaf<V> x = leaves(leaf);
+      Leaf<V> x = leaves.again(leaf);
       Counter<V> counted = counter;
       counted.add(x, kLeaf, leaf * kLeaf);
       auto sums = PlainSums<V>::of_finite(x, kLeaf);

@@ -19,6 +19,9 @@ struct LeavesAcross {
   // Leaves of a batch. Between them, they prefetch a line for each line that they read.
   TENFOLD_INLINE auto operator()(int leaf) const {
     prefetch_share(leaf);
+    return again(leaf);
+  }
+  TENFOLD_INLINE auto again(int leaf) const {
     return load_across<Format, T, kParts>(rows, offset + leaf * kLeafBytes, kLeaf);
   }
 
@@ -89,9 +92,7 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Reducer reducer, const cpu::R
       const int batch = leaf >= batch_from ? batch_size<Reducer>(leaf, end) : 1;
       if (batch == 1) {
         leaves.prefetch(Leaves::kLeafBytes);
-        push_leaf(reducer, stack, lanes, leaf,
-                  load_across<Format, typename Reducer::Input, Reducer::kParts>(
-                      leaves.rows, leaves.offset, kLeaf));
+        push_leaf(reducer, stack, lanes, leaf, leaves.again(0));
       } else if (!push_batch(reducer, stack, lanes, leaf, batch, leaves)) {
         batch_from = leaf + batch;
         continue;

@@ -13,6 +13,8 @@ struct LeavesDown {
     return load_down<Format, V, kParts>(first, offsets);
   }
 
+  TENFOLD_INLINE auto again(int leaf) const { return (*this)(leaf); }
+
   template <class Term>
   TENFOLD_INLINE V sum(Term term, int leaf) const {
     return pairwise(Add{}, term, (*this)(leaf));
