@@ -15,6 +15,14 @@ struct LeavesDown {
 
   TENFOLD_INLINE auto again(int leaf) const { return (*this)(leaf); }
 
+  // The same columns of the next leaf, once for each cache line.
+  TENFOLD_INLINE void prefetch_next() const {
+    constexpr size_t kBytes = V::kCount * kParts * sizeof(typename Format::Stored);
+    if (reinterpret_cast<uintptr_t>(from) % cpu::kCacheLine >= kBytes) return;
+    TENFOLD_UNROLL
+    for (int k = 0; k < kLeaf; ++k) __builtin_prefetch(from + leaf_step + offsets[k], 0, 2);
+  }
+
   template <class Term>
   TENFOLD_INLINE V sum(Term term, int leaf) const {
     return pairwise(Add{}, term, (*this)(leaf));
@@ -67,7 +75,10 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
                            static_cast<uintptr_t>(row_bytes);
       if (at_edge) row_end -= kStepBytes;
       for (; leaves.from != row_end; leaves.from += kStepBytes, lanes += kStepStates) {
-        if (work.prefetch) prefetch_next_window<kLeaf * kStepBytes>(position);
+        if (work.prefetch) {
+          work.compact ? prefetch_next_window<kLeaf * kStepBytes>(position)
+                       : leaves.prefetch_next();
+        }
         position += kLeaf * kStepBytes;
         auto x = leaves(0);
         if (count < kLeaf) [[unlikely]] {

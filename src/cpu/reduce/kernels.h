@@ -80,7 +80,7 @@ struct Columns {
   int64_t leaf_step;
   int64_t rows;   // whole leaves, or less than one
   bool compact;   // the rows are short and lie back to back
-  bool prefetch;  // and the memory after them will be read next
+  bool prefetch;  // the rows are short, and those after them will be read next
   const std::byte* limit;
 };
 

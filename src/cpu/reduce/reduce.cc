@@ -36,7 +36,8 @@ void for_each_panel(const Job& job, int64_t first, int64_t end, const Visit& vis
   const Schedule& schedule = job.schedule;
   const AxisSpan kept = job.plan.kept.span();
   while (schedule.spread && end - first >= kStreams) {
-    const int64_t spacing = staggered((end - first) / kStreams, kept.back().stride[kInput]);
+    int64_t spacing = (end - first) / kStreams;
+    if (kept.size() == 1) spacing = staggered(spacing, kept[0].stride[kInput]);
     const int64_t most = schedule.panel / kStreams;
     for (int64_t done = 0; done < spacing; done += most) {
       visit(Panel{first + done, std::min(most, spacing - done), kStreams, spacing});

@@ -223,8 +223,10 @@ void Walker::run_columns(const Source& source, const Panel& panel, Stretch part,
   }
 
   // The hardware follows a long row well enough, but not eight short ones.
-  const bool back_to_back = stride == width * size_of(job_.recipe.source) && stride < kPageBytes;
-  const bool prefetch = back_to_back && job_.schedule.from_memory && !job_.schedule.packed;
+  const int64_t row_bytes = width * size_of(job_.recipe.source);
+  const bool back_to_back = stride == row_bytes && stride < kPageBytes;
+  const bool prefetch =
+      row_bytes <= kPageBytes && job_.schedule.from_memory && !job_.schedule.packed;
   Columns columns{bases_,         segments, width,        {},       0,
                   kLeaf * stride, 0,        back_to_back, prefetch, source.limit};
   RowTally tally{0, job_.plan.length};
