@@ -1,8 +1,6 @@
 // Everything that the threads of one reduction share, and the pieces that they pass around.
 #pragma once
 
-#include <bit>
-
 #include "cpu/copy.h"
 #include "cpu/reduce/preparer.h"
 #include "cpu/reduce/schedule.h"

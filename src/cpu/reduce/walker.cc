@@ -1,5 +1,6 @@
 #include "cpu/reduce/walker.h"
 
+#include <bit>
 #include <cstring>
 
 #include "core/order.h"
