@@ -6,6 +6,7 @@ Except in `cache` and `call`, inputs take 100 to 300 MB, so that they come from 
 from collections.abc import Mapping, Sequence
 
 from .contest import Case
+from .hashes import Hash
 from .inputs import Permuted, Sliced, far_from_zero, half_zeros, with_nans
 from .reduction import Reduction
 from .skipping import MaskedSum, OmittingNans, Pooling
@@ -65,6 +66,15 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         Summary("mean far from zero", "f32", (26_000_000,), None, far_from_zero),
         Reduction("rows", "var", "f32", (22_000, 1_280), 1),
         Reduction("logits", "logsumexp", "f32", (540, 49_152), 1),
+    ],
+    "hash": [
+        Hash("long row", "xor", "f32", (45_000_000,), None),
+        Hash("many rows", "xor", "bf16", (14_336, 5_120), 1),
+        Hash("subnormals", "xor", "e4m3", (110_000_000,), None),
+        Hash("many rows", "ordered", "f32", (12_000, 3_000), 1),
+        Hash("columns", "ordered", "f32", (12_000, 3_000), 0),
+        Hash("whole", "fingerprint", "bf16", (14_336, 5_120), None),
+        Hash("transposed", "fingerprint", "f32", (6_000, 7_500), None, TRANSPOSED),
     ],
     "skipping": [
         Pooling("pooling, f32", "f32", (360, 200, 384)),

@@ -17,16 +17,20 @@ target_link_libraries(tenfold_internal INTERFACE tenfold_warnings)
 
 add_library(tenfold STATIC
   core/filler.cc
+  core/fingerprint.cc
   core/layout.cc
   core/operations.cc
   core/plan.cc
   core/recipe.cc
   core/result.cc
+  core/shard.cc
   core/tensor.cc
   cpu/cgroup.cc
   cpu/convert.cc
   cpu/copy.cc
   cpu/copy_matrix.cc
+  cpu/hash/run_sum.cc
+  cpu/hash/shard_sum.cc
   cpu/isa.cc
   cpu/reduce/edge.cc
   cpu/reduce/found.cc
@@ -42,6 +46,7 @@ add_library(tenfold STATIC
   cpu/reduce/writer.cc
   cpu/thread_count.cc
   cpu/thread_pool.cc
+  ops/fingerprint.cc
   ops/reduce.cc
   ops/results.cc)
 add_library(tenfold::tenfold ALIAS tenfold)
@@ -50,7 +55,7 @@ target_compile_features(tenfold PUBLIC cxx_std_20)
 target_link_libraries(tenfold PRIVATE
   $<BUILD_INTERFACE:tenfold_internal> $<BUILD_INTERFACE:tenfold_highway> Threads::Threads)
 
-foreach(family Sum Product Complex Extreme Integer Search Moments Stats LogSumExp)
+foreach(family Sum Product Complex Extreme Integer Search Moments Stats LogSumExp Xor OrderedHash)
   add_library(tenfold_${family} OBJECT cpu/reduce/family.cc)
   target_compile_definitions(tenfold_${family} PRIVATE TENFOLD_FAMILY=k${family})
   target_link_libraries(tenfold_${family} PRIVATE tenfold_internal tenfold_highway)

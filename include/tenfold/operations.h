@@ -32,10 +32,12 @@ enum class Op : uint8_t {
   kStd,
   kLogSumExp,
   kStats,
+  kHashXor,
+  kHashOrdered,
 };
 
 // How a result's dtype follows from the input's. Floats wider than float8 keep their type, except
-// under the last three rules.
+// under the last four rules.
 enum class TypeRule : uint8_t {
   kSame,
   kMagnitude,  // signed to unsigned, complex to real
@@ -46,9 +48,18 @@ enum class TypeRule : uint8_t {
   kBool,
   kInt64,
   kFloat64,
+  kUInt64,
 };
 
-enum class OfNothing : uint8_t { kZero, kOne, kMinusOne, kNaN, kMinusInfinity, kRefused };
+enum class OfNothing : uint8_t {
+  kZero,
+  kOne,
+  kMinusOne,
+  kNaN,
+  kMinusInfinity,
+  kRefused,
+  kFingerprint,  // that of an empty tensor
+};
 
 // What a result is, among those that one pass over the input can give.
 enum class Field : uint8_t {
@@ -88,6 +99,8 @@ struct OpInfo {
   std::string_view summary;
 
   constexpr bool differentiable() const { return results[0].type_rule < TypeRule::kBool; }
+  // Whether it takes a dtype, a mask and a NaN policy.
+  constexpr bool configurable() const { return op < Op::kStats; }
 };
 
 std::span<const OpInfo> operations();

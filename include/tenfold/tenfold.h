@@ -4,6 +4,7 @@
 #include "tenfold/context.h"
 #include "tenfold/dtype.h"
 #include "tenfold/error.h"
+#include "tenfold/hash.h"
 #include "tenfold/operations.h"
 #include "tenfold/reduce.h"
 #include "tenfold/tensor.h"

@@ -7,10 +7,6 @@
 namespace tenfold::python {
 namespace {
 
-bool is_sequence(nb::handle object) {
-  return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
-}
-
 [[noreturn]] void refuse(nb::handle object, const char* name, const char* expected) {
   throw Error(ErrorCode::kInvalidType, std::string(name) + ": expected " + expected + ", got " +
                                            nb::inst_name(object).c_str());

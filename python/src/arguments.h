@@ -5,6 +5,10 @@
 
 namespace tenfold::python {
 
+inline bool is_sequence(nb::handle object) {
+  return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
+}
+
 // `expected` completes the error "NAME: expected ...". A bool is no integer here.
 int64_t parse_integer(nb::handle object, const char* name, const char* expected);
 

@@ -3,6 +3,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <optional>
+
 #include "tenfold/tenfold.h"
 
 namespace tenfold::python {
@@ -30,6 +32,19 @@ void import_array(Array& array, nb::handle object, const char* name, Use use);
 
 // A function of tenfold._arrays, which has the rules for all but the plainest arrays.
 nb::object array_rule(const char* name);
+
+// For a small array, giving the GIL up and taking it back can cost more than the work.
+class GilReleaseIfLarge {
+ public:
+  explicit GilReleaseIfLarge(const Array& array) {
+    double count = 1;
+    for (const int64_t size : array.shape) count *= static_cast<double>(std::max<int64_t>(size, 1));
+    if (count >= 16384) released_.emplace();
+  }
+
+ private:
+  std::optional<nb::gil_scoped_release> released_;
+};
 
 // A new result, of the same kind as `like`.
 class Result {

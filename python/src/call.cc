@@ -1,6 +1,5 @@
 #include "call.h"
 
-#include <optional>
 #include <string>
 
 #include "arguments.h"
@@ -8,18 +7,8 @@
 namespace tenfold::python {
 namespace {
 
-// Below this, giving the GIL up and taking it back can cost more than the reduction.
-constexpr double kElementsWorthTheGil = 16384;
-
-bool is_large(const Dims& shape) {
-  double count = 1;
-  for (const int64_t size : shape) count *= static_cast<double>(std::max<int64_t>(size, 1));
-  return count >= kElementsWorthTheGil;
-}
-
 void run(Op op, const Array& x, std::span<const MutableView> outs, const Options& options) {
-  std::optional<nb::gil_scoped_release> released;
-  if (is_large(x.shape)) released.emplace();
+  const GilReleaseIfLarge released(x);
   reduce_into(op, {x.data, x.dtype, x.shape, x.byte_strides, x.device}, outs, options);
 }
 

@@ -29,16 +29,16 @@ constexpr std::array<ParameterInfo, kParameters> kParameterTable{{
 }};
 
 // Functions are numbered as their operations are, and `reduce` comes after them.
-constexpr size_t kReduce = static_cast<size_t>(Op::kStats) + 1;
+constexpr size_t kReduce = static_cast<size_t>(Op::kHashOrdered) + 1;
 
 std::array<PyObject*, kParameters> interned_names;
 nb::handle axis_error;
 
-constexpr bool takes(size_t function, size_t parameter) {
+bool takes(size_t function, size_t parameter) {
   const auto op = static_cast<Op>(function);
   if (parameter == kMode || parameter == kOutShape) return function == kReduce;
   if (parameter == kCorrection) return op == Op::kVar || op == Op::kStd;
-  return op != Op::kStats || parameter <= kKeepdims;
+  return parameter <= kKeepdims || function == kReduce || info(op).configurable();
 }
 
 std::string name_of(size_t function) {

@@ -4,6 +4,7 @@
 #include "arguments.h"
 #include "dlpack.h"
 #include "functions.h"
+#include "hashes.h"
 #include "numpy.h"
 
 namespace tenfold::python {
@@ -25,6 +26,10 @@ void define(nb::module_& module) {
   });
   module.attr("version") = TENFOLD_VERSION;
   add_reductions(module);
+  add_hashes(module);
+  nb::list names;
+  for (const DTypeInfo& entry : kDTypes) names.append(entry.name);
+  module.attr("dtype_names") = nb::tuple(names);
   module.def("set_num_threads", set_threads, nb::arg().none());
   module.def("get_num_threads", get_num_threads);
   module.def("active_isa", [] { return active_isa(); });

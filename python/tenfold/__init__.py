@@ -22,6 +22,9 @@ from tenfold._core import std as std
 from tenfold._core import sum as sum
 from tenfold._core import var as var
 from tenfold._core import version as _version
+from tenfold._hashes import Fingerprint as Fingerprint
+from tenfold._hashes import fingerprint as fingerprint
+from tenfold._hashes import hash_tensor as hash_tensor
 from tenfold._runtime import get_num_threads as get_num_threads
 from tenfold._runtime import info as info
 from tenfold._runtime import set_num_threads as set_num_threads

@@ -63,6 +63,28 @@ def dtype_name(dtype: Any) -> str:
         return repr(dtype)
 
 
+def foreign_width(dtype: Any) -> int | None:
+    """The bytes in an element of a type that has a name and plain bits, but no reductions."""
+    if dtype is None or (name := dtype_name(dtype)) in _core.dtype_names:
+        return None
+    if type(dtype).__module__ == "torch":
+        # The bits of a quantised type mean nothing without their scale.
+        return None if name.startswith(("qint", "quint")) else int(dtype.itemsize)
+    try:
+        found = np.dtype(dtype)
+    except (TypeError, ValueError):
+        return None
+    return found.itemsize if found.kind in "mM" or found.type.__module__ == "ml_dtypes" else None
+
+
+def as_unsigned(x: Any) -> Any:
+    """The same bits as unsigned integers, in the same layout."""
+    name = f"uint{8 * x.dtype.itemsize}"
+    if (torch := _torch_if_tensor(x)) is not None:
+        return _plain_tensor(torch, x, "x", Use.READ).view(getattr(torch, name))
+    return _as_ndarray(x, "x").view(np.dtype(name).newbyteorder("=" if x.dtype.isnative else "S"))
+
+
 def numpy_dtype(name: str) -> np.dtype[Any]:
     if name in _ML_DTYPES:
         import ml_dtypes

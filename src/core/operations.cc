@@ -76,6 +76,10 @@ constexpr std::array kOperations = std::to_array<OpInfo>({
     {Op::kLogSumExp, "logsumexp", "", kSingle<Field::kValue, kFloat, kMinusInfinity>,
      "The logarithm of the sum of the exponentials."},
     {Op::kStats, "stats", "", kStatistics, "Counts, extremes and moments, in one pass."},
+    {Op::kHashXor, "hash_xor", "", kSingle<Field::kValue, kUInt64, kZero>,
+     "The xor of the elements, each widened to 64 bits."},
+    {Op::kHashOrdered, "hash_ordered", "", kSingle<Field::kValue, kUInt64, kFingerprint>,
+     "The number in the fingerprint of each slice, flattened."},
 });
 
 static_assert([] {

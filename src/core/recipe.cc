@@ -1,5 +1,7 @@
 #include "core/recipe.h"
 
+#include "core/fingerprint.h"
+
 namespace tenfold {
 namespace {
 
@@ -85,12 +87,15 @@ Choice choose(const Recipe& recipe) {
   const Op op = recipe.op;
   const DType input = recipe.input;
   const Kind kind = kind_of(input);
+  const DType number = kind == Kind::kBool ? DType::kUInt8 : input;  // makes every true a 1
+  if (op == Op::kHashXor) return {Family::kXor, number, DType::kUInt64};
+  if (op == Op::kHashOrdered) return {Family::kOrderedHash, input, DType::kUInt64};
   if (is_count(op)) {
     return {Family::kInteger, kind == Kind::kComplex ? DType::kBool : input,
             op == Op::kCountNonzero ? DType::kInt64 : DType::kUInt8};
   }
   if (kind == Kind::kComplex) return for_complex(recipe);
-  if (is_search(op)) return {Family::kSearch, kind == Kind::kBool ? DType::kUInt8 : input, input};
+  if (is_search(op)) return {Family::kSearch, number, input};
   if (op == Op::kMinMax && recipe.skips()) {
     return {Family::kExtreme, DType::kComplex128, widest_of(input), Conversion::kTwice};
   }
@@ -125,6 +130,7 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
   const Choice choice = choose(recipe);
   recipe.family = choice.family;
   recipe.source = choice.source;
+  recipe.label = recipe.keyed() ? label_term(Keys(0), info(input).name, {&length, 1}) : 0;
   recipe.filler = recipe.skips() ? filler_for(recipe) : Filler::kZero;
   recipe.tallies = recipe.skips() && (op == Op::kMean || recipe.filler >= Filler::kLowest);
   // A cast makes NaNs positive, which sets them apart from the filler.

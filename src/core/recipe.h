@@ -18,6 +18,8 @@ enum class Family : uint8_t {
   kMoments,
   kStats,
   kLogSumExp,
+  kXor,
+  kOrderedHash,
 };
 
 inline constexpr int kFields = static_cast<int>(Field::kFirstNonfinite) + 1;
@@ -50,7 +52,12 @@ struct Recipe {
   bool prepares() const { return converts() || masked || nan_policy != NanPolicy::kPropagate; }
 
   // Whether the reducer must see the elements in their logical order.
-  bool ordered() const { return family != Family::kExtreme && family != Family::kInteger; }
+  bool ordered() const {
+    return family != Family::kExtreme && family != Family::kInteger && family != Family::kXor;
+  }
+
+  // Whether a leaf's state depends on its position in a way that cannot be moved afterwards.
+  bool keyed() const { return family == Family::kOrderedHash; }
 
   bool seeks_least() const { return op == Op::kArgMin || op == Op::kMinWithIndex; }
 
@@ -70,6 +77,7 @@ struct Recipe {
   bool tallies;    // it skips, and the results depend on what was left
   int64_t length;  // elements per output
   double correction;
+  uint64_t label;  // if keyed: the fingerprint's term for a slice's dtype and length
   size_t result_count;
   std::array<Result, kMaxResults> result_list;
 };

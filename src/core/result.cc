@@ -33,6 +33,8 @@ DType apply(TypeRule rule, DType input) {
       return DType::kBool;
     case TypeRule::kFloat64:
       return DType::kFloat64;
+    case TypeRule::kUInt64:
+      return DType::kUInt64;
     case TypeRule::kInt64:
       break;
   }

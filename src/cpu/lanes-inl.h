@@ -10,6 +10,9 @@ using tenfold::either;
 using tenfold::in_all_lanes;
 
 inline constexpr int kVectorBytes = HWY_MAX_BYTES;
+inline constexpr cpu::Isa kTargetIsa = kVectorBytes == 64   ? cpu::Isa::kAvx512
+                                       : kVectorBytes == 32 ? cpu::Isa::kAvx2
+                                                            : cpu::Isa::kBaseline;
 
 // kLanes values of T. Widening keeps the number of lanes, so one of these may need more than a
 // register: it is then a pair of halves.
@@ -69,16 +72,19 @@ struct Lanes<T, kLanes, true> {
   Half high;
 };
 
+template <class D, class V>
+TENFOLD_INLINE V multiply_low_halves(D d, V a, V b) {
+  const hn::Repartition<uint32_t, D> halves;
+  return hn::BitCast(d, hn::MulEven(hn::BitCast(halves, a), hn::BitCast(halves, b)));
+}
+
 // Highway 1.0 cannot multiply 64-bit integers.
 template <class D, class V>
 TENFOLD_INLINE V multiply_lanes(D d, V a, V b) {
   if constexpr (std::is_same_v<hn::TFromD<D>, uint64_t>) {
-    const hn::Repartition<uint32_t, D> halves;
-    const auto a_low = hn::BitCast(halves, a);
-    const auto b_low = hn::BitCast(halves, b);
-    const V cross = hn::Add(hn::MulEven(hn::BitCast(halves, hn::ShiftRight<32>(a)), b_low),
-                            hn::MulEven(a_low, hn::BitCast(halves, hn::ShiftRight<32>(b))));
-    return hn::Add(hn::BitCast(d, hn::MulEven(a_low, b_low)), hn::ShiftLeft<32>(cross));
+    const V cross = hn::Add(multiply_low_halves(d, hn::ShiftRight<32>(a), b),
+                            multiply_low_halves(d, a, hn::ShiftRight<32>(b)));
+    return hn::Add(multiply_low_halves(d, a, b), hn::ShiftLeft<32>(cross));
   } else {
     return hn::Mul(a, b);
   }
@@ -111,10 +117,10 @@ TENFOLD_INLINE V multiply_lanes(D d, V a, V b) {
 
 TENFOLD_UNARY(absolute, hn::Abs(x))
 TENFOLD_UNARY(spread_sign, hn::BroadcastSignBit(x))
-TENFOLD_UNARY(root, hn::Sqrt(x))
 TENFOLD_BINARY(operator+, hn::Add(x, y))
 TENFOLD_BINARY(operator-, hn::Sub(x, y))
 TENFOLD_BINARY(operator*, multiply_lanes(d, x, y))
+TENFOLD_BINARY(times_low_halves, multiply_low_halves(d, x, y))
 TENFOLD_BINARY(operator/, hn::Div(x, y))
 TENFOLD_BINARY(operator&, hn::And(x, y))
 TENFOLD_BINARY(operator|, hn::Or(x, y))

@@ -29,9 +29,9 @@ void check_options(Op op, const Options& options) {
   const auto refuse = [](const char* message) { throw Error(ErrorCode::kInvalidValue, message); };
   if (options.nan_policy > NanPolicy::kRaise)
     refuse("nan_policy: expected propagate, omit or raise");
-  if (op == Op::kStats &&
+  if (!info(op).configurable() &&
       (options.dtype || options.where || options.nan_policy != NanPolicy::kPropagate)) {
-    refuse("stats takes no dtype, where or nan_policy");
+    refuse("stats and hashes take no dtype, where or nan_policy");
   }
   if (options.correction != options.correction) refuse("correction: expected a number, got NaN");
   if (options.correction != 0 && op != Op::kVar && op != Op::kStd) {
@@ -108,7 +108,7 @@ class Call {
     const Recipe recipe = make_recipe(op_.op, x_.dtype, outs, length_, options_);
     if (x_.count == 0) {
       for (size_t i = 0; i < outs.size(); ++i) {
-        fill_result(Operand(outs[i], "out"), op_.results[i].of_nothing, recipe.results()[i].value);
+        fill_result(Operand(outs[i], "out"), op_.results[i].of_nothing, recipe, i);
       }
       return;
     }

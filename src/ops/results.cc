@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <limits>
 
+#include "core/fingerprint.h"
 #include "cpu/convert.h"
 #include "cpu/copy.h"
 
@@ -74,18 +75,20 @@ bool is_row_major(const Operand& out) {
   return true;
 }
 
-void fill_result(const Operand& out, OfNothing result, DType value) {
+void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, size_t index) {
   if (out.count == 0) return;
   std::array<std::byte, size_of(DType::kComplex128)> element;
   if (result == OfNothing::kNaN || result == OfNothing::kMinusInfinity) {
     using Limits = std::numeric_limits<double>;
     const double number = result == OfNothing::kNaN ? Limits::quiet_NaN() : -Limits::infinity();
     const std::array<double, 2> parts{number, number};
+    const DType value = recipe.results()[index].value;
     const DType from = kind_of(value) == Kind::kComplex ? DType::kComplex128 : DType::kFloat64;
     cpu::Converter(out.dtype, from, cpu::Isa::kBaseline)(
         element.data(), reinterpret_cast<const std::byte*>(parts.data()), 1);
   } else {
-    const int64_t number = result == OfNothing::kOne ? 1 : result == OfNothing::kMinusOne ? -1 : 0;
+    int64_t number = result == OfNothing::kOne ? 1 : result == OfNothing::kMinusOne ? -1 : 0;
+    if (result == OfNothing::kFingerprint) number = static_cast<int64_t>(mix(recipe.label));
     cpu::Converter(out.dtype, DType::kInt64, cpu::Isa::kBaseline)(
         element.data(), reinterpret_cast<const std::byte*>(&number), 1);
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/layout.h"
-#include "tenfold/operations.h"
+#include "core/recipe.h"
 
 namespace tenfold {
 
@@ -13,7 +13,7 @@ void check_apart(const Operand& out, const Operand& other_out);
 bool is_row_major(const Operand& out);
 
 // Writes the result of reducing no elements, cast from the type that the reducer would give.
-void fill_result(const Operand& out, OfNothing result, DType value);
+void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, size_t index);
 
 // Between arrays of one dtype and shape.
 void copy_result(const Operand& out, const Operand& from);

@@ -15,4 +15,6 @@
 #include "reducers/stats-inl.h"
 #include "reducers/logsumexp-inl.h"
 #include "reducers/complex-inl.h"
+#include "reducers/modular-inl.h"
+#include "reducers/hash-inl.h"
 // clang-format on

@@ -2,15 +2,15 @@
 
 namespace tenfold::TENFOLD_TARGET {
 
-// The norm of the real and the imaginary parts together.
-template <class RealNorm>
-struct ComplexNorm : RealNorm {
-  using RealNorm::RealNorm;
+// One state for the real and the imaginary parts together.
+template <class Reducer>
+struct BothParts : Reducer {
+  using Reducer::Reducer;
   static constexpr int kParts = 2;
 
   template <class V>
   TENFOLD_INLINE auto leaf(const Leaf<V, 2>& z) const {
-    return this->merge(RealNorm::leaf(part_of(z, 0)), RealNorm::leaf(part_of(z, 1)));
+    return this->merge(Reducer::leaf(part_of(z, 0)), Reducer::leaf(part_of(z, 1)));
   }
 };
 
@@ -221,13 +221,13 @@ auto with_reducer(FamilyTag<Family::kComplex> /*family*/, const Recipe& recipe,
                   const Visit& visit) {
   if (recipe.source == DType::kComplex64) {
     return recipe.op == Op::kNorm2
-               ? visit(Plain<float>{}, std::type_identity<ComplexNorm<Sum32<Square>>>{})
+               ? visit(Plain<float>{}, std::type_identity<BothParts<Sum32<Square>>>{})
                : visit(Plain<float>{}, std::type_identity<ComplexSum<Sum32<Itself>>>{});
   }
   const Plain<double> format;
   switch (recipe.op) {
     case Op::kNorm2:
-      return visit(format, std::type_identity<ComplexNorm<Norm64>>{});
+      return visit(format, std::type_identity<BothParts<Norm64>>{});
     case Op::kSum:
     case Op::kMean:
       return visit(format, std::type_identity<ComplexSum<Sum64<Itself>>>{});

@@ -28,6 +28,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/fingerprint.h"
 #include "core/float_format.h"
 #include "core/order.h"
 #include "core/recipe.h"
@@ -112,6 +113,10 @@ auto with_family(Family family, const Visit& visit) {
       return visit(FamilyTag<Family::kStats>{});
     case Family::kLogSumExp:
       return visit(FamilyTag<Family::kLogSumExp>{});
+    case Family::kXor:
+      return visit(FamilyTag<Family::kXor>{});
+    case Family::kOrderedHash:
+      return visit(FamilyTag<Family::kOrderedHash>{});
     case Family::kInteger:
       break;
   }

@@ -6,30 +6,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#ifdef __CUDACC__
-#define TENFOLD_INLINE __host__ __device__ __forceinline__
-#define TENFOLD_OUT_OF_LINE __host__ __device__ __noinline__
-#define TENFOLD_UNROLL
-#else
-#define TENFOLD_INLINE inline __attribute__((always_inline))
-#define TENFOLD_OUT_OF_LINE __attribute__((noinline))
-// GCC keeps an array of vectors in registers only if its loops unroll early, and it is not const.
-#define TENFOLD_UNROLL _Pragma("GCC unroll 32")
-#endif
+#include "core/portable.h"
 
 namespace tenfold {
-
-// std::array, but usable in device code.
-template <class T, int kCount>
-struct Array {
-  static constexpr int kSize = kCount;
-  using Item = T;
-
-  TENFOLD_INLINE T& operator[](int i) { return items[i]; }
-  TENFOLD_INLINE const T& operator[](int i) const { return items[i]; }
-
-  T items[kCount];
-};
 
 template <size_t kBytes>
 using Unsigned = std::conditional_t<
@@ -137,6 +116,11 @@ TENFOLD_INLINE Scalar<T> shift_right(Scalar<T> x) {
 template <class T>
 TENFOLD_INLINE Scalar<T> spread_sign(Scalar<T> x) {
   return shift_right<8 * sizeof(T) - 1>(x);
+}
+
+// The whole product of the low 32 bits of each.
+TENFOLD_INLINE Scalar<uint64_t> times_low_halves(Scalar<uint64_t> a, Scalar<uint64_t> b) {
+  return {uint64_t{static_cast<uint32_t>(a.value)} * static_cast<uint32_t>(b.value)};
 }
 
 // The least integer stays as it is, which is its magnitude when read as unsigned.

@@ -4,7 +4,9 @@ add_executable(tenfold_tests
   api_test.cc
   cast_test.cc
   cgroup_test.cc
+  fingerprint_test.cc
   parity_test.cc
+  samples.cc
   support.cc
   thread_pool_test.cc)
 target_link_libraries(tenfold_tests PRIVATE tenfold::tenfold tenfold_internal GTest::gtest_main)

@@ -9,53 +9,15 @@
 namespace tenfold::testing {
 namespace {
 
-Dims axes_in(unsigned subset, size_t rank) {
-  Dims axes;
-  for (size_t axis = 0; axis < rank; ++axis) {
-    if ((subset >> axis & 1) != 0) axes.push_back(static_cast<int64_t>(axis));
-  }
-  return axes;
-}
-
-int64_t count_of(const Sizes& shape) {
-  return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
-}
-
 class Parity : public ::testing::TestWithParam<DTypeInfo> {
  protected:
-  int64_t below(int64_t limit) { return static_cast<int64_t>(random_() % limit); }
+  int64_t below(int64_t limit) { return testing::below(limit, random_); }
   Values any_values() { return static_cast<Values>(below(3)); }
   Op any_op() { return operations()[below(std::ssize(operations()))].op; }
 
   void check(Op op, const Storage& storage, const Layout& layout, const Dims& axes,
              const Extras& extras = {}) const {
     if (!HasFailure()) expect_reference_bits(op, dtype_, storage, layout, axes, extras);
-  }
-
-  // Sliced, flipped, broadcast and permuted at random. Sets `stored` to the elements behind it.
-  Layout any_layout(int64_t& stored) {
-    static constexpr auto kSizes = std::to_array<int64_t>(
-        {1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 24, 33, 49, 64, 70, 129, 300, 1030});
-    Sizes shape;
-    for (int64_t rank = 1 + below(5); rank > 0; --rank) {
-      const int64_t size = kSizes[below(kSizes.size())];
-      if (count_of(shape) * size <= 30000) shape.push_back(size);
-    }
-    stored = count_of(shape);
-    Layout layout = Layout::contiguous(shape);
-    for (size_t i = 0; i < shape.size(); ++i) {
-      int64_t& size = layout.shape[i];
-      int64_t& stride = layout.strides[i];
-      const int64_t dice = below(16);
-      if (dice == 0) size = (size + 1) / 2, stride *= 2;
-      if (dice == 1) layout.offset += (size - 1) * stride, stride = -stride;
-      if (dice == 2 && size > 1) --size, layout.offset += stride;
-      if (dice == 3) stride = 0;
-    }
-    Sizes order(shape.size());
-    std::iota(order.begin(), order.end(), 0);
-    if (below(2) == 0) std::shuffle(order.begin(), order.end(), random_);
-    return layout.permuted(order);
   }
 
   const DType dtype_ = GetParam().dtype;
@@ -69,7 +31,7 @@ TEST_P(Parity, EveryTransposeAndSubsetOfAxes) {
   do {
     for (unsigned subset = 0; subset < 16; ++subset) {
       // The planner tells only these kinds of operation apart; the others take turns.
-      for (const Op op : {Op::kSum, Op::kMax, Op::kArgMax, any_op(), any_op()}) {
+      for (const Op op : {Op::kSum, Op::kMax, Op::kArgMax, Op::kHashOrdered, any_op()}) {
         check(op, storage, stored.permuted(order), axes_in(subset, 4));
       }
     }
@@ -103,9 +65,9 @@ TEST_P(Parity, LengthsAroundEveryLeafVectorAndSubtree) {
 
 TEST_P(Parity, RandomLayouts) {
   for (int i = 0; i < 400; ++i) {
-    int64_t stored = 0;
-    const Layout layout = any_layout(stored);
-    const Storage storage(dtype_, stored, any_values(), random_, static_cast<int>(below(4) / 3));
+    const Layout layout = Layout::any(random_);
+    const Storage storage(dtype_, layout.stored, any_values(), random_,
+                          static_cast<int>(below(4) / 3));
     check(any_op(), storage, layout,
           axes_in(static_cast<unsigned>(below(32)), layout.shape.size()));
   }
@@ -113,9 +75,8 @@ TEST_P(Parity, RandomLayouts) {
 
 TEST_P(Parity, RandomMasksAndNanPolicies) {
   for (int i = 0; i < 400; ++i) {
-    int64_t stored = 0;
-    const Layout layout = any_layout(stored);
-    const Storage storage(dtype_, stored, any_values(), random_);
+    const Layout layout = Layout::any(random_);
+    const Storage storage(dtype_, layout.stored, any_values(), random_);
     const Storage mask(DType::kBool, count_of(layout.shape), any_values(), random_);
     Extras extras{.nan_policy = static_cast<NanPolicy>(std::max<int64_t>(below(4) - 1, 0))};
     if (extras.nan_policy == NanPolicy::kPropagate || below(2) == 0) {
@@ -123,7 +84,7 @@ TEST_P(Parity, RandomMasksAndNanPolicies) {
       extras.mask_layout = Layout::contiguous(layout.shape);
       for (int64_t& stride : extras.mask_layout.strides) stride = below(2) == 0 ? stride : 0;
     }
-    if (const Op op = any_op(); op != Op::kStats) {
+    if (const Op op = any_op(); info(op).configurable()) {
       check(op, storage, layout, axes_in(static_cast<unsigned>(below(32)), layout.shape.size()),
             extras);
     }
@@ -136,7 +97,7 @@ TEST_P(Parity, LargeInputs) {
   const Storage storage(dtype_, count, Values::kNearOne, random_);
   for (const int64_t width : {1, 3, 49, 130, 9000}) {
     const Layout matrix = Layout::contiguous({count / width, width});
-    for (const Op op : {Op::kSum, any_op()}) {
+    for (const Op op : {Op::kSum, Op::kHashOrdered, any_op()}) {
       check(op, storage, matrix, {0});
       check(op, storage, matrix, {1});
       check(op, storage, matrix.permuted({1, 0}), {0, 1});
@@ -152,7 +113,7 @@ TEST_P(Parity, TransposesOfEveryAlignment) {
     const int64_t width = length < 1000 ? 150 + below(100) : 9 + below(9);
     const Layout stored = Layout::contiguous({2, length, width});
     const Storage storage(dtype_, count_of(stored.shape), any_values(), random_);
-    for (const Op op : {Op::kSum, any_op()}) {
+    for (const Op op : {Op::kSum, Op::kHashOrdered, any_op()}) {
       check(op, storage, stored.permuted({0, 2, 1}), {1, 2});
       check(op, storage, stored.permuted({0, 2, 1}), {0, 1, 2});
       check(op, storage, stored.permuted({2, 1, 0}), {0, 1, 2});
@@ -164,7 +125,7 @@ TEST_P(Parity, EveryResultType) {
   const Storage storage(dtype_, 21 * 19, Values::kWild, random_);
   for (const OpInfo& op : operations()) {
     for (const DTypeInfo& result : kDTypes) {
-      if (op.op == Op::kStats || !accepts(op.op, dtype_)) break;
+      if (!op.configurable() || !accepts(op.op, dtype_)) break;
       const DType natural = result_dtype(op.op, dtype_);
       if (is_inexact(natural) && result.kind < kind_of(natural)) continue;
       check(op.op, storage, Layout::contiguous({21, 19}), {below(2)}, {.result = result.dtype});

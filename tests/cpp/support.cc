@@ -1,40 +1,13 @@
 #include "support.h"
 
 #include <gtest/gtest.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstring>
-#include <set>
 
-#include "core/float_format.h"
 #include "cpu/reduce/reduce.h"
 
 namespace tenfold::testing {
 namespace {
-
-uint64_t random_float(DType dtype, Values values, Random& random) {
-  const FloatFormat format(dtype);
-  const uint64_t bits = random();
-  const uint64_t sign = bits & (format.magnitude_mask + 1);
-  const uint64_t fraction = bits & ((uint64_t{1} << format.fraction_bits) - 1);
-  const uint64_t dice = random() % 64;
-  if (values != Values::kNearOne && dice < 8) return sign;
-  if (values != Values::kNearOne && dice < 16) return sign | random() % format.top;
-  if (values == Values::kAnyBits && dice == 16)
-    return sign | format.top | (fraction >> (bits & 63));
-  return sign | (format.bias - dice % 2) << format.fraction_bits | fraction;
-}
-
-uint64_t random_integer(DType dtype, Values values, Random& random) {
-  const uint64_t bits = random();
-  if (dtype == DType::kBool) {  // mostly true, mostly false, or any byte
-    return values == Values::kAnyBits ? bits & 0x81
-                                      : (bits % 32 != 0) == (values == Values::kNearOne);
-  }
-  if (values == Values::kNearOne) return bits | 1;  // even factors would soon wrap a product to 0
-  return random() % 8 == 0 ? 0 : bits;
-}
 
 // The elements in logical order, output by output: made without the planner.
 std::vector<std::byte> rows_of(const Operand& x, AxisSet reduced) {
@@ -58,8 +31,7 @@ std::vector<std::byte> rows_of(const Operand& x, AxisSet reduced) {
 }
 
 Operand operand_of(const Storage& storage, DType dtype, const Layout& layout) {
-  Dims strides;
-  for (const int64_t stride : layout.strides) strides.push_back(stride * size_of(dtype));
+  const Dims strides = layout.byte_strides(dtype);
   return {{storage.data() + layout.offset * size_of(dtype), dtype, layout.shape, strides}, "x"};
 }
 
@@ -77,52 +49,12 @@ struct Results {
 
 size_t bytes_in(const Tensor& tensor) { return tensor.size() * size_of(tensor.dtype()); }
 
+}  // namespace
+
 const std::set<std::string_view>& instruction_sets() {
   static const std::set<std::string_view> sets{
       active_isa({.isa = "baseline"}), active_isa({.isa = "avx2"}), active_isa({.isa = "avx512"})};
   return sets;
-}
-
-}  // namespace
-
-Storage::Storage(DType dtype, int64_t count, Values values, Random& random, int misalignment) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t bytes = count * size_of(dtype) + misalignment;
-  mapped_ = (bytes / page + 2) * page;
-  mapping_ = static_cast<std::byte*>(
-      mmap(nullptr, mapped_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  mprotect(mapping_ + mapped_ - page, page, PROT_NONE);
-  data_ = mapping_ + mapped_ - page - bytes;
-
-  const int parts = kind_of(dtype) == Kind::kComplex ? 2 : 1;
-  const DType part = real_of(dtype);
-  for (int64_t i = 0; i < count * parts; ++i) {
-    const uint64_t bits = is_inexact(dtype) ? random_float(part, values, random)
-                                            : random_integer(dtype, values, random);
-    std::memcpy(data_ + i * size_of(part), &bits, size_of(part));
-  }
-}
-
-Storage::~Storage() { munmap(mapping_, mapped_); }
-
-Layout Layout::contiguous(Sizes shape) {
-  Sizes strides(shape.size());
-  int64_t stride = 1;
-  for (size_t i = shape.size(); i-- > 0; stride *= shape[i]) strides[i] = stride;
-  return {std::move(shape), std::move(strides)};
-}
-
-Layout Layout::permuted(const Sizes& order) const {
-  Layout result{{}, {}, offset};
-  for (const int64_t axis : order) {
-    result.shape.push_back(shape[axis]);
-    result.strides.push_back(strides[axis]);
-  }
-  return result;
-}
-
-bool accepts(Op op, DType dtype) {
-  return op != Op::kLogSumExp || kind_of(dtype) != Kind::kComplex;
 }
 
 void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Layout& layout,

@@ -92,6 +92,14 @@ def sample(op, dtype, shape, seed=0):
     return x.reshape(shape)
 
 
+def random_bits(dtype, shape):
+    """Any bit patterns at all, except that bools are 0 or 1."""
+    dtype = np.dtype(dtype)
+    count = int(np.prod(shape)) * dtype.itemsize
+    raw = np.random.default_rng(3).integers(2 if dtype == BOOL else 256, size=count, dtype=np.uint8)
+    return raw.view(dtype).reshape(shape)
+
+
 def every_pattern(dtype):
     return np.arange(256**dtype.itemsize).astype(f"u{dtype.itemsize}").view(dtype)
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cpu/copy.h"
+#include "cpu/hash/run_sum.h"
 #include "cpu/reduce/edge.h"
 #include "cpu/reduce/kernels.h"
 #include "reducers/prelude.h"
@@ -25,6 +26,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/reduce/across_rows-inl.h"
 #include "cpu/reduce/along_rows-inl.h"
 #include "cpu/reduce/search_rows-inl.h"
+#include "cpu/reduce/hash_rows-inl.h"
 #include "cpu/reduce/states-inl.h"
 // clang-format on
 
@@ -59,6 +61,8 @@ constexpr cpu::Kernels make_kernels() {
   if constexpr (requires(Reducer reducer) { reducer.rank(Scalar<typename Reducer::Input>{}); }) {
     kernels.along_rows = search_along_rows<Reducer>;
     kernels.scan_rows = search_across_rows<Reducer>;
+  } else if constexpr (Family::TENFOLD_FAMILY == Family::kOrderedHash) {
+    kernels.along_rows = hash_along_rows<Reducer>;
   } else if constexpr (!Reducer::kOrdered && Reducer::kParts == 1) {
     kernels.along_rows = reduce_along_rows<Reducer>;
   }

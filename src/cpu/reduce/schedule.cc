@@ -125,7 +125,7 @@ void Schedule::try_lines(const Traits& t) {
   // States that hold positions would each need a different move.
   if (across.stride[kInput] != t.bytes || across.size < kLeaf || found.group < kLeaf ||
       t.plan.length * t.bytes < t.tuning.stage_bytes || t.recipe.prepares() ||
-      t.kernels.move != nullptr) {
+      t.kernels.move != nullptr || t.recipe.keyed()) {
     return;
   }
   const int64_t most_states = t.tuning.slab_bytes / 2 / t.kernels.planes / t.kernels.state_bytes;

@@ -52,7 +52,8 @@ States Walker::reduce(const Source& source, const Panel& panel, Stretch stretch,
     return stretch.length > schedule.slab ? reduce_halves(source, panel, stretch, level)
                                           : reduce_slab(panel, stretch, level);
   }
-  const bool splits = panel.streams == 1 && panel.count <= schedule.split_outputs &&
+  const bool splits = !job_.recipe.keyed() && panel.streams == 1 &&
+                      panel.count <= schedule.split_outputs &&
                       stretch.length >= schedule.split_length;
   if (splits && !std::has_single_bit(static_cast<uint64_t>(stretch.length))) {
     return reduce_halves(source, panel, stretch, level);
@@ -60,13 +61,15 @@ States Walker::reduce(const Source& source, const Panel& panel, Stretch stretch,
 
   const int64_t parts = splits ? kStreams : 1;
   const Stretch part{stretch.begin, stretch.length / parts};
-  Stack stack{stack_.level(level), stack_.level_bytes};
+  Stack stack{stack_.level(level), stack_.level_bytes, 0, source.origin + part.begin};
   schedule.shape == Shape::kRows ? feed_rows(source, panel, part, parts, stack)
                                  : feed_columns(source, panel, part, stack);
 
   const States states = collapse(job_.kernels, job_.recipe, stack, panel.lanes() * parts);
-  for (int64_t i = 0; i < parts; ++i) {
-    move(from_lane(states, i * panel.count), panel.lanes(), part.begin + i * part.length);
+  // The kernels have taken every part for the first.
+  for (int64_t i = 1; i < parts && job_.kernels.move != nullptr; ++i) {
+    job_.kernels.move(job_.recipe, from_lane(states, i * panel.count), panel.count,
+                      i * part.length);
   }
   for (int64_t gap = 1; gap < parts; gap *= 2) {
     for (int64_t i = 0; i < parts; i += 2 * gap) {
@@ -97,17 +100,8 @@ States Walker::reduce_slab(const Panel& panel, Stretch stretch, int level) {
   const int bytes = size_of(job_.recipe.source);
   const Axis kept{panel.count, {stretch.length * bytes}};
   const Axis reduced{stretch.length, {bytes}};
-  const Source slab{slab_, nullptr, {&kept, 1}, {&reduced, 1}, false};
-  const States states = reduce(slab, {0, panel.count}, {0, stretch.length}, level);
-  move(states, panel.count, stretch.begin);
-  return states;
-}
-
-// Kernels count positions from the start of what they are fed.
-void Walker::move(States states, int64_t lanes, int64_t distance) const {
-  if (job_.kernels.move != nullptr && distance != 0) {
-    job_.kernels.move(job_.recipe, states, lanes, distance);
-  }
+  const Source slab{slab_, nullptr, {&kept, 1}, {&reduced, 1}, false, stretch.begin};
+  return reduce(slab, {0, panel.count}, {0, stretch.length}, level);
 }
 
 void Walker::feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts,

@@ -22,6 +22,7 @@ class Walker {
     AxisSpan kept;
     AxisSpan reduced;
     bool needs_slabs;
+    int64_t origin = 0;  // the position of its first element
   };
 
   struct RowTally {
@@ -44,7 +45,6 @@ class Walker {
   Rows list_parts(const Source& source, const Panel& panel, Stretch piece, int64_t spacing) const;
   void run_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack) const;
   void mask_rows(Columns& columns, const Panel& panel, int64_t position, RowTally& tally) const;
-  void move(States states, int64_t lanes, int64_t distance) const;
   States from_lane(States states, int64_t lane) const;
 
   const Job& job_;

@@ -1,0 +1,110 @@
+"""Tensor hashes and fingerprints."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, Literal, Self, SupportsIndex
+
+from tenfold import _arrays, _core
+
+Shape = Sequence[SupportsIndex]
+
+
+def hash_tensor(
+    x: Any,
+    axis: "_core.Axis" = None,
+    *,
+    keepdims: bool = False,
+    mode: Literal["xor", "ordered", 0] = "xor",
+) -> Any:
+    """A uint64 hash of `x`, whole or along axes.
+
+    "xor" (or 0) is `torch.hash_tensor`, which ignores order and cancels pairs. "ordered" gives for
+    each slice the number in the fingerprint of that slice, flattened.
+    """
+    if type(mode) not in (str, int) or mode not in ("xor", 0, "ordered"):
+        raise ValueError(f"mode: expected 'xor' (or 0) or 'ordered', got {mode!r}")
+    hashed = _core.hash_ordered if mode == "ordered" else _core.hash_xor
+    return hashed(x, axis, keepdims=keepdims)
+
+
+def fingerprint(x: Any, *, seed: int = 0) -> str:
+    """A string that stands for the dtype, the shape and each element's bits, in any layout.
+
+    It guards against accidents, not attackers.
+    """
+    if _arrays.foreign_width(getattr(x, "dtype", None)) is None:
+        return _core.fingerprint(x, _checked_seed(seed))
+    whole = Fingerprint(x.shape, x.dtype, seed=seed)
+    whole.update(x, 0)
+    return whole.hexdigest()
+
+
+class Fingerprint:
+    """Builds the `fingerprint` of a tensor from its shards, in any order and in any process."""
+
+    __slots__ = ("_foreign", "_state", "_tensor")
+
+    def __init__(self, shape: Shape, dtype: Any, *, seed: int = 0) -> None:
+        name, width = _arrays.dtype_name(dtype), _arrays.foreign_width(dtype)
+        stored = name if width is None else f"uint{8 * width}"
+        self._begin((name, shape, shape, stored, seed), foreign=width is not None)
+
+    @classmethod
+    def of_bytes(cls, shape: Shape, dtype_name: str, nbytes: int, *, seed: int = 0) -> Self:
+        """For a type that has no array, such as quantised blocks. Blocks are runs of its bytes."""
+        if not isinstance(dtype_name, str):
+            raise TypeError(f"dtype_name: expected a str, got {type(dtype_name).__name__}")
+        self = cls.__new__(cls)
+        self._begin((dtype_name, shape, (nbytes,), "uint8", seed), foreign=False)
+        return self
+
+    def update(self, block: Any, offset: SupportsIndex | Shape, *, cast: bool = False) -> None:
+        """Add the rectangular block whose corner is a tuple, or the flat run that starts at an int.
+
+        A block of another dtype is refused, unless `cast` rounds it on the fly.
+        """
+        if self._foreign:
+            got = _arrays.dtype_name(block.dtype) if hasattr(block, "dtype") else "none"
+            if got != self._tensor[0]:
+                raise TypeError(f"block: expected dtype {self._tensor[0]}, got {got}")
+            block = _arrays.as_unsigned(block)
+        self._state.update(block, offset, bool(cast))
+
+    def merge(self, other: "Fingerprint") -> None:
+        """Add the blocks of another, which must have the same shape, dtype and seed."""
+        if not isinstance(other, Fingerprint):
+            raise TypeError(f"other: expected a Fingerprint, got {type(other).__name__}")
+        self._state.merge(other._state)
+
+    def hexdigest(self) -> str:
+        """The fingerprint. Raises `ValueError` unless each element was added exactly once."""
+        return self._state.hexdigest()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._tensor, self._foreign, self._state.added()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        tensor, foreign, added = state
+        self._begin(tensor, foreign=foreign)
+        self._state.add(added)
+
+    def _begin(self, tensor: tuple[str, Shape, Shape, str, int], *, foreign: bool) -> None:
+        name, shape, stored_shape, stored_dtype, seed = tensor
+        seed = _checked_seed(seed)
+        self._state = _core.Fingerprint(name, shape, stored_shape, stored_dtype, seed)
+        self._tensor = (name, _plain(shape), _plain(stored_shape), stored_dtype, seed)
+        self._foreign = foreign
+
+
+def _plain(shape: Shape) -> tuple[int, ...]:
+    return tuple(map(operator.index, shape))
+
+
+def _checked_seed(seed: int) -> int:
+    try:
+        seed = operator.index(seed)
+    except TypeError:
+        raise TypeError(f"seed: expected an int, got {type(seed).__name__}") from None
+    if not 0 <= seed < 2**64:
+        raise ValueError(f"seed: expected 0 to 2**64 - 1, got {seed}")
+    return seed

@@ -1,0 +1,164 @@
+#include "samples.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "core/fingerprint.h"
+#include "core/float_format.h"
+
+namespace tenfold::testing {
+namespace {
+
+uint64_t random_float(DType dtype, Values values, Random& random) {
+  const FloatFormat format(dtype);
+  const uint64_t bits = random();
+  const uint64_t sign = bits & (format.magnitude_mask + 1);
+  const uint64_t fraction = bits & ((uint64_t{1} << format.fraction_bits) - 1);
+  const uint64_t dice = random() % 64;
+  if (values != Values::kNearOne && dice < 8) return sign;
+  if (values != Values::kNearOne && dice < 16) return sign | random() % format.top;
+  if (values == Values::kAnyBits && dice == 16)
+    return sign | format.top | (fraction >> (bits & 63));
+  return sign | (format.bias - dice % 2) << format.fraction_bits | fraction;
+}
+
+uint64_t random_integer(DType dtype, Values values, Random& random) {
+  const uint64_t bits = random();
+  if (dtype == DType::kBool) {  // mostly true, mostly false, or any byte
+    return values == Values::kAnyBits ? bits & 0x81
+                                      : (bits % 32 != 0) == (values == Values::kNearOne);
+  }
+  if (values == Values::kNearOne) return bits | 1;  // even factors would soon wrap a product to 0
+  return random() % 8 == 0 ? 0 : bits;
+}
+
+}  // namespace
+
+Dims axes_in(unsigned subset, size_t rank) {
+  Dims axes;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if ((subset >> axis & 1) != 0) axes.push_back(static_cast<int64_t>(axis));
+  }
+  return axes;
+}
+
+int64_t count_of(const Sizes& shape) {
+  return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
+}
+
+bool accepts(Op op, DType dtype) {
+  return op != Op::kLogSumExp || kind_of(dtype) != Kind::kComplex;
+}
+
+Storage::Storage(DType dtype, int64_t count, Values values, Random& random, int misalignment)
+    : bytes_(count * size_of(dtype)) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t bytes = bytes_ + misalignment;
+  mapped_ = (bytes / page + 2) * page;
+  mapping_ = static_cast<std::byte*>(
+      mmap(nullptr, mapped_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(mapping_ + mapped_ - page, page, PROT_NONE);
+  data_ = mapping_ + mapped_ - page - bytes;
+
+  const int parts = kind_of(dtype) == Kind::kComplex ? 2 : 1;
+  const DType part = real_of(dtype);
+  for (int64_t i = 0; i < count * parts; ++i) {
+    const uint64_t bits = is_inexact(dtype) ? random_float(part, values, random)
+                                            : random_integer(dtype, values, random);
+    std::memcpy(data_ + i * size_of(part), &bits, size_of(part));
+  }
+}
+
+Storage::~Storage() { munmap(mapping_, mapped_); }
+
+Layout Layout::contiguous(Sizes shape) {
+  Sizes strides(shape.size());
+  int64_t stride = 1;
+  for (size_t i = shape.size(); i-- > 0; stride *= shape[i]) strides[i] = stride;
+  return {std::move(shape), std::move(strides), 0, stride};
+}
+
+Layout Layout::permuted(const Sizes& order) const {
+  Layout result{{}, {}, offset, stored};
+  for (const int64_t axis : order) {
+    result.shape.push_back(shape[axis]);
+    result.strides.push_back(strides[axis]);
+  }
+  return result;
+}
+
+Layout Layout::any(Random& random) {
+  static constexpr auto kSizes =
+      std::to_array<int64_t>({1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 24, 33, 49, 64, 70, 129, 300, 1030});
+  Sizes shape;
+  for (int64_t rank = 1 + below(5, random); rank > 0; --rank) {
+    const int64_t size = kSizes[below(kSizes.size(), random)];
+    if (count_of(shape) * size <= 30000) shape.push_back(size);
+  }
+  Layout layout = Layout::contiguous(shape);
+  for (size_t i = 0; i < shape.size(); ++i) {
+    int64_t& size = layout.shape[i];
+    int64_t& stride = layout.strides[i];
+    const int64_t dice = below(16, random);
+    if (dice == 0) size = (size + 1) / 2, stride *= 2;
+    if (dice == 1) layout.offset += (size - 1) * stride, stride = -stride;
+    if (dice == 2 && size > 1) --size, layout.offset += stride;
+    if (dice == 3) stride = 0;
+  }
+  Sizes order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (below(2, random) == 0) std::shuffle(order.begin(), order.end(), random);
+  return layout.permuted(order);
+}
+
+Dims Layout::byte_strides(DType dtype) const {
+  Dims bytes;
+  for (const int64_t stride : strides) bytes.push_back(stride * size_of(dtype));
+  return bytes;
+}
+
+RandomShard::RandomShard(Random& random)
+    : dtype(kDTypes[below(kDTypes.size(), random)].dtype),
+      layout(below(3, random) > 0
+                 ? Layout::any(random)
+                 : Layout::contiguous({1 + below(3, random), 1 + below(40000, random)})),
+      storage(dtype, layout.stored, Values::kAnyBits, random),
+      seed(random() * below(2, random)) {
+  for (const int64_t size : layout.shape) {
+    corner.push_back(below(2, random) * below(300, random));
+    whole.push_back(corner.back() + size + below(2, random) * below(9, random));
+  }
+}
+
+Shard RandomShard::shard(const std::byte* copy) const {
+  const Dims strides = layout.byte_strides(dtype);
+  const View block{copy + layout.offset * size_of(dtype), dtype, layout.shape, strides};
+  return Shard::at_corner({block, "block"}, corner, whole, dtype);
+}
+
+uint64_t RandomShard::sum_by_definition() const {
+  const Keys keys(seed);
+  const Sizes whole_strides = Layout::contiguous(whole).strides;
+  __uint128_t total = 0;
+  for (int64_t i = 0, count = count_of(layout.shape); i < count; ++i) {
+    int64_t stored = layout.offset;
+    int64_t position = 0;
+    for (int64_t axis = std::ssize(whole), rest = i; axis-- > 0; rest /= layout.shape[axis]) {
+      stored += rest % layout.shape[axis] * layout.strides[axis];
+      position += (corner[axis] + rest % layout.shape[axis]) * whole_strides[axis];
+    }
+    for (int byte = 0; byte < size_of(dtype); ++byte) {
+      const int64_t at = position * size_of(dtype) + byte;
+      const auto value = static_cast<uint64_t>(storage.data()[stored * size_of(dtype) + byte]);
+      total += __uint128_t{value << at % 4 * 8} *
+               times_modulo(keys.column(at / 4 % 1024), keys.page(at / 4096));
+    }
+  }
+  return total % kPrime;
+}
+
+}  // namespace tenfold::testing
