@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import time
 from unittest import mock
 
 import huggingface_hub
@@ -13,6 +12,7 @@ import pytest
 from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
 from safetensors.numpy import load_file, save, save_file
 
+from checkpoint_support import assert_refused, names, stored_bytes
 from tenfold.checkpoint import CheckpointError, load
 
 INDEX = "model.safetensors.index.json"
@@ -22,17 +22,6 @@ DTYPES = [
     *map(np.dtype, ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8")),
     *map(np.dtype, (ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2)),
 ]
-
-
-def names(source):
-    return [tensor.name for tensor in load(source)]
-
-
-def assert_refused(source, cause, culprit=None):
-    with pytest.raises(CheckpointError, match=cause) as caught:
-        load(source)
-    assert str(caught.value).startswith(f"{culprit or source}: ")
-    assert str(caught.value).isprintable()
 
 
 def framed(header, data=b""):
@@ -75,15 +64,15 @@ def test_reads_every_dtype_and_shape(path, dtype, shape):
     [tensor] = load(path)
     assert (tensor.name, tensor.dtype, tensor.shape) == ("w", dtype.name, shape)
     assert (tensor.array.dtype, tensor.array.shape) == (dtype, shape)
-    assert tensor.array.tobytes() == tensor.data.tobytes() == want.tobytes()
+    assert tensor.array.tobytes() == stored_bytes(tensor) == want.tobytes()
 
 
 def test_lists_a_type_that_tenfold_lacks(path):
     scales = np.ones(3, ml_dtypes.float8_e8m0fnu)
     save_file({"scales": scales}, path)
     [tensor] = load(path)
-    assert (tensor.dtype, tensor.shape, tensor.array) == ("F8_E8M0", (3,), None)
-    assert tensor.data.tobytes() == scales.tobytes()
+    assert (tensor.dtype, tensor.shape, tensor.array) == ("float8_e8m0fnu", (3,), None)
+    assert stored_bytes(tensor) == scales.tobytes()
 
 
 def test_maps_the_file_instead_of_copying_it(path):
@@ -119,11 +108,19 @@ def test_format_is_told_by_content(sharded):
     assert names((sharded / SECOND).rename(sharded / "weights.json")) == ["b"]
 
 
-def test_many_tiny_tensors_take_seconds(path):
-    save_file({f"t{i}": ONES for i in range(100_000)}, path)
-    start = time.process_time()
-    assert len(load(path)) == 100_000
-    assert time.process_time() - start < 10
+@pytest.mark.parametrize(
+    ("code", "shape", "size", "want"),
+    [
+        ("F4", [2, 3], 3, ("safetensors_f4", (2, 3))),
+        ("F6_E2M3", [2, 4], 6, ("safetensors_f6_e2m3", (2, 4))),
+        ("F3_NEW", [8], 3, ("safetensors_f3_new", (8,))),
+    ],
+)
+def test_a_type_that_no_library_names_keeps_its_code(path, code, shape, size, want):
+    declared = entry(dtype=code, shape=shape, data_offsets=[0, size])
+    path.write_bytes(framed({"w": declared}, b"abcdef"[:size]))
+    [tensor] = load(path)
+    assert (tensor.dtype, tensor.shape, stored_bytes(tensor)) == (*want, b"abcdef"[:size])
 
 
 GOOD = save({"w": ONES})
@@ -137,6 +134,7 @@ DAMAGED = {
     "zeros": (bytes(64), "not valid JSON"),
     "text": (b"some notes about a model", "not a safetensors file"),
     "lfs": (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+    "web page": (b"\n<!DOCTYPE html><title>Sign in</title>", "web page"),
     "zip": (b"PK\x03\x04" + bytes(30), "zip archive"),
     "bad json": (framed(b'{"w": '), "not valid JSON"),
     "bad utf-8": (framed(b'{"\xff": 1}'), "not valid JSON"),
@@ -152,7 +150,7 @@ DAMAGED = {
     "bool shape": (one_tensor(shape=[True, 2]), "bad shape"),
     "rank": (one_tensor(shape=[1] * 64 + [2]), "rank 65"),
     "wrong size": (one_tensor(shape=[3]), "does not match its 8 bytes"),
-    "wrapping size": (one_tensor(shape=[2**62 + 2]), "does not match"),
+    "wrapping size": (one_tensor(shape=[2**62 + 2]), "too large"),
     "huge and empty": (one_tensor(shape=[0, 2**62, 2**62], data_offsets=[0, 0]), "too large"),
     "one offset": (one_tensor(data_offsets=[8]), "bad data_offsets"),
     "reversed offsets": (one_tensor(data_offsets=[8, 0]), "bad data_offsets"),
@@ -190,7 +188,7 @@ def test_any_damaged_header_byte_is_read_or_refused(path):
 def test_refuses_what_is_not_a_file(tmp_path, path):
     assert_refused(path, "no such file")
     assert_refused("", "no such file", "''")
-    assert_refused(tmp_path, "no .safetensors file")
+    assert_refused(tmp_path, "no file of tensors")
     path.mkdir()
     assert_refused(tmp_path, "is a directory", path)
     os.mkfifo(tmp_path / "fifo")
@@ -218,6 +216,13 @@ def test_reads_a_folder_without_an_index(tmp_path):
     assert names(tmp_path) == ["a", "b"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_reads_an_index_that_an_editor_saved(sharded, encoding):
+    text = json.dumps(json.loads((sharded / INDEX).read_text()), indent=2)
+    (sharded / INDEX).write_text(f"\n{text}\n", encoding, newline="\r\n")
+    assert names(sharded) == ["a", "b", "c"]
+
+
 def test_follows_symlinks(tmp_path, sharded):
     for file in list(sharded.iterdir()):  # as the Hugging Face cache stores them
         file.symlink_to(file.rename(tmp_path / f"blob-{file.name}"))
@@ -240,7 +245,7 @@ def test_refuses_a_missing_shard(sharded):
         (GOOD[:-1], "truncated"),
         (GOOD, "lacks tensor 'b'"),
         (save({"a": ONES, "b": ONES}), f"'a' is also in '{FIRST}'"),
-        (json.dumps({"weight_map": {"b": SECOND}}).encode(), "must be a safetensors file"),
+        (json.dumps({"weight_map": {"b": SECOND}}).encode(), "must be a file of tensors"),
     ],
     ids=["truncated", "absent tensor", "repeated tensor", "another index"],
 )
@@ -285,9 +290,14 @@ def test_uses_the_cache_when_offline(hub):
     assert names("owner/model") == ["a", "b", "c"]
 
 
-def test_refuses_a_model_without_safetensors(hub):
-    hub.list_repo_files.side_effect = lambda model: ["pytorch_model.bin"]
-    assert_refused("owner/model", "no .safetensors file")
+@pytest.mark.parametrize(
+    ("listing", "cause"),
+    [(["tf_model.h5"], "no file of tensors"), (["q4.gguf", "q8.gguf"], "several checkpoints")],
+)
+def test_downloads_nothing_from_a_model_without_one_checkpoint(hub, listing, cause):
+    hub.list_repo_files.side_effect = lambda model: listing
+    assert_refused("owner/model", cause)
+    hub.hf_hub_download.assert_not_called()
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,7 @@
 """The `tenfold` command: its numbers, its tables, and the ways in which it ends."""
 
-import contextlib
 import json
 import os
-import pty
 import re
 import signal
 import subprocess
@@ -17,10 +15,11 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 import tenfold
+from checkpoint_support import save_as
+from cli_support import COMMAND, error_of, on_terminal, run
 from tenfold.cli import main
 from tenfold.cli.layout import Column, lay_out
 
-COMMAND = [sys.executable, "-m", "tenfold"]
 COUNTS = ["count", "nan_count", "inf_count", "zero_count", "first_nonfinite"]
 VALUES = ["min", "max", "absmax", "mean", "std", "norm2"]
 FIELDS = ["name", "dtype", "shape", *COUNTS, *VALUES]
@@ -57,27 +56,6 @@ def rows(output):
         return document["tensors"]
 
     return rows
-
-
-def run(*argv, stdout=subprocess.PIPE, **variables):
-    environment = os.environ | variables
-    return subprocess.run(
-        [*COMMAND, *argv], stdout=stdout, stderr=subprocess.PIPE, env=environment, timeout=60
-    )
-
-
-def on_terminal(*argv, **variables):
-    reader, terminal = pty.openpty()
-    environment = os.environ | {"TERM": "xterm", "NO_COLOR": "", "PYTHONUTF8": "1"} | variables
-    text = b""
-    with subprocess.Popen([*COMMAND, *argv], stdout=terminal, env=environment) as process:
-        os.close(terminal)
-        with contextlib.suppress(OSError):  # how Linux reports the end of a terminal's output
-            while chunk := os.read(reader, 4096):
-                text += chunk
-    os.close(reader)
-    assert process.returncode == 0
-    return text.decode()
 
 
 @pytest.mark.parametrize(
@@ -139,14 +117,14 @@ def test_a_pipe_gets_plain_aligned_lines(write, output):
     scales = np.ones(2, ml_dtypes.float8_e8m0fnu)
     path = write({"重み": W, "[b]x\n\x1b": W * np.nan, "scales": scales})
     assert output("stats", path).splitlines() == [
-        r"name        dtype    shape  count  nan_count  inf_count  zero_count  first_nonfinite"
-        r"  min  max  absmax  mean  std  norm2",
-        r"[b]x\n\x1b  float32  [1,2]      2          2          0           0                0"
-        r"  nan  nan       0   nan  nan      0",
-        r"scales      F8_E8M0  [2]        -          -          -           -                -"
-        r"    -    -       -     -    -      -",
-        r"重み        float32  [1,2]      2          0          0           0               -1"
-        r"   -4    3       4  -0.5  3.5      5",
+        r"name        dtype           shape  count  nan_count  inf_count  zero_count"
+        r"  first_nonfinite  min  max  absmax  mean  std  norm2",
+        r"[b]x\n\x1b  float32         [1,2]      2          2          0           0"
+        r"                0  nan  nan       0   nan  nan      0",
+        r"scales      float8_e8m0fnu  [2]        -          -          -           -"
+        r"                -    -    -       -     -    -      -",
+        r"重み        float32         [1,2]      2          0          0           0"
+        r"               -1   -4    3       4  -0.5  3.5      5",
     ]
 
 
@@ -204,15 +182,15 @@ def test_many_columns_fold_without_losing_a_cell(limit, height):
         (["stats", "absent.safetensors"], "absent.safetensors: no such file"),
         (["stats", "two\nlines"], r"two\nlines"),
         (["stats", __file__, "--json"], "test_cli.py: not a safetensors file"),
+        (["stats", "x", "--sort", "size"], "no column 'size'; choose from name, dtype"),
+        (["check", "x", "--fits", "fp8"], "--fits: expected one of float16"),
+        (["verify", "x"], "required: MANIFEST"),
+        (["diff", "x", "y", "--rtol", "-1"], "--rtol: expected a finite number"),
+        (["diff", "x", "y", "--atol", "nan"], "--atol: expected a finite number"),
     ],
 )
-def test_bad_usage_or_input_is_one_line_and_status_2(capsys, argv, cause):
-    assert main(argv) == 2
-    out, err = capsys.readouterr()
-    [line] = err.splitlines()
-    assert out == ""
-    assert line.startswith("tenfold: ")
-    assert cause in line
+def test_bad_usage_or_input_is_one_line_and_status_2(argv, cause):
+    assert cause in error_of(*argv)
 
 
 def test_version():
@@ -252,11 +230,54 @@ def test_ctrl_c_ends_quietly(write):
     assert (process.returncode, err) == (130, b"")
 
 
-def test_a_local_file_imports_no_heavy_library(write):
-    done = run("stats", write({"w": W}), PYTHONPROFILEIMPORTTIME="1")
+@pytest.mark.parametrize("form", ["safetensors", "npz", "pt"])
+def test_a_local_file_imports_no_heavy_library(tmp_path, form):
+    done = run("stats", save_as(form, {"w": W}, tmp_path), PYTHONPROFILEIMPORTTIME="1")
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
-    assert "tenfold.cli.stats" in imported
-    assert not imported & {"torch", "safetensors", "huggingface_hub", "rich.console"}
+    assert done.returncode == 0
+    assert "tenfold.checkpoint.statistics" in imported
+    heavy = {"torch", "safetensors", "huggingface_hub", "rich.console", "ml_dtypes", "gguf"}
+    assert not imported & heavy
+
+
+def test_progress_goes_to_stderr_if_that_is_a_terminal(write, tmp_path):
+    path = write({"w": W})
+    with (tmp_path / "out").open("wb") as out:
+        shown = on_terminal("hash", path, "--json", stdout=out)
+    assert "100%" in shown
+    assert (tmp_path / "out").read_bytes() == run("hash", path, "--json").stdout
+
+
+LAYERS = {
+    "h.0.bias": np.float32([5, 5, 5]),
+    "h.0.weight": np.float32([[1, 0]]),
+    "h.1.weight": np.float32([np.nan]),
+    "head[0]": np.float32([-7] * 10),
+}
+
+
+@pytest.mark.parametrize(
+    ("options", "want"),
+    [
+        ("--filter weight", "h.0.weight h.1.weight"),
+        ("--filter h.?.b*", "h.0.bias"),
+        ("--filter [0] --filter bias", "h.0.bias head[0]"),
+        ("--filter h. --exclude .1.", "h.0.bias h.0.weight"),
+        ("--reverse", "head[0] h.1.weight h.0.weight h.0.bias"),
+        ("--sort max", "head[0] h.0.weight h.0.bias h.1.weight"),
+        ("--sort max --reverse", "h.0.bias h.0.weight head[0] h.1.weight"),
+        ("--sort nans --reverse", "h.1.weight h.0.bias h.0.weight head[0]"),
+        ("--sort shape", "h.1.weight h.0.weight h.0.bias head[0]"),
+    ],
+)
+def test_filters_and_sorts(write, output, options, want):
+    argv = ["stats", write(LAYERS), *options.split()]
+    assert [line.split()[0] for line in output(*argv).splitlines()[1:]] == want.split()
+    assert [row["name"] for row in json.loads(output(*argv, "--json"))["tensors"]] == want.split()
+
+
+def test_a_filter_that_matches_nothing_is_an_error(write):
+    assert "no tensor is left" in error_of("check", write(LAYERS), "--filter", "wieght")
 
 
 def test_the_example_checkpoint_is_valid_and_repeatable(tmp_path, rows):

@@ -39,3 +39,12 @@ def blame(source: str | os.PathLike[str]) -> Iterator[None]:
 def quote(value: object) -> str:
     """Show a value that came from a file, on one line of bounded length."""
     return _QUOTER.repr(value)
+
+
+def about_tensor(name: str, cause: object) -> FormatError:
+    return FormatError(f"tensor {quote(name)}: {cause}")
+
+
+def first_line(error: Exception) -> str:
+    """What a library's exception says, on one line of bounded length."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]

@@ -1,23 +1,20 @@
 """Map a file and decode JSON, refusing whatever would hang or crash the reader."""
 
 import json
-import mmap
 import os
 import stat
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .errors import FormatError, quote
+from .stores import Bytes, map_descriptor
 
 # The safetensors library's own limit on a header. JSON is decoded in memory, so it needs one.
 MAX_JSON_BYTES = 100_000_000
 
 
-def map_file(path: Path) -> NDArray[np.uint8]:
+def map_file(path: Path) -> Bytes:
     """The bytes of a regular file, mapped read-only."""
     status = os.stat(path)  # before opening, which would block on a FIFO
     if stat.S_ISDIR(status.st_mode):
@@ -27,15 +24,15 @@ def map_file(path: Path) -> NDArray[np.uint8]:
     if status.st_size == 0:
         raise FormatError("the file is empty")
     with open(path, "rb") as file:
-        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+        return map_descriptor(file.fileno())
 
 
-def parse_json_object(data: NDArray[np.uint8], what: str) -> dict[str, Any]:
-    """Decode a JSON object, which messages call `what`."""
+def parse_json_object(data: Bytes, what: str) -> dict[str, Any]:
+    """Decode a JSON object in UTF-8, -16 or -32, which messages call `what`."""
     if data.size > MAX_JSON_BYTES:
         raise FormatError(f"the {what} has {data.size} bytes, over the limit of {MAX_JSON_BYTES}")
     try:
-        value = json.loads(data.tobytes().decode("utf-8-sig"), object_pairs_hook=_unique_keys)
+        value = json.loads(data.tobytes(), object_pairs_hook=_unique_keys)
     except RecursionError:
         raise FormatError(f"the {what}'s JSON is nested too deeply") from None
     except ValueError as error:

@@ -1,21 +1,22 @@
-"""Fetch a model's safetensors weights from Hugging Face."""
+"""Fetch a model's weights from Hugging Face."""
 
 import os
 import re
 from pathlib import Path
 
-from .errors import CheckpointError, blame
+from .errors import CheckpointError, blame, first_line
 from .files import map_file
-from .shards import INDEX_SUFFIX, WEIGHTS_SUFFIX, choose_files, read_index
+from .shards import FILE_SUFFIXES, INDEX_SUFFIX, choose_files, read_index
 
 _MODEL_NAME = re.compile(r"(\w[\w.-]*)/\w[\w.-]*", re.ASCII)
-_FILE_SUFFIXES = (WEIGHTS_SUFFIX, ".json", ".bin", ".pt", ".pth", ".ckpt", ".npy", ".npz", ".gguf")
+_PATH_SUFFIXES = (*FILE_SUFFIXES, ".json")
+_USUAL_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 
 
 def is_model_name(source: str) -> bool:
     """Whether `source` is an owner/name that does not look like a path, even a mistyped one."""
     match = _MODEL_NAME.fullmatch(source)
-    return bool(match and not os.path.lexists(match[1]) and not source.endswith(_FILE_SUFFIXES))
+    return bool(match and not os.path.lexists(match[1]) and not source.endswith(_PATH_SUFFIXES))
 
 
 def download(model: str) -> list[Path]:
@@ -52,9 +53,9 @@ def _find_cached(model: str) -> Path | None:
     """Weights from an earlier download, for when the hub is out of reach."""
     import huggingface_hub
 
-    for suffix in (INDEX_SUFFIX, WEIGHTS_SUFFIX):
+    for name in (weights + suffix for weights in _USUAL_WEIGHTS for suffix in (INDEX_SUFFIX, "")):
         try:
-            path = huggingface_hub.try_to_load_from_cache(model, "model" + suffix)
+            path = huggingface_hub.try_to_load_from_cache(model, name)
         except (OSError, ValueError):  # an unreadable cache, or a name that the hub forbids
             return None
         if isinstance(path, str):
@@ -69,5 +70,4 @@ def _explain(error: Exception) -> str:
         return "the Hugging Face model is gated (accept its terms, then set HF_TOKEN)"
     if isinstance(error, RepositoryNotFoundError):
         return "no such Hugging Face model (a private one needs HF_TOKEN)"
-    detail = str(error).strip().splitlines() or [type(error).__name__]
-    return f"fetching it as a Hugging Face model failed: {detail[0]}"
+    return f"fetching it as a Hugging Face model failed: {first_line(error)}"

@@ -4,12 +4,17 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
+from ..checkpoint import CheckpointError
 from .arguments import UsageError, parse_arguments
+from .output import print_report
+from .report import Report, sort_column
 from .text import plain
 
 __all__ = ["main"]
 
+_FOUND = 1
 _BAD_INPUT = 2
 # What a shell reports for a program that these signals end.
 _INTERRUPTED = 128 + signal.SIGINT
@@ -27,6 +32,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()  # here, where a failure can still be handled
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except (UsageError, CheckpointError) as error:
+        return _fail(str(error))
+    except MemoryError:  # a traceback's status, 1, would pass for a finding
+        return _fail("out of memory")
     except BrokenPipeError:
         _discard_output()
         return _PIPE_CLOSED
@@ -36,20 +45,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str] | None) -> int:
-    try:
-        arguments = parse_arguments(argv)
-    except UsageError as error:
-        return _fail(str(error))
-
-    from ..checkpoint import CheckpointError
-
+    arguments = parse_arguments(argv)
     # The hub's client logs notices and retries, which would bury a one-line error.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    try:
-        status: int = arguments.run(arguments)
-    except CheckpointError as error:
-        return _fail(str(error))
-    return status
+    command = import_module(f".{arguments.command}", __name__)
+    column = sort_column(arguments.sort, command.fields(arguments))  # before the long work
+    report: Report = command.run(arguments)
+    report.sort(
+        column or ("name" if arguments.json else report.table_order), reverse=arguments.reverse
+    )
+    print_report(report, as_json=arguments.json)
+    return _FOUND if report.failed else 0
 
 
 def _fail(message: str) -> int:

@@ -1,10 +1,17 @@
 """The commands and their options."""
 
 import argparse
+import math
 from collections.abc import Sequence
 from typing import NoReturn
 
 import tenfold
+
+_CHECKPOINT = (
+    "a .safetensors, .npy, .npz, .pt, .bin or .gguf file, a shard index, a folder, "
+    "or a Hugging Face model (owner/name)"
+)
+_EXIT_STATUS = "Exit status: 0, or 1 if check, verify or diff finds something, or 2 on an error."
 
 
 class UsageError(Exception):
@@ -18,26 +25,58 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    """The options, with `run` set to the command that takes them and returns an exit status."""
-    parser = _Parser(prog="tenfold", description="Inspect the tensors of a checkpoint.")
+    """The options. `command` names a module here, which has `fields` and `run`."""
+    description = "Inspect, hash and compare the tensors of checkpoints."
+    parser = _Parser(prog="tenfold", description=description, epilog=_EXIT_STATUS)
     parser.add_argument("--version", action="version", version=f"tenfold {tenfold.__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    summary = "print statistics of each tensor"
-    stats = commands.add_parser("stats", help=summary, description=summary)
-    stats.add_argument(
-        "path",
-        metavar="PATH",
-        help="a safetensors file, a shard index, a folder, or a Hugging Face model (owner/name)",
+    commands = parser.add_subparsers(
+        title="commands", dest="command", metavar="COMMAND", required=True
     )
-    stats.add_argument("--json", action="store_true", help="print JSON instead of a table")
-    stats.set_defaults(run=_stats)
+
+    def add_command(name: str, summary: str, path: str = "PATH") -> _Parser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.add_argument("path", metavar=path, help=_CHECKPOINT)
+        _add_shared_options(command)
+        return command
+
+    add_command("stats", "print statistics of each tensor")
+
+    check = add_command("check", "name the tensors that hold NaN or Inf, and where")
+    check.add_argument(
+        "--fits", metavar="DTYPE", help="also name those that would overflow DTYPE, such as float16"
+    )
+
+    add_command("hash", "print a fingerprint of each tensor, and one of the whole")
+
+    verify = add_command("verify", "compare a checkpoint with its saved fingerprints")
+    verify.add_argument("manifest", metavar="MANIFEST", help="the output of `tenfold hash --json`")
+
+    diff = add_command("diff", "compare two checkpoints, element by element", path="A")
+    diff.add_argument("other", metavar="B", help="another, in any format")
+    diff.add_argument("--rtol", type=_tolerance, help="allow gaps of this times |B|")
+    diff.add_argument("--atol", type=_tolerance, help="allow gaps of this size, added to that")
+
+    add_command("dups", "list groups of identical tensors, and the bytes that they waste")
 
     return parser.parse_args(argv)
 
 
-def _stats(arguments: argparse.Namespace) -> int:
-    from .stats import print_stats  # each command imports only what it needs
+def _add_shared_options(command: _Parser) -> None:
+    patterns = {
+        "--filter": "take only names that contain PATTERN or match it as a glob (repeatable)",
+        "--exclude": "leave out such names (repeatable)",
+    }
+    for option, summary in patterns.items():
+        command.add_argument(option, action="append", default=[], metavar="PATTERN", help=summary)
+    command.add_argument("--sort", metavar="COLUMN", help="order the rows by COLUMN, least first")
+    command.add_argument("--reverse", action="store_true", help="reverse the order of the rows")
+    command.add_argument("--json", action="store_true", help="print JSON instead of a table")
 
-    print_stats(arguments.path, as_json=arguments.json)
-    return 0
+
+def _tolerance(text: str) -> float:
+    try:
+        if 0 <= (value := float(text)) < math.inf:
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected a finite number of at least 0, got {text!r}")

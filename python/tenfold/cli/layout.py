@@ -1,7 +1,7 @@
 """Align a table's cells within a width, without ever cutting one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,19 +19,19 @@ class Column:
     def width(self) -> int:
         return max(map(_width, self.cells))
 
-    def padded(self, width: int) -> list[str]:
+    def padded(self, width: int) -> Iterator[str]:
         pad = str.rjust if self.numeric else str.ljust
-        return [pad(cell, width + len(cell) - _width(cell)) for cell in self.cells]
+        return (pad(cell, width + len(cell) - _width(cell)) for cell in self.cells)
 
 
-def lay_out(columns: Sequence[Column], limit: float = math.inf) -> list[list[str]]:
+def lay_out(columns: Sequence[Column], limit: float = math.inf) -> Iterator[list[str]]:
     """The lines of each row.
 
     If a row is wider than `limit`, its first cell gets a line to itself, and the others fold
     into an indented grid below it, of as few lines as will fit.
     """
     if _line_width(widths := [column.width for column in columns]) <= limit:
-        return [[line] for line in _lines(columns, widths)]
+        return ([line] for line in _lines(columns, widths))
 
     title, *rest = columns
     for height in range(1, len(rest) + 1):
@@ -40,15 +40,15 @@ def lay_out(columns: Sequence[Column], limit: float = math.inf) -> list[list[str
         if len(_GAP) + _line_width(widths) <= limit:
             break
     bands = [_lines(rest[i : i + across], widths) for i in range(0, len(rest), across)]
-    return [
+    return (
         [first, *(_GAP + line for line in lines)]
         for first, *lines in zip(title.cells, *bands, strict=True)
-    ]
+    )
 
 
-def _lines(columns: Sequence[Column], widths: Sequence[int]) -> list[str]:
+def _lines(columns: Sequence[Column], widths: Sequence[int]) -> Iterator[str]:
     padded = [column.padded(width) for column, width in zip(columns, widths, strict=False)]
-    return [_GAP.join(cells).rstrip() for cells in zip(*padded, strict=True)]
+    return (_GAP.join(cells).rstrip() for cells in zip(*padded, strict=True))
 
 
 def _line_width(widths: Sequence[int]) -> int:

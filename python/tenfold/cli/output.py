@@ -1,52 +1,59 @@
-"""Print one row for each tensor, as JSON or as a table."""
+"""Print a report, as JSON or as a table."""
 
 import json
 import math
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from .layout import Column, lay_out
+from .report import TERMINAL_HEADINGS, Report, Value
 from .text import plain
 
-Value = str | int | float | tuple[int, ...] | None
-Row = Mapping[str, Value]
+_LINES_PER_WRITE = 1000  # the output may be unbuffered
 
 
-def print_json(fields: Sequence[str], rows: Sequence[Row]) -> None:
+def print_report(report: Report, *, as_json: bool) -> None:
+    lines = _json_lines(report) if as_json else _text_lines(report)
+    while batch := list(islice(lines, _LINES_PER_WRITE)):
+        print("\n".join(batch))
+
+
+def _json_lines(report: Report) -> Iterator[str]:
     """Strict JSON in ASCII, with a line for each tensor so that it can be searched and diffed."""
-    lines = (json.dumps({field: _json_value(row[field]) for field in fields}) for row in rows)
-    print('{"tensors": [' + ",".join(f"\n  {line}" for line in lines) + "\n]}")
+    yield json.dumps({**report.totals, "tensors": []}).removesuffix("]}")
+    for number, row in enumerate(report.rows, 1):
+        line = json.dumps(dict(zip(report.fields, map(_json_value, row), strict=True)))
+        yield f"  {line}," if number < len(report.rows) else f"  {line}"
+    yield "]}"
 
 
-def print_table(
-    fields: Sequence[str],
-    rows: Sequence[Row],
-    *,
-    terminal_headings: Mapping[str, str],
-    alarming: Callable[[Row], bool],
-) -> None:
-    """A table fitted to the terminal or, in a pipe, exactly one line for each row.
-
-    A terminal shows the `alarming` rows in red. A pipe keeps the fields' own names, for scripts.
-    """
-    on_terminal = sys.stdout.isatty()
-    headings = terminal_headings if on_terminal else {}
+def _text_lines(report: Report) -> Iterator[str]:
     encoding = sys.stdout.encoding or "utf-8"
+    if report.rows or report.summary is None:
+        yield from _table(report, encoding)
+    if report.summary is not None:
+        yield plain(report.summary, encoding)
+
+
+def _table(report: Report, encoding: str) -> Iterable[str]:
+    """Fitted to a terminal or, in a pipe, one line for each row under the fields' own names."""
+    on_terminal = sys.stdout.isatty()
+    headings = TERMINAL_HEADINGS if on_terminal else {}
     columns = [
         Column(
-            cells=[headings.get(field, field), *(_cell(row[field], encoding) for row in rows)],
-            numeric=not any(isinstance(row[field], str | tuple) for row in rows),
+            cells=[headings.get(field, field), *(_cell(row[i], encoding) for row in report.rows)],
+            numeric=not any(isinstance(row[i], str | tuple) for row in report.rows),
         )
-        for field in fields
+        for i, field in enumerate(report.fields)
     ]
-    if on_terminal:
-        _print_on_terminal(columns, [alarming(row) for row in rows])
-    else:
-        for [line] in lay_out(columns):
-            print(line)
+    if not on_terminal:
+        return (line for [line] in lay_out(columns))
+    alarms = (report.alarming(dict(zip(report.fields, row, strict=True))) for row in report.rows)
+    return _terminal_lines(columns, alarms)
 
 
-def _print_on_terminal(columns: Sequence[Column], alarms: Sequence[bool]) -> None:
+def _terminal_lines(columns: list[Column], alarms: Iterable[bool]) -> Iterator[str]:
     from rich.console import Console
     from rich.style import Style
 
@@ -54,14 +61,15 @@ def _print_on_terminal(columns: Sequence[Column], alarms: Sequence[bool]) -> Non
     console = Console()
     styled = console.color_system is not None and not console.no_color
     heading, name, red = (Style.parse(s if styled else "none") for s in ("bold", "cyan", "red"))
-    header, *records = lay_out(columns, console.width)
-    print(*map(heading.render, header), sep="\n")
-    print("-" * min(console.width, max(map(len, header))))
+    records = lay_out(columns, console.width)
+    header = next(records)
+    yield from map(heading.render, header)
+    yield "-" * min(console.width, max(map(len, header)))
     for (first, *rest), alarm in zip(records, alarms, strict=True):
         if alarm:
-            print(*map(red.render, (first, *rest)), sep="\n")
+            yield from map(red.render, (first, *rest))
         else:
-            print(name.render(first) if rest else first, *rest, sep="\n")
+            yield from (name.render(first) if rest else first, *rest)
 
 
 def _json_value(value: Value) -> Value:

@@ -1,41 +1,27 @@
 """`tenfold stats`: a row of statistics for each tensor."""
 
-import dataclasses
+from argparse import Namespace
 
-import tenfold
-
-from ..checkpoint import Tensor, load
-from .output import Row, print_json, print_table
-
-STATISTICS = tuple(field.name for field in dataclasses.fields(tenfold.Stats))
-FIELDS = ("name", "dtype", "shape", *STATISTICS)
-# Short enough that 80 columns hold the counts on one line and the values on the next.
-_TERMINAL_HEADINGS = {
-    "nan_count": "nans",
-    "inf_count": "infs",
-    "zero_count": "zeros",
-    "first_nonfinite": "bad_at",
-}
+from ..checkpoint import Tensor
+from ..checkpoint.statistics import STATISTICS, as_tuple, statistics_of
+from .progress import map_with_progress
+from .report import IDENTITY, Report, Row
+from .selection import load_selected
 
 
-def print_stats(source: str, *, as_json: bool) -> None:
-    rows = [_row(tensor) for tensor in load(source)]
-    if as_json:
-        print_json(FIELDS, rows)
-    else:
-        print_table(FIELDS, rows, terminal_headings=_TERMINAL_HEADINGS, alarming=_has_nonfinite)
+def fields(arguments: Namespace) -> tuple[str, ...]:
+    return (*IDENTITY, *STATISTICS)
 
 
-def _has_nonfinite(row: Row) -> bool:
-    return bool(row["nan_count"] or row["inf_count"])
+def run(arguments: Namespace) -> Report:
+    return Report(
+        fields(arguments),
+        list(map_with_progress(_row, load_selected(arguments)).values()),
+        alarming=lambda row: bool(row["nan_count"] or row["inf_count"]),
+    )
 
 
 def _row(tensor: Tensor) -> Row:
-    return {"name": tensor.name, "dtype": tensor.dtype, "shape": tensor.shape, **_values(tensor)}
-
-
-def _values(tensor: Tensor) -> Row:
-    if tensor.array is None:  # a type that tenfold cannot compute on
-        return dict.fromkeys(STATISTICS)
-    stats = tenfold.stats(tensor.array)
-    return {field: getattr(stats, field).item() for field in STATISTICS}
+    stats = statistics_of(tensor)
+    values = (None,) * len(STATISTICS) if stats is None else as_tuple(stats)
+    return (tensor.name, tensor.dtype, tensor.shape, *values)

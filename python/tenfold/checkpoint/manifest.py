@@ -1,0 +1,60 @@
+"""Read the saved output of `tenfold hash --json`."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from .errors import FormatError, blame, quote
+from .files import MAX_JSON_BYTES, parse_json_object
+from .geometry import are_sizes
+from .tensor import Shape
+
+VERSION = 1
+_FINGERPRINT = re.compile("tf1:[0-9a-f]{16}")
+_NOT_A_MANIFEST = "not a manifest from `tenfold hash --json`"
+
+
+class Listed(NamedTuple):
+    dtype: str
+    shape: Shape
+    fingerprint: str
+
+
+class Manifest(NamedTuple):
+    tensors: dict[str, Listed]
+    fingerprint: str
+
+
+def read_manifest(path: str) -> Manifest:
+    with blame(path), open(path, "rb") as file:  # not mapped, so that it may be a pipe
+        data = file.read(MAX_JSON_BYTES + 1)
+        if len(data) > MAX_JSON_BYTES:
+            raise FormatError(f"{_NOT_A_MANIFEST}: it has over {MAX_JSON_BYTES} bytes")
+        match parse_json_object(np.frombuffer(data, np.uint8), "manifest"):
+            case {"version": int(version)} if version != VERSION:
+                raise FormatError(f"manifest version {version}, but this tenfold reads {VERSION}")
+            case {"version": int(), "fingerprint": whole, "tensors": list(entries)}:
+                return Manifest(_read_entries(entries), _checked(whole))
+        raise FormatError(f'{_NOT_A_MANIFEST}: expected "version", "fingerprint" and "tensors"')
+
+
+def _read_entries(entries: list[object]) -> dict[str, Listed]:
+    tensors: dict[str, Listed] = {}
+    for entry in entries:
+        match entry:
+            case {"name": str(name)} if name in tensors:
+                raise FormatError(f"duplicate name {quote(name)}")
+            case {"name": str(name), "dtype": str(dtype), "shape": shape, "fingerprint": text} if (
+                are_sizes(shape)
+            ):
+                tensors[name] = Listed(dtype, tuple(shape), _checked(text))
+            case _:
+                raise FormatError(f"expected name, dtype, shape and fingerprint in {quote(entry)}")
+    return tensors
+
+
+def _checked(text: object) -> str:
+    if not isinstance(text, str) or not _FINGERPRINT.fullmatch(text):
+        raise FormatError(f"bad fingerprint {quote(text)}")
+    return text

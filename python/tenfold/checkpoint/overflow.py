@@ -1,0 +1,85 @@
+"""Find the finite values that would round past the ends of a narrower type."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import tenfold
+
+from .element_types import widen
+from .tensor import Tensor
+
+_SHORT_NAMES = {"fp16": "float16", "half": "float16", "bf16": "bfloat16", "fp32": "float32"}
+_INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (4, 8, 16, 32, 64))
+_NUMPY_FLOATS = ("float16", "float32", "float64")
+_OTHER_FLOATS = (
+    "bfloat16",
+    "float8_e4m3fn",
+    "float8_e4m3fnuz",
+    "float8_e5m2",
+    "float8_e5m2fnuz",
+    "float6_e2m3fn",
+    "float6_e3m2fn",
+    "float4_e2m1fn",
+)
+TARGETS = (*_NUMPY_FLOATS, *_OTHER_FLOATS, *_INTEGERS)
+
+
+class Range(NamedTuple):
+    """The values that round into a type, as long doubles: those hold any 64-bit integer."""
+
+    low: np.longdouble
+    high: np.longdouble
+
+
+class Overflow(NamedTuple):
+    total: int = 0
+    first: int = -1
+
+
+def range_of(name: str) -> Range | None:
+    name = _SHORT_NAMES.get(name, name)
+    if name in _INTEGERS:
+        bits, is_signed = int(name.rpartition("t")[2]), not name.startswith("u")
+        least, step = np.longdouble(-(2 ** (bits - 1)) * is_signed), np.longdouble(1)
+        return Range(-_last_to_round_to(-least, step), _last_to_round_to(least + 2**bits - 1, step))
+    if name in _NUMPY_FLOATS:
+        info = np.finfo(name)
+    elif name in _OTHER_FLOATS:
+        import ml_dtypes
+
+        info = ml_dtypes.finfo(getattr(ml_dtypes, name))  # type: ignore[no-untyped-call]
+    else:
+        return None
+    largest = np.longdouble(float(info.max))
+    step = np.ldexp(np.longdouble(1), np.frexp(largest)[1] - 1 - info.nmant)
+    high = _last_to_round_to(largest, step)
+    return Range(-high, high)
+
+
+def find_overflow(tensor: Tensor, stats: tenfold.Stats, allowed: Range) -> Overflow:
+    """The tensor is read again only if its `stats` leave room for doubt."""
+    decode = tensor.element.decode
+    least = -stats.max if "complex" in tensor.dtype else stats.min  # those are of magnitudes
+    with np.errstate(over="ignore"):
+        in_doubt = least <= float(allowed.low) or stats.max >= float(allowed.high)
+    if decode is None or not in_doubt:
+        return Overflow()
+    total, first, start = 0, -1, 0
+    for piece in tensor.pieces():
+        values = widen(decode(piece))
+        outside = np.zeros(values.size, np.bool_)
+        for part in (values.real, values.imag) if values.dtype.kind == "c" else (values,):
+            outside |= (part < allowed.low) | (part > allowed.high)
+        outside &= np.isfinite(values)
+        total += int(tenfold.count_nonzero(outside))
+        if total and first < 0:
+            first = start + int(tenfold.argmax(outside))
+        start += values.size
+    return Overflow(total, first)
+
+
+def _last_to_round_to(end: np.longdouble, step: np.longdouble) -> np.longdouble:
+    tie = end + step / 2
+    # A tie goes to the even neighbour.
+    return tie if end / step % 2 == 0 else np.longdouble(np.nextafter(tie, 0))

@@ -1,0 +1,134 @@
+"""Write checkpoints with each format's own library, and look at what tenfold reads from them."""
+
+import gguf
+import huggingface_hub
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+
+import tenfold
+from tenfold.checkpoint import CheckpointError, load
+from tenfold.checkpoint.fingerprints import fingerprint_of
+
+PIECE = 2**20
+"""Tensors longer than this are read in several pieces."""
+
+
+def save_gguf(path, tensors, *, prepare=lambda writer: None, **options):
+    """A tensor is an array, or the bytes and type of a quantised one."""
+    writer = gguf.GGUFWriter(path, "llama", **options)
+    prepare(writer)
+    for name, tensor in tensors.items():
+        data, kind = tensor if isinstance(tensor, tuple) else (tensor, None)
+        writer.add_tensor(name, data.copy(), raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return path
+
+
+def _each(tensors, change):
+    return {name: change(x) for name, x in tensors.items()}
+
+
+def _fortran(x):
+    return np.array(x, order="F")
+
+
+def _big_endian(x):
+    return x.astype(x.dtype.newbyteorder(">"))
+
+
+def _save_pt(path, tensors, **options):
+    torch.save(_each(tensors, torch.from_numpy), path, **options)
+
+
+def _save_shards(path, tensors, **options):
+    path.mkdir()
+    size = sum(x.nbytes for x in tensors.values()) // 3
+    tensors = _each(tensors, torch.from_numpy)
+    huggingface_hub.save_torch_state_dict(tensors, path, max_shard_size=size, **options)
+
+
+def _save_split_gguf(path, tensors):
+    path.mkdir()
+    save_gguf(path / "model.gguf", tensors, split_max_tensors=len(tensors) // 3 + 1)
+
+
+WRITERS = {
+    "safetensors": lambda path, tensors: safetensors.numpy.save_file(tensors, path),
+    "shards": _save_shards,
+    "npz": lambda path, tensors: np.savez(path, **tensors),
+    "compressed.npz": lambda path, tensors: np.savez_compressed(path, **tensors),
+    "fortran.npz": lambda path, tensors: np.savez(path, **_each(tensors, _fortran)),
+    "big-endian.npz": lambda path, tensors: np.savez(path, **_each(tensors, _big_endian)),
+    "awkward.npz": lambda path, tensors: np.savez_compressed(
+        path, **_each(tensors, lambda x: _fortran(_big_endian(x)))
+    ),
+    "pt": _save_pt,
+    "strided.pt": lambda path, tensors: _save_pt(path, _each(tensors, _fortran)),
+    "legacy.pt": lambda path, tensors: _save_pt(
+        path, tensors, _use_new_zipfile_serialization=False
+    ),
+    "arrays.pt": lambda path, tensors: torch.save(tensors, path),
+    "bin-shards": lambda path, tensors: _save_shards(path, tensors, safe_serialization=False),
+    "gguf": save_gguf,
+    "big-endian.gguf": lambda path, tensors: save_gguf(
+        path, tensors, endianess=gguf.GGUFEndian.BIG
+    ),
+    "gguf-parts": _save_split_gguf,
+}
+
+
+def save_as(form, tensors, folder, stem="model"):
+    path = folder / f"{stem}.{form}"
+    WRITERS[form](path, tensors)
+    return path
+
+
+def names(source):
+    return [tensor.name for tensor in load(source)]
+
+
+def stored_bytes(tensor):
+    return b"".join(tensor.pieces())
+
+
+def assert_holds(source, want):
+    """`source` has exactly these NumPy or torch arrays, bit for bit."""
+    tensors = load(source)
+    assert [tensor.name for tensor in tensors] == sorted(want)
+    for tensor in tensors:
+        x = want[tensor.name]
+        dtype, data = _name_and_bytes(x)
+        assert (tensor.dtype, tensor.shape) == (dtype, tuple(x.shape)), tensor.name
+        assert stored_bytes(tensor) == data, tensor.name
+        assert fingerprint_of(tensor) == tenfold.fingerprint(x), tensor.name
+        assert tensor.array is None or tensor.array.tobytes() == data, tensor.name
+
+
+def _name_and_bytes(x):
+    if isinstance(x, np.ndarray):
+        return x.dtype.name, x.astype(x.dtype.newbyteorder("<")).tobytes()
+    flat = torch.empty(x.numel(), dtype=x.dtype)
+    flat.view(x.shape).copy_(x.detach())
+    return str(x.dtype).removeprefix("torch."), flat.view(torch.uint8).numpy().tobytes()
+
+
+def read_through(source):
+    return [stored_bytes(tensor) for tensor in load(source)]
+
+
+def assert_refused(source, cause, culprit=None):
+    with pytest.raises(CheckpointError, match=cause) as caught:
+        read_through(source)
+    assert str(caught.value).startswith(f"{culprit or source}: ")
+    assert str(caught.value).isprintable()
+
+
+def replace_once(path, old, new):
+    content = path.read_bytes()
+    assert content.count(old) == 1
+    path.write_bytes(content.replace(old, new))

@@ -1,0 +1,76 @@
+"""`tenfold check`."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from checkpoint_support import PIECE, save_as
+from cli_support import json_of, rows_of, text_of
+
+
+def test_a_healthy_checkpoint(tmp_path):
+    path = save_as("npz", {"w": np.float32([1e38]), "empty": np.zeros(0)}, tmp_path)
+    assert text_of("check", path) == "ok: no NaN or Inf in 2 tensors\n"
+    assert json_of("check", path) == {"tensors": []}
+
+
+@pytest.mark.parametrize("form", ["safetensors", "fortran.npz", "awkward.npz"])
+def test_says_how_many_and_where(tmp_path, form):
+    x = np.zeros((3, PIECE // 2 + 1), np.float32)
+    x[2, 3], x[2, 9], x[2, 20], x[2, 5], x[2, 6] = -np.inf, np.nan, np.nan, -7e4, 8e4
+    tensors = {"bad": x, "good": np.ones(3), "scalar": np.array(np.nan), "large": np.array([1e5])}
+    path = save_as(form, tensors, tmp_path)
+    rows = rows_of("check", path, status=1)
+    assert list(rows) == ["bad", "scalar"]
+    assert list(rows["bad"].values())[3:] == [2, 1, 2 * x.shape[1] + 3, [2, 3]]
+    assert rows["scalar"]["nonfinite_at"] == []
+
+    rows = rows_of("check", path, "--fits", "fp16", status=1)
+    assert list(rows) == ["bad", "large", "scalar"]
+    assert list(rows["bad"].values())[7:] == [8e4, 2, 2 * x.shape[1] + 5, [2, 5]]
+
+
+def overflowing(folder, values, target):
+    """The positions of those values that do not fit, each tried as a tensor of its own."""
+    path = save_as("npz", {str(i): x for i, x in enumerate(values)}, folder)
+    return sorted(map(int, rows_of("check", path, "--fits", target, status=1)))
+
+
+@pytest.mark.parametrize(
+    "target", ["float16", "bfloat16", "float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz"]
+)
+def test_fits_agrees_with_a_real_cast(tmp_path, target):
+    dtype = getattr(ml_dtypes, target, target)
+    largest = np.float32(ml_dtypes.finfo(dtype).max)
+    below = np.float32((largest.astype(dtype).view(f"u{np.dtype(dtype).itemsize}") - 1).view(dtype))
+    tie = largest + (largest - below) / 2
+    values = np.float32([largest, np.nextafter(tie, 0), tie, np.nextafter(tie, np.inf)])
+    values = np.concatenate([values, -values])
+    with np.errstate(over="ignore"):
+        want = np.flatnonzero(~np.isfinite(values.astype(dtype))).tolist()
+    assert overflowing(tmp_path, values, target) == want
+
+
+@pytest.mark.parametrize(
+    ("target", "fitting", "too_large"),
+    [
+        ("int8", [127.49, -128.5, np.int64(-128)], [127.5, -128.51, np.uint8(128)]),
+        ("uint8", [255.49, -0.5, True], [255.5, np.int8(-1), 1 - 1j]),
+        ("int4", [7, -8], [8, -9]),
+        ("int64", [np.uint64(2**63 - 1), -(2.0**63)], [np.uint64(2**63), 2.0**63]),
+        ("uint64", [np.uint64(2**64 - 1)], [2.0**64]),
+        ("float16", [6e4 + 6e4j, 65519], [7e4j, 65520]),
+        ("float32", [3.4028235e38], [3.4028236e38]),
+        ("float4_e2m1fn", [6.9], [7.0]),
+        ("float64", [np.finfo(np.float64).max], [np.inf]),
+    ],
+)
+def test_the_ends_of_other_types(tmp_path, target, fitting, too_large):
+    assert overflowing(tmp_path, [*too_large, *fitting], target) == list(range(len(too_large)))
+
+
+def test_says_what_it_could_not_check(tmp_path):
+    tensors = {"w": np.ones(2), "scales": np.ones(2, ml_dtypes.float8_e8m0fnu)}
+    path = save_as("safetensors", tensors, tmp_path)
+    assert "in 1 tensor; not checked: 1 tensor of type float8_e8m0fnu" in text_of("check", path)
+    assert json_of("check", path)["unchecked"] == ["scales"]

@@ -1,0 +1,87 @@
+"""`tenfold diff`."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from checkpoint_support import PIECE, save_as
+from cli_support import rows_of, text_of
+
+NAN, INF = np.nan, np.inf
+f4, f8 = np.float32, np.float64
+
+
+def bf16(values):
+    return np.array(values, ml_dtypes.bfloat16)
+
+
+def e8m0(values):
+    return np.array(values, ml_dtypes.float8_e8m0fnu)
+
+
+# a, b, options, then the status, how many differ, the largest gap, and where it is.
+CASES = {
+    "same": (f4([NAN, INF, 0]), f4([NAN, INF, 0]), "", "equal", 0, None, None),
+    "first of the largest": (f4([0, 0, 0, 0]), f4([1, 0, -3, 3]), "", "different", 3, 3, [2]),
+    "scalar": (np.array(1.0), np.array(3.0), "", "different", 1, 2, []),
+    "sign of zero": (f4([1, 0.0]), f4([1, -0.0]), "", "different", 1, 0, [1]),
+    "zeros are close": (f4([0.0, NAN]), f4([-0.0, -NAN]), "--atol 0", "close", 0, 0, [0]),
+    "beside NaN": (f4([NAN, INF, 1]), f4([NAN, INF, 2]), "", "different", 1, 1, [2]),
+    "new NaN": (f4([1, 1]), f4([9, NAN]), "--atol 99", "different", 1, None, [1]),
+    "new Inf": (f4([1, INF]), f4([INF, -INF]), "--rtol 1", "different", 2, None, [0]),
+    "within atol": (f4([1, 2]), f4([1, 2.5]), "--atol 0.5", "close", 0, 0.5, [1]),
+    "rtol is of b": (f4([1, 2]), f4([2, 1]), "--rtol 0.5", "different", 1, 1, [1]),
+    "worst failure": (f4([990, 1]), f4([999, 2]), "--rtol 0.1", "different", 1, 1, [1]),
+    "past float32": (f4([2.0**127]), f4([-(2.0**127)]), "", "different", 1, 2.0**128, [0]),
+    "int8": (np.int8([-128]), np.int8([127]), "", "different", 1, 255, [0]),
+    "int64": (np.int64([2**62]), np.int64([2**62 + 1]), "--atol 0.5", "different", 1, 1, [0]),
+    "uint64": (np.uint64([0]), np.uint64([2**64 - 1]), "", "different", 1, 2.0**64, [0]),
+    "bool": (np.bool_([1, 0]), np.bool_([1, 1]), "", "different", 1, 1, [1]),
+    "complex": (np.complex64([1, 3]), np.complex64([1, 4j]), "", "different", 1, 5, [1]),
+    "only the type": (f4([1, NAN]), f8([1, NAN]), "", "other_dtype", 0, None, None),
+    "rounded": (f4([1, 257]), bf16([1, 256]), "", "other_dtype", 1, 1, [1]),
+    "rounded but close": (f4([1, 257]), bf16([1, 256]), "--rtol 0.01", "close", 0, 1, [1]),
+    "shape": (f4([1, 2]), f4([[1, 2]]), "--atol 9", "other_shape", None, None, None),
+    "bytes": (e8m0([1, 2, 4]), e8m0([1, 4, 8]), "--atol 9", "different", 2, None, [1]),
+    "same bytes": (e8m0([1]), e8m0([1]), "", "equal", 0, None, None),
+    "bytes and values": (e8m0([1]), f4([1]), "--atol 9", "other_dtype", None, None, None),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_one_pair_of_tensors(tmp_path, case):
+    a, b, options, *want = case
+    paths = [save_as("safetensors", {"w": x}, tmp_path, stem) for x, stem in [(a, "a"), (b, "b")]]
+    status = 0 if want[0] in ("equal", "close") else 1
+    row = rows_of("diff", *paths, *options.split(), status=status)["w"]
+    assert [row[field] for field in ("status", "differing", "max_gap", "at")] == want
+    assert row["b_dtype"] == (None if a.dtype == b.dtype else b.dtype.name)
+    assert row["b_shape"] == (None if a.shape == b.shape else list(b.shape))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+def test_agrees_with_numpy_across_pieces_and_layouts(tmp_path, dtype):
+    rng = np.random.default_rng(0)
+    b = rng.normal(size=(7, PIECE // 5)).astype(dtype)
+    a = (b + rng.normal(0, 1e-3, b.shape) * np.arange(7)[:, None]).real.astype(np.float32)
+    paths = save_as("fortran.npz", {"w": a}, tmp_path), save_as("pt", {"w": b}, tmp_path)
+    row = rows_of("diff", *paths, "--rtol", 1e-3, "--atol", 2e-3, status=1)["w"]
+    far = ~np.isclose(a, b, rtol=1e-3, atol=2e-3)
+    gaps = abs(a - b) * far
+    assert (row["differing"], row["max_gap"]) == (far.sum(), gaps.max())
+    assert tuple(row["at"]) == np.unravel_index(gaps.argmax(), gaps.shape)
+
+
+def test_the_table(tmp_path):
+    a = save_as("npz", {"same": f4([1]), "old": f4([1]), "w": f4([[1, 2]])}, tmp_path)
+    b = save_as("pt", {"same": f4([1]), "new": f4([1]), "w": f4([[1, 2.5]])}, tmp_path)
+    assert text_of("diff", a, b, status=1).splitlines() == [
+        "name  dtype    shape  status     differing  max_gap  at     b_dtype  b_shape",
+        "new   float32  [1]    only_in_b          -        -  -            -        -",
+        "old   float32  [1]    only_in_a          -        -  -            -        -",
+        "same  float32  [1]    equal              0        -  -            -        -",
+        "w     float32  [1,2]  different          1      0.5  [0,1]        -        -",
+        "4 tensors: 1 different, 1 equal, 1 only_in_a, 1 only_in_b",
+    ]
+    assert list(rows_of("diff", a, b, "--filter", "same")) == ["same"]
