@@ -61,4 +61,6 @@ build-dev: .venv/.dev
 	@touch $@
 
 clean:
-	rm -rf build .venv
+	rm -rf build .venv .venv-gpu .deps
+
+include gpu.mk

@@ -3,7 +3,9 @@
 
 find_package(hwy 1.0.3 CONFIG QUIET)
 add_library(tenfold_highway INTERFACE)
-if(hwy_FOUND)
+if(TENFOLD_DEPS)
+  set(highway_headers ${TENFOLD_DEPS}/highway)
+elseif(hwy_FOUND)
   get_target_property(highway_headers hwy::hwy INTERFACE_INCLUDE_DIRECTORIES)
 else()
   message(STATUS "Downloading Highway. To build offline, install it (Debian: libhwy-dev).")

@@ -46,6 +46,13 @@ add_library(tenfold STATIC
   cpu/reduce/writer.cc
   cpu/thread_count.cc
   cpu/thread_pool.cc
+  gpu/fingerprint.cc
+  gpu/layers.cc
+  gpu/reduce.cc
+  gpu/schedule.cc
+  gpu/session.cc
+  gpu/transfer.cc
+  ops/device_tensor.cc
   ops/fingerprint.cc
   ops/reduce.cc
   ops/results.cc)
@@ -55,9 +62,20 @@ target_compile_features(tenfold PUBLIC cxx_std_20)
 target_link_libraries(tenfold PRIVATE
   $<BUILD_INTERFACE:tenfold_internal> $<BUILD_INTERFACE:tenfold_highway> Threads::Threads)
 
-foreach(family Sum Product Complex Extreme Integer Search Moments Stats LogSumExp Xor OrderedHash)
+set(tenfold_families
+  Sum Product Complex Extreme Integer Search Moments Stats LogSumExp Xor OrderedHash)
+foreach(family ${tenfold_families})
   add_library(tenfold_${family} OBJECT cpu/reduce/family.cc)
   target_compile_definitions(tenfold_${family} PRIVATE TENFOLD_FAMILY=k${family})
   target_link_libraries(tenfold_${family} PRIVATE tenfold_internal tenfold_highway)
   target_sources(tenfold PRIVATE $<TARGET_OBJECTS:tenfold_${family}>)
 endforeach()
+
+set_source_files_properties(gpu/layers.cc PROPERTIES COMPILE_DEFINITIONS
+  "TENFOLD_HAS_CUDA=$<BOOL:${TENFOLD_CUDA}>;TENFOLD_HAS_SYCL=$<BOOL:${TENFOLD_SYCL}>")
+if(TENFOLD_CUDA)
+  include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
+endif()
+if(TENFOLD_SYCL)
+  include(${PROJECT_SOURCE_DIR}/cmake/Sycl.cmake)
+endif()

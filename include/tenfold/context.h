@@ -21,8 +21,11 @@ class Executor {
 struct Context {
   int threads = 0;  // at most this many; 0 means the executor's concurrency or get_num_threads()
   Executor* executor = nullptr;
-  std::pmr::memory_resource* allocator = nullptr;  // used on the calling thread only
-  std::string_view isa = {};                       // caps the instruction set, as TENFOLD_ISA does
+  // Used on the calling thread only. For data on a device it must give that device's memory, in
+  // the stream's order: memory comes back while work that uses it is still queued.
+  std::pmr::memory_resource* allocator = nullptr;
+  std::string_view isa = {};  // caps the instruction set, as TENFOLD_ISA does
+  void* stream = nullptr;     // for data on a device: a cudaStream_t, or a sycl::queue's address
 };
 
 inline constexpr int kMaxThreads = 1024;

@@ -13,6 +13,7 @@ enum class ErrorCode {
   kInvalidType = 3,
   kUnsupportedDevice = 4,
   kOutOfMemory = 5,
+  kDeviceFailure = 6,
 };
 
 class Error : public std::runtime_error {

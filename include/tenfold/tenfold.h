@@ -1,6 +1,7 @@
 // All of the public API.
 #pragma once
 
+#include "tenfold/back_ends.h"
 #include "tenfold/context.h"
 #include "tenfold/dtype.h"
 #include "tenfold/error.h"

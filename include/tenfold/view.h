@@ -62,6 +62,8 @@ enum class DeviceType : int32_t { kCpu = 1, kCuda = 2, kSycl = 14 };
 struct Device {
   DeviceType type = DeviceType::kCpu;
   int32_t index = 0;
+
+  bool operator==(const Device& other) const = default;
 };
 
 // Strides may be negative, zero or unaligned. Leaving them out means row-major order.
@@ -88,9 +90,12 @@ template <class T>
 struct ShapedSpan {
   T* data;
   Dims shape;
+  Device device = {};
 
-  operator View() const { return {data, dtype_of<std::remove_const_t<T>>(), shape}; }
-  operator MutableView() const { return {data, dtype_of<T>(), shape}; }
+  ShapedSpan on(Device where) const { return {data, shape, where}; }
+
+  operator View() const { return {data, dtype_of<std::remove_const_t<T>>(), shape, {}, device}; }
+  operator MutableView() const { return {data, dtype_of<T>(), shape, {}, device}; }
 };
 
 // Views a std::vector, std::span or std::array as a row-major tensor.

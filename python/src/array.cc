@@ -1,5 +1,6 @@
 #include "array.h"
 
+#include "devices.h"
 #include "dlpack.h"
 #include "numpy.h"
 
@@ -10,12 +11,21 @@ nb::object array_rule(const char* name) {
   return rules.attr(name);
 }
 
+void refuse_read_only(const char* name) {
+  throw Error(ErrorCode::kInvalidValue,
+              std::string(name) + ": expected a writable array, got a read-only one");
+}
+
 void import_array(Array& array, nb::handle object, const char* name, Use use) {
   if (import_numpy(array, object, name, use) || import_plain_torch(array, object, use)) return;
 
   const nb::object adapted = array_rule("adapt")(object, name, static_cast<int>(use));
   const nb::object source = adapted[0];
-  if (!import_numpy(array, source, name, use)) import_dlpack(array, source, name, use);
+  if (nb::isinstance<nb::tuple>(source)) {
+    import_device_array(array, source, name, use);
+  } else if (!import_numpy(array, source, name, use)) {
+    import_dlpack(array, source, name, use);
+  }
   if (nb::object from_dlpack = adapted[1]; !from_dlpack.is_none()) {
     array.from_dlpack = std::move(from_dlpack);
   }
@@ -23,7 +33,10 @@ void import_array(Array& array, nb::handle object, const char* name, Use use) {
 
 void Result::allocate(const Array& like, DType dtype, const Dims& shape, MutableView& view) {
   void* data = scalar_.data();
-  if (like.is_torch || like.from_dlpack.is_valid()) {
+  if (like.stream.is_valid()) {
+    array_ = new_device_array(like, dtype, shape, &data);
+    view.device = like.device;
+  } else if (like.is_torch || like.from_dlpack.is_valid()) {
     tensor_ = std::make_unique<Tensor>(dtype, shape);
     data = tensor_->data();
   } else if (!shape.empty()) {
@@ -37,7 +50,7 @@ void Result::allocate(const Array& like, DType dtype, const Dims& shape, Mutable
 nb::object Result::release(const Array& like, const MutableView& view) {
   if (like.is_torch) return export_torch(std::move(tensor_));
   if (tensor_) return like.from_dlpack(export_dlpack(std::move(tensor_)));
-  return view.shape.empty() ? new_numpy_scalar(view.dtype, view.data) : std::move(array_);
+  return array_.is_valid() ? std::move(array_) : new_numpy_scalar(view.dtype, view.data);
 }
 
 }  // namespace tenfold::python

@@ -16,6 +16,7 @@ enum class Use : uint8_t { kRead, kDifferentiate, kWrite };
 
 struct Array {
   MutableView view() const { return {data, dtype, shape, byte_strides, device}; }
+  Context context() const { return {.stream = stream_handle}; }
 
   nb::object owner;  // keeps the memory alive
   void* data = nullptr;
@@ -23,6 +24,8 @@ struct Array {
   Dims shape;
   Dims byte_strides;
   Device device;
+  nb::object stream;  // a _devices.Stream, if it is on a GPU
+  void* stream_handle = nullptr;
   bool is_torch = false;
   nb::object from_dlpack;  // makes the caller's kind of array; unset for NumPy's
 };
@@ -30,16 +33,19 @@ struct Array {
 // `name` is the argument that an error blames.
 void import_array(Array& array, nb::handle object, const char* name, Use use);
 
+[[noreturn]] void refuse_read_only(const char* name);
+
 // A function of tenfold._arrays, which has the rules for all but the plainest arrays.
 nb::object array_rule(const char* name);
 
-// For a small array, giving the GIL up and taking it back can cost more than the work.
+// For a small array, giving the GIL up and taking it back can cost more than the work. A call on a
+// device may wait for work that needs the GIL.
 class GilReleaseIfLarge {
  public:
   explicit GilReleaseIfLarge(const Array& array) {
     double count = 1;
     for (const int64_t size : array.shape) count *= static_cast<double>(std::max<int64_t>(size, 1));
-    if (count >= 16384) released_.emplace();
+    if (count >= 16384 || array.stream.is_valid()) released_.emplace();
   }
 
  private:

@@ -3,13 +3,14 @@
 #include <string>
 
 #include "arguments.h"
+#include "devices.h"
 
 namespace tenfold::python {
 namespace {
 
 void run(Op op, const Array& x, std::span<const MutableView> outs, const Options& options) {
   const GilReleaseIfLarge released(x);
-  reduce_into(op, {x.data, x.dtype, x.shape, x.byte_strides, x.device}, outs, options);
+  reduce_into(op, {x.data, x.dtype, x.shape, x.byte_strides, x.device}, outs, options, x.context());
 }
 
 // kMost bounds the number of results, so that the usual call sets only one up.
@@ -41,6 +42,7 @@ nb::object into_out(const OpInfo& op, const Array& x, const Options& options, nb
   std::array<MutableView, kMaxResults> views;
   for (size_t i = 0; i < count; ++i) {
     import_array(targets[i], objects[i], "out", Use::kWrite);
+    expect_same_stream(targets[i], x, "out");
     views[i] = targets[i].view();
   }
   run(op.op, x, std::span(views).first(count), options);
@@ -73,11 +75,16 @@ nb::object call(const OpInfo& op, const Arguments& arguments) {
   import_array(x, arguments[kX], "x", op.differentiable() ? Use::kDifferentiate : Use::kRead);
   if (is_given(arguments[kWhere])) {
     import_array(mask, arguments[kWhere], "where", Use::kRead);
+    expect_same_stream(mask, x, "where");
     options.where = mask.view();
   }
-  if (is_given(arguments[kOut])) return into_out(op, x, options, arguments[kOut]);
-  return op.results.size() == 1 ? into_new_arrays<1>(op, x, options)
-                                : into_new_arrays<kMaxResults>(op, x, options);
+  nb::object results = is_given(arguments[kOut]) ? into_out(op, x, options, arguments[kOut])
+                       : op.results.size() == 1  ? into_new_arrays<1>(op, x, options)
+                                                 : into_new_arrays<kMaxResults>(op, x, options);
+  if (x.stream.is_valid()) {
+    note_queued(x, nb::make_tuple(x.owner, options.where ? mask.owner : nb::none(), results));
+  }
+  return results;
 }
 
 }  // namespace tenfold::python

@@ -61,17 +61,18 @@ std::optional<DType> dtype_from(nb::dlpack::dtype dtype) {
   return std::nullopt;
 }
 
+// Pinned memory is the CPU's.
+bool is_on_cpu(int32_t device_type) {
+  return device_type == nb::device::cpu::value || device_type == nb::device::cuda_host::value;
+}
+
 void describe(Array& array, DType dtype, void* data, std::span<const int64_t> shape,
-              const int64_t* strides, nb::dlpack::device device) {
+              const int64_t* strides) {
   array.dtype = dtype;
   array.data = data;
   array.shape = shape;
   for (size_t i = 0; strides != nullptr && i < shape.size(); ++i) {
     array.byte_strides.push_back(strides[i] * size_of(dtype));
-  }
-  // Pinned memory is the CPU's.
-  if (device.device_type != nb::device::cuda_host::value) {
-    array.device = {static_cast<DeviceType>(device.device_type), device.device_id};
   }
 }
 
@@ -82,11 +83,16 @@ void import_as(Array& array, nb::handle object, const char* name, const char* ex
     object.attr("__dlpack__")();  // its own error says more than ours can
     throw Error(ErrorCode::kInvalidValue, std::string(name) + ": expected " + expected);
   }
+  if (!is_on_cpu(source.device_type())) {
+    throw Error(
+        ErrorCode::kUnsupportedDevice,
+        std::string(name) + ": expected data on the CPU, or a torch, CuPy or dpctl array, got " +
+            nb::inst_name(object).c_str() + " on another device. Their from_dlpack() converts it.");
+  }
   const std::optional<DType> dtype = dtype_from(source.dtype());
   if (!dtype) refuse_dtype(name, nb::str(nb::getattr(object, "dtype", nb::str("another"))).c_str());
   describe(array, *dtype, const_cast<void*>(static_cast<const void*>(source.data())),
-           {source.shape_ptr(), source.ndim()}, source.stride_ptr(),
-           {source.device_type(), source.device_id()});
+           {source.shape_ptr(), source.ndim()}, source.stride_ptr());
   array.owner = nb::capsule(new NdArray(std::move(source)),
                             [](void* held) noexcept { delete static_cast<NdArray*>(held); });
 }
@@ -140,9 +146,12 @@ bool import_plain_torch(Array& array, nb::handle object, Use use) {
     return false;
   }
   const std::optional<DType> dtype = dtype_from(source.dtype);
-  if (!dtype || kind_of(*dtype) == Kind::kComplex || source.data == nullptr) return false;
+  if (!dtype || kind_of(*dtype) == Kind::kComplex || source.data == nullptr ||
+      !is_on_cpu(source.device.device_type)) {
+    return false;
+  }
   describe(array, *dtype, static_cast<std::byte*>(source.data) + source.byte_offset,
-           {source.shape, static_cast<size_t>(source.ndim)}, source.strides, source.device);
+           {source.shape, static_cast<size_t>(source.ndim)}, source.strides);
   array.owner = nb::borrow(object);
   array.is_torch = true;
   return true;

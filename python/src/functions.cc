@@ -150,6 +150,7 @@ void raise_in_python(const Error& error) {
   nb::object type = nb::borrow(PyExc_ValueError);
   if (error.code() == ErrorCode::kInvalidType) type = nb::borrow(PyExc_TypeError);
   if (error.code() == ErrorCode::kOutOfMemory) type = nb::borrow(PyExc_MemoryError);
+  if (error.code() == ErrorCode::kDeviceFailure) type = nb::borrow(PyExc_RuntimeError);
   if (error.code() == ErrorCode::kInvalidAxis) type = nb::borrow(axis_error);
   PyErr_SetString(type.ptr(), error.what());
 }

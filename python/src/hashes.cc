@@ -15,7 +15,7 @@ std::string fingerprint_of(nb::handle object, uint64_t seed) {
   Array x;
   import_array(x, object, "x", Use::kRead);
   const GilReleaseIfLarge released(x);
-  return fingerprint(x.view(), seed);
+  return fingerprint(x.view(), seed, x.context());
 }
 
 void construct(Fingerprint* self, std::string_view type_name, nb::handle shape,
@@ -30,7 +30,7 @@ void update(Fingerprint& self, nb::handle object, nb::handle offset, bool cast) 
   import_array(block, object, "block", Use::kRead);
   const auto share_at = [&](const auto& where) {
     const GilReleaseIfLarge released(block);
-    return self.share_of(block.view(), where, cast ? Cast::kRound : Cast::kRefuse);
+    return self.share_of(block.view(), where, cast ? Cast::kRound : Cast::kRefuse, block.context());
   };
   self.add(is_sequence(offset)
                ? share_at(parse_shape(offset, "offset"))

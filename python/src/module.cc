@@ -2,6 +2,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "arguments.h"
+#include "devices.h"
 #include "dlpack.h"
 #include "functions.h"
 #include "hashes.h"
@@ -27,6 +28,7 @@ void define(nb::module_& module) {
   module.attr("version") = TENFOLD_VERSION;
   add_reductions(module);
   add_hashes(module);
+  add_devices(module);
   nb::list names;
   for (const DTypeInfo& entry : kDTypes) names.append(entry.name);
   module.attr("dtype_names") = nb::tuple(names);

@@ -56,10 +56,7 @@ bool import_numpy(Array& array, nb::handle object, const char* name, Use use) {
   auto* source = reinterpret_cast<PyArrayObject*>(object.ptr());
   array.dtype = dtype_from(PyArray_DESCR(source), name);
   if (PyArray_ISBYTESWAPPED(source)) return false;
-  if (use == Use::kWrite && !PyArray_ISWRITEABLE(source)) {
-    throw Error(ErrorCode::kInvalidValue,
-                std::string(name) + ": expected a writable array, got a read-only one");
-  }
+  if (use == Use::kWrite && !PyArray_ISWRITEABLE(source)) refuse_read_only(name);
   array.owner = nb::borrow(object);
   array.data = PyArray_DATA(source);
   for (int i = 0; i < PyArray_NDIM(source); ++i) {

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tenfold import _core
+from tenfold import _core, _devices
 
 FromDLPack = Callable[[Any], Any]
 
@@ -27,11 +27,14 @@ class Use(IntEnum):
 
 
 def adapt(x: Any, name: str, use: int) -> tuple[Any, FromDLPack | None]:
-    """Return a plain ndarray or a DLPack object for `x`, and what makes a result of its kind."""
+    """A plain ndarray, DLPack object or DeviceArray for `x`, and what makes a result of its kind."""
     torch = _torch_if_tensor(x)
     if torch is not None:
         _register(torch)
-        return _plain_tensor(torch, x, name, Use(use)), torch.from_dlpack
+        plain = _plain_tensor(torch, x, name, Use(use))
+        return _devices.describe(plain, name) or plain, torch.from_dlpack
+    if described := _devices.describe(x, name):
+        return described, None
     if not isinstance(x, np.ndarray | np.generic) and hasattr(x, "__dlpack__"):
         has_namespace = hasattr(x, "__array_namespace__")
         return x, x.__array_namespace__().from_dlpack if has_namespace else None
@@ -114,8 +117,8 @@ def _plain_tensor(torch: ModuleType, x: Any, name: str, use: Use) -> Any:
         raise TypeError(f"{name}: expected a dense tensor, got a {kind} one")
     if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         raise TypeError(f"{name}: expected a tensor that holds its data, got {type(x).__name__}")
-    if not x.is_cpu:
-        raise ValueError(f"{name}: expected a tensor on the CPU, got one on {x.device}")
+    if not (x.is_cpu or (x.is_cuda and torch.version.hip is None)):
+        raise ValueError(f"{name}: expected a tensor on the CPU or a CUDA device, got {x.device}")
     if use != Use.READ and _records_gradient(torch, x):
         raise RuntimeError(
             f"{name}: this tensor is recording a gradient, which tenfold would drop. "

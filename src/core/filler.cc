@@ -26,8 +26,7 @@ uint64_t bits_of(Filler filler, DType real) {
   return filler == Filler::kLowest ? sign | format.top : format.top;
 }
 
-}  // namespace
-
+// Filler::kHighestThenLowest is a pair, as Conversion::kTwice makes them.
 std::array<std::byte, 16> filler_bytes(Filler filler, DType dtype) {
   const bool pair = filler == Filler::kHighestThenLowest;
   const DType real = pair && is_inexact(dtype) ? widest_of(dtype) : real_of(dtype);
@@ -39,6 +38,17 @@ std::array<std::byte, 16> filler_bytes(Filler filler, DType dtype) {
   const size_t size = size_of(pair ? widest_of(dtype) : real);
   for (size_t i = 0; i < parts.size(); ++i) std::memcpy(&bytes[i * size], &parts[i], size);
   return bytes;
+}
+
+}  // namespace
+
+std::array<std::byte, 16> skipped_bytes(const Recipe& recipe) {
+  return filler_bytes(recipe.filler,
+                      recipe.conversion == Conversion::kTwice ? recipe.input : recipe.source);
+}
+
+std::array<std::byte, 16> not_found_bytes(const Recipe& recipe) {
+  return filler_bytes(is_inexact(recipe.input) ? Filler::kMinusNaN : recipe.filler, recipe.input);
 }
 
 }  // namespace tenfold

@@ -8,7 +8,10 @@
 
 namespace tenfold {
 
-// One element of this type. Filler::kHighestThenLowest is a pair, as Conversion::kTwice makes them.
-std::array<std::byte, 16> filler_bytes(Filler filler, DType dtype);
+// One element of the type that the reducer reads.
+std::array<std::byte, 16> skipped_bytes(const Recipe& recipe);
+
+// One element of the input's type: the value beside an index of -1.
+std::array<std::byte, 16> not_found_bytes(const Recipe& recipe);
 
 }  // namespace tenfold

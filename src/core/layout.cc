@@ -22,6 +22,14 @@ std::string describe(std::span<const int64_t> shape) {
   return text + (shape.size() == 1 ? ",)" : ")");
 }
 
+std::string describe(Device device) {
+  if (device.type == DeviceType::kCpu) return "cpu";
+  const std::string index = std::to_string(device.index);
+  if (device.type == DeviceType::kCuda) return "cuda:" + index;
+  if (device.type == DeviceType::kSycl) return "sycl:" + index;
+  return "a device of DLPack type " + std::to_string(static_cast<int>(device.type));
+}
+
 void refuse_dtype_number(DType dtype, std::string_view name) {
   refuse(name, "no dtype has number " + std::to_string(static_cast<int>(dtype)),
          ErrorCode::kInvalidType);
@@ -61,15 +69,12 @@ Dims row_major_strides(std::span<const int64_t> shape, int64_t element_bytes) {
 Operand::Operand(const View& view, std::string_view name)
     : data(static_cast<const std::byte*>(view.data)),
       dtype(view.dtype),
+      device(view.device.type == DeviceType::kCpu ? Device{} : view.device),
       shape(view.shape.data(), view.shape.size()),  // one wide load would wait for both stores
       count(element_count(shape, name)),
       first(data),
       end(data) {
   check_dtype(dtype, name);
-  if (view.device.type != DeviceType::kCpu) {
-    refuse(name, "expected data on the CPU; this build has no other back end",
-           ErrorCode::kUnsupportedDevice);
-  }
   if (view.byte_strides.empty()) {
     strides = row_major_strides(shape, size_of(dtype));
   } else if (view.byte_strides.size() == shape.size()) {
@@ -94,6 +99,12 @@ Operand::Operand(const View& view, std::string_view name)
   }
   first += below;
   end += above;
+}
+
+void Operand::expect_beside(const Operand& x, std::string_view name) const {
+  if (device == x.device) return;
+  refuse(name, "expected data on " + describe(x.device) + ", got data on " + describe(device),
+         ErrorCode::kUnsupportedDevice);
 }
 
 }  // namespace tenfold

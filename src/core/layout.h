@@ -8,8 +8,13 @@
 
 namespace tenfold {
 
+constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
+
 // "(2, 3)", as Python prints it.
 [[gnu::cold]] std::string describe(std::span<const int64_t> shape);
+// "cpu" or "cuda:0".
+[[gnu::cold]] std::string describe(Device device);
 
 // In these, `name` is the argument that an error blames.
 [[noreturn]] void refuse_dtype_number(DType dtype, std::string_view name);
@@ -24,10 +29,14 @@ Dims row_major_strides(std::span<const int64_t> shape, int64_t element_bytes);
 struct Operand {
   Operand(const View& view, std::string_view name);
 
+  // Throws unless it is where `x` is.
+  void expect_beside(const Operand& x, std::string_view name) const;
+
   bool overlaps(const Operand& other) const { return first < other.end && other.first < end; }
 
   const std::byte* data;
   DType dtype;
+  Device device;
   std::span<const int64_t> shape;
   Dims strides;
   int64_t count;

@@ -37,7 +37,7 @@ uint64_t geometric_sum(int64_t count, int64_t step) {
 }
 
 Shard place(const Operand& block, DType dtype, int64_t origin, const Dims& strides) {
-  Shard shard{block.data, block.dtype, dtype, block.count, origin, {}};
+  Shard shard{block.data, block.device, block.dtype, dtype, block.count, origin, {}};
   for (size_t i = 0; i < strides.size(); ++i) {
     if (block.shape[i] > 1) shard.axes.add(block.shape[i], block.strides[i], 0, strides[i]);
   }

@@ -18,6 +18,7 @@ struct Shard {
   uint64_t position_checksum() const;
 
   const std::byte* data;
+  Device device;
   DType from;
   DType to;
   int64_t count;

@@ -48,7 +48,21 @@ Tensor::Tensor(DType dtype, const Dims& shape, std::pmr::memory_resource* alloca
       size_(element_count(shape, "shape")),
       buffer_(byte_count(dtype, size_), allocator) {}
 
+Tensor& Tensor::operator=(Tensor&& other) noexcept {
+  buffer_ = std::move(other.buffer_);  // first, while the old one's queue lives
+  queue_ = std::move(other.queue_);
+  dtype_ = other.dtype_;
+  shape_ = other.shape_;
+  size_ = other.size_;
+  device_ = other.device_;
+  return *this;
+}
+
 void Tensor::expect(DType dtype, int64_t size) const {
+  if (device_.type != DeviceType::kCpu) {
+    throw Error(ErrorCode::kUnsupportedDevice,
+                "the tensor is on " + describe(device_) + ": call to_host() first");
+  }
   if (dtype != dtype_) {
     throw Error(ErrorCode::kInvalidType, "the tensor holds " + std::string(info(dtype_).name) +
                                              ", not " + std::string(info(dtype).name));

@@ -6,6 +6,7 @@
 
 #include "core/shard.h"
 #include "cpu/hash/shard_sum.h"
+#include "gpu/fingerprint.h"
 #include "reducers/prelude.h"
 #include "tenfold/hash.h"
 
@@ -24,7 +25,10 @@ std::string digest(uint64_t label, uint64_t sum) {
 }
 
 uint64_t sum_of(const Shard& shard, uint64_t seed, const Context& context) {
-  return shard.count == 0 ? 0 : cpu::shard_sum(shard, seed, context);
+  if (shard.count == 0) return 0;
+  if (shard.device.type == DeviceType::kCpu) return cpu::shard_sum(shard, seed, context);
+  gpu::Session session(shard.device, context);
+  return gpu::shard_sum(session, shard, seed);
 }
 
 Fingerprint::Share weigh(const Shard& shard, Cast cast, uint64_t seed, const Context& context) {

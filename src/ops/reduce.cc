@@ -7,12 +7,14 @@
 #include "core/plan.h"
 #include "core/recipe.h"
 #include "cpu/reduce/reduce.h"
+#include "gpu/reduce.h"
 #include "ops/results.h"
 
 namespace tenfold {
 namespace {
 
 void check_mask(const Operand& where, const Operand& x) {
+  where.expect_beside(x, "where");
   if (where.dtype != DType::kBool) {
     throw Error(ErrorCode::kInvalidType,
                 "where: expected dtype bool, got " + std::string(info(where.dtype).name));
@@ -66,6 +68,7 @@ class Call {
     bool in_place = options_.nan_policy != NanPolicy::kRaise;
     for (size_t i = 0; i < outs.size(); ++i) {
       const Operand out(outs[i], "out");
+      out.expect_beside(x_, "out");
       check_out(out, dtype(i), shape_);
       for (const MutableView& earlier : outs.first(i)) check_apart(out, Operand(earlier, "out"));
       in_place &= !out.overlaps(x_) && !(where_ && out.overlaps(*where_)) &&
@@ -85,7 +88,7 @@ class Call {
 
  private:
   DType dtype(size_t result) const { return result_dtype(op_.op, x_.dtype, options_, result); }
-  Tensor allocate(size_t result) const { return {dtype(result), shape_, context_.allocator}; }
+  Tensor allocate(size_t result) const { return {dtype(result), shape_, x_.device, context_}; }
 
   void expect_results(size_t count, const char* name) const {
     if (count == op_.results.size()) return;
@@ -100,7 +103,7 @@ class Call {
     for (size_t i = 0; i < outs.size(); ++i) views[i] = results[i].emplace(allocate(i));
     run(std::span(views).first(outs.size()));
     for (size_t i = 0; i < outs.size(); ++i) {
-      copy_result(Operand(outs[i], "out"), Operand(views[i], "out"));
+      copy_result(Operand(outs[i], "out"), Operand(views[i], "out"), context_);
     }
   }
 
@@ -108,14 +111,20 @@ class Call {
     const Recipe recipe = make_recipe(op_.op, x_.dtype, outs, length_, options_);
     if (x_.count == 0) {
       for (size_t i = 0; i < outs.size(); ++i) {
-        fill_result(Operand(outs[i], "out"), op_.results[i].of_nothing, recipe, i);
+        fill_result(Operand(outs[i], "out"), op_.results[i].of_nothing, recipe, i, context_);
       }
       return;
     }
     const Plan plan(x_, where_ ? &*where_ : nullptr, reduced_, outs, recipe.ordered());
-    if (!cpu::reduce(plan, recipe, context_)) {
+    const bool on_cpu = x_.device.type == DeviceType::kCpu;
+    if (!(on_cpu ? cpu::reduce(plan, recipe, context_) : reduce_on_device(plan, recipe))) {
       throw Error(ErrorCode::kInvalidValue, "x: expected no NaN, as nan_policy is 'raise'");
     }
+  }
+
+  [[gnu::noinline]] bool reduce_on_device(const Plan& plan, const Recipe& recipe) const {
+    gpu::Session session(x_.device, context_);
+    return gpu::reduce(session, plan, recipe);
   }
 
   const OpInfo& op_;

@@ -7,6 +7,7 @@
 #include "core/fingerprint.h"
 #include "cpu/convert.h"
 #include "cpu/copy.h"
+#include "gpu/transfer.h"
 
 namespace tenfold {
 namespace {
@@ -32,7 +33,6 @@ bool may_alias_itself(const Operand& out) {
 }
 
 void copy(const Operand& out, const std::byte* from, const Dims* strides) {
-  if (out.count == 0) return;
   cpu::Box box;
   for (size_t i = 0; i < out.shape.size(); ++i) {
     box.add({out.shape[i], out.strides[i], strides != nullptr ? (*strides)[i] : 0});
@@ -75,7 +75,8 @@ bool is_row_major(const Operand& out) {
   return true;
 }
 
-void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, size_t index) {
+void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, size_t index,
+                 const Context& context) {
   if (out.count == 0) return;
   std::array<std::byte, size_of(DType::kComplex128)> element;
   if (result == OfNothing::kNaN || result == OfNothing::kMinusInfinity) {
@@ -92,9 +93,16 @@ void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, siz
     cpu::Converter(out.dtype, DType::kInt64, cpu::Isa::kBaseline)(
         element.data(), reinterpret_cast<const std::byte*>(&number), 1);
   }
-  copy(out, element.data(), nullptr);
+  if (out.device.type == DeviceType::kCpu) return copy(out, element.data(), nullptr);
+  gpu::Session session(out.device, context);
+  gpu::fill(session, out, element.data());
 }
 
-void copy_result(const Operand& out, const Operand& from) { copy(out, from.data, &from.strides); }
+void copy_result(const Operand& out, const Operand& from, const Context& context) {
+  if (out.count == 0) return;
+  if (out.device.type == DeviceType::kCpu) return copy(out, from.data, &from.strides);
+  gpu::Session session(out.device, context);
+  gpu::copy(session, out, from);
+}
 
 }  // namespace tenfold

@@ -13,9 +13,10 @@ void check_apart(const Operand& out, const Operand& other_out);
 bool is_row_major(const Operand& out);
 
 // Writes the result of reducing no elements, cast from the type that the reducer would give.
-void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, size_t index);
+void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, size_t index,
+                 const Context& context);
 
 // Between arrays of one dtype and shape.
-void copy_result(const Operand& out, const Operand& from);
+void copy_result(const Operand& out, const Operand& from, const Context& context);
 
 }  // namespace tenfold

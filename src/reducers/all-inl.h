@@ -6,6 +6,7 @@
 // clang-format off
 #include "reducers/leaf-inl.h"
 #include "reducers/cast-inl.h"
+#include "reducers/stored-inl.h"
 #include "reducers/sum-inl.h"
 #include "reducers/product-inl.h"
 #include "reducers/extreme-inl.h"

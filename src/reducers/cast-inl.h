@@ -44,26 +44,35 @@ TENFOLD_INLINE As<float, V> decode_minifloat(V bits) {
   }
 }
 
+TENFOLD_INLINE int64_t encode_minifloat(const FloatFormat& to, double value) {
+  using Bits = Scalar<int64_t>;
+  const Real magnitude = absolute(Real{value});
+  const int64_t least = 1024 - to.bias;
+  const int64_t exponent =
+      lesser(greater(shift_right<52>(bits_as<int64_t>(magnitude)), {least}), Bits{1025 + to.bias})
+          .value;
+  // Adding this leaves the rounded significand in the low bits.
+  const Bits rounder{(exponent + 52 - to.fraction_bits) << 52};
+  const Bits significand = bits_as<int64_t>(magnitude + bits_as<double>(rounder)) - rounder;
+  const Bits rounded = significand + Bits{(exponent - least) << to.fraction_bits};
+
+  const Bits nan = Bits::splat(to.quiet_nan);
+  const Bits sign = spread_sign(bits_as<int64_t>(Real{value})) & Bits::splat(to.magnitude_mask + 1);
+  const Bits number = lesser(rounded, Bits::splat(to.top)) | sign;
+  const bool is_number = both(value == value, either(to.has_infinity, rounded < nan));
+  return select(is_number, number, nan).value;
+}
+
 template <DType kDType>
 TENFOLD_INLINE Stored<kDType> encode_minifloat(double value) {
   constexpr FloatFormat kTo = kFormat<kDType>;
-  using Bits = Scalar<int64_t>;
-  const Real magnitude = absolute(Real{value});
-  constexpr int64_t kLeast = 1024 - kTo.bias;
-  const int64_t exponent =
-      lesser(greater(shift_right<52>(bits_as<int64_t>(magnitude)), {kLeast}), Bits{1025 + kTo.bias})
-          .value;
-  // Adding this leaves the rounded significand in the low bits.
-  const Bits rounder{(exponent + 52 - kTo.fraction_bits) << 52};
-  const Bits significand = bits_as<int64_t>(magnitude + bits_as<double>(rounder)) - rounder;
-  const Bits rounded = significand + Bits{(exponent - kLeast) << kTo.fraction_bits};
+  return static_cast<Stored<kDType>>(encode_minifloat(kTo, value));
+}
 
-  const Bits nan = Bits::splat(kTo.quiet_nan);
-  const Bits sign =
-      spread_sign(bits_as<int64_t>(Real{value})) & Bits::splat(kTo.magnitude_mask + 1);
-  const Bits number = lesser(rounded, Bits::splat(kTo.top)) | sign;
-  const bool is_number = both(value == value, either(kTo.has_infinity, rounded < nan));
-  return static_cast<Stored<kDType>>(select(is_number, number, nan).value);
+// The bits of a float, with any NaN made the positive quiet one.
+template <class T>
+TENFOLD_INLINE T with_plain_nan(const FloatFormat& format, T bits) {
+  return (bits & format.magnitude_mask) > format.top ? static_cast<T>(format.quiet_nan) : bits;
 }
 
 // Rounds to odd, so that rounding again to a narrower float is as good as rounding once.
@@ -90,7 +99,7 @@ TENFOLD_INLINE Stored<kTo> cast(Stored<kFrom> x) {
     return {cast<kToPart, kFrom>(x), 0};
   } else if constexpr (From::kMinifloat && kTo == kFrom) {
     constexpr FloatFormat kSame = kFormat<kTo>;
-    return (x & kSame.magnitude_mask) > kSame.top ? Stored<kTo>{kSame.quiet_nan} : x;
+    return with_plain_nan(kSame, x);
   } else if constexpr (From::kMinifloat) {
     return cast<kTo, DType::kFloat32>(decode_minifloat<kFrom>(Scalar<int32_t>{x}).value);
   } else if constexpr (kFrom == DType::kBool) {
@@ -103,7 +112,8 @@ TENFOLD_INLINE Stored<kTo> cast(Stored<kFrom> x) {
     return encode_minifloat<kTo>(x);
   } else if constexpr (From::kKind == Kind::kFloat) {
     const auto value = static_cast<Stored<kTo>>(x);
-    constexpr Scalar<Unsigned<To::kSize>> kQuiet{kFormat<kTo>.quiet_nan};
+    constexpr Scalar<Unsigned<To::kSize>> kQuiet{
+        static_cast<Unsigned<To::kSize>>(kFormat<kTo>.quiet_nan)};
     return value == value ? value : bits_as<Stored<kTo>>(kQuiet).value;
   } else {
     return static_cast<Stored<kTo>>(x);

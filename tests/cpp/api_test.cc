@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "tenfold/tenfold.h"
+#include "samples.h"
 
 namespace {
 std::atomic<int> global_allocations{0};
@@ -37,15 +37,7 @@ std::vector<T> values_of(const Tensor& tensor) {
   return {tensor.values<T>().begin(), tensor.values<T>().end()};
 }
 
-template <class Call>
-std::optional<ErrorCode> code_of(const Call& call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error.code();
-  }
-  return std::nullopt;
-}
+using testing::code_of;
 
 const std::vector<float> kSix{1, -2, 3, 4, 0, -6};
 
@@ -128,7 +120,7 @@ TEST(Api, RefusesBadCallsWithACode) {
   EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, huge}), kInvalidValue);
   EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, x.shape}), kInvalidValue);
   EXPECT_EQ(of({kSix.data(), static_cast<DType>(99), six}), kInvalidType);
-  EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, {}, {DeviceType::kCuda}}), kUnsupportedDevice);
+  EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, {}, {DeviceType{8}}}), kUnsupportedDevice);
   EXPECT_EQ(code_of([&] { sum(x, {}, {.allocator = std::pmr::null_memory_resource()}); }),
             kOutOfMemory);
 }

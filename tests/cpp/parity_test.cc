@@ -78,12 +78,7 @@ TEST_P(Parity, RandomMasksAndNanPolicies) {
     const Layout layout = Layout::any(random_);
     const Storage storage(dtype_, layout.stored, any_values(), random_);
     const Storage mask(DType::kBool, count_of(layout.shape), any_values(), random_);
-    Extras extras{.nan_policy = static_cast<NanPolicy>(std::max<int64_t>(below(4) - 1, 0))};
-    if (extras.nan_policy == NanPolicy::kPropagate || below(2) == 0) {
-      extras.mask = &mask;
-      extras.mask_layout = Layout::contiguous(layout.shape);
-      for (int64_t& stride : extras.mask_layout.strides) stride = below(2) == 0 ? stride : 0;
-    }
+    const Extras extras = Extras::skipping(mask, layout.shape, random_);
     if (const Op op = any_op(); info(op).configurable()) {
       check(op, storage, layout, axes_in(static_cast<unsigned>(below(32)), layout.shape.size()),
             extras);

@@ -121,6 +121,16 @@ Dims Layout::byte_strides(DType dtype) const {
   return bytes;
 }
 
+Extras Extras::skipping(const Storage& mask, const Sizes& shape, Random& random) {
+  Extras extras{.nan_policy = static_cast<NanPolicy>(std::max<int64_t>(below(4, random) - 1, 0))};
+  if (extras.nan_policy == NanPolicy::kPropagate || below(2, random) == 0) {
+    extras.mask = &mask;
+    extras.mask_layout = Layout::contiguous(shape);
+    for (int64_t& stride : extras.mask_layout.strides) stride *= below(2, random);
+  }
+  return extras;
+}
+
 RandomShard::RandomShard(Random& random)
     : dtype(kDTypes[below(kDTypes.size(), random)].dtype),
       layout(below(3, random) > 0

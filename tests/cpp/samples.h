@@ -24,6 +24,17 @@ Dims axes_in(unsigned subset, size_t rank);
 // Whether the operation takes this dtype.
 bool accepts(Op op, DType dtype);
 
+// That of the error that it throws, if any.
+template <class Call>
+std::optional<ErrorCode> code_of(const Call& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error.code();
+  }
+  return std::nullopt;
+}
+
 enum class Values : uint8_t {
   kNearOne,  // keeps products in range, and makes each rounding show
   kWild,     // also zeros, and magnitudes from the whole range of the type
@@ -63,6 +74,9 @@ struct Layout {
 };
 
 struct Extras {
+  // A mask that is broadcast at random, a NaN policy, or both.
+  static Extras skipping(const Storage& mask, const Sizes& shape, Random& random);
+
   std::optional<DType> result = {};
   NanPolicy nan_policy = NanPolicy::kPropagate;
   const Storage* mask = nullptr;  // of bools

@@ -1,6 +1,7 @@
 // The sum is exact in any order, so a shard is cut into tiles that suit its layout.
 #include "cpu/hash/shard_sum.h"
 
+#include <bit>
 #include <cstdlib>
 #include <optional>
 
@@ -8,7 +9,6 @@
 #include "cpu/copy.h"
 #include "cpu/hash/run_sum.h"
 #include "cpu/parallel.h"
-#include "cpu/reduce/kernels.h"
 
 namespace tenfold::cpu {
 namespace {

@@ -79,17 +79,19 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
   const cpu::Rows work = all_rows;
   const cpu::Stack stack = target;
 
-  // Rows take turns, since one stream cannot keep memory busy.
-  decltype(row_leaf(reducer, Leaf<V>{})) states[cpu::kStreams];
+  // Rows take turns, since one stream cannot keep memory busy. With turns as long as these, four
+  // streams that look twice as far ahead do better than eight.
+  constexpr int64_t kTurns = cpu::kStreams / 2;
+  decltype(row_leaf(reducer, Leaf<V>{})) states[kTurns];
   for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
-    for (int64_t row = 0; row < work.count; row += cpu::kStreams) {
-      const int64_t streams = std::min(cpu::kStreams, work.count - row);
+    for (int64_t row = 0; row < work.count; row += kTurns) {
+      const int64_t streams = std::min(kTurns, work.count - row);
       std::byte* lanes = stack.bottom.data + (repeat * work.count + row) * kStateBytes<Reducer>;
       int64_t offset = work.offset + repeat * work.step;
       for (int64_t left = work.length; left > 0; left -= kStep, offset += kStepBytes) {
         for (int64_t i = 0; i < streams; ++i) {
           const std::byte* from = work.rows[row + i] + offset;
-          prefetch_chunk<V>(from + work.prefetch);
+          prefetch_chunk<V>(from + 2 * work.prefetch);
           auto state = row_leaf(reducer, load_chunk<V>(reducer, from, left, work.limit));
           if (left < work.length) state = reducer.merge(states[i], state);
           if (left > kStep) {

@@ -16,8 +16,7 @@ void write_found(const Plan& plan, const Recipe& recipe, Isa isa, int64_t first,
   const int bytes = size_of(recipe.input);
   const int result_bytes = size_of(recipe.results()[0].dtype);
   const Converter cast(recipe.results()[0].dtype, recipe.input, isa);
-  const auto nothing =
-      filler_bytes(is_inexact(recipe.input) ? Filler::kMinusNaN : recipe.filler, recipe.input);
+  const auto nothing = not_found_bytes(recipe);
 
   std::array<std::byte, kBatch * sizeof(nothing)> elements;
   std::array<std::byte, kBatch * sizeof(nothing)> results;

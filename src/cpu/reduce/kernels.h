@@ -6,14 +6,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/layout.h"
 #include "core/order.h"
 #include "core/recipe.h"
 #include "cpu/isa.h"
 
 namespace tenfold::cpu {
-
-constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
 
 // No kernel has more lanes than this. Each may touch states and row pointers up to the next
 // multiple of it.

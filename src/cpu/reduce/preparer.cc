@@ -84,8 +84,7 @@ cpu::Preparer::Preparer(const Recipe& recipe, Isa isa, std::atomic<bool>& refuse
   }
   if (recipe.skips()) {
     replace_ = TENFOLD_FOR_ISA(isa, replacer)(recipe.source);
-    filler_ = filler_bytes(recipe.filler,
-                           recipe.conversion == Conversion::kTwice ? recipe.input : recipe.source);
+    filler_ = skipped_bytes(recipe);
   }
 }
 

@@ -66,16 +66,6 @@ class LeafReader {
   Tally tally_{};
 };
 
-template <class T>
-Scalar<T> decode(Plain<T> /*format*/, T stored) {
-  return {stored};
-}
-
-template <DType kDType>
-Scalar<float> decode(Minifloat<kDType> /*format*/, Stored<kDType> stored) {
-  return decode_minifloat<kDType>(Scalar<int32_t>{stored});
-}
-
 template <class Reducer, int kNumber = 0>
 void finish(const Reducer& reducer, Field field, const OneState<Reducer>& state, Tally tally,
             std::byte* to) {
@@ -93,15 +83,11 @@ void finish(const Reducer& reducer, Field field, const OneState<Reducer>& state,
 
 template <class Format, class Reducer>
 void reduce_each(const Plan& plan, const Recipe& recipe, LeafReader& reader) {
-  using V = Scalar<typename Reducer::Input>;
   const Reducer reducer(recipe);
   const auto leaf = [&](int64_t begin, int count) {
     Leaf<typename Format::Stored, Reducer::kParts> stored{};
     reader.read(reinterpret_cast<std::byte*>(&stored), {begin, count});
-    Leaf<V, Reducer::kParts> x;
-    for (int i = 0; i < x.kSize; ++i) x[i] = decode(Format{}, stored[i]);
-    if (count < kLeaf) pad_leaf<Reducer, V>(reducer, x, count);
-    return leaf_state(reducer, x, {begin, count});
+    return state_of_stored<Format>(reducer, stored, {begin, count});
   };
 
   for (int64_t output = 0; output < plan.outputs; ++output) {

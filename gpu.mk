@@ -1,0 +1,51 @@
+# The GPU targets. They share one build folder, so that the CPU's code is compiled once for all.
+GPU_BUILD := build/gpu
+GPU_SITE := $(abspath $(GPU_BUILD))/site
+DEPS := .deps
+SYCL_ROOT ?= $(abspath build/sycl-toolchain)
+JOBS ?= $(shell nproc)
+
+# The runtime compiles each kernel on first use. For a CPU, narrow vectors and a cache shorten that.
+SYCL_ENV := LD_LIBRARY_PATH=$(SYCL_ROOT)/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \
+	OCL_ICD_VENDORS=$${OCL_ICD_VENDORS:-$(SYCL_ROOT)/etc/OpenCL/vendors} \
+	CL_CONFIG_CPU_VECTORIZER_MODE=4 \
+	SYCL_CACHE_PERSISTENT=1 SYCL_CACHE_DIR=$(abspath $(GPU_BUILD))/sycl-cache
+CUDA_MODULES = $(if $(shell nvidia-smi --list-gpus 2>/dev/null | grep '^GPU'),torch cupy)
+GPU_CTEST := ctest --test-dir $(GPU_BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+GPU_PYTHON := PYTHONPATH=$(GPU_SITE) $$(cat $(GPU_BUILD)/python-path)
+
+# $(call build-gpu,modules that Python needs,CMake options,targets), and puts the package in GPU_SITE.
+define build-gpu
+	@[ -d $(DEPS) ] || scripts/require-packages $(BUILD_PACKAGES) libgtest-dev
+	@mkdir -p $(GPU_BUILD)
+	@scripts/gpu-python $(PYTHON) .venv-gpu $(1) >$(GPU_BUILD)/python-path
+	cmake -S . -B $(GPU_BUILD) -G Ninja --log-level=WARNING -DTENFOLD_TESTS=ON -DTENFOLD_PYTHON=ON \
+		-DPython_EXECUTABLE=$$(cat $(GPU_BUILD)/python-path) \
+		-DTENFOLD_DEPS=$(abspath $(wildcard $(DEPS))) $(2) $(CMAKE_ARGS)
+	cmake --build $(GPU_BUILD) --parallel $(JOBS) --target _core $(3)
+	@rm -rf $(GPU_SITE) && mkdir $(GPU_SITE) && cp -r python/tenfold $(GPU_SITE)
+	@cp $(GPU_BUILD)/python/_core.*.so $(GPU_SITE)/tenfold
+endef
+
+.PHONY: test-sycl test-cuda bench-cuda deps
+
+test-sycl: $(SYCL_ROOT)/bin/icpx
+	$(call build-gpu,dpctl,-DTENFOLD_CUDA=OFF -DTENFOLD_SYCL=ON -DTENFOLD_SYCL_COMPILER=$<,tenfold_sycl_tests)
+	$(SYCL_ENV) $(GPU_CTEST) --label-regex sycl
+	$(SYCL_ENV) $(GPU_PYTHON) -m pytest --quiet tests/gpu/python --back-end sycl
+
+test-cuda:
+	$(call build-gpu,$(CUDA_MODULES),-DTENFOLD_CUDA=ON -DTENFOLD_SYCL=OFF,tenfold_cuda_tests cuda_peers)
+	$(GPU_CTEST) --label-regex cuda
+	$(GPU_PYTHON) -m pytest --quiet tests/gpu/python --back-end cuda
+
+bench-cuda:
+	$(if $(CUDA_MODULES),,$(error bench-cuda needs an NVIDIA GPU, and nvidia-smi lists none))
+	$(call build-gpu,$(CUDA_MODULES),-DTENFOLD_CUDA=ON -DTENFOLD_SYCL=OFF,cuda_peers)
+	$(GPU_PYTHON) -m bench.cuda $(GPU_BUILD)/libcuda_peers.so $(BENCH_ARGS)
+
+deps:
+	@scripts/gather-deps $(DEPS)
+
+$(SYCL_ROOT)/bin/icpx:
+	@scripts/install-sycl $(SYCL_ROOT)

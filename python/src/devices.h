@@ -1,0 +1,22 @@
+// Arrays on a GPU. _devices.py knows the frameworks.
+#pragma once
+
+#include "array.h"
+
+namespace tenfold::python {
+
+// From a _devices.DeviceArray.
+void import_device_array(Array& array, nb::handle described, const char* name, Use use);
+
+// Made by the framework that `like` comes from, on its stream.
+nb::object new_device_array(const Array& like, DType dtype, const Dims& shape, void** data);
+
+// Throws if the two are on one device, but on different streams.
+void expect_same_stream(const Array& array, const Array& x, const char* name);
+
+// After a call on a device, with every array that it has used there.
+void note_queued(const Array& x, nb::handle arrays);
+
+void add_devices(nb::module_& module);
+
+}  // namespace tenfold::python

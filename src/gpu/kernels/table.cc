@@ -1,0 +1,37 @@
+// Lists one layer's kernels, and compiles those that belong to no reducer.
+#include "core/layout.h"
+#include "gpu/kernels/fingerprint.h"
+#include "gpu/kernels/transfer.h"
+
+namespace tenfold::TENFOLD_TARGET {
+namespace {
+
+gpu::ReduceKernels find_kernels(const Recipe& recipe) {
+  return with_family(recipe.family, [&]<Family kFamily>(FamilyTag<kFamily> /*family*/) {
+    return family_kernels<kFamily>(recipe);
+  });
+}
+
+void transfer(gpu::Queue& queue, const gpu::TransferJob& job) {
+  launch(queue, divide_up(job.count, kGroupSize), TransferKernel{job});
+}
+
+void put_level(gpu::Queue& queue, const gpu::LevelJob& job) { launch(queue, 1, LevelKernel{job}); }
+
+void sum_pages(gpu::Queue& queue, const gpu::PagesJob& job) {
+  launch(queue, job.groups, PagesKernel{job});
+}
+
+void sum_elements(gpu::Queue& queue, const gpu::ElementsJob& job) {
+  launch(queue, job.groups, ElementsKernel{job});
+}
+
+}  // namespace
+
+const gpu::KernelTable& Queue::kernels() const {
+  static constexpr gpu::KernelTable kTable{find_kernels, transfer, put_level, sum_pages,
+                                           sum_elements};
+  return kTable;
+}
+
+}  // namespace tenfold::TENFOLD_TARGET

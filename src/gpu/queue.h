@@ -1,0 +1,52 @@
+// What the host code needs from a layer, CUDA's or SYCL's. It knows nothing else about them.
+#pragma once
+
+#include <memory>
+#include <memory_resource>
+
+#include "gpu/jobs.h"
+#include "tenfold/context.h"
+
+namespace tenfold::gpu {
+
+class Queue;
+
+// The two kernels of a reducer.
+struct ReduceKernels {
+  using Launch = void (*)(Queue&, const Recipe&, const ReduceJob&);
+
+  Launch direct;   // reads aligned elements as they are
+  Launch general;  // prepares them, or reads partial states
+  int direct_piece;
+  int partial_bytes;
+};
+
+struct KernelTable {
+  ReduceKernels (*reduce)(const Recipe&);
+  void (*transfer)(Queue&, const TransferJob&);
+  void (*put_level)(Queue&, const LevelJob&);
+  void (*sum_pages)(Queue&, const PagesJob&);
+  void (*sum_elements)(Queue&, const ElementsJob&);
+};
+
+// The caller's stream on one device. As a memory resource it is ordered too: memory may be given
+// back while work that uses it is still queued. Failures throw Error.
+class Queue : public std::pmr::memory_resource {
+ public:
+  virtual const KernelTable& kernels() const = 0;
+
+  // Copies to the host, once the queued work is done. Nothing else waits for the device.
+  virtual void read(void* to, const void* from, size_t bytes) = 0;
+
+ private:
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
+
+// Throws if the build has no layer for the device.
+std::shared_ptr<Queue> open_queue(Device device, const Context& context);
+
+// Each layer's own.
+std::shared_ptr<Queue> open_cuda_queue(int index, void* stream);
+std::shared_ptr<Queue> open_sycl_queue(void* queue);
+
+}  // namespace tenfold::gpu

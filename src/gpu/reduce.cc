@@ -1,0 +1,146 @@
+// Queues the passes of a reduction, and then whatever its results still need.
+#include "gpu/reduce.h"
+
+#include <bit>
+#include <cstdlib>
+
+#include "core/filler.h"
+#include "gpu/fingerprint.h"
+#include "gpu/schedule.h"
+#include "gpu/transfer.h"
+#include "reducers/prelude.h"
+
+namespace tenfold::gpu {
+namespace {
+
+Preparation prepare(Session& session, const Plan& plan, const Recipe& recipe) {
+  const int bytes = size_of(recipe.input);
+  const int alignment = std::min(bytes, 8);
+  Preparation preparation{};
+  preparation.input = recipe.input;
+  preparation.bytes = bytes;
+  preparation.aligned = is_aligned(plan.input, plan.kept.span(), kInput, alignment) &&
+                        is_aligned(plan.input, plan.reduced.span(), kInput, alignment);
+  preparation.converts = recipe.converts();
+  preparation.looks_for_nans = recipe.nan_policy != NanPolicy::kPropagate;
+  if (preparation.looks_for_nans) preparation.format = FloatFormat(real_of(recipe.input));
+  preparation.filler = std::bit_cast<Bits>(skipped_bytes(recipe));
+  if (recipe.nan_policy == NanPolicy::kRaise) {
+    preparation.refused = session.scratch<int64_t>(1);
+    fill(session, Operand({preparation.refused, DType::kInt64}, "flag"),
+         std::array<std::byte, sizeof(int64_t)>().data());
+  }
+  return preparation;
+}
+
+// Whether the kernels can cast this result themselves; see kernels/finish.h.
+bool is_cast_in_kernel(const Recipe& recipe, const Recipe::Result& result) {
+  const auto [field, value, dtype] = result;
+  if (field == Field::kAny || field == Field::kAll)
+    return size_of(dtype) == 1 && !is_inexact(dtype);
+  if (recipe.family == Family::kExtreme || !is_inexact(value)) {
+    return keeps_bits(dtype, value) || (dtype == value && is_inexact(value));
+  }
+  return kind_of(dtype) == kind_of(value);
+}
+
+// The others go to scratch as the reducer gives them.
+void choose_targets(Session& session, const Plan& plan, const Recipe& recipe, ReduceJob& job) {
+  for (size_t i = 0; i < recipe.result_count; ++i) {
+    const auto [field, value, dtype] = recipe.result_list[i];
+    if (field == Field::kFound) continue;
+    const auto [data, scale] = plan.targets[i];
+    const int alignment = size_of(real_of(dtype));
+    const bool direct = is_cast_in_kernel(recipe, recipe.result_list[i]) &&
+                        reinterpret_cast<uintptr_t>(data) % alignment == 0 &&
+                        (scale > 1 || is_aligned(data, plan.kept.span(), kOutput, alignment));
+    Target& target = job.targets[static_cast<int>(field)];
+    target = direct ? Target{data, static_cast<int32_t>(scale), false, dtype}
+                    : Target{session.scratch(plan.outputs * size_of(value)), size_of(value), true,
+                             value};
+    if (kind_of(target.dtype) == Kind::kFloat) job.result_format = FloatFormat(target.dtype);
+  }
+}
+
+Direction direction_of(const Plan& plan) {
+  const int64_t along = std::abs(plan.reduced.span().back().stride[kInput]);
+  const int64_t across = plan.kept.span().back().stride[kInput];
+  return across == 0 || (along > 0 && along <= across) ? Direction::kRows : Direction::kColumns;
+}
+
+void run_passes(Session& session, const Plan& plan, const Recipe& recipe, ReduceJob job) {
+  const ReduceKernels kernels = session.kernels().reduce(recipe);
+  const AxisSpan reduced = plan.reduced.span();
+  const int bytes = size_of(recipe.input);
+  if (recipe.keyed() && reduced.size() == 1 && reduced[0].stride[kInput] == bytes &&
+      plan.length * bytes >= session.tuning.paged_run_bytes) {
+    sum_rows(session, plan.length * bytes, job);
+  }
+  while (true) {
+    const bool first = job.partials_in == nullptr;
+    const bool direct = first && job.preparation.aligned && !recipe.prepares();
+    const int piece = direct ? kernels.direct_piece : first ? kLeaf : 1;
+    job.shape = choose_shape(
+        {first ? direction_of(plan) : Direction::kRows, job.outputs, job.length, piece, first},
+        session.tuning);
+    const int64_t splits = job.shape.splits;
+    job.partials_out =
+        splits > 1 ? session.scratch(job.outputs * splits * kernels.partial_bytes) : nullptr;
+    (direct ? kernels.direct : kernels.general)(session.queue(), recipe, job);
+    if (splits == 1) return;
+    job.partials_in = job.partials_out;
+    job.length = splits;
+  }
+}
+
+void cast_from_scratch(Session& session, const Plan& plan, const Target& values, Plan::Target to,
+                       DType dtype) {
+  AxisList axes;
+  int64_t stride = plan.outputs * values.scale;
+  for (const Axis& axis : plan.kept.span()) {
+    axes.add(axis.size, stride /= axis.size, 0, axis.stride[kOutput]);
+  }
+  TransferJob job = transfer_to(session, axes.span(), to, dtype, values.dtype);
+  job.from = values.data;
+  session.kernels().transfer(session.queue(), job);
+}
+
+void fetch_found(Session& session, const Plan& plan, const Recipe& recipe, const Indexer& reduced) {
+  TransferJob job = transfer_to(session, plan.kept.span(), plan.targets[0],
+                                recipe.results()[0].dtype, recipe.input);
+  job.from = plan.input;
+  job.constant = std::bit_cast<Bits>(not_found_bytes(recipe));
+  job.indices = plan.targets[1].data;
+  job.reduced = reduced;
+  session.kernels().transfer(session.queue(), job);
+}
+
+}  // namespace
+
+bool reduce(Session& session, const Plan& plan, const Recipe& recipe) {
+  ReduceJob job{};
+  job.outputs = plan.outputs;
+  job.length = plan.length;
+  job.kept = session.indexer(plan.kept.span());
+  job.reduced = session.indexer(plan.reduced.span());
+  job.input = plan.input;
+  job.mask = plan.mask;
+  job.preparation = prepare(session, plan, recipe);
+  choose_targets(session, plan, recipe, job);
+  run_passes(session, plan, recipe, job);
+
+  for (size_t i = 0; i < recipe.result_count; ++i) {
+    const Recipe::Result& result = recipe.result_list[i];
+    const Target& target = job.targets[static_cast<int>(result.field)];
+    if (target.by_number) cast_from_scratch(session, plan, target, plan.targets[i], result.dtype);
+  }
+  if (recipe.results()[0].field == Field::kFound) fetch_found(session, plan, recipe, job.reduced);
+
+  int64_t refused = 0;
+  if (job.preparation.refused != nullptr) {
+    session.queue().read(&refused, job.preparation.refused, sizeof(refused));
+  }
+  return refused == 0;
+}
+
+}  // namespace tenfold::gpu

@@ -1,0 +1,13 @@
+// The GPU back end of dense reductions.
+#pragma once
+
+#include "core/plan.h"
+#include "core/recipe.h"
+#include "gpu/session.h"
+
+namespace tenfold::gpu {
+
+// As cpu::reduce, but it only queues the work, unless the recipe refuses NaNs.
+[[nodiscard]] bool reduce(Session& session, const Plan& plan, const Recipe& recipe);
+
+}  // namespace tenfold::gpu

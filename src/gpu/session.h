@@ -1,0 +1,45 @@
+// One call's use of a queue: its scratch memory, and the lists of axes that it has put there.
+#pragma once
+
+#include <array>
+
+#include "core/axes.h"
+#include "gpu/queue.h"
+#include "gpu/tuning.h"
+#include "tenfold/tensor.h"
+
+namespace tenfold::gpu {
+
+class Session {
+ public:
+  Session(Device device, const Context& context, const Tuning& sizes = {})
+      : tuning(sizes),
+        queue_(open_queue(device, context)),
+        allocator_(context.allocator != nullptr ? context.allocator : queue_.get()) {}
+
+  Queue& queue() const { return *queue_; }
+  const KernelTable& kernels() const { return queue_->kernels(); }
+
+  // It lasts as long as the session, and as the work that the session has queued.
+  template <class T = std::byte>
+  T* scratch(int64_t count) {
+    Buffer& buffer = buffers_.at(used_++);
+    buffer = Buffer(static_cast<size_t>(count) * sizeof(T), allocator_);
+    return reinterpret_cast<T*>(buffer.data());
+  }
+
+  Indexer indexer(AxisSpan axes);
+
+  const Tuning tuning;
+
+ private:
+  std::shared_ptr<Queue> queue_;
+  std::pmr::memory_resource* allocator_;
+  std::array<Buffer, 64> buffers_;
+  size_t used_ = 0;
+};
+
+// Whether every address that the axes reach from `data` is a multiple of `bytes`.
+bool is_aligned(const std::byte* data, AxisSpan axes, Role role, int64_t bytes);
+
+}  // namespace tenfold::gpu

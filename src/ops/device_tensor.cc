@@ -1,0 +1,30 @@
+// The members of Tensor that need a back end.
+#include "core/layout.h"
+#include "gpu/queue.h"
+#include "tenfold/tensor.h"
+
+namespace tenfold {
+
+Tensor::Tensor(DType dtype, const Dims& shape, Device device, const Context& context)
+    : dtype_(dtype), shape_(shape), size_(element_count(shape, "shape")), device_(device) {
+  check_dtype(dtype, "dtype");
+  std::pmr::memory_resource* allocator = context.allocator;
+  if (device.type != DeviceType::kCpu) {
+    queue_ = gpu::open_queue(device, context);
+    if (allocator == nullptr) allocator = queue_.get();
+  }
+  buffer_ = Buffer(static_cast<size_t>(size_ * size_of(dtype)), allocator);
+}
+
+Tensor Tensor::to_host() const {
+  Tensor copy(dtype_, shape_);
+  const auto bytes = static_cast<size_t>(size_ * size_of(dtype_));
+  if (queue_ == nullptr) {
+    std::copy_n(buffer_.data(), bytes, copy.buffer_.data());
+  } else if (bytes > 0) {
+    static_cast<gpu::Queue&>(*queue_).read(copy.data(), data(), bytes);
+  }
+  return copy;
+}
+
+}  // namespace tenfold

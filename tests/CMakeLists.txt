@@ -1,0 +1,17 @@
+if(TENFOLD_DEPS)
+  set(BUILD_GMOCK OFF)
+  set(INSTALL_GTEST OFF)
+  add_subdirectory(${TENFOLD_DEPS}/googletest googletest EXCLUDE_FROM_ALL)
+else()
+  find_package(GTest REQUIRED)
+endif()
+include(GoogleTest)
+
+add_library(tenfold_samples STATIC cpp/samples.cc)
+target_link_libraries(tenfold_samples PUBLIC tenfold::tenfold tenfold_internal)
+target_include_directories(tenfold_samples INTERFACE cpp)
+
+add_subdirectory(cpp)
+if(TENFOLD_CUDA OR TENFOLD_SYCL)
+  add_subdirectory(gpu)
+endif()

@@ -1,0 +1,130 @@
+// The public C++ API on a device, as a program would use it.
+#include <cmath>
+
+#include "gpu/queue.h"
+#include "support.h"
+
+namespace tenfold::testing {
+namespace {
+
+template <class T>
+std::vector<T> values_of(const Tensor& tensor) {
+  const Tensor copy = tensor.to_host();
+  return {copy.values<T>().begin(), copy.values<T>().end()};
+}
+
+class Api : public OnDevice {
+ protected:
+  const std::vector<float> six_{1, -2, 3, 4, 0, -6};
+};
+
+TEST_F(Api, ResultsStayOnTheDevice) {
+  const Tensor x = upload(view(six_, {2, 3}));
+  const Tensor rows = absmax(x, {.axes = {1}}, context());
+  EXPECT_EQ(rows.device(), device());
+  EXPECT_EQ(code_of([&] { rows.values<float>(); }), ErrorCode::kUnsupportedDevice);
+  EXPECT_EQ(values_of<float>(rows), (std::vector<float>{3, 6}));
+  EXPECT_EQ(mean(rows, {}, context()).to_host().item<float>(), 4.5);
+}
+
+TEST_F(Api, ReducesNothing) {
+  const Tensor x(DType::kFloat32, {2, 0}, device(), context());
+  EXPECT_EQ(values_of<float>(prod(x, {.axes = {1}}, context())), (std::vector<float>{1, 1}));
+  EXPECT_EQ(sum(x, {.axes = {0}}, context()).to_host().size(), 0);
+  EXPECT_EQ(fingerprint(x, 0, context()), fingerprint(x.to_host()));
+}
+
+TEST_F(Api, OutMayBeStridedUnalignedOrInsideTheInput) {
+  const Dims shape{2};
+  const Dims backwards{-12};
+  Tensor x = upload(view(six_, {2, 3}));
+  auto* last_row = static_cast<float*>(x.data()) + 3;
+  const std::array<MutableView, 1> inside{{{last_row, x.dtype(), shape, backwards, device()}}};
+  reduce_into(Op::kSum, x, inside, {.axes = {1}}, context());
+  EXPECT_EQ(values_of<float>(x), (std::vector<float>{-2, -2, 3, 2, 0, -6}));
+
+  Tensor bytes = upload(view(std::vector<uint8_t>(10, 7)));
+  const std::array<MutableView, 1> odd{
+      {{static_cast<uint8_t*>(bytes.data()) + 1, x.dtype(), shape, {}, device()}}};
+  reduce_into(Op::kSum, x, odd, {.axes = {1}}, context());
+  EXPECT_EQ(values_of<uint8_t>(bytes),  // -1 and -4
+            (std::vector<uint8_t>{7, 0, 0, 0x80, 0xBF, 0, 0, 0x80, 0xC0, 7}));
+}
+
+TEST_F(Api, ARefusedNanWritesNothing) {
+  const Tensor x = upload(view(std::vector<float>{1, NAN}));
+  Tensor out = upload(view(std::vector<float>{5}, {}));
+  EXPECT_EQ(code_of([&] {
+              reduce_into(Op::kSum, x, std::array<MutableView, 1>{out},
+                          {.nan_policy = NanPolicy::kRaise}, context());
+            }),
+            ErrorCode::kInvalidValue);
+  EXPECT_EQ(out.to_host().item<float>(), 5);
+}
+
+TEST_F(Api, RefusesOperandsOnAnotherDevice) {
+  const Tensor x = upload(view(six_));
+  const std::array<bool, 1> flags{true};
+  const auto mask = view(flags);
+  Tensor out(DType::kFloat32, {});
+  EXPECT_EQ(code_of([&] { sum(x, {.where = mask}, context()); }), ErrorCode::kUnsupportedDevice);
+  EXPECT_EQ(
+      code_of([&] { reduce_into(Op::kSum, x, std::array<MutableView, 1>{out}, {}, context()); }),
+      ErrorCode::kUnsupportedDevice);
+}
+
+TEST_F(Api, TooLargeAResultIsAnErrorAndLaterCallsWork) {
+  const Tensor x = upload(view(six_));
+  const Dims vast{int64_t{1} << 44, 2};
+  const Dims strides{0, 4};
+  EXPECT_EQ(code_of([&] {
+              sum({x.data(), x.dtype(), vast, strides, device()}, {.axes = {1}}, context());
+            }),
+            ErrorCode::kOutOfMemory);
+  EXPECT_EQ(sum(x, {}, context()).to_host().item<float>(), 0);
+}
+
+TEST_F(Api, ScratchComesFromTheAllocatorAndIsSmall) {
+  struct Counter : std::pmr::memory_resource {
+    void* do_allocate(size_t bytes, size_t alignment) override {
+      taken += bytes;
+      return queue->allocate(bytes, alignment);
+    }
+    void do_deallocate(void* memory, size_t bytes, size_t alignment) override {
+      returned += bytes;
+      queue->deallocate(memory, bytes, alignment);
+    }
+    bool do_is_equal(const memory_resource& other) const noexcept override {
+      return this == &other;
+    }
+
+    std::shared_ptr<gpu::Queue> queue = gpu::open_queue(device(), context());
+    size_t taken = 0;
+    size_t returned = 0;
+  } counter;
+  const Tensor x = upload(view(six_));
+  const Dims shape{1 << 23, 6};
+  const Dims strides{0, 4};
+  EXPECT_EQ(count_nonzero({x.data(), x.dtype(), shape, strides, device()}, {},
+                          {.allocator = &counter, .stream = context().stream})
+                .to_host()
+                .item<int64_t>(),
+            5 << 23);
+  EXPECT_GT(counter.taken, sizeof(int64_t));
+  EXPECT_LT(counter.taken, 1 << 20);
+  EXPECT_EQ(counter.returned, counter.taken);
+}
+
+TEST_F(Api, FingerprintsMixDevicesAndCast) {
+  const std::vector<double> wide{4, 0, -6};
+  Fingerprint shards({2, 3}, DType::kFloat32, 9);
+  shards.update(view(std::span(six_).first(3)), 0);
+  shards.update(upload(view(wide, {1, 3})), {1, 0}, Cast::kRound, context());
+  EXPECT_EQ(shards.hexdigest(), fingerprint(view(six_, {2, 3}), 9));
+
+  const std::vector<uint32_t> ones(1 << 20, UINT32_MAX);  // as near to overflow as the sums come
+  EXPECT_EQ(fingerprint(upload(view(ones)), 0, context()), fingerprint(view(ones)));
+}
+
+}  // namespace
+}  // namespace tenfold::testing

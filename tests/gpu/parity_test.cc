@@ -1,0 +1,139 @@
+// The device gives the CPU's bits, in every shape.
+#include <algorithm>
+#include <cstring>
+
+#include "core/float_format.h"
+#include "gpu/fingerprint.h"
+#include "support.h"
+
+namespace tenfold::testing {
+namespace {
+
+constexpr std::array kTunings{gpu::Tuning{}, kEagerTuning, kLazyTuning};
+
+// A process compiles a SYCL kernel when it first uses it, so each operation is one test.
+class Parity : public OnDevice, public ::testing::WithParamInterface<OpInfo> {
+ protected:
+  int64_t below(int64_t limit) { return testing::below(limit, random_); }
+  Values any_values() { return static_cast<Values>(below(3)); }
+
+  // A shape changes where a length passes a power of two; see schedule_test.cc.
+  void both_sides_of_every_switch(DType dtype) {
+    constexpr int64_t kMost = 1 << 15;
+    const Storage storage(dtype, 3 * kMost + 64, any_values(), random_);
+    const Mirror data(storage);
+    for (int64_t power = 1; power <= kMost; power *= 2) {
+      for (const int64_t length : {power, power + 1}) {
+        const int64_t width = std::min<int64_t>(3 * kMost / length, below(2) == 0 ? 3 : 300);
+        expect_cpu_bits({op_, dtype, data, Layout::contiguous({length}), {0}});
+        expect_cpu_bits({op_, dtype, data, Layout::contiguous({width, length}), {1}});
+        expect_cpu_bits({op_, dtype, data, Layout::contiguous({length, width}), {0}});
+      }
+    }
+  }
+
+  void random_layout(DType dtype, const gpu::Tuning& tuning, bool skipping) {
+    const Layout layout = Layout::any(random_);
+    const Storage storage(dtype, layout.stored, any_values(), random_, below(6) == 0 ? 1 : 0);
+    const Storage mask(DType::kBool, count_of(layout.shape), any_values(), random_);
+    const Dims axes = axes_in(static_cast<unsigned>(below(32)), layout.shape.size());
+    expect_cpu_bits({op_, dtype, Mirror(storage), layout, axes,
+                     skipping ? Extras::skipping(mask, layout.shape, random_) : Extras{}},
+                    tuning);
+  }
+
+  void every_result_type(DType dtype) {
+    const Storage storage(dtype, 21 * 19, Values::kAnyBits, random_);
+    const Mirror data(storage);
+    for (const DTypeInfo& result : kDTypes) {
+      if (code_of([&] { result_dtype(op_, dtype, {.dtype = result.dtype}); })) continue;
+      expect_cpu_bits(
+          {op_, dtype, data, Layout::contiguous({21, 19}), {below(2)}, {.result = result.dtype}});
+    }
+  }
+
+  const Op op_ = GetParam().op;
+  Random random_{static_cast<uint64_t>(op_)};
+};
+
+TEST_P(Parity, EveryDTypeShapeAndOption) {
+  for (const DTypeInfo& entry : kDTypes) {
+    both_sides_of_every_switch(entry.dtype);
+    for (int i = 0; i < 36; ++i) {
+      random_layout(entry.dtype, kTunings[i % 3], i % 2 == 0 && GetParam().configurable());
+    }
+    if (GetParam().configurable()) every_result_type(entry.dtype);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Parity, ::testing::ValuesIn(operations().begin(), operations().end()),
+                         [](const auto& test) { return std::string(test.param.name); });
+
+class Positions : public OnDevice {};
+
+// Each row begins one element before the last, so row i has the marked element at position i.
+TEST_F(Positions, NansAndTiesAtEveryPositionOfAGroup) {
+  Random random(2);
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16, DType::kFloat32, DType::kFloat64}) {
+    const FloatFormat format(dtype);
+    const int64_t length = gpu::kGroupSize * 64 / size_of(dtype);
+    const Layout layout{{length, length}, {-1, 1}, length - 1};
+    for (const uint64_t marker : {format.quiet_nan, format.top}) {
+      const Storage storage(dtype, 2 * length, Values::kNearOne, random);
+      for (const int64_t gap : {0, 1, 9, 700}) {
+        std::memcpy(storage.data() + (length - 1 + gap) * size_of(dtype), &marker, size_of(dtype));
+      }
+      const Mirror data(storage);
+      const Dims strides = layout.byte_strides(dtype);
+      const View rows{data.data() + layout.offset * size_of(dtype), dtype, layout.shape, strides,
+                      device()};
+      const Tensor found = argmax(rows, {.axes = {1}}, context()).to_host();
+      for (int64_t i = 0; i < length; ++i) ASSERT_EQ(found.values<int64_t>()[i], i);
+      for (const Op op : {Op::kMaxWithIndex, Op::kMinMax}) {
+        expect_cpu_bits({op, dtype, data, layout, {1}}, kEagerTuning);
+      }
+    }
+  }
+}
+
+TEST_F(Positions, ManyPassesAndManySteps) {
+  Random random(3);
+  const int64_t count = (1 << 22) + 12345;
+  const Storage storage(DType::kFloat32, count, Values::kNearOne, random);
+  const Mirror data(storage);
+  for (const gpu::Tuning& tuning : kTunings) {
+    for (const Op op : {Op::kSum, Op::kAbsMax, Op::kArgMax, Op::kHashOrdered}) {
+      for (const int64_t width : {1, 3, 130}) {
+        const Layout matrix = Layout::contiguous({count / width, width});
+        expect_cpu_bits({op, DType::kFloat32, data, matrix, {0}}, tuning);
+      }
+    }
+  }
+}
+
+TEST_F(Positions, MoreAxesThanFitInAKernelsArguments) {
+  Random random(4);
+  const Layout layout =
+      Layout::contiguous(Sizes(12, 2)).permuted({11, 9, 7, 5, 3, 1, 10, 8, 6, 4, 2, 0});
+  const Storage storage(DType::kFloat32, layout.stored, Values::kNearOne, random);
+  for (const Op op : {Op::kSum, Op::kMaxWithIndex}) {
+    for (const unsigned axes : {0b111111U, 0b111111111111U, 0b1U}) {
+      expect_cpu_bits({op, DType::kFloat32, Mirror(storage), layout, axes_in(axes, 12)});
+    }
+  }
+}
+
+TEST_F(Positions, ShardsOfAFingerprint) {
+  Random random(5);
+  for (int trial = 0; trial < 200; ++trial) {
+    const RandomShard sample(random);
+    const Mirror data(sample.storage);
+    gpu::Session session(device(), context(), kTunings[trial % 3]);
+    ASSERT_EQ(gpu::shard_sum(session, sample.shard(data.data()), sample.seed),
+              sample.sum_by_definition())
+        << "trial " << trial;
+  }
+}
+
+}  // namespace
+}  // namespace tenfold::testing

@@ -1,0 +1,68 @@
+"""The frameworks whose arrays a GPU build takes. `--back-end` says which build this is."""
+
+import importlib
+import shutil
+import subprocess
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+FRAMEWORKS = {"cuda": ["torch", "cupy"], "sycl": ["dpctl"]}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--back-end", choices=FRAMEWORKS, required=True)
+
+
+def pytest_generate_tests(metafunc):
+    if "framework" in metafunc.fixturenames:
+        names = FRAMEWORKS[metafunc.config.getoption("--back-end")]
+        metafunc.parametrize("framework", names, indirect=True)
+
+
+@pytest.fixture(scope="session")
+def back_end(request):
+    return request.config.getoption("--back-end")
+
+
+@pytest.fixture(scope="session")
+def has_cuda_device():
+    if shutil.which("nvidia-smi") is None:
+        return False
+    return b"GPU" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, check=False).stdout
+
+
+@pytest.fixture
+def need(back_end, has_cuda_device):
+    """Imports a framework. Only the lack of a device is a reason to skip."""
+
+    def imported(name):
+        if name.partition(".")[0] not in FRAMEWORKS[back_end]:
+            pytest.skip("another back end's")
+        if back_end == "cuda" and not has_cuda_device:
+            pytest.skip("this machine has no CUDA device")
+        return importlib.import_module(name)
+
+    return imported
+
+
+@pytest.fixture
+def framework(request, need):
+    """Moves arrays to and from the device."""
+    if request.param == "torch":
+        torch = need("torch")
+        return SimpleNamespace(
+            put=lambda x: torch.from_numpy(np.array(x)).cuda(),
+            get=lambda x: x.cpu().numpy(),
+            holds=lambda x: type(x) is torch.Tensor and x.is_cuda,
+        )
+    if request.param == "cupy":
+        cupy = need("cupy")
+        return SimpleNamespace(
+            put=cupy.asarray, get=cupy.asnumpy, holds=lambda x: type(x) is cupy.ndarray
+        )
+    dpt = need("dpctl.tensor")
+    return SimpleNamespace(
+        put=dpt.asarray, get=dpt.asnumpy, holds=lambda x: type(x) is dpt.usm_ndarray
+    )

@@ -1,0 +1,86 @@
+"""Any framework's device arrays go in, and come back with the CPU's bits.
+
+The C++ suite covers the kernels; this covers what the extension does around them.
+"""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+import tenfold
+
+X = np.random.default_rng(1).standard_normal((6, 35, 300)).astype(np.float32)
+
+
+def assert_same(framework, got, want):
+    if isinstance(want, tenfold.Stats):
+        fields = [field.name for field in dataclasses.fields(want)]
+        got, want = (tuple(getattr(stats, name) for name in fields) for stats in (got, want))
+    if not isinstance(want, tuple):
+        got, want = (got,), (want,)
+    for on_device, expected in zip(got, want, strict=True):
+        assert framework.holds(on_device)
+        found = framework.get(on_device)
+        assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+        assert found.tobytes() == expected.tobytes()
+
+
+def test_the_build_imports_and_names_its_back_end(back_end):
+    assert tenfold.info()["devices"] == ["cpu", back_end]
+    assert tenfold.sum(np.float32([1, 2])) == 3
+
+
+@pytest.mark.parametrize("op", ["sum", "argmax", "max_with_index", "stats", "hash_tensor"])
+@pytest.mark.parametrize("axis", [None, 0, (1, 2)], ids=str)
+def test_results_are_the_frameworks(framework, op, axis):
+    reduce = getattr(tenfold, op)
+    assert_same(framework, reduce(framework.put(X), axis), reduce(X, axis))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "int64", "float16", "float64", "complex64"])
+def test_dtypes(framework, dtype):
+    x = (X * 20).astype(dtype)
+    got = tenfold.sum(framework.put(x), 1, keepdims=True)
+    assert_same(framework, got, tenfold.sum(x, 1, keepdims=True))
+
+
+def test_views(framework):
+    x = framework.put(X)
+    for view in (lambda a: a[1:, ::2, 5:], lambda a: a[2].T, lambda a: a[3, 4, 5], lambda a: a[:0]):
+        assert_same(framework, tenfold.norm2(view(x)), tenfold.norm2(view(X)))
+        assert tenfold.fingerprint(view(x)) == tenfold.fingerprint(view(X))
+
+
+def test_where_out_and_nan_policy(framework):
+    x, keep = np.where(X > 2, np.nan, X), X[0] > -1
+    table = framework.put(np.zeros((6, 35, 2), np.float32))
+    out = table[..., 1]
+    options = {"where": framework.put(keep), "nan_policy": "omit", "out": out}
+    assert tenfold.mean(framework.put(x), 2, **options) is out
+    want = tenfold.mean(x, 2, where=keep, nan_policy="omit")
+    assert_same(framework, table, np.stack([np.zeros_like(want), want], -1))
+    with pytest.raises(ValueError, match="expected no NaN"):
+        tenfold.sum(framework.put(x), nan_policy="raise")
+
+
+def test_shards_on_the_device_and_the_cpu(framework):
+    shards = tenfold.Fingerprint(X.shape, X.dtype)
+    shards.update(framework.put(X)[:, :, 7:], (0, 0, 7))
+    shards.update(X[:, :, :7], (0, 0, 0))
+    assert shards.hexdigest() == tenfold.fingerprint(X)
+
+
+def test_operands_must_share_a_device(framework):
+    x = framework.put(X)
+    with pytest.raises(ValueError, match=r"where: expected data on (cuda|sycl):0, got data on cpu"):
+        tenfold.sum(x, where=X > 0)
+    with pytest.raises(ValueError, match=r"out: expected data on cpu, got data on (cuda|sycl)"):
+        tenfold.sum(X, 0, out=x[0])
+
+
+def test_follows_the_frameworks_own_work_and_outlives_its_input(framework):
+    x = framework.put(np.ones((500, 2000), np.float32))
+    totals = [tenfold.sum(x[:, : 2000 - i] + x[:, i:], 1) for i in range(20)]
+    for i, total in enumerate(totals):
+        assert framework.get(total + total).tolist() == [4 * (2000 - i)] * 500
