@@ -246,6 +246,26 @@ def test_a_file_from_a_big_endian_machine(tmp_path, monkeypatch):
     assert_holds(tmp_path / "model.pt", want)
 
 
+def test_a_file_from_python_2(tmp_path):
+    """Its strings are bytes, its memo starts at 1, and its storages can be views."""
+    storage = b"(U\x07storagectorch\nFloatStorage\nU\x011U\x03cpuK\x18U\x012K\x06K\x0c\x87tQ"
+    tensor = b"ctorch._utils\n_rebuild_tensor\nq\x02(" + storage + b"K\x06K\x06\x85K\x01\x85tR"
+    state = b"\x80\x02ccollections\nOrderedDict\nq\x01]](U\x02\xc3\xa9" + tensor + b"ea\x85R."
+    header = (torch.serialization.MAGIC_NUMBER, torch.serialization.PROTOCOL_VERSION, {})
+    parts = [*(pickle.dumps(item, 2) for item in header), state, pickle.dumps(["1"], 2)]
+    path = tmp_path / "model.pth"
+    path.write_bytes(b"".join([*parts, X.numel().to_bytes(8, "little"), X.numpy().tobytes()]))
+    torch.testing.assert_close(dict(torch.load(path, weights_only=False)), {"é": X[2]})
+    assert_holds(path, {"é": X[2]})
+
+
+def test_archives_joined_end_to_end_are_not_read_in_part(tmp_path):
+    with (tmp_path / "joined").open("wb") as file:
+        torch.save(X, file)
+        torch.save(X + 1, file)
+    assert_refused(tmp_path / "joined", "several zip archives")
+
+
 def test_a_folder_from_a_trainer(tmp_path):
     for name in ("optimizer.pt", "training_args.bin"):
         torch.save({name: X}, tmp_path / name)

@@ -66,6 +66,7 @@ def test_verify_names_what_changed_is_missing_or_is_extra(tmp_path, manifest):
 def test_verify_tests_the_whole_fingerprint_too(path, manifest):
     manifest.write_text(manifest.read_text().replace(WHOLE, tenfold.fingerprint(A)))
     assert "the whole does not" in text_of("verify", path, manifest, status=1)
+    assert json_of("verify", path, manifest, status=1) == {"ok": False, "tensors": []}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])

@@ -12,30 +12,42 @@ from .stores import CHUNK_BYTES, Bytes, Store, Stream, open_bytes
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")  # the magic, and the lengths of two fields that follow
 _ENCRYPTED = 1
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+_MISPLACED = "does not have the size and place that the zip directory declares"
 
 
 def read_archive(path: Path, file: Bytes) -> dict[str, Store]:
-    """Each member's bytes. The checksum of a mapped member is not tested: that is `verify`'s job,
-    which can go on to name every tensor that changed."""
+    """Each member's bytes.
+
+    A mapped member's checksum is not tested, so that `verify` and `diff` can say what changed.
+    """
     try:
-        archive = zipfile.ZipFile(open_bytes(file))
-    except _DAMAGE:
+        directory = zipfile.ZipFile(open_bytes(file)).infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError):
         raise FormatError("truncated or damaged: the zip archive has no valid directory") from None
+    # zipfile would read only the last of them. A .distcp file from torch is one such.
+    if min((info.header_offset for info in directory), default=0) > 0:
+        raise FormatError("several zip archives joined end to end, not one checkpoint")
     members: dict[str, Store] = {}
-    for info in archive.infolist():
+    for info in directory:
         if info.filename in members:
             raise FormatError(f"duplicate name {quote(info.filename)}")
-        if info.flag_bits & _ENCRYPTED:
-            raise _about(info, "is encrypted")
-        if info.compress_type == zipfile.ZIP_STORED:
-            members[info.filename] = _locate(file, info)
-        elif info.compress_type == zipfile.ZIP_DEFLATED:
-            members[info.filename] = Stream(path, info.file_size, partial(_inflate, archive, info))
-        else:  # zipfile would unpack these with no bound on memory
-            raise _about(info, "is compressed by a method other than deflate")
-    # Finder adds a shadow of each file to the archives that it makes.
-    return {name: store for name, store in members.items() if not name.startswith("__MACOSX/")}
+        # Finder adds a shadow of each file to the archives that it makes.
+        if not info.filename.startswith("__MACOSX/"):
+            members[info.filename] = _open_member(path, file, info)
+    return members
+
+
+def _open_member(path: Path, file: Bytes, info: zipfile.ZipInfo) -> Store:
+    if info.flag_bits & _ENCRYPTED:
+        raise _about(info.filename, "is encrypted")
+    data = _locate(file, info)
+    if info.compress_type == zipfile.ZIP_DEFLATED:
+        return Stream(path, info.file_size, partial(_inflate, info.filename, data, info.CRC))
+    if info.compress_type != zipfile.ZIP_STORED:
+        raise _about(info.filename, "is compressed by a method other than deflate")
+    if data.size != info.file_size:
+        raise _about(info.filename, _MISPLACED)
+    return data
 
 
 def _locate(file: Bytes, info: zipfile.ZipInfo) -> Bytes:
@@ -43,19 +55,26 @@ def _locate(file: Bytes, info: zipfile.ZipInfo) -> Bytes:
     if _LOCAL_HEADER.size <= start <= file.size:
         magic, *lengths = _LOCAL_HEADER.unpack_from(file.data, info.header_offset)
         start += sum(lengths)
-        if magic == b"PK\x03\x04" and info.compress_size == info.file_size <= file.size - start:
-            return file[start : start + info.file_size]
-    raise _about(info, "does not have the size and place that the zip directory declares")
+        if magic == b"PK\x03\x04" and start + info.compress_size <= file.size:
+            return file[start : start + info.compress_size]
+    raise _about(info.filename, _MISPLACED)
 
 
-def _inflate(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
+def _inflate(name: str, data: Bytes, checksum: int) -> Iterator[bytes]:
+    """Not through zipfile, whose time and memory for each member show in a file of many."""
+    inflater, seen = zlib.decompressobj(-zlib.MAX_WBITS), 0
     try:
-        with archive.open(info) as member:
-            while chunk := member.read(CHUNK_BYTES):
+        for start in range(0, data.size, CHUNK_BYTES):
+            chunk = inflater.decompress(data.data[start : start + CHUNK_BYTES], CHUNK_BYTES)
+            while chunk:
+                seen = zlib.crc32(chunk, seen)
                 yield chunk
-    except (*_DAMAGE, OverflowError) as error:
-        raise _about(info, f"is damaged: {first_line(error)}") from None
+                chunk = inflater.decompress(inflater.unconsumed_tail, CHUNK_BYTES)
+    except zlib.error as error:
+        raise _about(name, f"is damaged: {first_line(error)}") from None
+    if seen != checksum:
+        raise _about(name, "is damaged: its checksum is wrong")
 
 
-def _about(info: zipfile.ZipInfo, fault: str) -> FormatError:
-    return FormatError(f"member {quote(info.filename)} {fault}")
+def _about(name: str, fault: str) -> FormatError:
+    return FormatError(f"member {quote(name)} {fault}")

@@ -41,4 +41,4 @@ def run(arguments: Namespace) -> Report:
         ok, summary = True, f"ok: {total}, as in the manifest"
     else:
         summary = "each tensor matches, but the fingerprint of the whole does not"
-    return Report(fields(arguments), rows, summary, failed=not ok)
+    return Report(fields(arguments), rows, summary, {"ok": ok}, failed=not ok)
