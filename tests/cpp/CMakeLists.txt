@@ -9,4 +9,4 @@ add_executable(tenfold_tests
   thread_pool_test.cc)
 target_link_libraries(tenfold_tests PRIVATE tenfold_samples GTest::gtest_main)
 
-gtest_discover_tests(tenfold_tests DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(tenfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -5,7 +5,7 @@ target_link_libraries(gpu_suite PUBLIC tenfold_samples GTest::gtest_main)
 function(add_gpu_suite layer)
   add_executable(tenfold_${layer}_tests ${ARGN})
   target_link_libraries(tenfold_${layer}_tests PRIVATE gpu_suite)
-  gtest_discover_tests(tenfold_${layer}_tests DISCOVERY_MODE PRE_TEST TEST_PREFIX ${layer}.
+  gtest_discover_tests(tenfold_${layer}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX ${layer}.
     PROPERTIES LABELS ${layer})
 endfunction()
 

@@ -66,7 +66,14 @@ TEST_P(Parity, EveryDTypeShapeAndOption) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Parity, ::testing::ValuesIn(operations().begin(), operations().end()),
+// Neighbours in the table share kernels, which two processes at once would both compile.
+std::vector<OpInfo> operations_apart() {
+  std::vector<OpInfo> all(operations().begin(), operations().end());
+  std::ranges::stable_sort(all, {}, [](const OpInfo& op) { return static_cast<int>(op.op) % 6; });
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(, Parity, ::testing::ValuesIn(operations_apart()),
                          [](const auto& test) { return std::string(test.param.name); });
 
 class Positions : public OnDevice {};
