@@ -27,7 +27,7 @@ class Use(IntEnum):
 
 
 def adapt(x: Any, name: str, use: int) -> tuple[Any, FromDLPack | None]:
-    """A plain ndarray, DLPack object or DeviceArray for `x`, and what makes a result of its kind."""
+    """A plain ndarray, DLPack object or DeviceArray, and what makes a result of `x`'s kind."""
     torch = _torch_if_tensor(x)
     if torch is not None:
         _register(torch)
