@@ -1,0 +1,29 @@
+// Sorts records on all threads: one pass deals them into buckets that then stay in cache.
+#pragma once
+
+#include "cpu/unique/records.h"
+#include "cpu/unique/team.h"
+
+namespace tenfold::cpu {
+
+// Divides room for a segment's records between the threads that sort pieces of it alone.
+struct SharedSpare {
+  SharedSpare(Record* spare, int64_t count, const Team& team);
+
+  Record* of(int worker) const { return data + worker * share; }
+
+  Record* data;
+  int workers;
+  int64_t share;
+  int64_t most_alone;  // a longer piece needs all of the room, and gains from all of the threads
+};
+
+// In both, `spare` has room for as many records as the segment.
+
+// Fills the segment with the sorted records of the first word of all keys.
+void sort_first_word(const Keys& keys, Window window, Segment segment, Record* spare,
+                     const Team& team);
+
+void sort_together(Segment segment, Record* spare, const Team& team);
+
+}  // namespace tenfold::cpu
