@@ -79,3 +79,5 @@ endif()
 if(TENFOLD_SYCL)
   include(${PROJECT_SOURCE_DIR}/cmake/Sycl.cmake)
 endif()
+
+include(unique.cmake)

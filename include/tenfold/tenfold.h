@@ -9,4 +9,5 @@
 #include "tenfold/operations.h"
 #include "tenfold/reduce.h"
 #include "tenfold/tensor.h"
+#include "tenfold/unique.h"
 #include "tenfold/view.h"

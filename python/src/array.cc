@@ -31,6 +31,12 @@ void import_array(Array& array, nb::handle object, const char* name, Use use) {
   }
 }
 
+nb::object export_like(const Array& like, std::unique_ptr<Tensor> tensor) {
+  if (like.is_torch) return export_torch(std::move(tensor));
+  if (like.from_dlpack.is_valid()) return like.from_dlpack(export_dlpack(std::move(tensor)));
+  return export_numpy(std::move(tensor));
+}
+
 void Result::allocate(const Array& like, DType dtype, const Dims& shape, MutableView& view) {
   void* data = scalar_.data();
   if (like.stream.is_valid()) {
@@ -40,6 +46,7 @@ void Result::allocate(const Array& like, DType dtype, const Dims& shape, Mutable
     tensor_ = std::make_unique<Tensor>(dtype, shape);
     data = tensor_->data();
   } else if (!shape.empty()) {
+    data = nullptr;
     array_ = new_numpy_array(dtype, shape, &data);
   }
   view.data = data;
@@ -48,8 +55,7 @@ void Result::allocate(const Array& like, DType dtype, const Dims& shape, Mutable
 }
 
 nb::object Result::release(const Array& like, const MutableView& view) {
-  if (like.is_torch) return export_torch(std::move(tensor_));
-  if (tensor_) return like.from_dlpack(export_dlpack(std::move(tensor_)));
+  if (tensor_) return export_like(like, std::move(tensor_));
   return array_.is_valid() ? std::move(array_) : new_numpy_scalar(view.dtype, view.data);
 }
 

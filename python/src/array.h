@@ -52,6 +52,9 @@ class GilReleaseIfLarge {
   std::optional<nb::gil_scoped_release> released_;
 };
 
+// Hands a tensor over, without a copy, as an array of the same kind as `like`.
+nb::object export_like(const Array& like, std::unique_ptr<Tensor> tensor);
+
 // A new result, of the same kind as `like`.
 class Result {
  public:

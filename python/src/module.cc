@@ -7,6 +7,7 @@
 #include "functions.h"
 #include "hashes.h"
 #include "numpy.h"
+#include "unique.h"
 
 namespace tenfold::python {
 namespace {
@@ -36,6 +37,7 @@ void define(nb::module_& module) {
   module.def("get_num_threads", get_num_threads);
   module.def("active_isa", [] { return active_isa(); });
   module.def("register_torch", register_torch);
+  add_unique(module);
 }
 
 }  // namespace

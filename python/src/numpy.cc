@@ -71,10 +71,20 @@ nb::object new_numpy_array(DType dtype, const Dims& shape, void** data) {
   for (size_t i = 0; i < shape.size(); ++i) sizes[i] = shape[i];
   PyArray_Descr* descriptor = descriptor_of(dtype);
   Py_INCREF(descriptor);  // the call takes a reference
-  nb::object array =
-      checked(PyArray_NewFromDescr(&PyArray_Type, descriptor, static_cast<int>(shape.size()),
-                                   sizes.data(), nullptr, nullptr, 0, nullptr));
+  nb::object array = checked(
+      PyArray_NewFromDescr(&PyArray_Type, descriptor, static_cast<int>(shape.size()), sizes.data(),
+                           nullptr, *data, *data != nullptr ? NPY_ARRAY_WRITEABLE : 0, nullptr));
   *data = PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr()));
+  return array;
+}
+
+nb::object export_numpy(std::unique_ptr<Tensor> tensor) {
+  void* data = tensor->data();
+  nb::object array = new_numpy_array(tensor->dtype(), tensor->shape(), &data);
+  nb::capsule owner(tensor.release(),
+                    [](void* held) noexcept { delete static_cast<Tensor*>(held); });
+  auto* result = reinterpret_cast<PyArrayObject*>(array.ptr());
+  if (PyArray_SetBaseObject(result, owner.release().ptr()) != 0) throw nb::python_error();
   return array;
 }
 

@@ -10,7 +10,9 @@ void initialise_numpy();
 // False unless the object is exactly an ndarray, in the machine's byte order.
 bool import_numpy(Array& array, nb::handle object, const char* name, Use use);
 
+// Over *data, or if that is null over new memory, whose address it stores there.
 nb::object new_numpy_array(DType dtype, const Dims& shape, void** data);
+nb::object export_numpy(std::unique_ptr<Tensor> tensor);
 nb::object new_numpy_scalar(DType dtype, void* value);
 
 // A TypeError that lists the dtypes.

@@ -30,5 +30,7 @@ from tenfold._runtime import info as info
 from tenfold._runtime import set_num_threads as set_num_threads
 from tenfold._stats import Stats as Stats
 from tenfold._stats import stats as stats
+from tenfold._unique import get_unique_indices as get_unique_indices
+from tenfold._unique import unique as unique
 
 __version__ = _version
