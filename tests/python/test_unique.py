@@ -266,16 +266,6 @@ def test_the_choice_follows_range_and_cardinality():
     assert choice(small - 10**15) == choice(small << 40) == "table"
     assert choice(wide[small]) == "hash"
     assert choice(wide) == "sort"
-    # A sample sees little but the hot id, so the hash table overflows.
-    assert choice(mixed(rng, 7, wide, 0.9)) == "sort"
-
-
-def test_keys_that_all_collide_are_sorted_instead():
-    def unmix(hashed):
-        """The inverse of the hash function in dictionary.cc."""
-        folded = hashed * pow(0xD6E8FEB86659FD93, -1, 2**64) % 2**64
-        return (folded ^ folded >> 32) * pow(0x9E3779B97F4A7C15, -1, 2**64) % 2**64
-
-    x = np.array([unmix(i) for i in range(5000)], np.uint64)
-    assert strategy_of(lambda: check_unique(x), "hash") == "sort"
-    assert strategy_of(lambda: check_unique(x // 3), "hash") == "hash"
+    assert choice(mixed(rng, 7, wide, 0.9)) == "hash"
+    # The hash tables do well at first, and give up only near the end.
+    assert choice(np.where(np.arange(size) % (size // 3) < size // 9, 7, wide)) == "sort"

@@ -1,67 +1,67 @@
-#include "cpu/unique/dictionary.h"
+#include "cpu/unique/digest.h"
 #include "cpu/unique/sort.h"
+#include "cpu/unique/sorted_groups.h"
 #include "cpu/unique/strategies.h"
 
 namespace tenfold::cpu {
 namespace {
 
-template <class T>
-Keys keys_in(const Scratch<T>& array, int64_t count) {
-  return {reinterpret_cast<const std::byte*>(array.data()), count,
-          KeyFormat(dtype_of<T>(), 1, true)};
-}
-
-// Stores for each item the rank of its key among the distinct ones, and returns how many those
-// are, or 0 if it gave up.
-int64_t rank_keys(const Keys& keys, int64_t most_keys, uint32_t* ranks, const Team& team) {
-  const Split split = team.split(keys.count);
-  const int64_t slots_per_part = Dictionary::slots_for(most_keys);
-  const Scratch<uint64_t> found(split.parts * most_keys, team.context);
-  const Scratch<uint32_t> slots(split.parts * slots_per_part, team.context);
-  const Scratch<int64_t> sizes(split.parts, team.context);
-  std::atomic<bool> gave_up{false};
-  team.run(split, [&](int64_t part, int64_t begin, int64_t end) {
-    Dictionary dictionary(&found[part * most_keys], most_keys, &slots[part * slots_per_part]);
-    Block<uint64_t> words;
-    for_each_block(begin, end, [&](int64_t first, int64_t count) {
-      if (gave_up.load(std::memory_order_relaxed)) return;
-      team.kernels.read_codes(keys, first, count, Window(), words.data());
-      if (!dictionary.number(words.data(), count, ranks + first)) gave_up = true;
-    });
-    sizes[part] = dictionary.size();
+// Stores for each sorted entry, and for the end, how many items the entries before it stand for.
+void count_items_before(Segment sorted, const uint32_t* weights, uint32_t* before,
+                        const Team& team) {
+  team.share(sorted.count, [=](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      __builtin_prefetch(weights + sorted.position(std::min(i + kLookAhead, end - 1)));
+      before[i] = weights[sorted.position(i)];
+    }
   });
-  if (gave_up) return 0;
-
-  // Each part has its own numbers. Sorting all their keys together gives each number its rank.
-  int64_t total = 0;
-  for (int64_t part = 0; part < split.parts; ++part) {
-    std::memmove(&found[total], &found[part * most_keys], sizes[part] * sizeof(uint64_t));
-    total += sizes[part];
-  }
-  const Scratch<int64_t>& starts = sizes;
-  counts_to_starts(starts.data(), split.parts);
-  const Keys distinct = keys_in(found, total);
-  const Request request{.inverse = Dims{total}};
-  Groups merged(distinct, request, team);
-  group_by_sort(distinct, find_bounds(distinct, team), merged, team);
-
-  team.run(split, [&](int64_t part, int64_t begin, int64_t end) {
-    const int64_t* rank_of = data_of<int64_t>(merged.inverse) + starts[part];
-    for (int64_t i = begin; i < end; ++i) ranks[i] = static_cast<uint32_t>(rank_of[ranks[i]]);
-  });
-  return merged.count;
+  before[sorted.count] = counts_to_starts(before, sorted.count);
 }
 
 }  // namespace
 
-bool group_by_hash(const Keys& keys, int64_t most_keys, Groups& groups, const Team& team) {
-  const Scratch<uint32_t> ranks(keys.count, team.context);
-  const int64_t distinct = rank_keys(keys, most_keys, ranks.data(), team);
-  if (distinct == 0) return false;
-  Window window;
-  window.last_code = static_cast<uint64_t>(distinct - 1);
-  groups.do_without_keys();
-  group_by_table(keys_in(ranks, keys.count), window, groups, team);
+bool group_by_hash(const Keys& keys, double entries_per_item, Groups& groups, const Team& team) {
+  const Digest digest(keys, entries_per_item, groups.needs_first(), team);
+  if (digest.gave_up()) return false;
+  const Keys entries = digest.keys();
+  const SortedKeys sorted_entries(entries, find_bounds(entries, team), team);
+  const Segment sorted = sorted_entries.segment();
+  const SortedGroups found(sorted, team);
+  groups.allocate(found.count());
+
+  auto* before = reinterpret_cast<uint32_t*>(sorted_entries.spare());
+  if (groups.counts || groups.positions) count_items_before(sorted, digest.weights(), before, team);
+  // Turns groups of entries into groups of items.
+  found.describe(nullptr, [&](int64_t group, int64_t head, GroupBlock& block) {
+    if (sorted_entries.window() != nullptr) {
+      block.decode_keys(*sorted_entries.window());
+    } else {
+      gather_items(entries, block.first.data(), block.count,
+                   reinterpret_cast<std::byte*>(block.keys.data()));
+    }
+    if (groups.needs_first()) {
+      for (int64_t i = 0; i < block.count; ++i) block.first[i] = digest.firsts()[block.first[i]];
+    }
+    for (int64_t i = 0; groups.counts && i < block.count; ++i) {
+      const int64_t begin = std::exchange(head, head + block.sizes[i]);
+      block.sizes[i] = before[head] - before[begin];
+    }
+    groups.put(group, block);
+  });
+
+  uint32_t* of_entries = digest.weights();  // which are no longer needed
+  if (int64_t* inverse = data_of<int64_t>(groups.inverse)) {
+    found.write_inverse(of_entries);
+    digest.for_each_item(of_entries,
+                         [inverse](int64_t i, const uint32_t* group) { inverse[i] = *group; });
+  } else if (int32_t* positions = data_of<int32_t>(groups.positions)) {
+    team.share(sorted.count, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) of_entries[sorted.position(i)] = before[i];
+    });
+    digest.for_each_item(
+        of_entries, [](int64_t /*i*/, uint32_t* cursor) { return (*cursor)++; },
+        list_position(positions));
+  }
   return true;
 }
 

@@ -1,4 +1,4 @@
-#include "cpu/copy.h"
+#include "cpu/unique/codes.h"
 #include "cpu/unique/strategies.h"
 
 namespace tenfold::cpu {
@@ -33,18 +33,17 @@ class Table {
     collect();
     if (int64_t* inverse = data_of<int64_t>(groups_.inverse)) {
       team_.share(keys_.count, [&](int64_t begin, int64_t end) {
-        for_each_code(begin, end, [inverse, ranks = counts(0)](int64_t i, uint64_t code) {
-          inverse[i] = ranks[code];
-        });
+        for_each_code(
+            keys_, window_, team_, begin, end,
+            [inverse, ranks = counts(0)](int64_t i, uint64_t code) { inverse[i] = ranks[code]; });
       });
     }
     if (int32_t* positions = data_of<int32_t>(groups_.positions)) {
       team_.run(items_, [&](int64_t part, int64_t begin, int64_t end) {
-        for_each_code(begin, end, [positions, cursors = counts(part)](int64_t i, uint64_t code) {
-          int32_t* place = positions + cursors[code]++;
-          *place = static_cast<int32_t>(i);
-          __builtin_prefetch(reinterpret_cast<const char*>(place) + kCacheLine, 1);
-        });
+        for_each_code(
+            keys_, window_, team_, begin, end,
+            [cursors = counts(part)](int64_t /*i*/, uint64_t code) { return cursors[code]++; },
+            list_position(positions));
       });
     }
   }
@@ -53,25 +52,16 @@ class Table {
   uint32_t* counts(int64_t part) const { return counts_.data() + part * pitch_; }
   uint32_t* firsts(int64_t part) const { return firsts_.data() + part * pitch_; }
 
-  template <class Visit>
-  void for_each_code(int64_t begin, int64_t end, Visit visit) const {
-    Block<uint64_t> codes;
-    for_each_block(begin, end, [&](int64_t first, int64_t count) {
-      team_.kernels.read_codes(keys_, first, count, window_, codes.data());
-#pragma GCC unroll 4
-      for (int64_t i = 0; i < count; ++i) visit(first + i, codes[i]);
-    });
-  }
-
   void tally(int64_t part, int64_t begin, int64_t end) const {
     uint32_t* count = counts(part);
     std::fill_n(count, slots_, 0);
     if (!needs_first_) {
-      return for_each_code(begin, end, [count](int64_t /*i*/, uint64_t code) { ++count[code]; });
+      return for_each_code(keys_, window_, team_, begin, end,
+                           [count](int64_t /*i*/, uint64_t code) { ++count[code]; });
     }
     uint32_t* first = firsts(part);
     std::fill_n(first, slots_, UINT32_MAX);
-    for_each_code(begin, end, [=](int64_t i, uint64_t code) {
+    for_each_code(keys_, window_, team_, begin, end, [=](int64_t i, uint64_t code) {
       ++count[code];
       first[code] = std::min(first[code], static_cast<uint32_t>(i - begin));
     });
@@ -121,19 +111,21 @@ class Table {
     Block<int64_t> used;
     add_up(slot, count, block.sizes);
     int64_t found = 0;
-    for (int64_t i = 0; i < count; ++i) {
-      const int64_t size = block.sizes[i];
+    in_batches(0, count, elements_of(block.sizes.data()), [&](int64_t i, int64_t size) {
       used[found] = slot + i;
       block.sizes[found] = size;
       found += size != 0;
-    }
+    });
     block.count = found;
     for (int64_t i = 0; i < found; ++i) block.keys[i] = window_.word(used[i]);
     if (needs_first_) find_firsts(used, block);
     groups_.put(group, block);
 
     if (groups_.inverse) {
-      for (int64_t i = 0; i < found; ++i) counts(0)[used[i]] = static_cast<uint32_t>(group + i);
+      in_batches(0, found, elements_of(used.data()),
+                 [group, ranks = counts(0)](int64_t i, int64_t code) {
+                   ranks[code] = static_cast<uint32_t>(group + i);
+                 });
     } else if (groups_.positions) {
       auto next = static_cast<uint32_t>(item);
       for (int64_t i = 0; i < found; ++i) {

@@ -1,6 +1,6 @@
 #include "cpu/unique/choice.h"
 
-#include "cpu/unique/dictionary.h"
+#include "cpu/unique/digest.h"
 #include "cpu/unique/sort.h"
 #include "cpu/unique/strategies.h"
 
@@ -10,12 +10,8 @@ namespace {
 using enum detail::UniqueStrategy;
 
 // Beyond these, nearly every access misses the cache, and the sort's orderly passes win.
-constexpr int64_t kMostSlots = int64_t{1} << 22;
-constexpr int64_t kMostHashedKeys = int64_t{1} << 16;
+constexpr int64_t kMostSlots = int64_t{1} << 21;
 constexpr int64_t kMostCursors = int64_t{1} << 16;  // each writes positions to a line of its own
-
-// Hashing pays only if each thread meets its keys this often.
-constexpr int64_t kItemsPerHashedKey = 16;
 
 bool keys_decide_equality(const Keys& keys, const Bounds& bounds) {
   const KeyFormat& format = keys.format;
@@ -28,11 +24,14 @@ int64_t most_slots(const Keys& keys, const Request& request) {
   return std::min(keys.count, request.positions ? kMostCursors : kMostSlots);
 }
 
-// Zero unless a sample suggests that the keys will fit with room to spare.
-int64_t most_hashed_keys(const Keys& keys, const Team& team) {
-  const int64_t per_thread = keys.count / team.split(keys.count).parts;
-  const int64_t most = std::min(per_thread / kItemsPerHashedKey, kMostHashedKeys);
-  return most >= kBlock && 2 * estimate_distinct(keys, team) <= most ? most : 0;
+// How short a digest must be to beat the sort, or 0 if none would.
+double worthwhile_digest(const Keys& keys, const Bounds& bounds, const Request& request,
+                         const Team& team) {
+  if (keys.count < team.grain) return 0;
+  // The sort must look keys up again if they are too wide for its records.
+  const bool is_wide = !RecordLayout(keys.count).window(bounds).is_exact;
+  if (request.positions) return is_wide ? 1.0 / 16 : 0;
+  return is_wide ? 1.0 / 2 : 1.0 / 8;
 }
 
 }  // namespace
@@ -51,9 +50,10 @@ detail::UniqueStrategy find_groups(const Keys& keys, detail::UniqueStrategy want
       group_by_table(keys, window, groups, team);
       return kTable;
     }
-    const int64_t most_keys =
-        wanted == kHash ? std::min(keys.count, kMostHashedKeys) : most_hashed_keys(keys, team);
-    if (most_keys > 0 && group_by_hash(keys, most_keys, groups, team)) return kHash;
+    const double length =
+        wanted == kHash ? 1 : worthwhile_digest(keys, bounds, groups.request(), team);
+    if (length > 0 && keys.count <= Digest::kMostItems && group_by_hash(keys, length, groups, team))
+      return kHash;
   }
   group_by_sort(keys, bounds, groups, team);
   return kSort;

@@ -12,7 +12,10 @@ Dims stacked(int64_t count, const Dims& slice_shape) {
 
 void gather_items(const Keys& items, const int64_t* positions, int64_t count, std::byte* to) {
   const auto copy = [=, from = items.data](auto bytes) {
+    for (int64_t i = 0; i < std::min(count, kLookAhead); ++i)
+      __builtin_prefetch(from + positions[i] * bytes);
     for (int64_t i = 0; i < count; ++i) {
+      __builtin_prefetch(from + positions[std::min(i + kLookAhead, count - 1)] * bytes);
       std::memcpy(to + i * bytes, from + positions[i] * bytes, bytes);
     }
   };

@@ -20,6 +20,10 @@ struct Request {
 
 // What a strategy knows of some groups that follow each other in sorted order.
 struct GroupBlock {
+  void decode_keys(Window window) {
+    for (int64_t i = 0, end = count; i < end; ++i) keys[i] = window.word(keys[i]);
+  }
+
   int64_t count = 0;
   Block<uint64_t> keys;  // needed unless Groups::needs_first()
   Block<int64_t> first;  // the position of the group's first item; needed otherwise
@@ -65,6 +69,13 @@ class Groups {
 template <class T>
 T* data_of(std::optional<Tensor>& tensor) {
   return tensor ? static_cast<T*>(tensor->data()) : nullptr;
+}
+
+// A last stage for in_batches(), which takes an item's index in `positions`.
+inline auto list_position(int32_t* positions) {
+  return [positions](int64_t i, uint32_t index) {
+    append(positions + index, static_cast<int32_t>(i));
+  };
 }
 
 // Copies the items at these positions, one after another.

@@ -1,6 +1,6 @@
 #include "cpu/unique/partition.h"
 
-#include "cpu/copy.h"
+#include "cpu/unique/codes.h"
 #include "cpu/unique/radix.h"
 
 namespace tenfold::cpu {
@@ -15,24 +15,26 @@ constexpr int kFewestBucketBits = 3;
 
 bool is_worth_dealing(int64_t count, const Team& team) { return count >= team.grain; }
 
-// The records of the first word of keys.
+// Each source passes the records of a range through stages, as in_batches() does.
 struct KeySource {
-  const Record* read(int64_t begin, int64_t count, Record* room) const {
-    kernels.read_codes(keys, begin, count, window, room);
-    const RecordLayout local = layout;
-    for (int64_t i = 0; i < count; ++i) room[i] = local.record(room[i], begin + i);
-    return room;
+  template <class... Stages>
+  void operator()(int64_t begin, int64_t end, Stages... stages) const {
+    const auto to_record = [local = layout](int64_t i, uint64_t code) {
+      return local.record(code, i);
+    };
+    for_each_code(keys, window, team, begin, end, to_record, stages...);
   }
 
   const Keys& keys;
   Window window;
   RecordLayout layout;
-  const KeyKernels& kernels;
+  const Team& team;
 };
 
 struct ArraySource {
-  const Record* read(int64_t begin, int64_t /*count*/, Record* /*room*/) const {
-    return records + begin;
+  template <class... Stages>
+  void operator()(int64_t begin, int64_t end, Stages... stages) const {
+    in_batches(begin, end, elements_of(records), stages...);
   }
 
   const Record* records;
@@ -53,18 +55,15 @@ class Buckets {
   template <class Source>
   void deal(const Source& source) const {
     std::fill_n(cursors_.data(), split_.parts * count_, 0);
-    for_each_record(source, [](int64_t& size, Record /*record*/) { ++size; });
+    advance_cursors(source, [](int64_t /*i*/, Placed /*placed*/) {});
     int64_t start = 0;
     for (int64_t bucket = 0; bucket < count_; ++bucket) {
       for (int64_t part = 0; part < split_.parts; ++part) {
         start += std::exchange(cursors_[part * count_ + bucket], start);
       }
     }
-    for_each_record(source, [to = segment_.records](int64_t& cursor, Record record) {
-      Record* place = to + cursor++;
-      *place = record;
-      // The processor cannot follow this many streams.
-      __builtin_prefetch(reinterpret_cast<const char*>(place) + kCacheLine, 1);
+    advance_cursors(source, [to = segment_.records](int64_t /*i*/, Placed placed) {
+      append(to + placed.index, placed.record);
     });
   }
 
@@ -86,20 +85,19 @@ class Buckets {
     return std::clamp<int>(std::bit_width(buckets), kFewestBucketBits, kMostBucketBits);
   }
 
-  // Calls visit with each record, and its part's cursor into its bucket.
+  // Moves its part's cursor into its bucket on for each record, and tells visit where that stood.
   template <class Source, class Visit>
-  void for_each_record(const Source& source, Visit visit) const {
+  void advance_cursors(const Source& source, Visit visit) const {
     team_.run(split_, [&](int64_t part, int64_t begin, int64_t end) {
-      Block<Record> room;
-      for_each_block(begin, end, [&](int64_t first, int64_t count) {
-        const Record* records = source.read(first, count, room.data());
-        int64_t* cursors = &cursors_[part * count_];
-        const int shift = shift_;
-        const uint64_t mask = count_ - 1;
-        const Visit local = visit;
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; ++i) local(cursors[records[i] >> shift & mask], records[i]);
-      });
+      // On the stack, where no other thread's prefetches take them away.
+      std::array<int64_t, size_t{1} << kMostBucketBits> cursors;
+      std::copy_n(&cursors_[part * count_], count_, cursors.data());
+      const auto place = [&cursors, shift = shift_, mask = count_ - 1](int64_t /*i*/,
+                                                                       Record record) {
+        return Placed{record, cursors[record >> shift & mask]++};
+      };
+      source(begin, end, place, visit);
+      std::copy_n(cursors.data(), count_, &cursors_[part * count_]);
     });
   }
 
@@ -128,9 +126,9 @@ SharedSpare::SharedSpare(Record* spare, int64_t count, const Team& team)
 
 void sort_first_word(const Keys& keys, Window window, Segment segment, Record* spare,
                      const Team& team) {
-  const KeySource source{keys, window, segment.layout, team.kernels};
+  const KeySource source{keys, window, segment.layout, team};
   if (!is_worth_dealing(segment.count, team)) {
-    source.read(0, segment.count, segment.records);
+    source(0, segment.count, [segment](int64_t i, Record record) { segment.records[i] = record; });
     return sort_alone(segment, spare, team.kernels);
   }
   const Buckets buckets(segment, static_cast<int>(std::bit_width(window.last_code)), team);

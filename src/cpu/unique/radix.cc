@@ -34,18 +34,22 @@ void insertion_sort(Record* records, int64_t count) {
 
 void scatter(const Record* from, Record* to, int64_t count, Digit digit, Counters& counts) {
   counts_to_starts(counts.data(), digit.values());
-#pragma GCC unroll 4
-  for (int64_t i = 0; i < count; ++i) to[counts[digit.of(from[i])]++] = from[i];
+  in_batches(
+      0, count, elements_of(from),
+      [&counts, digit](int64_t /*i*/, Record record) {
+        return Placed{record, counts[digit.of(record)]++};
+      },
+      [to](int64_t /*i*/, Placed placed) { to[placed.index] = placed.record; });
 }
 
 // Out of line, to keep the counters off the stack while the caller recurses.
 [[gnu::noinline]] void sort_by_digit(Record* records, Record* spare, int64_t count, Digit digit) {
   Counters counts;
   std::fill_n(counts.data(), digit.values(), 0);
-  for (int64_t i = 0; i < count; ++i) {
-    spare[i] = records[i];
-    ++counts[digit.of(records[i])];
-  }
+  in_batches(0, count, elements_of(records), [&](int64_t i, Record record) {
+    spare[i] = record;
+    ++counts[digit.of(record)];
+  });
   scatter(spare, records, count, digit, counts);
 }
 
@@ -56,11 +60,10 @@ void scatter(const Record* from, Record* to, int64_t count, Digit digit, Counter
   Counters high_counts;
   std::fill_n(low_counts.data(), low.values(), 0);
   std::fill_n(high_counts.data(), high.values(), 0);
-#pragma GCC unroll 4
-  for (int64_t i = 0; i < count; ++i) {
-    ++low_counts[low.of(records[i])];
-    ++high_counts[high.of(records[i])];
-  }
+  in_batches(0, count, elements_of(records), [&](int64_t /*i*/, Record record) {
+    ++low_counts[low.of(record)];
+    ++high_counts[high.of(record)];
+  });
   scatter(records, spare, count, low, low_counts);
   scatter(spare, records, count, high, high_counts);
 }
@@ -91,12 +94,11 @@ class Sorter {
   void sort_around(Record dominant, Record* records, Record* spare, int64_t count) const {
     const RecordLayout layout = layout_;
     int64_t kept = 0;
-    for (int64_t i = 0; i < count; ++i) {
-      const Record record = records[i];
+    in_batches(0, count, elements_of(records), [&](int64_t i, Record record) {
       spare[i - kept] = record;
       records[kept] = record;
       kept += layout.code(record ^ dominant) == 0;
-    }
+    });
     const int64_t others = count - kept;
     sort(spare, records + kept, others);
     const int64_t below = std::lower_bound(spare, spare + others, dominant) - spare;
@@ -141,10 +143,11 @@ const Record* find_dominant(Segment segment) {
 
 void sort_alone(Segment segment, Record* spare, const KeyKernels& kernels) {
   const Sorter sorter(segment.layout, kernels);
-  if (const Record* dominant = find_dominant(segment)) {
-    sorter.sort_around(*dominant, segment.records, spare, segment.count);
-  } else {
+  const Record* dominant = find_dominant(segment);
+  if (dominant == nullptr) {
     sorter.sort(segment.records, spare, segment.count);
+  } else if (segment.layout.code(kernels.varying_bits(segment.records, segment.count)) != 0) {
+    sorter.sort_around(*dominant, segment.records, spare, segment.count);
   }
   kernels.mark_changes(segment.records, segment.count, segment.layout.position_bits, segment.heads);
 }

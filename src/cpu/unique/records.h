@@ -11,6 +11,12 @@ namespace tenfold::cpu {
 // An item's code above its position. Records in ascending order are thus in stable order.
 using Record = uint64_t;
 
+// A record, and where it is to go.
+struct Placed {
+  Record record;
+  int64_t index;
+};
+
 struct RecordLayout {
   explicit RecordLayout(int64_t items)
       : position_bits(static_cast<int>(std::bit_width(static_cast<uint64_t>(items) | 1))) {}
@@ -34,6 +40,8 @@ struct Segment {
   Segment part(int64_t begin, int64_t end) const {
     return {records + begin, heads + begin, end - begin, layout};
   }
+
+  int64_t position(int64_t i) const { return layout.position(records[i]); }
 
   // The first head at `from` or after it, or else `count`.
   int64_t next_head(int64_t from) const {

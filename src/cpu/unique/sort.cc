@@ -13,13 +13,13 @@ Bounds find_bounds(const Keys& keys, const Team& team) {
 
 SortedKeys::SortedKeys(const Keys& keys, const Bounds& bounds, const Team& team)
     : records_(keys.count, team.context),
+      spare_(keys.count, team.context),
       heads_(keys.count, team.context),
       segment_{records_.data(), heads_.data(), keys.count, RecordLayout(keys.count)},
       window_(segment_.layout.window(bounds)),
       holds_keys_(window_.is_exact && keys.format.words == 1) {
-  const Scratch<Record> spare(keys.count, team.context);
-  sort_first_word(keys, window_, segment_, spare.data(), team);
-  break_ties(keys, window_.is_exact ? 1 : 0, segment_, spare.data(), team);
+  sort_first_word(keys, window_, segment_, spare(), team);
+  break_ties(keys, window_.is_exact ? 1 : 0, segment_, spare(), team);
 }
 
 }  // namespace tenfold::cpu

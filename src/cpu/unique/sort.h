@@ -9,7 +9,7 @@ namespace tenfold::cpu {
 // Of the first word of each key.
 Bounds find_bounds(const Keys& keys, const Team& team);
 
-// Takes time linear in the size of the keys, and 17 bytes an item, of which it keeps 9.
+// Takes time linear in the size of the keys, and 17 bytes an item.
 class SortedKeys {
  public:
   SortedKeys(const Keys& keys, const Bounds& bounds, const Team& team);
@@ -20,8 +20,12 @@ class SortedKeys {
   // Turns the records' codes back into keys; null if those were too wide for a record.
   const Window* window() const { return holds_keys_ ? &window_ : nullptr; }
 
+  // Room for as many records, which the sort has finished with.
+  Record* spare() const { return spare_.data(); }
+
  private:
   Scratch<Record> records_;
+  Scratch<Record> spare_;
   Scratch<uint8_t> heads_;
   Segment segment_;
   Window window_;

@@ -3,8 +3,11 @@
 
 #include <utility>
 
+#include "cpu/copy.h"
 #include "cpu/parallel.h"
+#include "cpu/unique/batches.h"
 #include "cpu/unique/kernels.h"
+#include "cpu/unique/page_cache.h"
 #include "tenfold/tensor.h"
 
 namespace tenfold::cpu {
@@ -35,6 +38,16 @@ void for_each_block(int64_t begin, int64_t end, const Visit& visit) {
   for (; begin < end; begin += kBlock) visit(begin, std::min(kBlock, end - begin));
 }
 
+// How many steps before a random access its prefetch comes.
+inline constexpr int64_t kLookAhead = 32;
+
+// Stores at the end of one of many lists: too many for the processor to prefetch by itself.
+template <class T>
+void append(T* place, T value) {
+  *place = value;
+  __builtin_prefetch(reinterpret_cast<const char*>(place) + kCacheLine, 1);
+}
+
 // A range of items, cut into nearly equal parts.
 struct Split {
   int64_t begin(int64_t part) const { return count / parts * part + std::min(part, count % parts); }
@@ -49,7 +62,12 @@ struct Team {
         isa(choose_isa(host)),
         kernels(key_kernels(isa)),
         threads(thread_limit(host)),
-        grain(items_per_thread) {}
+        grain(items_per_thread) {
+    if (host.allocator == nullptr &&
+        std::pmr::get_default_resource() == std::pmr::new_delete_resource()) {
+      context.allocator = page_cache();
+    }
+  }
 
   // One part for each thread that the items are worth.
   Split split(int64_t count) const {
@@ -70,7 +88,7 @@ struct Team {
     run(split(count), [&](int64_t /*part*/, int64_t begin, int64_t end) { task(begin, end); });
   }
 
-  const Context& context;
+  Context context;
   Isa isa;
   const KeyKernels& kernels;
   int threads;

@@ -64,6 +64,9 @@ class Round {
  private:
   // Most ties are true duplicates, so this only compares neighbours, and sorts where they differ.
   void check(Segment slice, Record* spare) {
+    const auto is_tied = [slice](int64_t i) {
+      return (slice.heads[i] & (i + 1 < slice.count ? slice.heads[i + 1] : 1)) ^ 1;
+    };
     Block<int64_t> tied;
     Block<uint64_t> words;
     uint64_t previous = 0;
@@ -71,11 +74,12 @@ class Round {
     bool found_ties = false;
     for (int64_t next = 0; next < slice.count; next = std::max(next, settled)) {
       int64_t count = 0;
-      for (const int64_t end = std::min(next + kBlock, slice.count); next < end; ++next) {
-        tied[count] = next;
-        words[count] = slice.records[next];
-        count += (slice.heads[next] & (next + 1 < slice.count ? slice.heads[next + 1] : 1)) ^ 1;
-      }
+      const int64_t begin = std::exchange(next, std::min(next + kBlock, slice.count));
+      in_batches(begin, next, is_tied, [&](int64_t i, int keep) {
+        tied[count] = i;
+        count += keep;
+      });
+      for (int64_t i = 0; i < count; ++i) words[i] = slice.records[tied[i]];
       found_ties |= count > 0;
       gather(words.data(), count, words.data());
       for (int64_t i = 0; i < count; previous = words[i++]) {
