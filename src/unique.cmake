@@ -13,6 +13,7 @@ target_sources(tenfold PRIVATE
   cpu/unique/radix.cc
   cpu/unique/sort.cc
   cpu/unique/sorted_groups.cc
+  cpu/unique/survey.cc
   cpu/unique/ties.cc
   cpu/unique/unique.cc
   ops/unique.cc)

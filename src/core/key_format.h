@@ -105,11 +105,32 @@ struct KeyFormat {
 
 // Calls visit with a zero of the format's Bits.
 template <class Visit>
-auto with_bits(const KeyFormat& format, const Visit& visit) {
+TENFOLD_INLINE auto with_bits(const KeyFormat& format, const Visit& visit) {
   if (format.part_bytes == 1) return visit(uint8_t{});
   if (format.part_bytes == 2) return visit(uint16_t{});
   if (format.part_bytes == 4) return visit(uint32_t{});
   return visit(uint64_t{});
 }
+
+// Items that follow each other in memory, at any alignment.
+struct Keys {
+  TENFOLD_INLINE const std::byte* item(int64_t position) const {
+    return data + position * format.item_bytes;
+  }
+
+  TENFOLD_INLINE uint64_t word(int64_t position, int64_t index) const {
+    return with_bits(format,
+                     [&](auto zero) { return format.word<decltype(zero)>(item(position), index); });
+  }
+
+  TENFOLD_INLINE bool equals_nothing(int64_t position) const {
+    return with_bits(
+        format, [&](auto zero) { return format.equals_nothing<decltype(zero)>(item(position)); });
+  }
+
+  const std::byte* data;
+  int64_t count;
+  KeyFormat format;
+};
 
 }  // namespace tenfold

@@ -28,4 +28,10 @@ struct UniquePlan {
   KeyFormat format;
 };
 
+// Null if the tensor was not asked for.
+template <class T>
+T* data_of(std::optional<Tensor>& tensor) {
+  return tensor ? static_cast<T*>(tensor->data()) : nullptr;
+}
+
 }  // namespace tenfold

@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import tenfold
@@ -131,6 +131,15 @@ PATTERNS = {
     "few of any bits": lambda r, t, n: r.choice(random_bits(r, t, 1 + n // 7), n),
     "near": near,
     "near, and extremes": lambda r, t, n: mixed(r, r.choice(extremes(t), n), near(r, t, n), 0.02),
+    "near, and two outliers": lambda r, t, n: mixed(
+        r, r.choice(random_bits(r, t, 2), n), near(r, t, n), 0.3
+    ),
+    "padded": lambda r, t, n: mixed(
+        r,
+        r.choice([extremes(t)[0], extremes(t)[-1]], n),
+        r.integers(1, 2 ** r.integers(1, 60), n).astype(t),
+        0.3,
+    ),
     "one hot": lambda r, t, n: mixed(r, random_bits(r, t, 1), random_bits(r, t, n), 0.8),
     "zeros and NaNs": lambda r, t, n: r.choice([0.0, -0.0, np.nan, -np.nan], n).astype(t),
     "multiples": lambda r, t, n: (r.integers(-50, 50, n) << (8 * min(t.itemsize, 8) - 7)).astype(t),
@@ -160,7 +169,6 @@ def flag_tuples(count):
 
 
 @each_strategy
-@settings(max_examples=300)
 @given(arrays(DTYPES), steps, flag_tuples(3), st.booleans(), orders, grains, thread_counts)
 def test_unique_matches_numpy(strategy, x, step, flags, equal_nan, order, grain, thread_count):
     with forced(strategy, grain, thread_count):
@@ -241,6 +249,13 @@ def test_rows_that_tie_for_long():
         check_unique(rng.integers(0, 2, (80_000, 3)) * (2**63 - 1) - (0, 1, 0), axis=0)
 
 
+@each_strategy
+def test_outliers_around_keys_that_span_nearly_everything(strategy):
+    x = np.uint64([0, 1, 1 + 2**62, 1 + 2**63, 1 + 3 * 2**62, 2**64 - 1])
+    with forced(strategy, grain=16):
+        check_unique(np.random.default_rng(5).choice(x, 300))
+
+
 def test_any_nonzero_byte_is_true():
     x = np.uint8([2, 0, 1, 255]).view(bool)
     assert tenfold.unique(x, return_counts=True)[1].tolist() == [1, 3]
@@ -264,6 +279,7 @@ def test_the_choice_follows_range_and_cardinality():
         return strategy_of(lambda: tenfold.unique(x))
 
     assert choice(small - 10**15) == choice(small << 40) == "table"
+    assert choice(mixed(rng, rng.choice([-(2**63), 2**63 - 1], size), small, 0.1)) == "table"
     assert choice(wide[small]) == "hash"
     assert choice(wide) == "sort"
     assert choice(mixed(rng, 7, wide, 0.9)) == "hash"

@@ -2,6 +2,7 @@
 #include "cpu/unique/sort.h"
 #include "cpu/unique/sorted_groups.h"
 #include "cpu/unique/strategies.h"
+#include "cpu/unique/survey.h"
 
 namespace tenfold::cpu {
 namespace {
@@ -24,7 +25,8 @@ bool group_by_hash(const Keys& keys, double entries_per_item, Groups& groups, co
   const Digest digest(keys, entries_per_item, groups.needs_first(), team);
   if (digest.gave_up()) return false;
   const Keys entries = digest.keys();
-  const SortedKeys sorted_entries(entries, find_bounds(entries, team), team);
+  const SortedKeys sorted_entries(
+      entries, narrowest_window(entries, find_bounds(entries, team), team), team);
   const Segment sorted = sorted_entries.segment();
   const SortedGroups found(sorted, team);
   groups.allocate(found.count());

@@ -4,8 +4,8 @@
 
 namespace tenfold::cpu {
 
-void group_by_sort(const Keys& keys, const Bounds& bounds, Groups& groups, const Team& team) {
-  const SortedKeys sorted(keys, bounds, team);
+void group_by_sort(const Keys& keys, const Window& window, Groups& groups, const Team& team) {
+  const SortedKeys sorted(keys, window, team);
   const SortedGroups found(sorted.segment(), team);
   if (sorted.window() == nullptr) groups.do_without_keys();
   groups.allocate(found.count());

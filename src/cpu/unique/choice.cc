@@ -1,8 +1,9 @@
 #include "cpu/unique/choice.h"
 
 #include "cpu/unique/digest.h"
-#include "cpu/unique/sort.h"
+#include "cpu/unique/records.h"
 #include "cpu/unique/strategies.h"
+#include "cpu/unique/survey.h"
 
 namespace tenfold::cpu {
 namespace {
@@ -25,11 +26,11 @@ int64_t most_slots(const Keys& keys, const Request& request) {
 }
 
 // How short a digest must be to beat the sort, or 0 if none would.
-double worthwhile_digest(const Keys& keys, const Bounds& bounds, const Request& request,
+double worthwhile_digest(const Keys& keys, const Window& window, const Request& request,
                          const Team& team) {
   if (keys.count < team.grain) return 0;
   // The sort must look keys up again if they are too wide for its records.
-  const bool is_wide = !RecordLayout(keys.count).window(bounds).is_exact;
+  const bool is_wide = !RecordLayout(keys.count).fit(window).is_exact();
   if (request.positions) return is_wide ? 1.0 / 16 : 0;
   return is_wide ? 1.0 / 2 : 1.0 / 8;
 }
@@ -43,19 +44,19 @@ detail::UniqueStrategy find_groups(const Keys& keys, detail::UniqueStrategy want
     return wanted;
   }
   const Bounds bounds = find_bounds(keys, team);
+  const Window window = narrowest_window(keys, bounds, team);
   if (wanted != kSort && keys_decide_equality(keys, bounds)) {
-    const Window window(bounds);
     const int64_t slots = wanted == kTable ? kMostSlots : most_slots(keys, groups.request());
     if (wanted != kHash && window.last_code < static_cast<uint64_t>(slots)) {
       group_by_table(keys, window, groups, team);
       return kTable;
     }
     const double length =
-        wanted == kHash ? 1 : worthwhile_digest(keys, bounds, groups.request(), team);
-    if (length > 0 && keys.count <= Digest::kMostItems && group_by_hash(keys, length, groups, team))
-      return kHash;
+        wanted == kHash ? 1 : worthwhile_digest(keys, window, groups.request(), team);
+    const bool may_hash = length > 0 && keys.count <= Digest::kMostItems;
+    if (may_hash && group_by_hash(keys, length, groups, team)) return kHash;
   }
-  group_by_sort(keys, bounds, groups, team);
+  group_by_sort(keys, window, groups, team);
   return kSort;
 }
 

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/unique_plan.h"
 #include "cpu/unique/team.h"
 
 namespace tenfold::cpu {
@@ -64,12 +65,6 @@ class Groups {
   const Team& team_;
   bool has_keys_ = true;
 };
-
-// Null if the tensor was not asked for.
-template <class T>
-T* data_of(std::optional<Tensor>& tensor) {
-  return tensor ? static_cast<T*>(tensor->data()) : nullptr;
-}
 
 // A last stage for in_batches(), which takes an item's index in `positions`.
 inline auto list_position(int32_t* positions) {

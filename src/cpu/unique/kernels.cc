@@ -84,11 +84,12 @@ struct ReadLoop {
   template <class Key>
   void operator()(Key key) const {
     uint64_t* __restrict to = codes;
-    const Window local = window;
+    Window local = window;
+    local.has_outliers = false;  // so that the compiler knows
     for (int64_t i = 0, end = count; i < end; ++i) to[i] = local.code(key(i));
   }
   int64_t count;
-  Window window;
+  const Window& window;
   uint64_t* codes;
 };
 
@@ -96,8 +97,12 @@ Bounds bound_keys(const Keys& keys, int64_t begin, int64_t count) {
   return count == 0 ? Bounds() : with_key(keys, begin, BoundLoop{count});
 }
 
-void read_codes(const Keys& keys, int64_t begin, int64_t count, Window window, uint64_t* codes) {
-  with_key(keys, begin, ReadLoop{count, window, codes});
+void read_codes(const Keys& keys, int64_t begin, int64_t count, const Window& window,
+                uint64_t* codes) {
+  const Window local = window;
+  with_key(keys, begin, ReadLoop{count, local.has_outliers ? Window() : local, codes});
+  if (!local.has_outliers) return;
+  for (int64_t i = 0; i < count; ++i) codes[i] = local.code(codes[i]);
 }
 
 struct Word {
@@ -107,6 +112,16 @@ struct Word {
 
 Bounds bound_words(const uint64_t* words, int64_t count) {
   return count == 0 ? Bounds() : BoundLoop{count}(Word{words});
+}
+
+Bounds bound_between(const uint64_t* words, int64_t count, const Bounds& outer) {
+  Bounds inner;
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t skip =
+        -static_cast<uint64_t>((words[i] == outer.least) | (words[i] == outer.greatest));
+    inner.merge({words[i] | skip, words[i] & ~skip, words[i] & ~skip, words[i] | skip});
+  }
+  return inner;
 }
 
 uint64_t varying_bits(const uint64_t* words, int64_t count) {
@@ -122,8 +137,8 @@ void mark_changes(const uint64_t* __restrict words, int64_t count, int low_bits,
 }
 
 const KeyKernels& kernels() {
-  static constexpr KeyKernels kKernels{bound_keys, read_codes, bound_words, varying_bits,
-                                       mark_changes};
+  static constexpr KeyKernels kKernels{bound_keys,    read_codes,   bound_words,
+                                       bound_between, varying_bits, mark_changes};
   return kKernels;
 }
 

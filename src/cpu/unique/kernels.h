@@ -2,17 +2,20 @@
 #pragma once
 
 #include "cpu/isa.h"
-#include "cpu/unique/keys.h"
+#include "cpu/unique/window.h"
 
 namespace tenfold::cpu {
 
 struct KeyKernels {
   // These two see the first word of `count` items from `begin` on.
   Bounds (*bound_keys)(const Keys& keys, int64_t begin, int64_t count);
-  void (*read_codes)(const Keys& keys, int64_t begin, int64_t count, Window window,
+  void (*read_codes)(const Keys& keys, int64_t begin, int64_t count, const Window& window,
                      uint64_t* codes);
 
   Bounds (*bound_words)(const uint64_t* words, int64_t count);
+
+  // Leaves out the two extremes of `outer`.
+  Bounds (*bound_between)(const uint64_t* words, int64_t count, const Bounds& outer);
 
   // The bits that are not the same in all words.
   uint64_t (*varying_bits)(const uint64_t* words, int64_t count);

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "cpu/unique/keys.h"
+#include "cpu/unique/window.h"
 
 namespace tenfold::cpu {
 
@@ -21,7 +21,7 @@ struct RecordLayout {
   explicit RecordLayout(int64_t items)
       : position_bits(static_cast<int>(std::bit_width(static_cast<uint64_t>(items) | 1))) {}
 
-  Window window(const Bounds& bounds) const { return Window(bounds, 64 - position_bits); }
+  Window fit(const Window& window) const { return window.within(64 - position_bits); }
 
   Record record(uint64_t code, int64_t position) const {
     return code << position_bits | static_cast<uint64_t>(position);

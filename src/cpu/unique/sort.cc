@@ -5,21 +5,15 @@
 
 namespace tenfold::cpu {
 
-Bounds find_bounds(const Keys& keys, const Team& team) {
-  return merge_bounds(keys.count, team, [&](int64_t begin, int64_t end) {
-    return team.kernels.bound_keys(keys, begin, end - begin);
-  });
-}
-
-SortedKeys::SortedKeys(const Keys& keys, const Bounds& bounds, const Team& team)
+SortedKeys::SortedKeys(const Keys& keys, const Window& window, const Team& team)
     : records_(keys.count, team.context),
       spare_(keys.count, team.context),
       heads_(keys.count, team.context),
       segment_{records_.data(), heads_.data(), keys.count, RecordLayout(keys.count)},
-      window_(segment_.layout.window(bounds)),
-      holds_keys_(window_.is_exact && keys.format.words == 1) {
+      window_(segment_.layout.fit(window)),
+      holds_keys_(window_.is_exact() && keys.format.words == 1) {
   sort_first_word(keys, window_, segment_, spare(), team);
-  break_ties(keys, window_.is_exact ? 1 : 0, segment_, spare(), team);
+  break_ties(keys, window_.is_exact() ? 1 : 0, segment_, spare(), team);
 }
 
 }  // namespace tenfold::cpu

@@ -6,13 +6,11 @@
 
 namespace tenfold::cpu {
 
-// Of the first word of each key.
-Bounds find_bounds(const Keys& keys, const Team& team);
-
 // Takes time linear in the size of the keys, and 17 bytes an item.
 class SortedKeys {
  public:
-  SortedKeys(const Keys& keys, const Bounds& bounds, const Team& team);
+  // The window is an exact one, of the first words.
+  SortedKeys(const Keys& keys, const Window& window, const Team& team);
 
   // The records give the items' positions in sorted order, and each head begins a group.
   Segment segment() const { return segment_; }

@@ -6,7 +6,7 @@
 namespace tenfold::cpu {
 
 // For any keys.
-void group_by_sort(const Keys& keys, const Bounds& bounds, Groups& groups, const Team& team);
+void group_by_sort(const Keys& keys, const Window& window, Groups& groups, const Team& team);
 
 // The other two are for keys of one word, where equal keys mean equal items.
 

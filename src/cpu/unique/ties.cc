@@ -119,8 +119,8 @@ class Round {
   }
 
   Window window_for(const Bounds& bounds) {
-    const Window window = layout_.window(bounds);
-    if (!window.is_exact && was_exact_) was_exact_ = false;
+    const Window window = layout_.fit(Window(bounds));
+    if (!window.is_exact() && was_exact_) was_exact_ = false;
     return window;
   }
 
@@ -164,12 +164,9 @@ void separate_nans(const Keys& keys, Segment segment, const Team& team) {
   slices.run([&](int /*worker*/, Segment slice) {
     for (int64_t head = 0, end = 0; head < slice.count; head = end) {
       end = slice.next_head(head + 1);
-      if (end == head + 1) continue;
-      const std::byte* item = keys.item(slice.layout.position(slice.records[head]));
-      const bool apart = with_bits(keys.format, [&]<class Bits>(Bits /*zero*/) {
-        return keys.format.equals_nothing<Bits>(item);
-      });
-      if (apart) std::fill(slice.heads + head, slice.heads + end, 1);
+      if (end > head + 1 && keys.equals_nothing(slice.position(head))) {
+        std::fill(slice.heads + head, slice.heads + end, 1);
+      }
     }
   });
 }

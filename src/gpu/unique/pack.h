@@ -1,0 +1,42 @@
+// Lays the items of a plan out one after another.
+#pragma once
+
+#include <optional>
+
+#include "core/unique_plan.h"
+#include "gpu/unique/backend.h"
+
+namespace tenfold::gpu {
+
+// Copies one element of a strided array to its place in a row-major one.
+struct PackElement {
+  TENFOLD_INLINE void operator()(int64_t index) const {
+    const std::byte* element = from;
+    int64_t rest = index;
+    for (int axis = rank; axis-- > 0; rest /= sizes[axis])
+      element += rest % sizes[axis] * strides[axis];
+    memcpy(to + index * bytes, element, bytes);
+  }
+
+  const std::byte* from;
+  std::byte* to;
+  size_t bytes;
+  int rank;
+  Array<int64_t, kMaxRank> sizes = {};
+  Array<int64_t, kMaxRank> strides = {};
+};
+
+// The items where they are, or else in `copy`.
+template <class Backend>
+Keys packed_items(const Backend& backend, const UniquePlan& plan, std::optional<Tensor>& copy) {
+  if (plan.is_packed()) return {plan.data, plan.count, plan.format};
+  Tensor& packed = copy.emplace(backend.tensor(plan.dtype, plan.shape));
+  PackElement pack{plan.data, static_cast<std::byte*>(packed.data()),
+                   static_cast<size_t>(size_of(plan.dtype)), static_cast<int>(plan.shape.size())};
+  std::ranges::copy(plan.shape, pack.sizes.items);
+  std::ranges::copy(plan.strides, pack.strides.items);
+  for_each_index(backend, packed.size(), pack);
+  return {pack.to, plan.count, plan.format};
+}
+
+}  // namespace tenfold::gpu
