@@ -12,6 +12,8 @@ from .reduction import Reduction
 from .skipping import MaskedSum, OmittingNans, Pooling
 from .summary import Summary
 from .tiny import Tiny
+from .unique import CASES as UNIQUE_CASES
+from .unique import ROW_CASES
 
 TRANSPOSED = Permuted((1, 0))
 NHWC_AS_NCHW = Permuted((0, 3, 1, 2))
@@ -83,6 +85,8 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         OmittingNans("NaNs in rows", "mean", (13_000, 2_000), 1),
         OmittingNans("NaNs in columns", "max", (13_000, 2_000), 0),
     ],
+    "unique": UNIQUE_CASES,
+    "unique-rows": ROW_CASES,
     "cache": [
         Reduction("long row", "sum", "f32", (90_000,), None),
         Reduction("long row", "absmax", "f16", (120_000,), None),
