@@ -28,16 +28,14 @@ bool group_by_hash(const Keys& keys, double entries_per_item, Groups& groups, co
   const SortedKeys sorted_entries(
       entries, narrowest_window(entries, find_bounds(entries, team), team), team);
   const Segment sorted = sorted_entries.segment();
-  const SortedGroups found(sorted, team);
+  const SortedGroups found(sorted_entries, team);
   groups.allocate(found.count());
 
   auto* before = reinterpret_cast<uint32_t*>(sorted_entries.spare());
   if (groups.counts || groups.positions) count_items_before(sorted, digest.weights(), before, team);
   // Turns groups of entries into groups of items.
   found.describe(nullptr, [&](int64_t group, int64_t head, GroupBlock& block) {
-    if (sorted_entries.window() != nullptr) {
-      block.decode_keys(*sorted_entries.window());
-    } else {
+    if (!sorted_entries.holds_keys()) {
       gather_items(entries, block.first.data(), block.count,
                    reinterpret_cast<std::byte*>(block.keys.data()));
     }

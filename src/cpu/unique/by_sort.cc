@@ -6,15 +6,13 @@ namespace tenfold::cpu {
 
 void group_by_sort(const Keys& keys, const Window& window, Groups& groups, const Team& team) {
   const SortedKeys sorted(keys, window, team);
-  const SortedGroups found(sorted.segment(), team);
-  if (sorted.window() == nullptr) groups.do_without_keys();
+  const SortedGroups found(sorted, team);
+  if (!sorted.holds_keys()) groups.do_without_keys();
   groups.allocate(found.count());
 
-  found.describe(data_of<int32_t>(groups.positions),
-                 [&](int64_t group, int64_t /*head*/, GroupBlock& block) {
-                   if (sorted.window() != nullptr) block.decode_keys(*sorted.window());
-                   groups.put(group, block);
-                 });
+  found.describe(
+      data_of<int32_t>(groups.positions),
+      [&](int64_t group, int64_t /*head*/, const GroupBlock& block) { groups.put(group, block); });
   if (int64_t* inverse = data_of<int64_t>(groups.inverse)) found.write_inverse(inverse);
 }
 

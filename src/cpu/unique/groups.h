@@ -21,10 +21,6 @@ struct Request {
 
 // What a strategy knows of some groups that follow each other in sorted order.
 struct GroupBlock {
-  void decode_keys(Window window) {
-    for (int64_t i = 0, end = count; i < end; ++i) keys[i] = window.word(keys[i]);
-  }
-
   int64_t count = 0;
   Block<uint64_t> keys;  // needed unless Groups::needs_first()
   Block<int64_t> first;  // the position of the group's first item; needed otherwise

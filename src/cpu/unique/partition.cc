@@ -15,7 +15,8 @@ constexpr int kFewestBucketBits = 3;
 
 bool is_worth_dealing(int64_t count, const Team& team) { return count >= team.grain; }
 
-// Each source passes the records of a range through stages, as in_batches() does.
+// Each source passes the records of a range through stages, as in_batches() does, or
+// counts them by their top digit.
 struct KeySource {
   template <class... Stages>
   void operator()(int64_t begin, int64_t end, Stages... stages) const {
@@ -23,6 +24,11 @@ struct KeySource {
       return local.record(code, i);
     };
     for_each_code(keys, window, team, begin, end, to_record, stages...);
+  }
+
+  void count(int64_t begin, int64_t end, Digit digit, int64_t* sizes) const {
+    for_each_code(keys, window.within(digit.bits), team, begin, end,
+                  [sizes](int64_t /*i*/, uint64_t top) { ++sizes[top]; });
   }
 
   const Keys& keys;
@@ -37,6 +43,10 @@ struct ArraySource {
     in_batches(begin, end, elements_of(records), stages...);
   }
 
+  void count(int64_t begin, int64_t end, Digit digit, int64_t* sizes) const {
+    (*this)(begin, end, [=](int64_t /*i*/, Record record) { ++sizes[digit.of(record)]; });
+  }
+
   const Record* records;
 };
 
@@ -47,23 +57,29 @@ class Buckets {
       : segment_(segment),
         team_(team),
         split_(team.split(segment.count)),
-        bits_(std::min(code_bits, bits_for(segment.count))),
-        shift_(segment.layout.position_bits + code_bits - bits_),
-        count_(int64_t{1} << bits_),
+        digit_(top_digit(segment, code_bits)),
+        count_(digit_.values()),
         cursors_(split_.parts * count_, team.context) {}
 
   template <class Source>
   void deal(const Source& source) const {
     std::fill_n(cursors_.data(), split_.parts * count_, 0);
-    advance_cursors(source, [](int64_t /*i*/, Placed /*placed*/) {});
+    with_cursors([&](int64_t begin, int64_t end, int64_t* sizes) {
+      source.count(begin, end, digit_, sizes);
+    });
     int64_t start = 0;
     for (int64_t bucket = 0; bucket < count_; ++bucket) {
       for (int64_t part = 0; part < split_.parts; ++part) {
         start += std::exchange(cursors_[part * count_ + bucket], start);
       }
     }
-    advance_cursors(source, [to = segment_.records](int64_t /*i*/, Placed placed) {
-      append(to + placed.index, placed.record);
+    with_cursors([&](int64_t begin, int64_t end, int64_t* cursors) {
+      const auto place = [cursors, digit = digit_](int64_t /*i*/, Record record) {
+        return Placed{record, cursors[digit.of(record)]++};
+      };
+      source(begin, end, place, [to = segment_.records](int64_t /*i*/, Placed placed) {
+        append(to + placed.index, placed.record);
+      });
     });
   }
 
@@ -80,23 +96,21 @@ class Buckets {
   }
 
  private:
-  static int bits_for(int64_t records) {
-    const auto buckets = static_cast<uint64_t>((records - 1) / kBucketRecords);
-    return std::clamp<int>(std::bit_width(buckets), kFewestBucketBits, kMostBucketBits);
+  static Digit top_digit(Segment segment, int code_bits) {
+    const auto wanted = std::bit_width(static_cast<uint64_t>((segment.count - 1) / kBucketRecords));
+    const int bits =
+        std::min(code_bits, std::clamp<int>(wanted, kFewestBucketBits, kMostBucketBits));
+    return {segment.layout.position_bits + code_bits - bits, bits};
   }
 
-  // Moves its part's cursor into its bucket on for each record, and tells visit where that stood.
-  template <class Source, class Visit>
-  void advance_cursors(const Source& source, Visit visit) const {
+  // Calls task(begin, end, cursors) for each part, which has a cursor into each bucket.
+  template <class Task>
+  void with_cursors(const Task& task) const {
     team_.run(split_, [&](int64_t part, int64_t begin, int64_t end) {
       // On the stack, where no other thread's prefetches take them away.
       std::array<int64_t, size_t{1} << kMostBucketBits> cursors;
       std::copy_n(&cursors_[part * count_], count_, cursors.data());
-      const auto place = [&cursors, shift = shift_, mask = count_ - 1](int64_t /*i*/,
-                                                                       Record record) {
-        return Placed{record, cursors[record >> shift & mask]++};
-      };
-      source(begin, end, place, visit);
+      task(begin, end, cursors.data());
       std::copy_n(cursors.data(), count_, &cursors_[part * count_]);
     });
   }
@@ -110,8 +124,7 @@ class Buckets {
   Segment segment_;
   const Team& team_;
   Split split_;
-  int bits_;
-  int shift_;
+  Digit digit_;
   int64_t count_;
   Scratch<int64_t> cursors_;
 };

@@ -15,14 +15,6 @@ constexpr int kSurplusBits = 6;
 
 using Counters = std::array<uint32_t, size_t{1} << kMostDigitBits>;
 
-struct Digit {
-  int64_t values() const { return int64_t{1} << bits; }
-  uint64_t of(Record record) const { return record >> shift & (values() - 1); }
-
-  int shift;
-  int bits;
-};
-
 void insertion_sort(Record* records, int64_t count) {
   for (int64_t i = 1; i < count; ++i) {
     const Record record = records[i];

@@ -11,6 +11,15 @@ namespace tenfold::cpu {
 // An item's code above its position. Records in ascending order are thus in stable order.
 using Record = uint64_t;
 
+// A field of bits in a record.
+struct Digit {
+  int64_t values() const { return int64_t{1} << bits; }
+  uint64_t of(Record record) const { return record >> shift & (values() - 1); }
+
+  int shift;
+  int bits;
+};
+
 // A record, and where it is to go.
 struct Placed {
   Record record;

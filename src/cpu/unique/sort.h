@@ -15,8 +15,9 @@ class SortedKeys {
   // The records give the items' positions in sorted order, and each head begins a group.
   Segment segment() const { return segment_; }
 
-  // Turns the records' codes back into keys; null if those were too wide for a record.
-  const Window* window() const { return holds_keys_ ? &window_ : nullptr; }
+  // Whether the keys fit the records. If so, the window turns their codes back into keys.
+  bool holds_keys() const { return holds_keys_; }
+  const Window& window() const { return window_; }
 
   // Room for as many records, which the sort has finished with.
   Record* spare() const { return spare_.data(); }

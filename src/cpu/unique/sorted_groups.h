@@ -2,18 +2,19 @@
 #pragma once
 
 #include "cpu/unique/groups.h"
-#include "cpu/unique/records.h"
+#include "cpu/unique/sort.h"
 
 namespace tenfold::cpu {
 
 class SortedGroups {
  public:
-  SortedGroups(Segment sorted, const Team& team);
+  SortedGroups(const SortedKeys& keys, const Team& team);
 
   int64_t count() const { return count_; }
 
-  // Calls visit(first group, first record, block) for all groups. The keys of a block are codes.
-  // Also lists the records' positions unless that is null, which saves a pass over them.
+  // Calls visit(first group, first record, block) for all groups. A block has keys only if the
+  // records hold them. Also lists the records' positions unless that is null, which saves a pass
+  // over them.
   template <class Visit>
   void describe(int32_t* positions, const Visit& visit) const {
     team_.run(split_, [&](int64_t part, int64_t begin, int64_t end) {
@@ -51,6 +52,7 @@ class SortedGroups {
   int64_t fill(int64_t begin, int64_t count, GroupBlock& block) const;
 
   Segment sorted_;
+  Window window_;
   const Team& team_;
   Split split_;
   Scratch<int64_t> first_groups_;  // of each part

@@ -61,8 +61,9 @@ struct Window {
   // Drops low bits until the codes fit.
   Window within(int bits) const {
     Window window = *this;
-    window.dropped = std::max(0, static_cast<int>(std::bit_width(last_code)) - bits);
-    window.last_code >>= window.dropped;
+    const int excess = std::max(0, static_cast<int>(std::bit_width(last_code)) - bits);
+    window.dropped += excess;
+    window.last_code >>= excess;
     return window;
   }
 
