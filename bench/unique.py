@@ -4,7 +4,6 @@ The `unique` group of `python -m bench` has the first; `python -m bench.unique` 
 """
 
 import math
-import sys
 import timeit
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -31,7 +30,7 @@ def embedding_ids(count: int, rows: int, skew: float | None = None, dtype: str =
     if skew is None:
         return rng.integers(0, rows, count).astype(dtype)
     hashed = rng.zipf(skew, count).astype(np.uint64) * np.uint64(0xBF58476D1CE4E5B9)
-    return ((hashed ^ hashed >> np.uint64(31)) % np.uint64(rows)).astype(dtype)
+    return np.asarray((hashed ^ hashed >> np.uint64(31)) % np.uint64(rows), dtype)
 
 
 def _all_equal(got: Any, want: Any) -> bool:
@@ -120,7 +119,7 @@ class Rows:
         return _unique_contest(points, inverse=True, axis=0)
 
 
-CASES: list[Case] = [
+ID_CASES: list[Case] = [
     Indices("small batch", 50_000, 2_000_000, 1.15, "int32"),
     Indices("skewed ids", 3_000_000, 20_000_000, 1.15, "int32"),
     Indices("uniform ids", 3_000_000, 4_000_000_000, None, "int64"),
@@ -198,13 +197,11 @@ def growth(counts: tuple[int, ...] = (100_000, 1_000_000, 10_000_000)) -> float:
     return _print_table("time / time of a tenth of the ids", columns)
 
 
-def main() -> int:
+def main() -> None:
     cliff, grown = cliffs(), growth()
-    print(
-        f"\nWorst cliff {cliff:.2f}x (aim: {_MOST_CLIFF}), worst growth {grown:.1f}x (aim: {_MOST_GROWTH})."
-    )
-    return 0
+    print(f"\nThe worst pattern takes {cliff:.2f}x, and the aim is {_MOST_CLIFF}x at most.")
+    print(f"The worst growth is {grown:.1f}x, and the aim is {_MOST_GROWTH}x at most.")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

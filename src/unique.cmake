@@ -17,3 +17,12 @@ target_sources(tenfold PRIVATE
   cpu/unique/ties.cc
   cpu/unique/unique.cc
   ops/unique.cc)
+
+set_source_files_properties(ops/unique.cc PROPERTIES COMPILE_DEFINITIONS
+  TENFOLD_HAS_CUDA=$<BOOL:${TENFOLD_CUDA}>)
+if(TENFOLD_CUDA)
+  tenfold_add_cuda_object(unique gpu/unique/cuda.cu)
+  # CUB's scans spill a register, which would otherwise be a warning.
+  set_source_files_properties(gpu/unique/cuda.cu PROPERTIES
+    COMPILE_OPTIONS "--extended-lambda;-Xptxas=--disable-warnings")
+endif()

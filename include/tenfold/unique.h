@@ -29,6 +29,7 @@ struct Unique {
 };
 
 // As numpy.unique. Zeros are equal, NaNs sort last, and a value has its first occurrence's bits.
+// On a CUDA device it waits once, to learn the size of the results.
 Unique unique(const View& x, const UniqueOptions& options = {}, const Context& context = {});
 
 struct UniqueIndicesOptions {
@@ -45,12 +46,12 @@ struct UniqueIndices {
 };
 
 // As FBGEMM's get_unique_indices_with_inverse, for up to 2^31 - 1 ids of type int32 or int64.
-// `max_indices` is a hint, and changes no result.
+// `max_indices` is a hint, and changes no result. On a CUDA device it only queues the work.
 UniqueIndices get_unique_indices(const View& linear_indices, int64_t max_indices,
                                  const UniqueIndicesOptions& options = {},
                                  const Context& context = {});
 
-// For tests; not part of the API.
+// For the tests and the Python extension; not part of the API.
 namespace detail {
 
 enum class UniqueStrategy : uint8_t { kAutomatic, kTable, kHash, kSort };
@@ -65,6 +66,9 @@ Unique unique(const View& x, const UniqueOptions& options, const Context& contex
               UniqueTuning& tuning);
 UniqueIndices get_unique_indices(const View& linear_indices, const UniqueIndicesOptions& options,
                                  const Context& context, UniqueTuning& tuning);
+
+// Queues a copy into memory that a framework owns, on the same GPU.
+void copy_on_device(void* to, const Tensor& from, const Context& context);
 
 }  // namespace detail
 }  // namespace tenfold

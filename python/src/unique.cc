@@ -3,7 +3,7 @@
 #include <string>
 
 #include "arguments.h"
-#include "call.h"
+#include "devices.h"
 #include "tenfold/unique.h"
 
 namespace tenfold::python {
@@ -29,21 +29,29 @@ template <class Call>
 auto run(const Array& x, const Call& call) {
   UniqueTuning tuning = next_tuning;
   auto results = [&] {
-    std::optional<nb::gil_scoped_release> released;
-    if (is_large(x.shape)) released.emplace();
+    const GilReleaseIfLarge released(x);
     return call(tuning);
   }();
   last_strategy = tuning.strategy;
   return results;
 }
 
-// None for each that was not asked for.
+// None if it was not asked for.
+nb::object export_result(const Array& like, std::optional<Tensor> tensor) {
+  if (!tensor) return nb::none();
+  if (!like.stream.is_valid())
+    return export_like(like, std::make_unique<Tensor>(std::move(*tensor)));
+  // The framework must own a result on a GPU, so that its allocator can follow it between streams.
+  void* to = nullptr;
+  nb::object array = new_device_array(like, tensor->dtype(), tensor->shape(), &to);
+  const GilReleaseIfLarge released(like);
+  detail::copy_on_device(to, *tensor, like.context());
+  return array;
+}
+
 template <class... Tensors>
 nb::tuple export_all(const Array& like, Tensors&... tensors) {
-  const auto one = [&](std::optional<Tensor> tensor) {
-    return tensor ? export_like(like, std::make_unique<Tensor>(std::move(*tensor))) : nb::none();
-  };
-  return nb::make_tuple(one(std::move(tensors))...);
+  return nb::make_tuple(export_result(like, std::move(tensors))...);
 }
 
 nb::tuple call_unique(nb::handle object, nb::handle index, nb::handle inverse, nb::handle counts,
@@ -56,8 +64,9 @@ nb::tuple call_unique(nb::handle object, nb::handle index, nb::handle inverse, n
   if (!axis.is_none()) options.axis = parse_integer(axis, "axis", "None or an int");
   Array x;
   import_array(x, object, "x", Use::kDifferentiate);
-  Unique found =
-      run(x, [&](UniqueTuning& tuning) { return detail::unique(x.view(), options, {}, tuning); });
+  Unique found = run(x, [&](UniqueTuning& tuning) {
+    return detail::unique(x.view(), options, x.context(), tuning);
+  });
   return export_all(x, found.values, found.index, found.inverse, found.counts);
 }
 
@@ -68,7 +77,7 @@ nb::tuple call_get_unique_indices(nb::handle object, nb::handle max_indices, nb:
   Array ids;
   import_array(ids, object, "linear_indices", Use::kRead);
   UniqueIndices found = run(ids, [&](UniqueTuning& tuning) {
-    return detail::get_unique_indices(ids.view(), options, {}, tuning);
+    return detail::get_unique_indices(ids.view(), options, ids.context(), tuning);
   });
   return export_all(ids, found.unique, found.length, found.counts, found.positions);
 }

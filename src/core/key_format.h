@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "core/float_format.h"
-#include "reducers/prelude.h"
+#include "core/portable.h"
 
 namespace tenfold {
 
@@ -113,7 +113,7 @@ TENFOLD_INLINE auto with_bits(const KeyFormat& format, const Visit& visit) {
 }
 
 // Items that follow each other in memory, at any alignment.
-struct Keys {
+struct ItemKeys {
   TENFOLD_INLINE const std::byte* item(int64_t position) const {
     return data + position * format.item_bytes;
   }

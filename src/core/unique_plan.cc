@@ -20,6 +20,7 @@ size_t checked_axis(const Operand& x, int64_t axis) {
 UniquePlan::UniquePlan(const Operand& x, const UniqueOptions& options)
     : data(x.data),
       dtype(x.dtype),
+      device(x.device),
       shape(x.shape),
       strides(x.strides),
       inverse_shape(x.shape),

@@ -19,6 +19,7 @@ struct UniquePlan {
 
   const std::byte* data;
   DType dtype;
+  Device device;
   size_t axis = 0;
   Dims shape;  // of x with its axis moved to the front, like the strides
   Dims strides;

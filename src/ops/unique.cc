@@ -4,9 +4,23 @@
 #include <string>
 
 #include "cpu/unique/unique.h"
+#include "gpu/transfer.h"
+#include "gpu/unique/cuda.h"
+#include "tenfold/back_ends.h"
 
 namespace tenfold {
 namespace {
+
+// Throws if there is no back end for the data.
+bool is_on_cuda(const Operand& x, const char* name) {
+  if (x.device.type == DeviceType::kSycl) {
+    throw Error(ErrorCode::kUnsupportedDevice,
+                std::string(name) + ": expected data on the CPU or a CUDA device, got data on " +
+                    describe(x.device));
+  }
+  require_back_end(x.device.type);
+  return x.device.type == DeviceType::kCuda;
+}
 
 void check_ids(const Operand& ids) {
   if (ids.dtype != DType::kInt32 && ids.dtype != DType::kInt64) {
@@ -29,7 +43,12 @@ void check_ids(const Operand& ids) {
 
 Unique detail::unique(const View& x, const UniqueOptions& options, const Context& context,
                       UniqueTuning& tuning) {
-  return cpu::unique(UniquePlan(Operand(x, "x"), options), options, context, tuning);
+  const Operand items(x, "x");
+  const UniquePlan plan(items, options);
+  if (is_on_cuda(items, "x")) {
+    if constexpr (TENFOLD_HAS_CUDA) return on_cuda::unique(plan, options, context);
+  }
+  return cpu::unique(plan, options, context, tuning);
 }
 
 UniqueIndices detail::get_unique_indices(const View& linear_indices,
@@ -37,7 +56,22 @@ UniqueIndices detail::get_unique_indices(const View& linear_indices,
                                          const Context& context, UniqueTuning& tuning) {
   const Operand ids(linear_indices, "linear_indices");
   check_ids(ids);
-  return cpu::get_unique_indices(UniquePlan(ids, {}), options, context, tuning);
+  const UniquePlan plan(ids, {});
+  if (is_on_cuda(ids, "linear_indices")) {
+    if constexpr (TENFOLD_HAS_CUDA) return on_cuda::get_unique_indices(plan, options, context);
+  }
+  return cpu::get_unique_indices(plan, options, context, tuning);
+}
+
+void detail::copy_on_device(void* to, const Tensor& from, const Context& context) {
+  if (from.size() == 0) return;
+  // As integers, or NaNs would lose their bits.
+  const int bytes = std::min(size_of(from.dtype()), 8);
+  const DType word = dtype_with(Kind::kUnsigned, bytes).value_or(DType::kUInt8);
+  const Dims shape{from.size() * size_of(from.dtype()) / bytes};
+  gpu::Session session(from.device(), context);
+  gpu::copy(session, Operand({to, word, shape, {}, from.device()}, "to"),
+            Operand({from.data(), word, shape, {}, from.device()}, "from"));
 }
 
 Unique unique(const View& x, const UniqueOptions& options, const Context& context) {

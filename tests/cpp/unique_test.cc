@@ -168,9 +168,7 @@ TEST(Unique, RefusesBadOptions) {
   const std::vector<int32_t> ids{1, 2};
   EXPECT_THROW(unique(view(ids), {.order = static_cast<UniqueOrder>(9)}), Error);
   EXPECT_THROW(unique(view(ids), {}, {.isa = "sse"}), Error);
-  EXPECT_THROW(
-      get_unique_indices(View{ids.data(), DType::kInt32, Dims{2}, {}, {DeviceType::kSycl}}, 3),
-      Error);
+  EXPECT_THROW(get_unique_indices(view(ids).on({DeviceType::kSycl}), 3), Error);
 }
 
 TEST(PageCache, ReusesABlockForASimilarSize) {

@@ -21,10 +21,11 @@ void count_items_before(Segment sorted, const uint32_t* weights, uint32_t* befor
 
 }  // namespace
 
-bool group_by_hash(const Keys& keys, double entries_per_item, Groups& groups, const Team& team) {
+bool group_by_hash(const ItemKeys& keys, double entries_per_item, Groups& groups,
+                   const Team& team) {
   const Digest digest(keys, entries_per_item, groups.needs_first(), team);
   if (digest.gave_up()) return false;
-  const Keys entries = digest.keys();
+  const ItemKeys entries = digest.keys();
   const SortedKeys sorted_entries(
       entries, narrowest_window(entries, find_bounds(entries, team), team), team);
   const Segment sorted = sorted_entries.segment();

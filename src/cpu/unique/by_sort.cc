@@ -4,7 +4,7 @@
 
 namespace tenfold::cpu {
 
-void group_by_sort(const Keys& keys, const Window& window, Groups& groups, const Team& team) {
+void group_by_sort(const ItemKeys& keys, const Window& window, Groups& groups, const Team& team) {
   const SortedKeys sorted(keys, window, team);
   const SortedGroups found(sorted, team);
   if (!sorted.holds_keys()) groups.do_without_keys();

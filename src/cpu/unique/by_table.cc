@@ -15,7 +15,7 @@ Split split_items(int64_t items, int64_t slots, const Team& team) {
 
 class Table {
  public:
-  Table(const Keys& keys, Window window, Groups& groups, const Team& team)
+  Table(const ItemKeys& keys, Window window, Groups& groups, const Team& team)
       : keys_(keys),
         window_(window),
         groups_(groups),
@@ -150,7 +150,7 @@ class Table {
     }
   }
 
-  const Keys& keys_;
+  const ItemKeys& keys_;
   Window window_;
   Groups& groups_;
   const Team& team_;
@@ -164,7 +164,7 @@ class Table {
 
 }  // namespace
 
-void group_by_table(const Keys& keys, Window window, Groups& groups, const Team& team) {
+void group_by_table(const ItemKeys& keys, Window window, Groups& groups, const Team& team) {
   Table(keys, window, groups, team).run();
 }
 

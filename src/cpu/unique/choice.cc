@@ -14,19 +14,19 @@ using enum detail::UniqueStrategy;
 constexpr int64_t kMostSlots = int64_t{1} << 21;
 constexpr int64_t kMostCursors = int64_t{1} << 16;  // each writes positions to a line of its own
 
-bool keys_decide_equality(const Keys& keys, const Bounds& bounds) {
+bool keys_decide_equality(const ItemKeys& keys, const Bounds& bounds) {
   const KeyFormat& format = keys.format;
   const bool has_no_nan =
       format.item_bytes == format.part_bytes && bounds.greatest < format.nan_key;
   return format.words == 1 && (format.equal_nan || has_no_nan);
 }
 
-int64_t most_slots(const Keys& keys, const Request& request) {
+int64_t most_slots(const ItemKeys& keys, const Request& request) {
   return std::min(keys.count, request.positions ? kMostCursors : kMostSlots);
 }
 
 // How short a digest must be to beat the sort, or 0 if none would.
-double worthwhile_digest(const Keys& keys, const Window& window, const Request& request,
+double worthwhile_digest(const ItemKeys& keys, const Window& window, const Request& request,
                          const Team& team) {
   if (keys.count < team.grain) return 0;
   // The sort must look keys up again if they are too wide for its records.
@@ -37,8 +37,8 @@ double worthwhile_digest(const Keys& keys, const Window& window, const Request& 
 
 }  // namespace
 
-detail::UniqueStrategy find_groups(const Keys& keys, detail::UniqueStrategy wanted, Groups& groups,
-                                   const Team& team) {
+detail::UniqueStrategy find_groups(const ItemKeys& keys, detail::UniqueStrategy wanted,
+                                   Groups& groups, const Team& team) {
   if (keys.count == 0) {
     groups.allocate(0);
     return wanted;

@@ -7,7 +7,7 @@
 namespace tenfold::cpu {
 
 // Prefers the wanted strategy if that can do the job. Returns the one that did.
-detail::UniqueStrategy find_groups(const Keys& keys, detail::UniqueStrategy wanted, Groups& groups,
-                                   const Team& team);
+detail::UniqueStrategy find_groups(const ItemKeys& keys, detail::UniqueStrategy wanted,
+                                   Groups& groups, const Team& team);
 
 }  // namespace tenfold::cpu

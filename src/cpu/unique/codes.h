@@ -7,7 +7,7 @@ namespace tenfold::cpu {
 
 // Passes the code of each item in a range through the stages, as in_batches() does.
 template <class... Stages>
-[[gnu::noinline]] void for_each_code(const Keys& keys, Window window, const Team& team,
+[[gnu::noinline]] void for_each_code(const ItemKeys& keys, Window window, const Team& team,
                                      int64_t begin, int64_t end, Stages... stages) {
   const int64_t item_bytes = keys.format.item_bytes;
   Block<uint64_t> codes;

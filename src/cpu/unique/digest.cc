@@ -44,7 +44,8 @@ class HashTable {
   int64_t entry_count() const { return next_entry_; }
 
   // Hits and misses come in no order that a branch could predict, so each has a loop of its own.
-  void add(const Keys& items, int64_t begin, int64_t count, uint32_t* entries, const Team& team) {
+  void add(const ItemKeys& items, int64_t begin, int64_t count, uint32_t* entries,
+           const Team& team) {
     Block<uint64_t> keys;
     Block<Slot*> places;
     for_each_code(items, Window(), team, begin, begin + count,
@@ -108,7 +109,7 @@ int64_t slots_for(int64_t items) {
 
 }  // namespace
 
-Digest::Digest(const Keys& items, double entries_per_item, bool with_firsts, const Team& team)
+Digest::Digest(const ItemKeys& items, double entries_per_item, bool with_firsts, const Team& team)
     : team_(team),
       entries_per_item_(entries_per_item),
       with_firsts_(with_firsts),
@@ -138,7 +139,7 @@ Digest::Digest(const Keys& items, double entries_per_item, bool with_firsts, con
   if (!gave_up_) close_gaps();
 }
 
-Keys Digest::keys() const {
+ItemKeys Digest::keys() const {
   return {reinterpret_cast<const std::byte*>(keys_.data()), count_,
           KeyFormat(DType::kUInt64, 1, true)};
 }

@@ -13,12 +13,12 @@ class Digest {
   static constexpr int64_t kMostItems = INT32_MAX;
 
   // Gives up as soon as the items so far have needed more than `entries_per_item`.
-  Digest(const Keys& items, double entries_per_item, bool with_firsts, const Team& team);
+  Digest(const ItemKeys& items, double entries_per_item, bool with_firsts, const Team& team);
 
   bool gave_up() const { return gave_up_; }
 
   // The keys of the entries, as uint64.
-  Keys keys() const;
+  ItemKeys keys() const;
 
   // For each entry, how many items it stands for, and the position of the first.
   uint32_t* weights() const { return weights_.data(); }

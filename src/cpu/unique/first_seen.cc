@@ -38,7 +38,7 @@ class FirstItems {
 
 }  // namespace
 
-void order_by_first(const Keys& items, DType dtype, Groups& groups, const Team& team) {
+void order_by_first(const ItemKeys& items, DType dtype, Groups& groups, const Team& team) {
   std::pmr::memory_resource* allocator = team.context.allocator;
   int64_t* first = data_of<int64_t>(groups.first);
   const FirstItems first_items(items.count, first, groups.count, team.context);

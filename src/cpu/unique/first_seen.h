@@ -6,6 +6,6 @@
 namespace tenfold::cpu {
 
 // Takes groups that have `first` and no values, and gives them values.
-void order_by_first(const Keys& items, DType dtype, Groups& groups, const Team& team);
+void order_by_first(const ItemKeys& items, DType dtype, Groups& groups, const Team& team);
 
 }  // namespace tenfold::cpu

@@ -10,7 +10,7 @@ Dims stacked(int64_t count, const Dims& slice_shape) {
   return shape;
 }
 
-void gather_items(const Keys& items, const int64_t* positions, int64_t count, std::byte* to) {
+void gather_items(const ItemKeys& items, const int64_t* positions, int64_t count, std::byte* to) {
   const auto copy = [=, from = items.data](auto bytes) {
     for (int64_t i = 0; i < std::min(count, kLookAhead); ++i)
       __builtin_prefetch(from + positions[i] * bytes);

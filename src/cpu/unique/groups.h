@@ -29,7 +29,7 @@ struct GroupBlock {
 
 class Groups {
  public:
-  Groups(const Keys& items, const Request& request, const Team& team)
+  Groups(const ItemKeys& items, const Request& request, const Team& team)
       : items_(items), request_(request), team_(team) {}
 
   const Request& request() const { return request_; }
@@ -56,7 +56,7 @@ class Groups {
   bool decodes_keys() const { return has_keys_ && items_.format.is_one_integer(); }
   void pad(Tensor& tensor) const;
 
-  const Keys& items_;
+  const ItemKeys& items_;
   const Request& request_;
   const Team& team_;
   bool has_keys_ = true;
@@ -70,7 +70,7 @@ inline auto list_position(int32_t* positions) {
 }
 
 // Copies the items at these positions, one after another.
-void gather_items(const Keys& items, const int64_t* positions, int64_t count, std::byte* to);
+void gather_items(const ItemKeys& items, const int64_t* positions, int64_t count, std::byte* to);
 
 // The shape of `count` values.
 Dims stacked(int64_t count, const Dims& slice_shape);

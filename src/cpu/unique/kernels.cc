@@ -49,7 +49,7 @@ auto with_key_of(const std::byte* data, const KeyFormat& format, const Loop& loo
 }
 
 template <class Loop>
-auto with_key(const Keys& keys, int64_t begin, const Loop& loop) {
+auto with_key(const ItemKeys& keys, int64_t begin, const Loop& loop) {
   return with_bits(keys.format, [&]<class Bits>(Bits /*zero*/) {
     return with_key_of<Bits>(keys.item(begin), keys.format, loop);
   });
@@ -93,11 +93,11 @@ struct ReadLoop {
   uint64_t* codes;
 };
 
-Bounds bound_keys(const Keys& keys, int64_t begin, int64_t count) {
+Bounds bound_keys(const ItemKeys& keys, int64_t begin, int64_t count) {
   return count == 0 ? Bounds() : with_key(keys, begin, BoundLoop{count});
 }
 
-void read_codes(const Keys& keys, int64_t begin, int64_t count, const Window& window,
+void read_codes(const ItemKeys& keys, int64_t begin, int64_t count, const Window& window,
                 uint64_t* codes) {
   const Window local = window;
   with_key(keys, begin, ReadLoop{count, local.has_outliers ? Window() : local, codes});

@@ -8,8 +8,8 @@ namespace tenfold::cpu {
 
 struct KeyKernels {
   // These two see the first word of `count` items from `begin` on.
-  Bounds (*bound_keys)(const Keys& keys, int64_t begin, int64_t count);
-  void (*read_codes)(const Keys& keys, int64_t begin, int64_t count, const Window& window,
+  Bounds (*bound_keys)(const ItemKeys& keys, int64_t begin, int64_t count);
+  void (*read_codes)(const ItemKeys& keys, int64_t begin, int64_t count, const Window& window,
                      uint64_t* codes);
 
   Bounds (*bound_words)(const uint64_t* words, int64_t count);

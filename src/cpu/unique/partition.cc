@@ -31,7 +31,7 @@ struct KeySource {
                   [sizes](int64_t /*i*/, uint64_t top) { ++sizes[top]; });
   }
 
-  const Keys& keys;
+  const ItemKeys& keys;
   Window window;
   RecordLayout layout;
   const Team& team;
@@ -137,7 +137,7 @@ SharedSpare::SharedSpare(Record* spare, int64_t count, const Team& team)
       share(count / workers),
       most_alone(std::min({share, std::max(count / 8, 4 * team.grain), kMostSortedAlone})) {}
 
-void sort_first_word(const Keys& keys, Window window, Segment segment, Record* spare,
+void sort_first_word(const ItemKeys& keys, Window window, Segment segment, Record* spare,
                      const Team& team) {
   const KeySource source{keys, window, segment.layout, team};
   if (!is_worth_dealing(segment.count, team)) {

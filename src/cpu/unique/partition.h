@@ -21,7 +21,7 @@ struct SharedSpare {
 // In both, `spare` has room for as many records as the segment.
 
 // Fills the segment with the sorted records of the first word of all keys.
-void sort_first_word(const Keys& keys, Window window, Segment segment, Record* spare,
+void sort_first_word(const ItemKeys& keys, Window window, Segment segment, Record* spare,
                      const Team& team);
 
 void sort_together(Segment segment, Record* spare, const Team& team);

@@ -5,7 +5,7 @@
 
 namespace tenfold::cpu {
 
-SortedKeys::SortedKeys(const Keys& keys, const Window& window, const Team& team)
+SortedKeys::SortedKeys(const ItemKeys& keys, const Window& window, const Team& team)
     : records_(keys.count, team.context),
       spare_(keys.count, team.context),
       heads_(keys.count, team.context),

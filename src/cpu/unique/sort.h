@@ -10,7 +10,7 @@ namespace tenfold::cpu {
 class SortedKeys {
  public:
   // The window is an exact one, of the first words.
-  SortedKeys(const Keys& keys, const Window& window, const Team& team);
+  SortedKeys(const ItemKeys& keys, const Window& window, const Team& team);
 
   // The records give the items' positions in sorted order, and each head begins a group.
   Segment segment() const { return segment_; }

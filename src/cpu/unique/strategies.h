@@ -6,14 +6,14 @@
 namespace tenfold::cpu {
 
 // For any keys.
-void group_by_sort(const Keys& keys, const Window& window, Groups& groups, const Team& team);
+void group_by_sort(const ItemKeys& keys, const Window& window, Groups& groups, const Team& team);
 
 // The other two are for keys of one word, where equal keys mean equal items.
 
 // Counts in a table with a slot for each code of the window, of which there are under 2^32.
-void group_by_table(const Keys& keys, Window window, Groups& groups, const Team& team);
+void group_by_table(const ItemKeys& keys, Window window, Groups& groups, const Team& team);
 
 // Sorts only a digest of the keys. Returns false, having written nothing, if that gives up.
-bool group_by_hash(const Keys& keys, double entries_per_item, Groups& groups, const Team& team);
+bool group_by_hash(const ItemKeys& keys, double entries_per_item, Groups& groups, const Team& team);
 
 }  // namespace tenfold::cpu

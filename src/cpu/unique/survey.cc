@@ -9,14 +9,14 @@ bool is_much_narrower(const Window& window, const Window& than) {
   return window.last_code < than.last_code / 16;
 }
 
-Bounds sample_between(const Keys& keys, const Bounds& outer, const Team& team) {
+Bounds sample_between(const ItemKeys& keys, const Bounds& outer, const Team& team) {
   std::array<uint64_t, kSamples> words;
   const Split split{keys.count, kSamples};
   for (int64_t i = 0; i < kSamples; ++i) words[i] = keys.word(split.begin(i), 0);
   return team.kernels.bound_between(words.data(), kSamples, outer);
 }
 
-Bounds find_between(const Keys& keys, const Bounds& outer, const Team& team) {
+Bounds find_between(const ItemKeys& keys, const Bounds& outer, const Team& team) {
   return merge_bounds(keys.count, team, [&](int64_t begin, int64_t end) {
     Bounds inner;
     Block<uint64_t> words;
@@ -30,13 +30,13 @@ Bounds find_between(const Keys& keys, const Bounds& outer, const Team& team) {
 
 }  // namespace
 
-Bounds find_bounds(const Keys& keys, const Team& team) {
+Bounds find_bounds(const ItemKeys& keys, const Team& team) {
   return merge_bounds(keys.count, team, [&](int64_t begin, int64_t end) {
     return team.kernels.bound_keys(keys, begin, end - begin);
   });
 }
 
-Window narrowest_window(const Keys& keys, const Bounds& bounds, const Team& team) {
+Window narrowest_window(const ItemKeys& keys, const Bounds& bounds, const Team& team) {
   const Window whole(bounds);
   if (keys.count < std::max(team.grain, kSamples) ||
       whole.last_code < static_cast<uint64_t>(keys.count))

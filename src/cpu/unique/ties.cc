@@ -43,7 +43,7 @@ class Slices {
 // One look at one word of the items that are still tied.
 class Round {
  public:
-  Round(const Keys& keys, int64_t word, Segment segment, Record* spare, const Team& team)
+  Round(const ItemKeys& keys, int64_t word, Segment segment, Record* spare, const Team& team)
       : keys_(keys),
         word_(word),
         layout_(segment.layout),
@@ -126,7 +126,7 @@ class Round {
 
   // The two arrays may be the same.
   void gather(const Record* records, int64_t count, uint64_t* words) const {
-    const Keys keys = keys_;
+    const ItemKeys keys = keys_;
     const RecordLayout layout = layout_;
     const int64_t word = word_;
     with_bits(keys.format, [&]<class Bits>(Bits /*zero*/) {
@@ -148,7 +148,7 @@ class Round {
     }
   }
 
-  const Keys& keys_;
+  const ItemKeys& keys_;
   int64_t word_;
   RecordLayout layout_;
   const Team& team_;
@@ -159,7 +159,7 @@ class Round {
   std::atomic<bool> was_exact_{true};
 };
 
-void separate_nans(const Keys& keys, Segment segment, const Team& team) {
+void separate_nans(const ItemKeys& keys, Segment segment, const Team& team) {
   const Slices slices(segment, static_cast<int>(team.split(segment.count).parts), team);
   slices.run([&](int /*worker*/, Segment slice) {
     for (int64_t head = 0, end = 0; head < slice.count; head = end) {
@@ -173,7 +173,8 @@ void separate_nans(const Keys& keys, Segment segment, const Team& team) {
 
 }  // namespace
 
-void break_ties(const Keys& keys, int64_t word, Segment segment, Record* spare, const Team& team) {
+void break_ties(const ItemKeys& keys, int64_t word, Segment segment, Record* spare,
+                const Team& team) {
   while (word < keys.format.words) {
     const Round round(keys, word, segment, spare, team);
     if (!round.found_ties()) return;

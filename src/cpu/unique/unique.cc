@@ -33,10 +33,10 @@ class PackedItems {
     keys_.data = copy_.data();
   }
 
-  const Keys& keys() const { return keys_; }
+  const ItemKeys& keys() const { return keys_; }
 
  private:
-  Keys keys_;
+  ItemKeys keys_;
   Scratch<std::byte> copy_;
 };
 

@@ -25,7 +25,7 @@ struct Groups {
 // Sorts by the last word first. Key must hold a word. Leaves a 1 in heads_so_far where a group
 // begins.
 template <class Key, class Index, class Backend>
-void sort_and_mark(const Backend& backend, Keys items, Groups<Index> groups) {
+void sort_and_mark(const Backend& backend, ItemKeys items, Groups<Index> groups) {
   Tensor key_array = new_array<Key>(backend, items.count);
   auto* keys = static_cast<Key*>(key_array.data());
   Index* positions = groups.positions;
@@ -46,7 +46,7 @@ void sort_and_mark(const Backend& backend, Keys items, Groups<Index> groups) {
 }
 
 template <class Index, class Backend>
-void find_groups(const Backend& backend, Keys items, Groups<Index> groups) {
+void find_groups(const Backend& backend, ItemKeys items, Groups<Index> groups) {
   if (items.count == 0) return;
   // Narrow keys halve the sort's passes. Each pair of types takes seconds to compile.
   using NarrowKey = std::conditional_t<sizeof(Index) == 4, uint32_t, uint64_t>;
@@ -67,7 +67,7 @@ void find_groups(const Backend& backend, Keys items, Groups<Index> groups) {
 template <class Index>
 struct Grouping {
   template <class Backend>
-  Grouping(const Backend& backend, Keys items)
+  Grouping(const Backend& backend, ItemKeys items)
       : positions(new_array<Index>(backend, items.count)),
         heads_so_far(new_array<Index>(backend, items.count)),
         starts(new_array<Index>(backend, items.count + 1)),

@@ -28,7 +28,7 @@ struct PackElement {
 
 // The items where they are, or else in `copy`.
 template <class Backend>
-Keys packed_items(const Backend& backend, const UniquePlan& plan, std::optional<Tensor>& copy) {
+ItemKeys packed_items(const Backend& backend, const UniquePlan& plan, std::optional<Tensor>& copy) {
   if (plan.is_packed()) return {plan.data, plan.count, plan.format};
   Tensor& packed = copy.emplace(backend.tensor(plan.dtype, plan.shape));
   PackElement pack{plan.data, static_cast<std::byte*>(packed.data()),

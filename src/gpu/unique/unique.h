@@ -6,7 +6,8 @@
 namespace tenfold::gpu {
 
 template <class Id, class Backend>
-void write_padded(const Backend& backend, Keys ids, Groups<int32_t> groups, UniqueIndices& out) {
+void write_padded(const Backend& backend, ItemKeys ids, Groups<int32_t> groups,
+                  UniqueIndices& out) {
   auto* values = static_cast<Id*>(out.unique.data());
   auto* length = static_cast<int32_t*>(out.length.data());
   auto* counts = data_of<int32_t>(out.counts);
@@ -23,7 +24,7 @@ template <class Backend>
 UniqueIndices get_unique_indices(const Backend& backend, const UniquePlan& plan,
                                  const UniqueIndicesOptions& options) {
   std::optional<Tensor> copy;
-  const Keys ids = packed_items(backend, plan, copy);
+  const ItemKeys ids = packed_items(backend, plan, copy);
   Grouping<int32_t> grouping(backend, ids);
   UniqueIndices out{
       backend.tensor(plan.dtype, {plan.count}), new_array<int32_t>(backend, 1), {}, {}};
@@ -59,8 +60,8 @@ void count_firsts(const Backend& backend, Places<Index> places) {
 }
 
 template <class Index, class Backend>
-void write_values(const Backend& backend, const UniquePlan& plan, Keys items, Places<Index> places,
-                  Tensor& values) {
+void write_values(const Backend& backend, const UniquePlan& plan, ItemKeys items,
+                  Places<Index> places, Tensor& values) {
   const int64_t bytes = size_of(plan.dtype);
   const int64_t count = values.shape()[plan.axis];
   const int64_t per_item = items.format.item_bytes / bytes;
@@ -93,7 +94,7 @@ void write_extras(const Backend& backend, Places<Index> places, int64_t count, U
 template <class Index, class Backend>
 Unique unique_with(const Backend& backend, const UniquePlan& plan, const UniqueOptions& options) {
   std::optional<Tensor> copy;
-  const Keys items = packed_items(backend, plan, copy);
+  const ItemKeys items = packed_items(backend, plan, copy);
   const Grouping<Index> grouping(backend, items);
   Places<Index> places{grouping.groups};
   std::optional<Tensor> firsts;
