@@ -12,8 +12,7 @@ from .reduction import Reduction
 from .skipping import MaskedSum, OmittingNans, Pooling
 from .summary import Summary
 from .tiny import Tiny
-from .unique import CASES as UNIQUE_CASES
-from .unique import ROW_CASES
+from .unique import ID_CASES, ROW_CASES
 
 TRANSPOSED = Permuted((1, 0))
 NHWC_AS_NCHW = Permuted((0, 3, 1, 2))
@@ -85,7 +84,7 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         OmittingNans("NaNs in rows", "mean", (13_000, 2_000), 1),
         OmittingNans("NaNs in columns", "max", (13_000, 2_000), 0),
     ],
-    "unique": UNIQUE_CASES,
+    "unique": ID_CASES,
     "unique-rows": ROW_CASES,
     "cache": [
         Reduction("long row", "sum", "f32", (90_000,), None),
