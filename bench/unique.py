@@ -126,8 +126,10 @@ ID_CASES: list[Case] = [
     Elements("tokens", 3_000_000, 128_256, 1.15, "int64"),
     Elements("hashed ids", 3_000_000, 2**63, 1.15, "int64"),
     Elements("histogram", 3_000_000, 700_000, None, "int32", inverse=False),
+    Indices("large batch", 6_000_000, 20_000_000, 1.15, "int32"),
+    Elements("large batch", 6_000_000, 128_256, 1.15, "int64"),
 ]
-ROW_CASES: list[Case] = [Rows("voxels", 100), Rows("all distinct", 2_000_000_000)]
+ROW_CASES: list[Case] = [Rows("voxels", 100)]
 
 _CALLS: Mapping[str, Callable[[Ids], Any]] = {
     "get_unique_indices": lambda ids: tenfold.get_unique_indices(ids, 1, True, True),
