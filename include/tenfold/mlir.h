@@ -1,0 +1,28 @@
+// Reductions as MLIR text, in the torch dialect.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tenfold/reduce.h"
+
+namespace tenfold::mlir {
+
+// A size that is known only at run time. In an out_shape, it keeps such an axis.
+inline constexpr int64_t kDynamic = -1;
+
+struct Input {
+  DType dtype = DType::kFloat32;
+  Dims shape = {};  // in logical order, as are the axes and the result
+  // The order of the logical axes in the argument: {0, 2, 3, 1} is NHWC.
+  std::optional<Dims> permutation = {};
+};
+
+// A cuDNN mode in any case, the name of its function, "argmin" or "argmax". Throws for any other.
+Op op_named(std::string_view name);
+
+// A module with one function, `main`. Of the options it takes axes, keepdims and out_shape.
+std::string emit(Op op, const Input& x, const Options& options = {});
+
+}  // namespace tenfold::mlir

@@ -1,0 +1,84 @@
+#include "mlir.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <cstring>
+
+#include "arguments.h"
+
+namespace tenfold::python {
+namespace {
+
+Op parse_op(nb::handle op) {
+  if (!nb::isinstance<nb::str>(op)) {
+    return cudnn_mode(parse_integer(op, "op", "a name or a cuDNN mode's number"));
+  }
+  const nb::bytes name(op.attr("encode")("utf-8", "replace"));
+  return mlir::op_named({name.c_str(), name.size()});
+}
+
+Dims parse_sizes(nb::handle shape, const char* name) {
+  if (!is_sequence(shape)) return parse_shape(shape, name);  // which refuses it
+  nb::list sizes;
+  for (const nb::handle size : shape) {
+    if (!size.is_none() && parse_integer(size, name, "an int or None for each size") < 0) {
+      throw Error(ErrorCode::kInvalidValue,
+                  std::string(name) + ": expected no negative size (None is a dynamic one), got " +
+                      nb::repr(shape).c_str());
+    }
+    sizes.append(size.is_none() ? nb::cast(mlir::kDynamic) : size);
+  }
+  return parse_shape(sizes, name);
+}
+
+std::string emit(nb::handle op, nb::handle shape, nb::handle dtype, nb::handle axis,
+                 nb::handle keepdims, nb::handle permutation, nb::handle out_shape) {
+  const Op parsed = parse_op(op);
+  // NumPy would take None for float64.
+  if (dtype.is_none()) throw Error(ErrorCode::kInvalidType, "dtype: expected a dtype, got None");
+  mlir::Input x{parse_dtype(dtype), parse_sizes(shape, "shape")};
+  if (!permutation.is_none()) x.permutation = parse_shape(permutation, "permutation");
+  Options options{.keepdims = parse_flag(keepdims)};
+  Dims out_sizes;
+  if (!axis.is_none()) options.axes = parse_axes(axis);
+  if (!out_shape.is_none()) options.out_shape = out_sizes = parse_sizes(out_shape, "out_shape");
+  return mlir::emit(parsed, x, options);
+}
+
+nb::tuple as_tuple(const Dims& values) {
+  nb::list list;
+  for (const int64_t value : values) list.append(value);
+  return nb::tuple(list);
+}
+
+// Lets `run` see any kind of array as an address, a dtype's name, a shape and strides. It returns
+// the result's shape and bytes, which become an array of that kind.
+nb::object call(nb::handle op, nb::handle object, nb::handle run) {
+  const OpInfo& operation = info(parse_op(op));
+  Array x;
+  import_array(x, object, "x", operation.differentiable() ? Use::kDifferentiate : Use::kRead);
+  if (x.device.type != DeviceType::kCpu) {
+    throw Error(ErrorCode::kUnsupportedDevice, "x: expected an array on the CPU, got one on a GPU");
+  }
+  const nb::object returned = run(reinterpret_cast<uintptr_t>(x.data), info(x.dtype).name,
+                                  as_tuple(x.shape), as_tuple(x.byte_strides));
+  const Dims shape = parse_shape(returned[0], "result");
+  Array bytes;
+  import_array(bytes, returned[1], "result", Use::kRead);
+  Result result;
+  MutableView view;
+  result.allocate(x, result_dtype(operation.op, x.dtype), shape, view);
+  if (bytes.shape[0] > 0) std::memcpy(view.data, bytes.data, bytes.shape[0]);
+  return result.release(x, view);
+}
+
+}  // namespace
+
+void add_mlir(nb::module_& module) {
+  const auto any = nb::arg().none();
+  module.def("emit_mlir", emit, any, any, any, any, any, any, any);
+  module.def("call_compiled", call, any, any, any);
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,84 @@
+"""Reductions as torch-dialect MLIR, and as functions that IREE has compiled from it."""
+
+import operator
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from tenfold import _arrays, _core
+
+__all__ = ["compile", "emit"]
+
+Shape = Sequence[SupportsIndex | None]
+
+
+def emit(
+    op: str | int,
+    shape: Shape,
+    dtype: Any,
+    axis: "_core.Axis" = None,
+    *,
+    keepdims: bool = False,
+    permutation: Sequence[SupportsIndex] | None = None,
+    out_shape: Shape | None = None,
+) -> str:
+    """A torch-dialect module with one function, `main`.
+
+    op: a cuDNN mode, the name of its tenfold function, "argmin" or "argmax".
+    shape: the logical sizes; None is a dynamic one.
+    permutation: the order of the logical axes in the argument; (0, 2, 3, 1) is NHWC. The result is
+        in logical order.
+    out_shape: names the axes in place of axis: shape's rank, each size shape's or 1.
+    """
+    return _core.emit_mlir(op, shape, dtype, axis, keepdims, permutation, out_shape)
+
+
+def compile(
+    op: str | int,
+    shape: Shape,
+    dtype: Any,
+    axis: "_core.Axis" = None,
+    *,
+    keepdims: bool = False,
+    permutation: Sequence[SupportsIndex] | None = None,
+    out_shape: Shape | None = None,
+    target: str = "cpu",
+) -> Callable[[Any], Any]:
+    """`emit`'s module as a function that IREE runs. It takes and returns any kind of CPU array."""
+    text = _core.emit_mlir(op, shape, dtype, axis, keepdims, permutation, out_shape)
+    try:
+        from tenfold.mlir import _iree
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            "tenfold.mlir.compile needs IREE: pip install 'tenfold[iree]'", name=error.name
+        ) from error
+    program = _iree.program_for(text, target)
+    dtype_name = _arrays.dtype_name(dtype)
+    order = range(len(shape)) if permutation is None else list(map(operator.index, permutation))
+    logical = [None if size is None else operator.index(size) for size in shape]
+    sizes = tuple(logical[i] for i in order)
+    bits = f"u{_arrays.numpy_dtype(dtype_name).itemsize}"
+
+    def run(address: int, name: str, got: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        if name != dtype_name:
+            raise TypeError(f"x: expected dtype {dtype_name}, got {name}")
+        if len(got) != len(sizes) or any(
+            size not in (None, actual) for size, actual in zip(sizes, got, strict=True)
+        ):
+            raise ValueError(f"x: expected shape {sizes}, got {got}")
+        if 0 in got:
+            check_empty([got[order.index(i)] for i in range(len(got))])
+        layout = {"data": (address, False), "typestr": f"={bits}", "shape": got, "strides": strides}
+        return program(np.asarray(SimpleNamespace(__array_interface__=layout)), name)
+
+    def check_empty(actual: list[int]) -> None:
+        """A module cannot refuse to find the maximum of nothing, but the emitter can."""
+        kept = out_shape and [a if n is None else n for a, n in zip(actual, out_shape, strict=True)]
+        emit(op, actual, dtype, axis, out_shape=kept)
+
+    def main(x: Any) -> Any:
+        return _core.call_compiled(op, x, run)
+
+    return main

@@ -1,0 +1,1 @@
+target_sources(tenfold PRIVATE mlir/emit.cc mlir/function.cc mlir/schema.cc)

@@ -1,0 +1,139 @@
+#include "mlir/function.h"
+
+#include "core/layout.h"
+
+namespace tenfold::mlir {
+namespace {
+
+struct ElementType {
+  DType dtype;
+  std::string_view name;
+  int scalar_type;  // torch's number for it
+  bool is_input;
+};
+
+constexpr auto kElementTypes = std::to_array<ElementType>({
+    {DType::kFloat16, "f16", 5, true},
+    {DType::kBFloat16, "bf16", 15, true},
+    {DType::kFloat32, "f32", 6, true},
+    {DType::kFloat64, "f64", 7, true},
+    {DType::kInt32, "si32", 3, true},
+    {DType::kInt64, "si64", 4, true},
+    {DType::kBool, "i1", 11, false},
+    // The signed types' numbers, since IREE aborts on uint64's. It goes by the result's type.
+    {DType::kUInt32, "ui32", 3, false},
+    {DType::kUInt64, "ui64", 4, false},
+});
+
+const ElementType& element_type(DType dtype) {
+  return *std::ranges::find(kElementTypes, dtype, &ElementType::dtype);
+}
+
+std::string tensor_type(DType dtype, const Dims& shape) {
+  std::string text = "!torch.vtensor<[";
+  for (size_t i = 0; i < shape.size(); ++i) {
+    text.append(i > 0 ? "," : "").append(shape[i] == kDynamic ? "?" : std::to_string(shape[i]));
+  }
+  return text.append("],").append(element_type(dtype).name).append(">");
+}
+
+std::string joined(const std::vector<Value>& values, std::string Value::*part) {
+  std::string text;
+  for (const Value& value : values) text.append(text.empty() ? "" : ", ").append(value.*part);
+  return text;
+}
+
+}  // namespace
+
+void check_input_dtype(DType dtype) {
+  check_dtype(dtype, "dtype");
+  std::string message = "dtype: expected one of ";
+  for (const ElementType& entry : kElementTypes) {
+    if (!entry.is_input) continue;
+    if (entry.dtype == dtype) return;
+    message.append(info(entry.dtype).name).append(", ");
+  }
+  throw Error(ErrorCode::kInvalidType, message.append("got ").append(info(dtype).name));
+}
+
+Dims permuted(const Dims& shape, const Dims& order) {
+  Dims result;
+  for (const int64_t axis : order) result.push_back(shape[axis]);
+  return result;
+}
+
+Function::Function(DType dtype, const Dims& shape)
+    : argument_{{"%x", tensor_type(dtype, shape)}, dtype, shape} {}
+
+Value Function::integer(int64_t value) {
+  const std::string digits = std::to_string(value);
+  return constant("int" + digits, "int", " " + digits);
+}
+
+Value Function::size(const TensorValue& x, int64_t axis) {
+  if (x.shape[axis] != kDynamic) return integer(x.shape[axis]);
+  return define("aten.size.int", {x, integer(axis)}, "!torch.int");
+}
+
+Value Function::list(const Dims& values) {
+  std::vector<Value> items;
+  for (const int64_t value : values) items.push_back(integer(value));
+  return list(items);
+}
+
+Value Function::list(const std::vector<Value>& integers) {
+  return define("prim.ListConstruct", integers, "!torch.list<int>");
+}
+
+TensorValue Function::apply(std::string_view op, const std::vector<Value>& operands, DType dtype,
+                            const Dims& shape) {
+  return {define(op, operands, tensor_type(dtype, shape)), dtype, shape};
+}
+
+TensorValue Function::map(std::string_view op, const TensorValue& x, std::vector<Value> others) {
+  others.insert(others.begin(), x);
+  return apply(op, others, x.dtype, x.shape);
+}
+
+TensorValue Function::convert(const TensorValue& x, DType dtype) {
+  if (dtype == x.dtype) return x;
+  const Value scalar_type = integer(element_type(dtype).scalar_type);
+  return apply("aten.to.dtype", {x, scalar_type, no(), no(), none()}, dtype, x.shape);
+}
+
+TensorValue Function::permute(const TensorValue& x, const Dims& order) {
+  if (std::ranges::is_sorted(order)) return x;
+  return apply("aten.permute", {x, list(order)}, x.dtype, permuted(x.shape, order));
+}
+
+TensorValue Function::unsqueeze(const TensorValue& x, size_t axis) {
+  Dims shape = x.shape;
+  shape.push_back(1);
+  for (size_t i = x.shape.size(); i > axis; --i) std::swap(shape[i], shape[i - 1]);
+  return apply("aten.unsqueeze", {x, integer(static_cast<int64_t>(axis))}, x.dtype, shape);
+}
+
+std::string Function::module_returning(const Value& result) const {
+  std::string text = "module {\n  func.func @main(" + argument_.name + ": " + argument_.type +
+                     ") -> " + result.type + " {\n";
+  for (const auto& [name, line] : constants_) text += line;
+  return text + body_ + "    return " + result.name + " : " + result.type + "\n  }\n}\n";
+}
+
+Value Function::constant(const std::string& name, const std::string& kind,
+                         const std::string& literal) {
+  constants_[name] = "    %" + name + " = torch.constant." + kind + literal + "\n";
+  return {"%" + name, "!torch." + kind};
+}
+
+Value Function::define(std::string_view op, const std::vector<Value>& operands,
+                       const std::string& type) {
+  const std::string name = "%" + std::to_string(defined_++);
+  std::string types = joined(operands, &Value::type);
+  if (op.starts_with("prim.")) types = "(" + types + ")";  // these are written as function types
+  body_ += "    " + name + " = torch." + std::string(op) + " " + joined(operands, &Value::name) +
+           " : " + types + " -> " + type + "\n";
+  return {name, type};
+}
+
+}  // namespace tenfold::mlir
