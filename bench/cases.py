@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from .contest import Case
 from .hashes import Hash
 from .inputs import Permuted, Sliced, far_from_zero, half_zeros, with_nans
+from .mlir import Compiled
 from .reduction import Reduction
 from .skipping import MaskedSum, OmittingNans, Pooling
 from .summary import Summary
@@ -86,6 +87,13 @@ GROUPS: Mapping[str, Sequence[Case]] = {
     ],
     "unique": ID_CASES,
     "unique-rows": ROW_CASES,
+    "mlir": [
+        Compiled("many rows", "sum", "f32", (32_768, 1_024), 1),
+        Compiled("many rows", "norm2", "bf16", (14_336, 4_096), 1),
+        Compiled("wide columns", "absmax", "f32", (4_096, 8_192), 0),
+        Compiled("channels-last", "mean", "f16", (256, 48, 48, 96), (2, 3), NHWC_AS_NCHW),
+        Compiled("logits", "argmax", "f32", (256, 128_256), 1),
+    ],
     "cache": [
         Reduction("long row", "sum", "f32", (90_000,), None),
         Reduction("long row", "absmax", "f16", (120_000,), None),

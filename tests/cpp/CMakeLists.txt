@@ -4,6 +4,7 @@ add_executable(tenfold_tests
   cgroup_test.cc
   fingerprint_test.cc
   gpu_schedule_test.cc
+  mlir_test.cc
   parity_test.cc
   support.cc
   thread_pool_test.cc)
