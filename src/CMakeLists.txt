@@ -56,6 +56,7 @@ add_library(tenfold STATIC
   ops/fingerprint.cc
   ops/reduce.cc
   ops/results.cc)
+include(mlir.cmake)
 add_library(tenfold::tenfold ALIAS tenfold)
 target_include_directories(tenfold PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(tenfold PUBLIC cxx_std_20)

@@ -6,6 +6,7 @@
 #include "tenfold/dtype.h"
 #include "tenfold/error.h"
 #include "tenfold/hash.h"
+#include "tenfold/mlir.h"
 #include "tenfold/operations.h"
 #include "tenfold/reduce.h"
 #include "tenfold/tensor.h"

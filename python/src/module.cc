@@ -6,6 +6,7 @@
 #include "dlpack.h"
 #include "functions.h"
 #include "hashes.h"
+#include "mlir.h"
 #include "numpy.h"
 #include "unique.h"
 
@@ -30,6 +31,7 @@ void define(nb::module_& module) {
   add_reductions(module);
   add_hashes(module);
   add_devices(module);
+  add_mlir(module);
   nb::list names;
   for (const DTypeInfo& entry : kDTypes) names.append(entry.name);
   module.attr("dtype_names") = nb::tuple(names);

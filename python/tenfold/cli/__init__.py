@@ -8,6 +8,7 @@ from importlib import import_module
 
 from ..checkpoint import CheckpointError
 from .arguments import UsageError, parse_arguments
+from .emit import module_for
 from .output import print_report
 from .report import Report, sort_column
 from .text import plain
@@ -46,6 +47,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str] | None) -> int:
     arguments = parse_arguments(argv)
+    if arguments.command == "emit":
+        try:
+            text = module_for(arguments)
+        except (TypeError, ValueError) as error:
+            raise UsageError(error) from None
+        print(text, end="")
+        return 0
     # The hub's client logs notices and retries, which would bury a one-line error.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     command = import_module(f".{arguments.command}", __name__)

@@ -7,6 +7,8 @@ from typing import NoReturn
 
 import tenfold
 
+from . import emit
+
 _CHECKPOINT = (
     "a .safetensors, .npy, .npz, .pt, .bin or .gguf file, a shard index, a folder, "
     "or a Hugging Face model (owner/name)"
@@ -25,7 +27,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    """The options. `command` names a module here, which has `fields` and `run`."""
+    """The options. `command` names a module here. All but `emit` have `fields` and `run`."""
     description = "Inspect, hash and compare the tensors of checkpoints."
     parser = _Parser(prog="tenfold", description=description, epilog=_EXIT_STATUS)
     parser.add_argument("--version", action="version", version=f"tenfold {tenfold.__version__}")
@@ -57,6 +59,9 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     diff.add_argument("--atol", type=_tolerance, help="allow gaps of this size, added to that")
 
     add_command("dups", "list groups of identical tensors, and the bytes that they waste")
+
+    summary = "print a reduction as a torch-dialect MLIR module"
+    emit.add_options(commands.add_parser("emit", help=summary, description=summary))
 
     return parser.parse_args(argv)
 
