@@ -77,21 +77,25 @@ TensorValue search(Function& f, const Schema& schema, const TensorValue& x, cons
   if (x.shape.size() <= 2 && axes.size() == 1) {
     return f.apply(schema.reduction, {x, f.integer(axes[0]), f.no()}, dtype, shape);
   }
+  if (std::ranges::count(shape, 0) > 0) {  // IREE crashes on merging an empty axis
+    const Value none = f.none();
+    return f.apply("aten.zeros", {f.sizes(x, kept), f.scalar_type(dtype), none, none, none}, dtype,
+                   shape);
+  }
   Dims order = kept;
   for (const int64_t axis : axes) order.push_back(axis);
   TensorValue rows = flatten(f, f.permute(x, order), std::ssize(kept), std::ssize(axes));
   rows = flatten(f, rows, 0, std::ssize(kept));
-  TensorValue found = kept.empty() ? search(f, schema, rows, {0}, {})  //
-                                   : search(f, schema, rows, {1}, {0});
+  if (kept.empty()) return search(f, schema, rows, {0}, {});
+  TensorValue found = search(f, schema, rows, {1}, {0});
   if (kept.size() < 2) return found;
-  std::vector<Value> sizes;
-  for (const int64_t axis : kept) sizes.push_back(f.size(x, axis));
-  return f.apply("aten.view", {found, f.list(sizes)}, dtype, shape);
+  return f.apply("aten.view", {found, f.sizes(x, kept)}, dtype, shape);
 }
 
 // For a result of dynamic size, which IREE's prims.prod cannot give.
 TensorValue product_by_axis(Function& f, TensorValue x, const Dims& axes) {
-  for (const int64_t axis : axes | std::views::reverse) {
+  for (size_t i = axes.size(); i-- > 0;) {
+    const int64_t axis = axes[i];
     const Dims shape = permuted(x.shape, axes_in(~AxisSet().set(axis), x.shape.size()));
     x = f.apply("aten.prod.dim_int", {x, f.integer(axis), f.no(), f.none()}, x.dtype, shape);
   }
@@ -124,7 +128,7 @@ std::string emit(Op op, const Input& x, const Options& options) {
   const Schema& schema = schema_of(op);
   check_input_dtype(x.dtype);
   check_options(options);
-  count_of(x.shape);
+  count_of(x.shape);  // refuses a negative or huge size
   const Dims order = physical_order(x);
   const AxisSet reduced = reduced_axes(x.shape, options);
   const Dims axes = axes_in(reduced, x.shape.size());

@@ -70,9 +70,16 @@ Value Function::integer(int64_t value) {
   return constant("int" + digits, "int", " " + digits);
 }
 
-Value Function::size(const TensorValue& x, int64_t axis) {
-  if (x.shape[axis] != kDynamic) return integer(x.shape[axis]);
-  return define("aten.size.int", {x, integer(axis)}, "!torch.int");
+Value Function::scalar_type(DType dtype) { return integer(element_type(dtype).scalar_type); }
+
+Value Function::sizes(const TensorValue& x, const Dims& axes) {
+  std::vector<Value> items;
+  for (const int64_t axis : axes) {
+    items.push_back(x.shape[axis] == kDynamic
+                        ? define("aten.size.int", {x, integer(axis)}, "!torch.int")
+                        : integer(x.shape[axis]));
+  }
+  return list(items);
 }
 
 Value Function::list(const Dims& values) {
@@ -97,8 +104,7 @@ TensorValue Function::map(std::string_view op, const TensorValue& x, std::vector
 
 TensorValue Function::convert(const TensorValue& x, DType dtype) {
   if (dtype == x.dtype) return x;
-  const Value scalar_type = integer(element_type(dtype).scalar_type);
-  return apply("aten.to.dtype", {x, scalar_type, no(), no(), none()}, dtype, x.shape);
+  return apply("aten.to.dtype", {x, scalar_type(dtype), no(), no(), none()}, dtype, x.shape);
 }
 
 TensorValue Function::permute(const TensorValue& x, const Dims& order) {

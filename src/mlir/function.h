@@ -31,9 +31,9 @@ class Function {
   Value none() { return constant("none", "none", ""); }
   Value no() { return constant("false", "bool", " false"); }
   Value integer(int64_t value);
-  Value size(const TensorValue& x, int64_t axis);
+  Value scalar_type(DType dtype);
   Value list(const Dims& values);
-  Value list(const std::vector<Value>& integers);
+  Value sizes(const TensorValue& x, const Dims& axes);  // as a list
 
   // `op` is the name without the dialect's, such as "aten.abs".
   TensorValue apply(std::string_view op, const std::vector<Value>& operands, DType dtype,
@@ -50,6 +50,7 @@ class Function {
   std::string module_returning(const Value& result) const;
 
  private:
+  Value list(const std::vector<Value>& integers);
   Value constant(const std::string& name, const std::string& kind, const std::string& literal);
   Value define(std::string_view op, const std::vector<Value>& operands, const std::string& type);
 
