@@ -104,6 +104,7 @@ def test_edges():
         ("sum", np.ones((2500, 2), np.float16), 0),
         ("norm1", np.float32([[-1, 2], [3, -4]]), ()),
         ("argmin", np.float32(3), None),
+        ("argmin", np.zeros((2, 0, 4), np.float32), 2),
         ("argmax", ties, 1),
         ("argmin", ties.reshape(64, -1), 1),
     ]
