@@ -60,6 +60,18 @@ nb::object new_device_array(const Array& like, DType dtype, const Dims& shape, v
   return result;
 }
 
+nb::object export_result(const Array& like, std::optional<Tensor> tensor) {
+  if (!tensor) return nb::none();
+  if (!like.stream.is_valid())
+    return export_like(like, std::make_unique<Tensor>(std::move(*tensor)));
+  // The framework must own a result on a GPU, so that its allocator can follow it between streams.
+  void* to = nullptr;
+  nb::object array = new_device_array(like, tensor->dtype(), tensor->shape(), &to);
+  const GilReleaseIfLarge released(like);
+  detail::copy_on_device(to, *tensor, like.context());
+  return array;
+}
+
 void expect_same_stream(const Array& array, const Array& x, const char* name) {
   if (array.stream.is_valid() && x.stream.is_valid() && array.device == x.device &&
       !array.stream.attr("identity").equal(x.stream.attr("identity"))) {

@@ -11,6 +11,9 @@ void import_device_array(Array& array, nb::handle described, const char* name, U
 // Made by the framework that `like` comes from, on its stream.
 nb::object new_device_array(const Array& like, DType dtype, const Dims& shape, void** data);
 
+// An array of the same kind as `like`, on the CPU or a GPU; None for no tensor.
+nb::object export_result(const Array& like, std::optional<Tensor> tensor);
+
 // Throws if the two are on one device, but on different streams.
 void expect_same_stream(const Array& array, const Array& x, const char* name);
 

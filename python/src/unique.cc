@@ -36,19 +36,6 @@ auto run(const Array& x, const Call& call) {
   return results;
 }
 
-// None if it was not asked for.
-nb::object export_result(const Array& like, std::optional<Tensor> tensor) {
-  if (!tensor) return nb::none();
-  if (!like.stream.is_valid())
-    return export_like(like, std::make_unique<Tensor>(std::move(*tensor)));
-  // The framework must own a result on a GPU, so that its allocator can follow it between streams.
-  void* to = nullptr;
-  nb::object array = new_device_array(like, tensor->dtype(), tensor->shape(), &to);
-  const GilReleaseIfLarge released(like);
-  detail::copy_on_device(to, *tensor, like.context());
-  return array;
-}
-
 template <class... Tensors>
 nb::tuple export_all(const Array& like, Tensors&... tensors) {
   return nb::make_tuple(export_result(like, std::move(tensors))...);

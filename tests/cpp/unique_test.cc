@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "cpu/unique/page_cache.h"
+#include "host_resources.h"
 #include "unique_support.h"
 
 namespace tenfold::testing {
@@ -23,39 +24,6 @@ std::vector<T> listed(const std::optional<Tensor>& tensor) {
   return tensor ? std::vector(tensor->values<T>().begin(), tensor->values<T>().end())
                 : std::vector<T>();
 }
-
-// Hands out dirty memory, to the thread that made it only, and can be told to run out.
-class CountingAllocator final : public std::pmr::memory_resource {
- public:
-  int64_t held = 0;
-  int64_t peak = 0;
-  int64_t allocations_left = INT64_MAX;
-
- private:
-  void* do_allocate(size_t bytes, size_t alignment) override {
-    EXPECT_EQ(std::this_thread::get_id(), owner_);
-    if (allocations_left-- <= 0) throw std::bad_alloc();
-    peak = std::max(peak, held += static_cast<int64_t>(bytes));
-    return std::memset(std::pmr::new_delete_resource()->allocate(bytes, alignment), 0xA5, bytes);
-  }
-  void do_deallocate(void* data, size_t bytes, size_t alignment) override {
-    held -= static_cast<int64_t>(bytes);
-    std::pmr::new_delete_resource()->deallocate(data, bytes, alignment);
-  }
-  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
-
-  std::thread::id owner_ = std::this_thread::get_id();
-};
-
-// Runs the tasks on the calling thread, last first.
-struct SerialExecutor : Executor {
-  int concurrency() const override { return 5; }
-  void run(int count, void (*task)(void*, int), void* closure) override {
-    widest = std::max(widest, count);
-    for (int i = count; i > 0; --i) task(closure, i - 1);
-  }
-  int widest = 0;
-};
 
 TEST(Unique, RowsInFirstSeenOrder) {
   const std::vector<float> x{5, 1, 2, 3, 5, 1};

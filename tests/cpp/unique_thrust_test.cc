@@ -1,32 +1,12 @@
 // The code that a GPU runs, on Thrust's host back end.
 #include <gtest/gtest.h>
-#include <thrust/system/cpp/execution_policy.h>
 
 #include "gpu/unique/unique.h"
+#include "thrust_on_host.h"
 #include "unique_support.h"
 
 namespace tenfold::testing {
 namespace {
-
-struct HostBackend {
-  auto policy() const {
-    return thrust::cpp::par(gpu::ThrustAllocator{std::pmr::get_default_resource()});
-  }
-
-  // Filled, so that padding which is not written shows.
-  static Tensor tensor(DType dtype, const Dims& shape) {
-    Tensor result(dtype, shape);
-    std::memset(result.data(), 0xA5, result.size() * size_of(dtype));
-    return result;
-  }
-
-  void read(void* to, const void* from, size_t bytes) const {
-    ++reads;
-    std::memcpy(to, from, bytes);
-  }
-
-  mutable int reads = 0;
-};
 
 TEST(UniqueOnThrust, MatchesTheCpuAndWaitsOnce) {
   expect_cpu_unique([](const View& x, Memory /*memory*/, const UniqueOptions& options) {
