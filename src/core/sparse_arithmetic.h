@@ -1,0 +1,57 @@
+// Sums of duplicates, and products, for every back end. Both are taken in the widest type of the
+// values' kind, and then rounded.
+#pragma once
+
+#include "core/sparse_entries.h"
+#include "reducers/prelude.h"
+
+#pragma push_macro("TENFOLD_TARGET")
+#undef TENFOLD_TARGET
+#define TENFOLD_TARGET sparse
+#include "reducers/cast-inl.h"
+#pragma pop_macro("TENFOLD_TARGET")
+
+namespace tenfold::sparse {
+
+// Calls visit with the dtype as a constant.
+template <int kNumber = static_cast<int>(DType::kComplex128), class Visit>
+TENFOLD_INLINE void with_constant(DType dtype, const Visit& visit) {
+  if (static_cast<int>(dtype) == kNumber) {
+    visit(std::integral_constant<DType, static_cast<DType>(kNumber)>());
+  } else if constexpr (kNumber > 0) {
+    with_constant<kNumber - 1>(dtype, visit);
+  }
+}
+
+using Complex = Stored<DType::kComplex128>;
+
+template <class T>
+TENFOLD_INLINE T plus(T a, T b) {
+  return (Scalar<T>{a} + Scalar<T>{b}).value;
+}
+TENFOLD_INLINE Complex plus(Complex a, Complex b) { return {a[0] + b[0], a[1] + b[1]}; }
+
+template <class T>
+TENFOLD_INLINE T times(T a, T b) {
+  return (Scalar<T>{a} * Scalar<T>{b}).value;
+}
+TENFOLD_INLINE Complex times(Complex a, Complex b) {
+  return {a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]};
+}
+
+// One column of a run, in stored order. Of no entries, it is zero.
+template <DType kDType>
+TENFOLD_INLINE Stored<kDType> sum_of(const Source& source, Runs::Run run, const std::byte* column) {
+  constexpr DType kWide = kWidestOf<kDType>;
+  const auto stored = [&](int64_t i) {
+    return load_stored<kDType>(column +
+                               source.runs.position(run.begin + i) * source.values.entry_stride);
+  };
+  if (run.size <= 1) return run.size == 1 ? stored(0) : Stored<kDType>{};
+  Stored<kWide> sum = cast<kWide, kDType>(stored(0));
+  TENFOLD_KEEP_LOOP
+  for (int64_t i = 1; i < run.size; ++i) sum = plus(sum, cast<kWide, kDType>(stored(i)));
+  return cast<kDType, kWide>(sum);
+}
+
+}  // namespace tenfold::sparse

@@ -1,0 +1,30 @@
+#include "cpu/sparse/backend.h"
+
+#include <unistd.h>
+
+#include "core/layout.h"
+#include "core/sparse_steps.h"
+
+namespace tenfold::sparse {
+
+int64_t CpuBackend::most_bytes() {
+  static const int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  return bytes > 0 ? bytes : kMostPairs;
+}
+
+// A system that overcommits would grant the memory, and kill the process that fills it.
+Tensor CpuBackend::tensor(DType dtype, const Dims& shape) const {
+  if (element_count(shape, "the result") > most_bytes() / size_of(dtype)) {
+    throw Error(ErrorCode::kOutOfMemory, "an array of shape " + describe(shape) +
+                                             " is too large for " + std::to_string(most_bytes()) +
+                                             " bytes of memory");
+  }
+  return {dtype, shape, team.context.allocator};
+}
+
+Outcome run_on_cpu(const Plan& plan, const Context& context, detail::Tuning& tuning) {
+  const CpuBackend backend{{context, tuning.grain}, tuning.strategy};
+  return Steps(backend, plan).run();
+}
+
+}  // namespace tenfold::sparse

@@ -1,0 +1,10 @@
+// The sparse functions on a CUDA device. Only a build with CUDA defines this.
+#pragma once
+
+#include "core/sparse_plan.h"
+
+namespace tenfold::sparse {
+
+Outcome run_on_cuda(const Plan& plan, const Context& context);
+
+}  // namespace tenfold::sparse
