@@ -11,6 +11,7 @@ from .inputs import Permuted, Sliced, far_from_zero, half_zeros, with_nans
 from .mlir import Compiled
 from .reduction import Reduction
 from .skipping import MaskedSum, OmittingNans, Pooling
+from .sparse import CASES as SPARSE_CASES
 from .summary import Summary
 from .tiny import Tiny
 from .unique import ID_CASES, ROW_CASES
@@ -94,6 +95,7 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         Compiled("channels-last", "mean", "f16", (256, 48, 48, 96), (2, 3), NHWC_AS_NCHW),
         Compiled("logits", "argmax", "f32", (256, 128_256), 1),
     ],
+    "sparse": SPARSE_CASES,
     "cache": [
         Reduction("long row", "sum", "f32", (90_000,), None),
         Reduction("long row", "absmax", "f16", (120_000,), None),

@@ -82,3 +82,4 @@ if(TENFOLD_SYCL)
 endif()
 
 include(unique.cmake)
+include(sparse.cmake)

@@ -8,6 +8,7 @@
 #include "hashes.h"
 #include "mlir.h"
 #include "numpy.h"
+#include "sparse.h"
 #include "unique.h"
 
 namespace tenfold::python {
@@ -40,6 +41,7 @@ void define(nb::module_& module) {
   module.def("active_isa", [] { return active_isa(); });
   module.def("register_torch", register_torch);
   add_unique(module);
+  add_sparse(module);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 """Tensor reductions at memory speed, on any dtype and layout, with the same bits everywhere."""
 
 from tenfold import mlir as mlir
+from tenfold import sparse as sparse
 from tenfold._core import absmax as absmax
 from tenfold._core import all as all
 from tenfold._core import any as any

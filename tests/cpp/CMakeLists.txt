@@ -13,3 +13,4 @@ target_link_libraries(tenfold_tests PRIVATE tenfold_samples GTest::gtest_main)
 gtest_discover_tests(tenfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 include(unique.cmake)
+include(sparse.cmake)

@@ -11,8 +11,8 @@ endfunction()
 
 if(TENFOLD_CUDA)
   find_package(CUDAToolkit REQUIRED)
-  add_gpu_suite(cuda cuda_device.cc cuda_test.cc unique_test.cc)
-  target_link_libraries(tenfold_cuda_tests PRIVATE CUDA::cudart_static unique_support)
+  add_gpu_suite(cuda cuda_device.cc cuda_test.cc sparse_test.cc unique_test.cc)
+  target_link_libraries(tenfold_cuda_tests PRIVATE CUDA::cudart_static sparse_support unique_support)
 endif()
 
 if(TENFOLD_SYCL)
