@@ -17,9 +17,10 @@ def scalar_like(values: Any, scalar: complex) -> Any:
 
 def product_dtype(values: Any, other: Any) -> Any:
     """None stands for NumPy's rules, which the extension has."""
-    torch = _torch_if_tensor(values)
-    dtype = torch and getattr(torch, dtype_name(other.dtype), None)
-    if torch is None or not isinstance(dtype, torch.dtype):
+    if other.dtype is values.dtype or (torch := _torch_if_tensor(values)) is None:
         return None
+    dtype = getattr(torch, dtype_name(other.dtype), None)
+    if not isinstance(dtype, torch.dtype):
+        return None  # the extension names what it cannot read
     # An operand with no axes counts for less.
     return torch.result_type(values, torch.empty((0,) if other.ndim else (), dtype=dtype))

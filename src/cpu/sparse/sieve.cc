@@ -6,10 +6,13 @@ namespace tenfold::sparse {
 namespace {
 
 constexpr int64_t kKeysPerWord = 4;
+constexpr int64_t kSamples = 256;
 
 // A Bloom filter in which each key has three bits of one word.
 struct Table {
   struct Probe {
+    bool is_found() const { return (bits & ~*word) == 0; }
+
     uint64_t* word;
     uint64_t bits;
   };
@@ -75,18 +78,28 @@ cpu::Scratch<uint64_t> fill_table(const KeyList& list, int64_t size, const cpu::
   return words;
 }
 
+// Sieving costs about a third of what sorting does.
+bool would_keep_most(const KeyList& list, const Table& table) {
+  const int64_t samples = std::min(list.count, kSamples);
+  int64_t kept = 0;
+  for (int64_t i = 0; i < samples; ++i) {
+    kept += table.probe(list.keys[i * (list.count / samples)]).is_found();
+  }
+  return 3 * kept > 2 * samples;
+}
+
 }  // namespace
 
 void sieve(KeyList& list, const KeyList& other, const CpuBackend& backend) {
   const int64_t size = std::min<int64_t>(other.count / kKeysPerWord + 1, UINT32_MAX);
   const cpu::Scratch<uint64_t> words = fill_table(other, size, backend.team);
   const Table table{words.data(), static_cast<uint64_t>(size)};
+  if (would_keep_most(list, table)) return;
   const int64_t* keys = list.keys;
   Columns kept = select_pairs(list.count, backend, [&](int64_t begin, int64_t end, Pair* out) {
     table.look_up(keys, begin, end, [&](int64_t first, int64_t count, auto* probes) {
       uint64_t marks = 0;
-      for (int64_t i = 0; i < count; ++i)
-        marks = 2 * marks + ((probes[i].bits & ~*probes[i].word) == 0);
+      for (int64_t i = 0; i < count; ++i) marks = 2 * marks + probes[i].is_found();
       for_each_mark(marks, count, [&](int i) { *out++ = {keys[first + i], first + i}; });
     });
     return out;

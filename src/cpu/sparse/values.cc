@@ -8,7 +8,10 @@ namespace tenfold::sparse {
 namespace {
 
 constexpr int64_t kTileElements = 512;
-constexpr int64_t kLinesOfRow = 8;  // to prefetch; the processor follows a longer row by itself
+
+// How much of a later match to prefetch.
+constexpr int64_t kRowsOfRun = 4;
+constexpr int64_t kLinesOfRow = 8;
 
 using TileBuffer = std::array<std::byte, kTileElements * sizeof(Complex)>;
 
@@ -24,10 +27,13 @@ struct Tile {
 [[gnu::always_inline]] inline void prefetch_row(const Source& source, int64_t match,
                                                 const std::byte* column, int64_t bytes) {
   const Runs::Run run = source.runs[match];
-  if (run.size == 0) return;
-  const std::byte* row = column + source.runs.position(run.begin) * source.values.entry_stride;
-  for (int64_t at = 0; at < std::min(bytes, kLinesOfRow * cpu::kCacheLine); at += cpu::kCacheLine) {
-    __builtin_prefetch(row + at);
+  for (int64_t i = 0; i < std::min(run.size, kRowsOfRun); ++i) {
+    const std::byte* row =
+        column + source.runs.position(run.begin + i) * source.values.entry_stride;
+    for (int64_t at = 0; at < std::min(bytes, kLinesOfRow * cpu::kCacheLine);
+         at += cpu::kCacheLine) {
+      __builtin_prefetch(row + at);
+    }
   }
 }
 
