@@ -47,8 +47,9 @@ TENFOLD_INLINE Stored<kDType> sum_of(const Source& source, Runs::Run run, const 
     return load_stored<kDType>(column +
                                source.runs.position(run.begin + i) * source.values.entry_stride);
   };
-  if (run.size <= 1) return run.size == 1 ? stored(0) : Stored<kDType>{};
-  Stored<kWide> sum = cast<kWide, kDType>(stored(0));
+  const Stored<kDType> first = run.size > 0 ? stored(0) : Stored<kDType>{};
+  if (run.size <= 1) return first;
+  Stored<kWide> sum = cast<kWide, kDType>(first);
   TENFOLD_KEEP_LOOP
   for (int64_t i = 1; i < run.size; ++i) sum = plus(sum, cast<kWide, kDType>(stored(i)));
   return cast<kDType, kWide>(sum);

@@ -5,17 +5,27 @@
 
 namespace tenfold::sparse {
 
-// Holds a value of any dtype.
-using Number = Array<std::byte, sizeof(Complex)>;
+// Holds a value of any dtype, in its first bytes.
+using Number = Array<uint64_t, 2>;
+
+template <DType kDType>
+TENFOLD_INLINE Stored<kDType> value_of(const Number& x) {
+  return load_stored<kDType>(reinterpret_cast<const std::byte*>(&x));
+}
+
+template <DType kDType>
+TENFOLD_INLINE Number number_of(Stored<kDType> value) {
+  Number x{};
+  store_stored<kDType>(reinterpret_cast<std::byte*>(&x), value);
+  return x;
+}
 
 template <DType kTo, DType kFrom>
 inline constexpr bool kCastsTo = can_cast(kTo, kFrom);
 
 template <DType kTo, DType kFrom>
 TENFOLD_INLINE void cast_in_place(Number& x) {
-  if constexpr (kCastsTo<kTo, kFrom>) {
-    store_stored<kTo>(x.items, cast<kTo, kFrom>(load_stored<kFrom>(x.items)));
-  }
+  if constexpr (kCastsTo<kTo, kFrom>) x = number_of<kTo>(cast<kTo, kFrom>(value_of<kFrom>(x)));
 }
 
 // A dtype, and the widest of its kind, which device code cannot look up.
@@ -35,48 +45,60 @@ struct Type {
   int bytes;
 };
 
+// Inlining these would make the kernel several times as long, and slow to compile.
+#ifdef __CUDACC__
+#define TENFOLD_CALLED __host__ __device__ __noinline__ inline
+#else
+#define TENFOLD_CALLED inline
+#endif
+
+TENFOLD_CALLED Number widened(Number x, DType from) {
+  with_constant(from, [&](auto narrow) {
+    cast_in_place<kWidestOf<decltype(narrow)::value>, decltype(narrow)::value>(x);
+  });
+  return x;
+}
+
+// `x` is of the wide type of `from`.
+TENFOLD_CALLED Number rounded(Number x, Type from, DType to) {
+  from.with_wide([&](auto wide) {
+    with_constant(
+        to, [&](auto narrow) { cast_in_place<decltype(narrow)::value, decltype(wide)::value>(x); });
+  });
+  return x;
+}
+
+#undef TENFOLD_CALLED
+
 struct WriteValue {
   TENFOLD_INLINE void operator()(int64_t element) const {
     Array<Number, 2> numbers{};
     TENFOLD_KEEP_LOOP
     for (int i = 0; i < operands; ++i) numbers[i] = read(i, element / width, element % width);
-    Number& x = numbers[0];
+    Number x = numbers[0];
     if (operands == 2) {
       result.with_wide([&](auto wide) {
         constexpr DType kWide = decltype(wide)::value;
-        store_stored<kWide>(
-            x.items, times(load_stored<kWide>(x.items), load_stored<kWide>(numbers[1].items)));
+        x = number_of<kWide>(times(value_of<kWide>(x), value_of<kWide>(numbers[1])));
       });
     }
-    round(x, result);
-    memcpy(to + element * result.bytes, x.items, result.bytes);
+    x = rounded(x, result, result.dtype);
+    memcpy(to + element * result.bytes, &x, result.bytes);
   }
 
   // The sum of a run, rounded to its own dtype and then to the result's, as the latter's wide type.
   TENFOLD_INLINE Number read(int operand, int64_t match, int64_t column) const {
     const Source& source = sources[operand];
+    const Type own = types[operand];
+    const Runs::Run run = source.runs[match];
+    const std::byte* first = source.values.column(column);
     Number x{};
-    with_constant(source.values.dtype, [&](auto own) {
-      constexpr DType kOwn = decltype(own)::value;
-      store_stored<kOwn>(x.items,
-                         sum_of<kOwn>(source, source.runs[match], source.values.column(column)));
-      cast_in_place<kWidestOf<kOwn>, kOwn>(x);
+    with_constant(own.dtype, [&](auto constant) {
+      constexpr DType kOwn = decltype(constant)::value;
+      x = number_of<kOwn>(sum_of<kOwn>(source, run, first));
     });
-    if (source.values.dtype == result.dtype) return x;
-    round(x, types[operand]);
-    with_constant(result.dtype, [&](auto narrow) {
-      cast_in_place<kWidestOf<decltype(narrow)::value>, decltype(narrow)::value>(x);
-    });
-    return x;
-  }
-
-  // From the wide type of `from` to the result's dtype.
-  TENFOLD_INLINE void round(Number& x, const Type& from) const {
-    from.with_wide([&](auto wide) {
-      with_constant(result.dtype, [&](auto narrow) {
-        cast_in_place<decltype(narrow)::value, decltype(wide)::value>(x);
-      });
-    });
+    if (own.dtype != result.dtype) x = rounded(widened(x, own.dtype), own, result.dtype);
+    return widened(x, result.dtype);
   }
 
   Array<Source, 2> sources;
