@@ -12,6 +12,8 @@ endif()
 # Only the sparse code is compiled again. The linker then has no need of the library's own copy.
 get_target_property(sparse_sources tenfold SPARSE_SOURCES)
 add_executable(sparse_sanitized_tests sparse_sanitized_test.cc ${sparse_sources})
+set_target_properties(sparse_sanitized_tests PROPERTIES UNITY_BUILD ON)  # reads the headers once
+set_source_files_properties(sparse_sanitized_test.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(sparse_sanitized_tests PRIVATE HWY_COMPILE_ONLY_STATIC)
 target_compile_options(sparse_sanitized_tests PRIVATE -O0 -fsanitize=address)
 target_link_options(sparse_sanitized_tests PRIVATE -fsanitize=address)

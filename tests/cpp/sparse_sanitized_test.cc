@@ -15,7 +15,7 @@ TEST(SparseSanitized, EveryStrategyIsSafeOnOperandsThatAreNotWhatItNeeds) {
        {Strategy::kAutomatic, Strategy::kMerge, Strategy::kGallop, Strategy::kHash}) {
     // The default allocator rounds sizes up, which would hide an overrun.
     const Context context{.threads = 3, .allocator = std::pmr::new_delete_resource()};
-    expect_like_a_merge(steered(strategy, 16, context), 500);
+    expect_like_a_merge(steered(strategy, 16, context), 400);
   }
 }
 

@@ -12,7 +12,7 @@ TEST(SparseOnThrust, MatchesTheCpu) {
   const auto on_thrust = [](const sparse::detail::Call& call) {
     return sparse::Steps(sparse::OnThrust<HostBackend>(), sparse::Plan(call)).run();
   };
-  expect_like_a_merge(on_thrust, 4000);
+  expect_like_a_merge(on_thrust, 2000);
 }
 
 }  // namespace

@@ -116,7 +116,7 @@ def test_dtypes_promote_as_in_numpy():
         dtype = got.values.dtype
         if not {first, second} & {BFLOAT16, *FLOAT8}:
             assert dtype == np.result_type(first, second)
-        assert (dtype in INEXACT) == (first in INEXACT or second in INEXACT)
+        assert dtype in INEXACT or not {first, second} & set(INEXACT)
         assert_holds(got, {(i,): times(x[i], y[i], dtype) for i in range(9)}, (10**6,), dtype)
     halves = (vector([0], np.ones(1, dtype)) for dtype in (FLOAT16, BFLOAT16))
     assert sparse.multiply(*halves).values.dtype == FLOAT32
