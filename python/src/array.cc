@@ -1,5 +1,6 @@
 #include "array.h"
 
+#include "arguments.h"
 #include "devices.h"
 #include "dlpack.h"
 #include "numpy.h"
@@ -26,6 +27,7 @@ void import_array(Array& array, nb::handle object, const char* name, Use use) {
   } else if (!import_numpy(array, source, name, use)) {
     import_dlpack(array, source, name, use);
   }
+  if (object.type().is(array_rule("RawBits"))) array.dtype = parse_dtype(object.attr("dtype"));
   if (nb::object from_dlpack = adapted[1]; !from_dlpack.is_none()) {
     array.from_dlpack = std::move(from_dlpack);
   }

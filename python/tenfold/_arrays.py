@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import cache
 from itertools import chain
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from tenfold import _core, _devices
 FromDLPack = Callable[[Any], Any]
 
 _MAX_RANK = 64
-_ML_DTYPES = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+ML_DTYPES = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 
 
 class Use(IntEnum):
@@ -26,8 +26,17 @@ class Use(IntEnum):
     WRITE = 2
 
 
+class RawBits(NamedTuple):
+    """Unsigned integers to be read as a dtype of their width. It spares importing `ml_dtypes`."""
+
+    bits: np.ndarray[Any, Any]
+    dtype: str
+
+
 def adapt(x: Any, name: str, use: int) -> tuple[Any, FromDLPack | None]:
     """A plain ndarray, DLPack object or DeviceArray, and what makes a result of `x`'s kind."""
+    if isinstance(x, RawBits):
+        return x.bits, None
     torch = _torch_if_tensor(x)
     if torch is not None:
         _register(torch)
@@ -56,7 +65,7 @@ def note_written(out: Any) -> None:
 
 
 def dtype_name(dtype: Any) -> str:
-    if isinstance(dtype, str) and dtype in _ML_DTYPES:
+    if isinstance(dtype, str) and dtype in ML_DTYPES:
         return dtype
     if type(dtype).__module__ == "torch":
         return str(dtype).removeprefix("torch.")
@@ -89,7 +98,7 @@ def as_unsigned(x: Any) -> Any:
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    if name in _ML_DTYPES:
+    if name in ML_DTYPES:
         import ml_dtypes
 
         return np.dtype(getattr(ml_dtypes, name))  # type: ignore[no-any-return]

@@ -12,8 +12,8 @@ from .tensor import Tensor
 def fingerprint_of(tensor: Tensor) -> str:
     """What `tenfold.fingerprint` gives for the tensor once it is loaded."""
     # Bytes need no NumPy type, so they serve for every tensor, but tenfold gathers strides faster.
-    if tensor.strides is not None and (array := tensor.array) is not None:
-        return tenfold.fingerprint(array)
+    if tensor.strides is not None and (operand := tensor.operand) is not None:
+        return tenfold.fingerprint(operand)
     result = tenfold.Fingerprint.of_bytes(tensor.shape, tensor.dtype, tensor.nbytes)
     offset = 0
     for piece in tensor.pieces():

@@ -9,6 +9,7 @@ import numpy as np
 import tenfold
 from tenfold import Stats
 
+from .._arrays import RawBits
 from .element_types import Values
 from .tensor import Tensor
 
@@ -20,8 +21,8 @@ def statistics_of(tensor: Tensor) -> Stats | None:
     """The fields are Python numbers. None if the tensor's type cannot be decoded."""
     if (decode := tensor.element.decode) is None:
         return None
-    if (array := tensor.array) is not None:
-        return _measure(array)
+    if (operand := tensor.operand) is not None:
+        return _measure(operand)
     total = None
     for piece in tensor.pieces():
         stats = _measure(decode(piece))
@@ -29,7 +30,7 @@ def statistics_of(tensor: Tensor) -> Stats | None:
     return total or _measure(np.empty(0))
 
 
-def _measure(values: Values) -> Stats:
+def _measure(values: Values | RawBits) -> Stats:
     fields = as_tuple(tenfold.stats(values))
     return Stats(*map(int, fields[:5]), *map(float, fields[5:]))  # far quicker than item()
 

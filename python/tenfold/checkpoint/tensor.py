@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import numpy_dtype
+from .._arrays import ML_DTYPES, RawBits, numpy_dtype
 from .corrections import Corrections
 from .element_types import ElementType, Values
 from .stores import Bytes, Store, Stream, random_access, read_range, regroup
@@ -43,11 +43,14 @@ class Tensor:
     @property
     def array(self) -> Values | None:
         """The values as a read-only view of the file, if tenfold can compute on them there."""
-        if self.element.packed or not self.element.decode:
-            return None
-        if self.corrections or isinstance(self.store, Stream):
-            return None
-        return self._view(self.store, numpy_dtype(self.dtype))
+        return self._view(numpy_dtype(self.dtype)) if self._is_in_place() else None
+
+    @property
+    def operand(self) -> Values | RawBits | None:
+        """The same for tenfold's functions, without the second that importing ml_dtypes takes."""
+        if self.dtype in ML_DTYPES and self._is_in_place():
+            return RawBits(self._view(np.dtype(f"u{self.element.size}")), self.dtype)
+        return self.array
 
     def pieces(self) -> Iterator[Bytes]:
         """The little-endian bytes in row-major order, a few MiB at a time.
@@ -61,7 +64,7 @@ class Tensor:
         if self.strides is None:
             parts = read_range(self.store, self.offset, self.offset + self.nbytes)
         else:
-            parts = _gather(self._view(random_access(self.store), np.dtype(f"V{size}")), blocks)
+            parts = _gather(self._view(np.dtype(f"V{size}")), blocks)
         for piece in regroup(parts, blocks * size):
             if self.corrections:
                 piece = piece.copy()
@@ -73,7 +76,12 @@ class Tensor:
         """Where the element with this row-major index is."""
         return tuple(index // math.prod(self.shape[i + 1 :]) % n for i, n in enumerate(self.shape))
 
-    def _view(self, data: Bytes, dtype: np.dtype[Any]) -> Values:
+    def _is_in_place(self) -> bool:
+        decodable = self.element.decode is not None and not self.element.packed
+        return decodable and not self.corrections and not isinstance(self.store, Stream)
+
+    def _view(self, dtype: np.dtype[Any]) -> Values:
+        data = random_access(self.store)
         return np.ndarray(self.shape, dtype, data, self.offset if self.nbytes else 0, self.strides)
 
 

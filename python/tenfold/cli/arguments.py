@@ -28,7 +28,7 @@ class _Parser(argparse.ArgumentParser):
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     """The options. `command` names a module here. All but `emit` have `fields` and `run`."""
-    description = "Inspect, hash and compare the tensors of checkpoints."
+    description = "Inspect, hash and compare the tensors of checkpoints, or emit MLIR."
     parser = _Parser(prog="tenfold", description=description, epilog=_EXIT_STATUS)
     parser.add_argument("--version", action="version", version=f"tenfold {tenfold.__version__}")
     commands = parser.add_subparsers(
