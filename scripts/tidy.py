@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -31,6 +32,20 @@ def commands(build: Path) -> dict[Path, list[str]]:
     }
 
 
+def gpu_host_files(flags: list[str]) -> dict[Path, list[str]]:
+    """Those that only a GPU build compiles. clang-tidy cannot parse the kernels, or SYCL."""
+    files = [*ROOT.glob("tests/gpu/*.cc"), *ROOT.glob("src/gpu/cuda/*.cc")]
+    unreadable: tuple[str, ...] = ("sycl", "cuda")
+    if nvcc := shutil.which("nvcc"):
+        flags = [*flags, "-isystem", str(Path(nvcc).resolve().parents[1] / "include")]
+        unreadable = ("sycl",)
+    return {
+        file: flags
+        for file in files
+        if not any(layer in str(file.relative_to(ROOT)) for layer in unreadable)
+    }
+
+
 def is_clean(file: Path, flags: list[str]) -> bool:
     command = ["clang-tidy", "--quiet", str(file), "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -41,6 +56,7 @@ def is_clean(file: Path, flags: list[str]) -> bool:
 
 def main() -> int:
     files = commands(Path(sys.argv[1]))
+    files |= gpu_host_files(files[ROOT / "tests/cpp/parity_test.cc"])
     files[ROOT / "bench/reader.c"] = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         clean = list(pool.map(is_clean, files, files.values()))

@@ -19,7 +19,7 @@ TORCH: Mapping[str, Sequence[Reduce]] = {
     "absmax": [lambda x, axis: _norm(x, math.inf, axis)],
     "norm2": [lambda x, axis: _norm(x, 2, axis)],
     "var": [lambda x, axis: torch.var(x, axis, correction=0)],
-    "argmax": [torch.argmax, lambda x, axis: x.max() if axis is None else x.max(axis)],
+    "argmax": [torch.argmax, lambda x, axis: x.max(axis or 0)],
     "xor": [lambda x, axis: torch.hash_tensor(x, dim=[] if axis is None else axis)],
 }
 _HASHES: Mapping[str, Reduce] = {

@@ -134,7 +134,7 @@ Value Function::constant(const std::string& name, const std::string& kind,
 
 Value Function::define(std::string_view op, const std::vector<Value>& operands,
                        const std::string& type) {
-  const std::string name = "%" + std::to_string(defined_++);
+  const std::string name = std::string("%").append(std::to_string(defined_++));
   std::string types = joined(operands, &Value::type);
   if (op.starts_with("prim.")) types = "(" + types + ")";  // these are written as function types
   body_ += "    " + name + " = torch." + std::string(op) + " " + joined(operands, &Value::name) +
