@@ -6,7 +6,7 @@ add_library(tenfold_cuda_queue OBJECT gpu/cuda/queue.cc)
 target_link_libraries(tenfold_cuda_queue PRIVATE tenfold_internal CUDA::toolkit)
 target_sources(tenfold PRIVATE $<TARGET_OBJECTS:tenfold_cuda_queue>)
 # The static runtime loads the driver on first use, so a machine without one can load tenfold.
-target_link_libraries(tenfold PRIVATE $<LINK_ONLY:CUDA::cudart_static>)
+target_link_libraries(tenfold INTERFACE $<LINK_ONLY:CUDA::cudart_static>)
 
 add_library(tenfold_cuda_flags INTERFACE)
 target_link_libraries(tenfold_cuda_flags INTERFACE tenfold_internal)

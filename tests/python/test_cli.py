@@ -17,6 +17,7 @@ from safetensors.numpy import save_file
 import tenfold
 from checkpoint_support import save_as
 from cli_support import COMMAND, error_of, on_terminal, run
+from support import BFLOAT16, FLOAT32
 from tenfold.cli import main
 from tenfold.cli.layout import Column, lay_out
 
@@ -230,9 +231,11 @@ def test_ctrl_c_ends_quietly(write):
     assert (process.returncode, err) == (130, b"")
 
 
-@pytest.mark.parametrize("form", ["safetensors", "npz", "pt"])
-def test_a_local_file_imports_no_heavy_library(tmp_path, form):
-    done = run("stats", save_as(form, {"w": W}, tmp_path), PYTHONPROFILEIMPORTTIME="1")
+@pytest.mark.parametrize(
+    ("form", "dtype"), [("safetensors", BFLOAT16), ("npz", FLOAT32), ("pt", FLOAT32)], ids=str
+)
+def test_a_local_file_imports_no_heavy_library(tmp_path, form, dtype):
+    done = run("stats", save_as(form, {"w": W.astype(dtype)}, tmp_path), PYTHONPROFILEIMPORTTIME="1")
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert done.returncode == 0
     assert "tenfold.checkpoint.statistics" in imported
