@@ -235,7 +235,9 @@ def test_ctrl_c_ends_quietly(write):
     ("form", "dtype"), [("safetensors", BFLOAT16), ("npz", FLOAT32), ("pt", FLOAT32)], ids=str
 )
 def test_a_local_file_imports_no_heavy_library(tmp_path, form, dtype):
-    done = run("stats", save_as(form, {"w": W.astype(dtype)}, tmp_path), PYTHONPROFILEIMPORTTIME="1")
+    done = run(
+        "stats", save_as(form, {"w": W.astype(dtype)}, tmp_path), PYTHONPROFILEIMPORTTIME="1"
+    )
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert done.returncode == 0
     assert "tenfold.checkpoint.statistics" in imported

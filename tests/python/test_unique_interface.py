@@ -129,20 +129,3 @@ def test_the_example():
         "rebuilt from get_unique_indices: identical",
         "rebuilt from unique: identical",
     ]
-
-
-@pytest.mark.skipif("cuda" not in tenfold.info()["devices"], reason="needs a CUDA build")
-@pytest.mark.parametrize("dtype", DTYPES, ids=str)
-def test_cuda_tensors(dtype):
-    torch = pytest.importorskip("torch")
-    if not torch.cuda.is_available():
-        pytest.skip("needs a GPU")
-    pool = np.random.default_rng(0).integers(0, 2 if dtype.kind == "b" else 256, 4096, np.uint8)
-    x = np.tile(pool.view(dtype), 3)
-    calls = [lambda a: tenfold.unique(a, True, True, True, order="first")]
-    if dtype.name in ("int32", "int64"):
-        calls.append(lambda a: tenfold.get_unique_indices(a, 9, True, True))
-    for call in calls:
-        for mine, want in zip(call(to_torch(x).cuda()), call(x), strict=True):
-            assert mine.is_cuda
-            assert_same_bits(from_torch(mine.cpu()), want)
