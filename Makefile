@@ -22,7 +22,7 @@ test: build-dev
 	ctest --test-dir $(BUILD) --parallel 2 --output-on-failure --no-tests=error
 	@scripts/require-packages $(if $(wildcard /usr/lib/llvm-*/bin/FileCheck),,llvm-14-tools)
 	$(BIN)/lit --succinct --verbose tests/mlir
-	$(BIN)/pytest --quiet $(PYTEST_ARGS)
+	$(BIN)/pytest --quiet --numprocesses 2 $(PYTEST_ARGS)
 
 bench: build-dev
 	$(BIN)/python -m bench $(BENCH_ARGS)
