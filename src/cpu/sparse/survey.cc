@@ -1,5 +1,6 @@
 // One pass over an operand's indices checks their range, makes their offsets and finds their order.
 #include "cpu/sparse/backend.h"
+#include "reducers/scalar_lanes.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/sparse/survey.cc"
@@ -7,6 +8,8 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
+#include "cpu/lanes-inl.h"
+
 namespace tenfold::sparse {
 namespace HWY_NAMESPACE {
 namespace {
@@ -30,21 +33,10 @@ HWY_INLINE Vector load_indices(const Index* from) {
   }
 }
 
-HWY_INLINE Vector low_halves_product(Vector a, Vector b) {
-#if HWY_TARGET == HWY_SCALAR
-  return hn::Set(Words(), (hn::GetLane(a) & UINT32_MAX) * (hn::GetLane(b) & UINT32_MAX));
-#else
-  const hn::Repartition<uint32_t, Words> halves;
-  return hn::MulEven(hn::BitCast(halves, a), hn::BitCast(halves, b));
-#endif
-}
-
 template <bool kNarrow>
 HWY_INLINE Vector product(Vector a, Vector b) {
-  if constexpr (kNarrow) return low_halves_product(a, b);
-  const Vector cross = hn::Add(low_halves_product(hn::ShiftRight<32>(a), b),
-                               low_halves_product(a, hn::ShiftRight<32>(b)));
-  return hn::Add(low_halves_product(a, b), hn::ShiftLeft<32>(cross));
+  return kNarrow ? tenfold::HWY_NAMESPACE::multiply_low_halves(Words(), a, b)
+                 : tenfold::HWY_NAMESPACE::multiply_lanes(Words(), a, b);
 }
 
 // For whole steps, in rows that are arrays. Returns whether all indices are in range.
