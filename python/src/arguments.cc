@@ -67,6 +67,12 @@ Dims parse_shape(nb::handle shape, const char* name) {
   return parse_integers(shape, name, kExpected);
 }
 
+nb::tuple as_tuple(const Dims& values) {
+  nb::list list;
+  for (const int64_t value : values) list.append(value);
+  return nb::tuple(list);
+}
+
 DType parse_dtype(nb::handle dtype) {
   const nb::str name(array_rule("dtype_name")(dtype));
   const std::optional<DType> found = dtype_named(name.c_str());

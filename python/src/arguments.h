@@ -12,6 +12,9 @@ inline bool is_sequence(nb::handle object) {
 // `expected` completes the error "NAME: expected ...". A bool is no integer here.
 int64_t parse_integer(nb::handle object, const char* name, const char* expected);
 
+// The reverse of parse_shape().
+nb::tuple as_tuple(const Dims& values);
+
 Op parse_mode(nb::handle mode);
 Dims parse_axes(nb::handle axis);
 Dims parse_shape(nb::handle shape, const char* name);

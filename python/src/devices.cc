@@ -50,10 +50,8 @@ void import_device_array(Array& array, nb::handle described, const char* name, U
 }
 
 nb::object new_device_array(const Array& like, DType dtype, const Dims& shape, void** data) {
-  nb::list sizes;
-  for (const int64_t size : shape) sizes.append(size);
   nb::object result =
-      like.stream.attr("empty")(nb::tuple(sizes), std::string(info(dtype).name).c_str());
+      like.stream.attr("empty")(as_tuple(shape), std::string(info(dtype).name).c_str());
   Array array;
   import_array(array, result, "the result", Use::kWrite);
   *data = array.data;

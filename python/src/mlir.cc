@@ -46,12 +46,6 @@ std::string emit(nb::handle op, nb::handle shape, nb::handle dtype, nb::handle a
   return mlir::emit(parsed, x, options);
 }
 
-nb::tuple as_tuple(const Dims& values) {
-  nb::list list;
-  for (const int64_t value : values) list.append(value);
-  return nb::tuple(list);
-}
-
 // Lets `run` see any kind of array as an address, a dtype's name, a shape and strides. It returns
 // the result's shape and bytes, which become an array of that kind.
 nb::object call(nb::handle op, nb::handle object, nb::handle run) {

@@ -84,11 +84,9 @@ nb::tuple call_sparse(uint8_t task, const nb::tuple& operands, nb::handle a_hash
     return sparse::detail::run(call, like.context(), tuning);
   }();
   last_strategy = tuning.strategy;
-  nb::list shape;
-  for (const int64_t size : outcome.shape) shape.append(size);
   return nb::make_tuple(export_result(like, std::move(outcome.indices)),
                         export_result(like, std::move(outcome.first)),
-                        export_result(like, std::move(outcome.second)), nb::tuple(shape));
+                        export_result(like, std::move(outcome.second)), as_tuple(outcome.shape));
 }
 
 // Steers later calls, and returns the strategy of the last one. A grain of 0 is the usual one.
