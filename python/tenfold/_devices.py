@@ -4,7 +4,7 @@ Pointers are read directly, since `__dlpack__` would make one stream wait for an
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple, Protocol
 
@@ -49,38 +49,19 @@ class DeviceArray(NamedTuple):
     stream: Stream
 
 
-class _TorchStream(NamedTuple):
-    device: Any
+class _CudaStream(NamedTuple):
     handle: int
+    allocate: Callable[[tuple[int, ...], str], Any]
 
     @property
     def identity(self) -> object:
         return self.handle
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
-        torch = sys.modules["torch"]
-        return torch.empty(shape, dtype=getattr(torch, dtype), device=self.device)
+        return self.allocate(shape, dtype)
 
     def note_queued(self, arrays: Sequence[Any]) -> None:
-        pass  # its allocator follows the stream
-
-
-class _CuPyStream(NamedTuple):
-    device: Any
-    handle: int
-
-    @property
-    def identity(self) -> object:
-        return self.handle
-
-    def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
-        from tenfold._arrays import numpy_dtype
-
-        with self.device:
-            return sys.modules["cupy"].empty(shape, numpy_dtype(dtype))
-
-    def note_queued(self, arrays: Sequence[Any]) -> None:
-        pass  # its allocator follows the stream
+        pass  # the frameworks' allocators follow the stream
 
 
 class _SyclStream(NamedTuple):
@@ -128,8 +109,11 @@ def describe(x: Any, name: str) -> DeviceArray | None:
 
 
 def _describe_torch(torch: Any, x: Any, name: str) -> DeviceArray:
+    def allocate(shape: tuple[int, ...], dtype: str) -> Any:
+        return torch.empty(shape, dtype=getattr(torch, dtype), device=x.device)
+
     _core.require_back_end(DeviceType.CUDA, name)
-    stream = _TorchStream(x.device, torch.cuda.current_stream(x.device).cuda_stream)
+    stream = _CudaStream(torch.cuda.current_stream(x.device).cuda_stream, allocate)
     dtype = str(x.dtype).removeprefix("torch.")
     strides = tuple(stride * x.element_size() for stride in x.stride())
     where = DeviceType.CUDA, x.device.index
@@ -137,8 +121,14 @@ def _describe_torch(torch: Any, x: Any, name: str) -> DeviceArray:
 
 
 def _describe_cupy(cupy: Any, x: Any, name: str) -> DeviceArray:
+    def allocate(shape: tuple[int, ...], dtype: str) -> Any:
+        from tenfold._arrays import numpy_dtype
+
+        with x.device:
+            return cupy.empty(shape, numpy_dtype(dtype))
+
     _core.require_back_end(DeviceType.CUDA, name)
-    stream = _CuPyStream(x.device, cupy.cuda.get_current_stream(x.device.id).ptr)
+    stream = _CudaStream(cupy.cuda.get_current_stream(x.device.id).ptr, allocate)
     where = DeviceType.CUDA, x.device.id
     return DeviceArray(x, x.data.ptr, x.dtype.name, x.shape, x.strides, True, *where, stream)
 
