@@ -41,6 +41,7 @@ struct Options {
   std::optional<View> where = {};  // bools, broadcast to x: false skips an element
   NanPolicy nan_policy = NanPolicy::kPropagate;
   double correction = 0;  // var and std divide by n - correction
+  bool exact = false;     // sum and mean are correctly rounded, and so independent of order
 };
 
 // What a call returns. They throw if the call would be refused for its types or axes.
