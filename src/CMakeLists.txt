@@ -19,6 +19,7 @@ add_library(tenfold STATIC
   core/filler.cc
   core/fingerprint.cc
   core/layout.cc
+  core/long_sum.cc
   core/operations.cc
   core/plan.cc
   core/recipe.cc
@@ -41,6 +42,7 @@ add_library(tenfold STATIC
   cpu/reduce/schedule.cc
   cpu/reduce/sequential.cc
   cpu/reduce/small.cc
+  cpu/reduce/unproved.cc
   cpu/reduce/walker.cc
   cpu/reduce/walker_lines.cc
   cpu/reduce/writer.cc
@@ -52,10 +54,13 @@ add_library(tenfold STATIC
   gpu/schedule.cc
   gpu/session.cc
   gpu/transfer.cc
+  gpu/unproved.cc
   ops/device_tensor.cc
+  ops/exact.cc
   ops/fingerprint.cc
   ops/reduce.cc
-  ops/results.cc)
+  ops/results.cc
+  ops/skipping.cc)
 include(mlir.cmake)
 add_library(tenfold::tenfold ALIAS tenfold)
 target_include_directories(tenfold PUBLIC ${PROJECT_SOURCE_DIR}/include)
@@ -64,7 +69,7 @@ target_link_libraries(tenfold PRIVATE
   $<BUILD_INTERFACE:tenfold_internal> $<BUILD_INTERFACE:tenfold_highway> Threads::Threads)
 
 set(tenfold_families
-  Sum Product Complex Extreme Integer Search Moments Stats LogSumExp Xor OrderedHash)
+  Sum Product Complex Extreme Integer Search Moments Stats LogSumExp Xor OrderedHash Exact)
 foreach(family ${tenfold_families})
   add_library(tenfold_${family} OBJECT cpu/reduce/family.cc)
   target_compile_definitions(tenfold_${family} PRIVATE TENFOLD_FAMILY=k${family})

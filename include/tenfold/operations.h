@@ -80,6 +80,8 @@ enum class Field : uint8_t {
   kInfCount,
   kZeroCount,
   kFirstNonfinite,
+  kHighPart,  // with the next, a sum before any rounding
+  kLowPart,
 };
 
 struct ResultInfo {

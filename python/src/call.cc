@@ -69,6 +69,7 @@ nb::object call(const OpInfo& op, const Arguments& arguments) {
     options.nan_policy = parse_nan_policy(arguments[kNanPolicy]);
   if (arguments[kCorrection].is_valid())
     options.correction = parse_number(arguments[kCorrection], "correction");
+  if (is_given(arguments[kExact])) options.exact = parse_flag(arguments[kExact]);
 
   Array x;
   Array mask;

@@ -16,6 +16,7 @@ enum Parameter : uint8_t {
   kWhere,
   kNanPolicy,
   kCorrection,
+  kExact,
   kParameters,
 };
 

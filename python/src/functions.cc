@@ -26,6 +26,7 @@ constexpr std::array<ParameterInfo, kParameters> kParameterTable{{
     {"where", "None", "bools, broadcast to x; elements where it is false are skipped"},
     {"nan_policy", "'propagate'", "'omit' skips NaNs, and 'raise' raises ValueError on one"},
     {"correction", "0", "1 for the sample variance"},
+    {"exact", "False", "round the exact result once, so that it does not depend on the order"},
 }};
 
 // Functions are numbered as their operations are, and `reduce` comes after them.
@@ -38,6 +39,7 @@ bool takes(size_t function, size_t parameter) {
   const auto op = static_cast<Op>(function);
   if (parameter == kMode || parameter == kOutShape) return function == kReduce;
   if (parameter == kCorrection) return op == Op::kVar || op == Op::kStd;
+  if (parameter == kExact) return op == Op::kSum || op == Op::kMean || function == kReduce;
   return parameter <= kKeepdims || function == kReduce || info(op).configurable();
 }
 

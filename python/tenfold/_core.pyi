@@ -18,6 +18,20 @@ class Reduction(Protocol):
         nan_policy: NanPolicy = "propagate",
     ) -> Any: ...
 
+class Total(Protocol):
+    def __call__(
+        self,
+        x: Any,
+        axis: Axis = None,
+        *,
+        keepdims: bool = False,
+        dtype: Any = None,
+        out: Any = None,
+        where: Any = None,
+        nan_policy: NanPolicy = "propagate",
+        exact: bool = False,
+    ) -> Any: ...
+
 class Spread(Protocol):
     def __call__(
         self,
@@ -32,12 +46,12 @@ class Spread(Protocol):
         correction: float = 0,
     ) -> Any: ...
 
-sum: Reduction
+sum: Total
 prod: Reduction
 min: Reduction
 max: Reduction
 absmax: Reduction
-mean: Reduction
+mean: Total
 norm1: Reduction
 norm2: Reduction
 prod_nonzero: Reduction
@@ -84,6 +98,7 @@ def reduce(
     out: Any = None,
     where: Any = None,
     nan_policy: NanPolicy = "propagate",
+    exact: bool = False,
 ) -> Any: ...
 def stats(x: Any, axis: Axis = None, *, keepdims: bool = False) -> tuple[Any, ...]: ...
 def hash_xor(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any: ...

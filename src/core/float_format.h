@@ -26,6 +26,10 @@ struct FloatFormat {
   uint64_t quiet_nan;
 };
 
+constexpr bool holds_float64(DType dtype) {
+  return dtype == DType::kFloat64 || dtype == DType::kComplex128;
+}
+
 template <DType kDType>
 inline constexpr FloatFormat kFormat{kDType};
 

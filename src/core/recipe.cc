@@ -1,6 +1,7 @@
 #include "core/recipe.h"
 
 #include "core/fingerprint.h"
+#include "core/float_format.h"
 
 namespace tenfold {
 namespace {
@@ -30,10 +31,7 @@ struct Choice {
   Conversion conversion = Conversion::kCast;  // if the source is not the input
 };
 
-bool asks_for_float64(const Recipe& recipe) {
-  const DType result = recipe.results()[0].dtype;
-  return result == DType::kFloat64 || result == DType::kComplex128;
-}
+bool asks_for_float64(const Recipe& recipe) { return holds_float64(recipe.results()[0].dtype); }
 
 Choice with_float_arithmetic(const Recipe& recipe) {
   const Op op = recipe.op;
@@ -83,6 +81,14 @@ Choice for_integer(const Recipe& recipe) {
   return with_float_arithmetic(recipe);
 }
 
+Choice for_exact(DType input) {
+  if (kind_of(input) == Kind::kComplex) {
+    return {Family::kExact, DType::kComplex128, DType::kComplex128};
+  }
+  const bool narrow = size_of(input) <= (is_inexact(input) ? 4 : 1);
+  return {Family::kExact, narrow ? DType::kFloat32 : DType::kFloat64, DType::kFloat64};
+}
+
 Choice choose(const Recipe& recipe) {
   const Op op = recipe.op;
   const DType input = recipe.input;
@@ -118,7 +124,8 @@ Filler filler_for(const Recipe& recipe) {
 Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_t length,
                    const Options& options) {
   Recipe recipe;
-  recipe.op = input == DType::kBool ? for_bools(op) : op;
+  const bool exact = options.exact && is_inexact(outs[0].dtype);  // integers have no rounding
+  recipe.op = input == DType::kBool && !exact ? for_bools(op) : op;
   recipe.input = input;
   recipe.masked = options.where.has_value();
   recipe.nan_policy = is_inexact(input) ? options.nan_policy : NanPolicy::kPropagate;
@@ -127,7 +134,7 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
   recipe.result_count = outs.size();
   for (size_t i = 0; i < outs.size(); ++i) recipe.result_list[i].dtype = outs[i].dtype;
 
-  const Choice choice = choose(recipe);
+  const Choice choice = exact ? for_exact(input) : choose(recipe);
   recipe.family = choice.family;
   recipe.source = choice.source;
   recipe.label = recipe.keyed() ? label_term(Keys(0), info(input).name, {&length, 1}) : 0;
@@ -145,6 +152,19 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
                    : result.field == Field::kFound          ? input
                                                             : choice.value;
   }
+  return recipe;
+}
+
+Recipe make_unrounded_recipe(DType input, int64_t length, const Options& options) {
+  const DType wide = for_exact(input).value;
+  const MutableView mean{.dtype = wide};
+  Recipe recipe =
+      make_recipe(Op::kMean, input, {&mean, 1}, length,
+                  {.where = options.where, .nan_policy = options.nan_policy, .exact = true});
+  recipe.result_count = 3;
+  recipe.result_list = {{{Field::kHighPart, wide, wide},
+                         {Field::kLowPart, wide, wide},
+                         {Field::kCount, DType::kInt64, DType::kInt64}}};
   return recipe;
 }
 

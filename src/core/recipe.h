@@ -20,9 +20,10 @@ enum class Family : uint8_t {
   kLogSumExp,
   kXor,
   kOrderedHash,
+  kExact,
 };
 
-inline constexpr int kFields = static_cast<int>(Field::kFirstNonfinite) + 1;
+inline constexpr int kFields = static_cast<int>(Field::kLowPart) + 1;
 
 // What happens to an element on its way to the reducer. kTwice widens it and makes a pair of it.
 enum class Conversion : uint8_t { kNone, kCast, kMagnitude, kTwice };
@@ -53,7 +54,8 @@ struct Recipe {
 
   // Whether the reducer must see the elements in their logical order.
   bool ordered() const {
-    return family != Family::kExtreme && family != Family::kInteger && family != Family::kXor;
+    return family != Family::kExtreme && family != Family::kInteger && family != Family::kXor &&
+           family != Family::kExact;
   }
 
   // Whether a leaf's state depends on its position in a way that cannot be moved afterwards.
@@ -85,5 +87,8 @@ struct Recipe {
 // `outs` give the results' dtypes.
 Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_t length,
                    const Options& options);
+
+// For the first pass of an exact sum. Its results are the high part, the low one and the count.
+Recipe make_unrounded_recipe(DType input, int64_t length, const Options& options);
 
 }  // namespace tenfold

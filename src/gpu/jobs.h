@@ -6,6 +6,7 @@
 
 #include "core/fingerprint.h"
 #include "core/float_format.h"
+#include "core/long_sum.h"
 #include "core/portable.h"
 #include "core/recipe.h"
 
@@ -144,6 +145,35 @@ struct TransferJob {
   // If set, each element is the one that its index finds along `reduced`; for -1, the constant.
   const std::byte* indices;
   Indexer reduced;
+};
+
+// The second pass of `count` exact sums from `first` on, where a complex output has two. Each has
+// `ways` threads, which stop at once unless its result is NaN.
+struct UnprovedJob {
+  static constexpr int64_t kProved = -1;  // as `kept` in totals_out: the rest of it is unset
+
+  int64_t first;
+  int64_t count;
+  int64_t ways;
+  int64_t length;  // in elements, or in totals
+  int parts;
+  Indexer kept;
+  Indexer reduced;
+  const std::byte* input;
+  const std::byte* mask;
+  DType input_dtype;
+  DType widest;
+  Kind kind;
+  int input_bytes;
+  bool aligned;
+  bool omit_nans;
+  bool is_mean;
+  std::byte* results;
+  int64_t result_scale;
+  DType result_dtype;  // of one part
+  int result_bytes;
+  const LongTotal* totals_in;  // a row for each sum; if set, they are read in place of the input
+  LongTotal* totals_out;       // if set, they are written in place of the results
 };
 
 // Puts one level of a long list of axes on the device. Unlike a copy, a graph can capture it.

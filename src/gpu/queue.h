@@ -27,6 +27,7 @@ struct KernelTable {
   void (*put_level)(Queue&, const LevelJob&);
   void (*sum_pages)(Queue&, const PagesJob&);
   void (*sum_elements)(Queue&, const ElementsJob&);
+  void (*unproved)(Queue&, const UnprovedJob&);
 };
 
 // The caller's stream on one device. As a memory resource it is ordered too: memory may be given

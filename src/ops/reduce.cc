@@ -7,25 +7,14 @@
 #include "core/plan.h"
 #include "core/recipe.h"
 #include "cpu/reduce/reduce.h"
+#include "cpu/reduce/unproved.h"
 #include "gpu/reduce.h"
+#include "gpu/unproved.h"
 #include "ops/results.h"
+#include "ops/skipping.h"
 
 namespace tenfold {
 namespace {
-
-void check_mask(const Operand& where, const Operand& x) {
-  where.expect_beside(x, "where");
-  if (where.dtype != DType::kBool) {
-    throw Error(ErrorCode::kInvalidType,
-                "where: expected dtype bool, got " + std::string(info(where.dtype).name));
-  }
-  const auto fits = [](int64_t size, int64_t wanted) { return size == 1 || size == wanted; };
-  if (where.shape.size() > x.shape.size() ||
-      !std::ranges::equal(where.shape, x.shape.last(where.shape.size()), fits)) {
-    throw Error(ErrorCode::kInvalidValue, "where: expected a shape that broadcasts to " +
-                                              describe(x.shape) + ", got " + describe(where.shape));
-  }
-}
 
 void check_options(Op op, const Options& options) {
   const auto refuse = [](const char* message) { throw Error(ErrorCode::kInvalidValue, message); };
@@ -39,6 +28,8 @@ void check_options(Op op, const Options& options) {
   if (options.correction != 0 && op != Op::kVar && op != Op::kStd) {
     refuse("correction: only var and std take one");
   }
+  if (options.exact && op != Op::kSum && op != Op::kMean)
+    refuse("exact: only sum and mean take it");
 }
 
 // A call whose input and options have been checked.
@@ -116,15 +107,15 @@ class Call {
       return;
     }
     const Plan plan(x_, where_ ? &*where_ : nullptr, reduced_, outs, recipe.ordered());
-    const bool on_cpu = x_.device.type == DeviceType::kCpu;
-    if (!(on_cpu ? cpu::reduce(plan, recipe, context_) : reduce_on_device(plan, recipe))) {
-      throw Error(ErrorCode::kInvalidValue, "x: expected no NaN, as nan_policy is 'raise'");
-    }
+    if (x_.device.type != DeviceType::kCpu) return run_on_device(plan, recipe);
+    if (!cpu::reduce(plan, recipe, context_)) refuse_nan();
+    if (recipe.family == Family::kExact) cpu::settle_unproved(plan, recipe, context_);
   }
 
-  [[gnu::noinline]] bool reduce_on_device(const Plan& plan, const Recipe& recipe) const {
+  [[gnu::noinline]] void run_on_device(const Plan& plan, const Recipe& recipe) const {
     gpu::Session session(x_.device, context_);
-    return gpu::reduce(session, plan, recipe);
+    if (!gpu::reduce(session, plan, recipe)) refuse_nan();
+    if (recipe.family == Family::kExact) gpu::settle_unproved(session, plan, recipe);
   }
 
   const OpInfo& op_;

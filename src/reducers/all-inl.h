@@ -16,6 +16,7 @@
 #include "reducers/stats-inl.h"
 #include "reducers/logsumexp-inl.h"
 #include "reducers/complex-inl.h"
+#include "reducers/exact-inl.h"
 #include "reducers/modular-inl.h"
 #include "reducers/hash-inl.h"
 // clang-format on

@@ -117,6 +117,8 @@ auto with_family(Family family, const Visit& visit) {
       return visit(FamilyTag<Family::kXor>{});
     case Family::kOrderedHash:
       return visit(FamilyTag<Family::kOrderedHash>{});
+    case Family::kExact:
+      return visit(FamilyTag<Family::kExact>{});
     case Family::kInteger:
       break;
   }

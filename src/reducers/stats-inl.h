@@ -233,7 +233,7 @@ struct Statistics : Moments<T> {
   }
 
   template <Field kField>
-  requires(kField >= Field::kCount) TENFOLD_INLINE int64_t
+  requires(kField >= Field::kCount && kField <= Field::kFirstNonfinite) TENFOLD_INLINE int64_t
       finish(FieldTag<kField>, const State<Real>& state, Tally)
   const {
     const Census<Real> census = census_in(state);

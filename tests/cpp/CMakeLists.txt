@@ -2,6 +2,7 @@ add_executable(tenfold_tests
   api_test.cc
   cast_test.cc
   cgroup_test.cc
+  exact_test.cc
   fingerprint_test.cc
   gpu_schedule_test.cc
   mlir_test.cc

@@ -53,6 +53,14 @@ TENFOLD_DEVICE Bits load_element(const std::byte* from, int bytes, bool aligned)
   return gather<sizeof(Bits), 1>(from, {0}, bytes, aligned)[0];
 }
 
+// At any alignment.
+TENFOLD_DEVICE void store_element(std::byte* to, int bytes, Bits bits) {
+  for (int byte = 0; byte < bytes; ++byte) {
+    to[byte] = static_cast<std::byte>(bits[0]);
+    bits = {bits[0] >> 8 | bits[1] << 56, bits[1] >> 8};
+  }
+}
+
 template <DType kTo, DType kFrom>
 inline constexpr bool kCanCast = can_cast(kTo, kFrom);
 

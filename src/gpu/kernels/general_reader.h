@@ -22,6 +22,9 @@ constexpr Route route_from(DType from, Family family) {
   };
   if (family == Family::kOrderedHash) return {};
   if (family == Family::kComplex) return cast_if(complex && sizeof(Lane) == 8, kComplex128);
+  if (family == Family::kExact && (complex || kParts == 2)) {
+    return cast_if(complex && kParts == 2, kComplex128);
+  }
   if (family == Family::kXor || family == Family::kSearch) {
     return cast_if(from == kBool && sizeof(Lane) == 1, kUInt8);
   }

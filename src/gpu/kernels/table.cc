@@ -2,6 +2,7 @@
 #include "core/layout.h"
 #include "gpu/kernels/fingerprint.h"
 #include "gpu/kernels/transfer.h"
+#include "gpu/kernels/unproved.h"
 
 namespace tenfold::TENFOLD_TARGET {
 namespace {
@@ -26,11 +27,15 @@ void sum_elements(gpu::Queue& queue, const gpu::ElementsJob& job) {
   launch(queue, job.groups, ElementsKernel{job});
 }
 
+void unproved(gpu::Queue& queue, const gpu::UnprovedJob& job) {
+  launch(queue, divide_up(job.count * job.ways, kGroupSize), UnprovedKernel{job});
+}
+
 }  // namespace
 
 const gpu::KernelTable& Queue::kernels() const {
-  static constexpr gpu::KernelTable kTable{find_kernels, transfer, put_level, sum_pages,
-                                           sum_elements};
+  static constexpr gpu::KernelTable kTable{find_kernels, transfer,     put_level,
+                                           sum_pages,    sum_elements, unproved};
   return kTable;
 }
 

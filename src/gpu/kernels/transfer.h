@@ -19,14 +19,10 @@ struct TransferKernel {
       is_constant = index < 0;
       if (!is_constant) offset += job.reduced.locate(index).input;
     }
-    Bits bits = cast_element(
-        job.to_dtype, job.from_dtype,
-        is_constant ? job.constant : load_element(job.from + offset, job.from_bytes, false));
-    std::byte* to = job.to + at.output * job.to_scale;
-    for (int byte = 0; byte < job.to_bytes; ++byte) {
-      to[byte] = static_cast<std::byte>(bits[0]);
-      bits = {bits[0] >> 8 | bits[1] << 56, bits[1] >> 8};
-    }
+    const Bits element =
+        is_constant ? job.constant : load_element(job.from + offset, job.from_bytes, false);
+    store_element(job.to + at.output * job.to_scale, job.to_bytes,
+                  cast_element(job.to_dtype, job.from_dtype, element));
   }
 
   gpu::TransferJob job;

@@ -1,0 +1,162 @@
+#include "cpu/reduce/unproved.h"
+
+#include <utility>
+
+#include "cpu/convert.h"
+#include "cpu/copy.h"
+#include "cpu/parallel.h"
+
+namespace tenfold::cpu {
+namespace {
+
+constexpr int64_t kChunk = 256;
+constexpr int64_t kSlots = 32;  // totals that are worked on at once
+constexpr int64_t kElementsPerTask = 1 << 14;
+
+// Reads strided elements as the widest type of their kind, a chunk at a time.
+class Widener {
+ public:
+  Widener(DType dtype, Isa isa)
+      : bytes_(size_of(dtype)),
+        convert_(widest_of(dtype), dtype, isa),
+        gather_(matrix_copier(bytes_, isa)) {}
+
+  const uint64_t* operator()(const std::byte* from, int64_t stride, int64_t count) {
+    if (stride != bytes_) {
+      gather_(gathered_.data(), from, {1, 0, 0}, {count, bytes_, stride});
+      from = gathered_.data();
+    }
+    convert_(reinterpret_cast<std::byte*>(wide_.data()), from, count);
+    return wide_.data();
+  }
+
+ private:
+  int bytes_;
+  Converter convert_;
+  CopyMatrix gather_;
+  std::array<std::byte, kChunk * size_of(DType::kComplex128)> gathered_;
+  std::array<uint64_t, 2 * kChunk> wide_;
+};
+
+bool any_nan(const uint64_t* doubles, int64_t count) {
+  constexpr FloatFormat kDouble = kFormat<DType::kFloat64>;
+  uint64_t borrows = 0;
+  for (int64_t i = 0; i < count; ++i)
+    borrows |= kDouble.top - (doubles[i] & kDouble.magnitude_mask);
+  return borrows > kDouble.magnitude_mask;
+}
+
+struct Wanted {
+  int64_t output;
+  int part;
+};
+
+class SecondPass {
+ public:
+  SecondPass(const Plan& plan, const Recipe& recipe, const Context& context)
+      : plan_(plan), recipe_(recipe), context_(context), isa_(choose_isa(context)) {}
+
+  template <class Take>
+  void run(const Take& take) const {
+    const DefaultFloatMode mode;
+    const DType dtype = recipe_.results()[0].dtype;
+    const int64_t words = size_of(widest_of(dtype)) / sizeof(uint64_t);
+    const AxisSpan kept = plan_.kept.span();
+    const int64_t stride = kept.back().stride[kOutput] * plan_.targets[0].scale;
+    const int parts = parts_of(recipe_);
+    Widener widen(dtype, isa_);
+    std::array<Wanted, kSlots> wanted;
+    size_t count = 0;
+    for (int64_t first = 0, chunk = 0; first < plan_.outputs; first += chunk) {
+      chunk = std::min(kChunk, rest_of_run(kept, first));
+      const uint64_t* results = widen(plan_.address(0, first), stride, chunk);
+      if (!any_nan(results, chunk * words)) continue;
+      for (int64_t i = 0; i < chunk * words; ++i) {
+        if (!any_nan(results + i, 1)) continue;
+        if (i % words < parts) wanted[count++] = {first + i / words, static_cast<int>(i % words)};
+        if (count == kSlots) add_up({wanted.data(), std::exchange(count, 0)}, take);
+      }
+    }
+    if (count > 0) add_up({wanted.data(), count}, take);
+  }
+
+ private:
+  template <class Take>
+  void add_up(std::span<const Wanted> wanted, const Take& take) const {
+    const int64_t count = std::ssize(wanted);
+    const int64_t ways = std::min(kSlots / count, divide_up(plan_.length, kElementsPerTask));
+    const int64_t span = divide_up(plan_.length, ways);
+    const int workers = span >= kElementsPerTask / count / 2 ? thread_limit(context_) : 1;
+    std::array<LongTotal, kSlots> totals;
+    // A NaN among the elements is the usual cause, and is far quicker to look for than a sum.
+    std::array<std::atomic<bool>, kSlots> has_nan{};
+    for (const bool nans_only : {true, false}) {
+      if (nans_only && (plan_.length <= kChunk || !may_keep_nans())) continue;
+      parallel_for(context_, workers, count * ways, [&](int /*worker*/, int64_t task) {
+        if (has_nan[task / ways]) return;
+        const int64_t begin = task % ways * span;
+        totals[task] =
+            total_of(wanted[task / ways], begin, std::min(begin + span, plan_.length), nans_only);
+        if (totals[task].sum.is_nan()) has_nan[task / ways] = true;
+      });
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      for (int64_t way = 1; way < ways; ++way) totals[i * ways].merge(totals[i * ways + way]);
+      take(wanted[i].output, wanted[i].part, totals[i * ways]);
+    }
+  }
+
+  bool may_keep_nans() const {
+    return is_inexact(recipe_.input) && recipe_.nan_policy == NanPolicy::kPropagate;
+  }
+
+  // With `nans_only`, it leaves out the chunks that have none.
+  LongTotal total_of(Wanted wanted, int64_t begin, int64_t end, bool nans_only) const {
+    const AxisSpan reduced = plan_.reduced.span();
+    const auto stride = reduced.back().stride;
+    const std::byte* input = plan_.input + offset_of(plan_.kept.span(), kInput, wanted.output);
+    const int64_t flags = offset_of(plan_.kept.span(), kMask, wanted.output);
+    const Kind kind = kind_of(recipe_.input);
+    const int words = parts_of(recipe_);
+    const bool omit_nans = recipe_.nan_policy == NanPolicy::kOmit;
+    Widener widen(recipe_.input, isa_);
+    LongTotal total;
+    for (int64_t chunk = 0; begin < end && !total.sum.is_nan(); begin += chunk) {
+      chunk = std::min({kChunk, end - begin, rest_of_run(reduced, begin)});
+      const uint64_t* x = widen(input + offset_of(reduced, kInput, begin), stride[kInput], chunk);
+      if (nans_only && !any_nan(x, chunk * words)) continue;
+      const std::byte* keep =
+          recipe_.masked ? plan_.mask + flags + offset_of(reduced, kMask, begin) : nullptr;
+      for (int64_t i = 0; i < chunk; ++i, x += words) {
+        if (keep == nullptr || keep[i * stride[kMask]] != std::byte{0}) {
+          total.take(kind, x[0], x[words - 1], wanted.part, omit_nans);
+        }
+      }
+    }
+    return total;
+  }
+
+  const Plan& plan_;
+  const Recipe& recipe_;
+  const Context& context_;
+  Isa isa_;
+};
+
+}  // namespace
+
+void total_unproved(const Plan& plan, const Recipe& recipe, const Context& context,
+                    const TakeTotal& take) {
+  SecondPass(plan, recipe, context).run(take);
+}
+
+void settle_unproved(const Plan& plan, const Recipe& recipe, const Context& context) {
+  const DType real = real_of(recipe.results()[0].dtype);
+  const Converter round(real, DType::kFloat64, Isa::kBaseline);
+  SecondPass(plan, recipe, context).run([&](int64_t output, int part, const LongTotal& total) {
+    const double value = total.sum.quotient(recipe.op == Op::kMean ? total.kept : 1, real);
+    round(plan.address(0, output) + part * size_of(real),
+          reinterpret_cast<const std::byte*>(&value), 1);
+  });
+}
+
+}  // namespace tenfold::cpu

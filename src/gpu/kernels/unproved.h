@@ -1,0 +1,50 @@
+// The second pass of correctly rounded sums. Each thread has a LongSum in its own memory.
+#pragma once
+
+#include "gpu/kernels/elements.h"
+
+namespace tenfold::TENFOLD_TARGET {
+
+struct UnprovedKernel {
+  TENFOLD_DEVICE void operator()(const Thread& thread) const {
+    const int64_t number = thread.group * kGroupSize + thread.index;
+    if (number >= job.count * job.ways) return;
+    const int64_t sum = number / job.ways;
+    const int part = static_cast<int>((job.first + sum) % job.parts);
+    const Offsets row = job.kept.locate((job.first + sum) / job.parts);
+    std::byte* result = job.results + row.output * job.result_scale + part * job.result_bytes;
+    const auto first_try = reinterpreted<double>(cast_element(
+        DType::kFloat64, job.result_dtype, load_element(result, job.result_bytes, false)));
+    if (first_try == first_try) {
+      if (job.totals_out != nullptr) job.totals_out[number].kept = gpu::UnprovedJob::kProved;
+      return;
+    }
+
+    LongTotal total;
+    TENFOLD_KEEP_LOOP
+    for (int64_t i = number % job.ways; i < job.length && !total.sum.is_nan(); i += job.ways) {
+      job.totals_in != nullptr ? total.merge(job.totals_in[sum * job.length + i])
+                               : take(total, row, job.reduced.locate(i), part);
+    }
+    if (job.totals_out != nullptr) {
+      job.totals_out[number] = total;
+      return;
+    }
+    const double value = total.sum.quotient(job.is_mean ? total.kept : 1, job.result_dtype);
+    store_element(result, job.result_bytes,
+                  cast_element(job.result_dtype, DType::kFloat64, reinterpreted<Bits>(value)));
+  }
+
+  TENFOLD_DEVICE void take(LongTotal& total, const Offsets& row, const Offsets& at,
+                           int part) const {
+    if (job.mask != nullptr && job.mask[row.mask + at.mask] == std::byte{0}) return;
+    const Bits element =
+        cast_element(job.widest, job.input_dtype,
+                     load_element(job.input + row.input + at.input, job.input_bytes, job.aligned));
+    total.take(job.kind, element[0], element[1], part, job.omit_nans);
+  }
+
+  gpu::UnprovedJob job;
+};
+
+}  // namespace tenfold::TENFOLD_TARGET

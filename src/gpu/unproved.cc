@@ -1,0 +1,84 @@
+#include "gpu/unproved.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace tenfold::gpu {
+namespace {
+
+constexpr int64_t kMostTotals = 16384;  // in scratch at once
+constexpr int64_t kElementsPerThread = 64;
+constexpr int64_t kTotalsPerThread = 32;
+
+UnprovedJob job_for(Session& session, const Plan& plan, const Recipe& recipe) {
+  const DType real = real_of(recipe.results()[0].dtype);
+  const AxisSpan kept = plan.kept.span();
+  const AxisSpan reduced = plan.reduced.span();
+  const int bytes = size_of(recipe.input);
+  const int alignment = std::min(bytes, 8);
+  return {.first = 0,
+          .count = plan.outputs * parts_of(recipe),
+          .ways = 1,
+          .length = plan.length,
+          .parts = parts_of(recipe),
+          .kept = session.indexer(kept),
+          .reduced = session.indexer(reduced),
+          .input = plan.input,
+          .mask = plan.mask,
+          .input_dtype = recipe.input,
+          .widest = widest_of(recipe.input),
+          .kind = kind_of(recipe.input),
+          .input_bytes = bytes,
+          .aligned = is_aligned(plan.input, kept, kInput, alignment) &&
+                     is_aligned(plan.input, reduced, kInput, alignment),
+          .omit_nans = recipe.nan_policy == NanPolicy::kOmit,
+          .is_mean = recipe.op == Op::kMean,
+          .results = plan.targets[0].data,
+          .result_scale = plan.targets[0].scale,
+          .result_dtype = real,
+          .result_bytes = size_of(real),
+          .totals_in = nullptr,
+          .totals_out = nullptr};
+}
+
+// Few long sums are shared between threads, whose totals further passes merge. The last one writes
+// to `totals` if there are any.
+void run_passes(Session& session, UnprovedJob job, LongTotal* totals) {
+  job.ways =
+      std::clamp<int64_t>(kMostTotals / job.count, 1, divide_up(job.length, kElementsPerThread));
+  while (true) {
+    job.totals_out = job.ways > 1 ? session.scratch<LongTotal>(job.count * job.ways) : totals;
+    session.kernels().unproved(session.queue(), job);
+    if (job.ways == 1) return;
+    job.totals_in = job.totals_out;
+    job.length = job.ways;
+    job.ways = divide_up(job.ways, kTotalsPerThread);
+  }
+}
+
+}  // namespace
+
+void total_unproved(Session& session, const Plan& plan, const Recipe& recipe,
+                    const TakeTotal& take) {
+  UnprovedJob job = job_for(session, plan, recipe);
+  const int64_t all = job.count;
+  std::vector<LongTotal> totals(std::min(all, kMostTotals));
+  auto* on_device = session.scratch<LongTotal>(std::ssize(totals));
+  for (; job.first < all; job.first += job.count) {
+    job.count = std::min(all - job.first, kMostTotals);
+    run_passes(session, job, on_device);
+    session.queue().read(totals.data(), on_device, job.count * sizeof(LongTotal));
+    for (int64_t i = 0; i < job.count; ++i) {
+      const int64_t number = job.first + i;
+      if (totals[i].kept != UnprovedJob::kProved) {
+        take(number / job.parts, static_cast<int>(number % job.parts), totals[i]);
+      }
+    }
+  }
+}
+
+void settle_unproved(Session& session, const Plan& plan, const Recipe& recipe) {
+  run_passes(session, job_for(session, plan, recipe), nullptr);
+}
+
+}  // namespace tenfold::gpu

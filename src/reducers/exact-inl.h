@@ -1,0 +1,279 @@
+// The first pass of correctly rounded sums and means, in any order. It keeps a sum as two float64
+// parts and a bound on what they have lost, which for ordinary data is nothing. If that does not
+// prove how the result rounds, it gives NaN, and a LongSum then settles that output.
+
+namespace tenfold::TENFOLD_TARGET {
+
+// A rounded result, and its error.
+template <class V>
+struct Rounded {
+  V value;
+  V error;
+};
+
+template <class V>
+TENFOLD_INLINE Rounded<V> exact_sum_of(V a, V b) {
+  V sum = a + b;
+  V from_b = sum - a;
+  return {sum, (a - (sum - from_b)) + (b - from_b)};
+}
+
+// Dekker's product, for factors that are far from both ends of the range.
+TENFOLD_INLINE Rounded<Real> exact_product_of(Real a, Real b) {
+  const Real splitter{0x1p27 + 1};
+  const Real a_high = a * splitter - (a * splitter - a);
+  const Real b_high = b * splitter - (b * splitter - b);
+  const Real a_low = a - a_high;
+  const Real b_low = b - b_high;
+  const Real product = a * b;
+  return {product, (a_high * b_high - product + a_high * b_low + a_low * b_high) + a_low * b_low};
+}
+
+// Adds to a total that is far larger than x, and returns what did not fit.
+template <class V>
+TENFOLD_INLINE V overflow_into(V& total, V x) {
+  V before = total;
+  total = total + x;
+  return x - (total - before);
+}
+
+struct IfNotFinite {
+  template <class V>
+  TENFOLD_INLINE V operator()(V x) const {
+    return select(is_finite(x), V::splat(0), x);
+  }
+};
+
+// The state is {high, low, lost}. The first is infinite only if an element is.
+template <class T>
+struct ExactBase {
+  using Input = T;
+  static constexpr int kParts = 1;
+  static constexpr bool kOrdered = false;
+  template <class V>
+  using State = Array<As<double, V>, 3>;
+
+  explicit ExactBase(const Recipe& recipe)
+      : limit(is_inexact(recipe.input) ? 0x1p900 : 0x1p53),
+        narrow(!holds_float64(recipe.result_list[0].dtype)),
+        format(size_of(recipe.result_list[0].dtype) < 4 ? recipe.result_list[0].dtype
+                                                        : DType::kFloat32) {}
+
+  template <class V>
+  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
+    return V::splat(0);
+  }
+
+  // Two biased totals take the elements' upper and lower bits, down to 2^-94 of the largest.
+  template <class V>
+  TENFOLD_INLINE State<V> leaf_of_doubles(const Leaf<V>& x) const {
+    const V zero = V::splat(0);
+    V largest = pairwise(Greater{}, Magnitude{}, x);
+    V high_bias = largest * V::splat(32);
+    V low_bias = largest * V::splat(0x1p-42);
+    V high = high_bias;
+    V low = low_bias;
+    auto left_over = bits_as<uint64_t>(zero);
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) {
+      left_over = left_over | bits_as<uint64_t>(overflow_into(low, overflow_into(high, x[i])));
+    }
+    V lost = select(bits_as<double>(left_over) == zero, zero, largest * V::splat(0x1p-90));
+    State<V> state{high - high_bias, low - low_bias, lost};
+    auto ordinary = largest < V::splat(limit);
+    if (in_all_lanes(ordinary)) [[likely]] {
+      return state;
+    }
+    return select_each(ordinary, state,
+                       {pairwise(Add{}, IfNotFinite{}, x), zero, V::splat(kInfinity)});
+  }
+
+  template <class S>
+  TENFOLD_INLINE S merge(const S& a, const S& b) const {
+    auto high = exact_sum_of(a[0], b[0]);
+    auto lows = exact_sum_of(a[1], b[1]);
+    auto low = exact_sum_of(lows.value, high.error);
+    return {high.value, low.value, (a[2] + b[2]) + (absolute(lows.error) + absolute(low.error))};
+  }
+
+  TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
+    const auto [total, error] = exact_sum_of(state[0], state[1]);
+    const Real lost = state[2];
+    return if_proved(
+        state, total, error,
+        select(lost == Real{0}, lost, (lost + absolute(error) * Real{0x1p-52}) * Real{2}));
+  }
+
+  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state,
+                               Tally tally) const {
+    const Real zero{0};
+    const Real count{tally.kept};
+    const auto total = exact_sum_of(state[0], state[1]);
+    const Real mean = total.value / count;
+    const auto product = exact_product_of(mean, count);
+    const auto rest = exact_sum_of(total.value - product.value - product.error, total.error);
+    const Real more = rest.value / count;
+    // Ties are common in short rows, and only an exact remainder can break them.
+    const auto check = exact_product_of(more, count);
+    const bool is_exact =
+        both(both(state[2] == zero, both(rest.error == zero, is_ordinary(rest.value))),
+             both(check.value == rest.value, check.error == zero));
+    const Real doubt = absolute(more) * Real{0x1p-50} + state[2] * Real{2} / count + Real{0x1p-900};
+    return if_proved(state, select(is_ordinary(total.value), mean, Real{kNaN}), more,
+                     select(is_exact, zero, doubt));
+  }
+
+  TENFOLD_INLINE double finish(FieldTag<Field::kHighPart>, const State<Real>& state, Tally) const {
+    return select(either(state[2] == Real{0}, !is_finite(state[0])), state[0], Real{kNaN}).value;
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kLowPart>, const State<Real>& state, Tally) const {
+    return select(is_finite(state[0]), state[1], Real{0}).value;
+  }
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kCount>, const State<Real>&, Tally tally) const {
+    return static_cast<int64_t>(tally.kept);
+  }
+
+  // Whether products of it are safe from underflow.
+  TENFOLD_INLINE static bool is_ordinary(Real x) {
+    return either(x == Real{0}, Real{0x1p-800} < absolute(x));
+  }
+
+  // To nearest, or to odd if the result is narrow and will be rounded again.
+  TENFOLD_INLINE Real rounded_sum(Real a, Real b) const {
+    using Bits = Scalar<int64_t>;
+    const auto [sum, error] = exact_sum_of(a, b);
+    const Bits bits = bits_as<int64_t>(without_minus_zero(sum));
+    const Bits odd = (bits + spread_sign(bits ^ bits_as<int64_t>(error))) | Bits{1};
+    return bits_as<double>(select(both(narrow, Real{0} < absolute(error)), odd, bits));
+  }
+
+  // What every number within `doubt` of a + b rounds to, if they agree.
+  TENFOLD_INLINE double if_proved(const State<Real>& state, Real a, Real b, Real doubt) const {
+    const Real low = rounded_sum(a, b - doubt);
+    const Real high = rounded_sum(a, b + doubt);
+    const bool same_when_narrow =
+        encode_minifloat(format, low.value) == encode_minifloat(format, high.value);
+    const Real proved =
+        select(either(low == high, both(narrow, same_when_narrow)), low, Real{kNaN});
+    return select(is_finite(state[0]), proved, state[0]).value;
+  }
+
+  double limit;  // of the elements: beyond it totals could overflow, or integers were rounded
+  bool narrow;
+  FloatFormat format;  // of a narrow result
+};
+
+struct Exact64 : ExactBase<double> {
+  using ExactBase::ExactBase;
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
+    return leaf_of_doubles(x);
+  }
+};
+
+// float64 adds float32 values exactly, so long as they are of similar size.
+struct Exact32 : ExactBase<float> {
+  using ExactBase::ExactBase;
+  static constexpr int kBatch = 4;
+
+  template <class V>
+  struct Run {
+    As<double, V> total;
+    As<uint32_t, V> largest;
+    As<uint32_t, V> below_least;  // one less than the least magnitude that is not zero
+  };
+
+  template <class V>
+  TENFOLD_INLINE static Run<V> run_of(const Leaf<V>& x) {
+    using Bits = As<uint32_t, V>;
+    Leaf<Bits> sizes;
+    Leaf<Bits> below;
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) {
+      sizes[i] = bits_as<uint32_t>(absolute(x[i]));
+      below[i] = sizes[i] - Bits::splat(1);
+    }
+    return {pairwise(Add{}, Widened<double, Itself>{}, x), pairwise(Greater{}, Itself{}, sizes),
+            pairwise(Lesser{}, Itself{}, below)};
+  }
+
+  // float64 has 29 bits to spare, of which the carries of 2^kLevels terms take some.
+  template <int kLevels, class V>
+  TENFOLD_INLINE static bool is_exact(const Run<V>& run) {
+    return in_all_lanes(bits_as<int32_t>(run.largest - run.below_least) <
+                        As<int32_t, V>::splat((29 - kLevels) << 23));
+  }
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
+    using Wide = As<double, V>;
+    Run<V> run = run_of(x);
+    if (is_exact<3>(run)) [[likely]] {
+      return {run.total, Wide::splat(0), Wide::splat(0)};
+    }
+    Leaf<Wide> wide;
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) wide[i] = widen<double>(x[i]);
+    return leaf_of_doubles(wide);
+  }
+
+  // Folding the lanes in two halves the work of the merges.
+  template <class V>
+  TENFOLD_INLINE auto mixed_leaf(const Leaf<V>& x) const {
+    using Half = decltype(x[0].lower());
+    using Wide = As<double, Half>;
+    Run<V> all = run_of(x);
+    Run<Half> run{all.total.lower() + all.total.upper(),
+                  greater(all.largest.lower(), all.largest.upper()),
+                  lesser(all.below_least.lower(), all.below_least.upper())};
+    if (is_exact<4>(run)) [[likely]] {
+      return State<Half>{run.total, Wide::splat(0), Wide::splat(0)};
+    }
+    State<V> state = leaf(x);
+    return merge(State<Half>{state[0].lower(), state[1].lower(), state[2].lower()},
+                 State<Half>{state[0].upper(), state[1].upper(), state[2].upper()});
+  }
+
+  template <class Leaves, class S>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
+                                S& state) const {
+    auto run = run_of(leaves(0));
+    TENFOLD_UNROLL
+    for (int i = 1; i < kBatch; ++i) {
+      auto next = run_of(leaves(i));
+      run = {run.total + next.total, greater(run.largest, next.largest),
+             lesser(run.below_least, next.below_least)};
+    }
+    state = {run.total, S::Item::splat(0), S::Item::splat(0)};
+    return is_exact<5>(run);
+  }
+};
+
+struct ExactComplex : ByPart<Exact64> {
+  using ByPart::ByPart;
+
+  template <Field kField>
+  requires(kField != Field::kCount &&
+           Gives<Exact64, kField>) TENFOLD_INLINE Array<double, 2> finish(FieldTag<kField> field,
+                                                                          const State<Real>& state,
+                                                                          Tally tally)
+  const {
+    return {Exact64::finish(field, real(state), tally),
+            Exact64::finish(field, imaginary(state), tally)};
+  }
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kCount> field, const State<Real>& state,
+                                Tally tally) const {
+    return Exact64::finish(field, real(state), tally);
+  }
+};
+
+template <class Visit>
+auto with_reducer(FamilyTag<Family::kExact> /*family*/, const Recipe& recipe, const Visit& visit) {
+  if (recipe.source == DType::kFloat32) return visit(Plain<float>{}, std::type_identity<Exact32>{});
+  if (recipe.source == DType::kFloat64)
+    return visit(Plain<double>{}, std::type_identity<Exact64>{});
+  return visit(Plain<double>{}, std::type_identity<ExactComplex>{});
+}
+
+}  // namespace tenfold::TENFOLD_TARGET

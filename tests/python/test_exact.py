@@ -1,0 +1,200 @@
+"""`exact=True` against rational arithmetic, rounded once."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import tenfold
+from reference import as_rows, result_dtype
+from support import (
+    COMPLEX,
+    DTYPES,
+    FLOAT32,
+    FLOAT64,
+    FLOATS,
+    INEXACT,
+    THREAD_COUNTS,
+    assert_same_bits,
+    axis_subsets,
+    call,
+    finfo,
+    layouts,
+    random_bits,
+    threads,
+)
+
+UNIT = 2**1074  # every float is a whole number of its reciprocal
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def rounded(value, dtype):
+    """A fraction to nearest, ties to even, as a float that `dtype` holds (or an infinity)."""
+    if value == 0:
+        return 0.0
+    size = abs(value)
+    exponent = size.numerator.bit_length() - size.denominator.bit_length()
+    exponent -= Fraction(2) ** exponent > size
+    step = Fraction(2) ** (max(exponent, finfo(dtype).minexp) - finfo(dtype).nmant)
+    size = round(size / step) * step
+    result = math.inf if size > Fraction(float(finfo(dtype).max)) else float(size)
+    return -result if value < 0 else result
+
+
+def in_units(value):
+    numerator, denominator = value.as_integer_ratio()
+    return numerator * (UNIT // denominator)
+
+
+def of_row(op, row, dtype):
+    values = (row.astype(FLOAT64) if row.dtype in FLOATS else row + row.dtype.type(0)).tolist()
+    if not all(map(math.isfinite, values)):
+        return sum(value for value in values if not math.isfinite(value))
+    if op == "mean" and not values:
+        return math.nan
+    total = Fraction(sum(map(in_units, values)), UNIT)
+    return rounded(total / len(values) if op == "mean" else total, dtype)
+
+
+def expected(op, x, axis=None, dtype=None, keep=None):
+    dtype = np.dtype(dtype or result_dtype(op, x.dtype))
+    rows, shape = as_rows(x, axis)
+    flags, _ = as_rows(np.broadcast_to(True if keep is None else keep, x.shape), axis)
+    part_type = np.finfo(dtype).dtype if dtype in COMPLEX else dtype
+    parts = []
+    for part in (rows.real, rows.imag) if dtype in COMPLEX else (rows,):
+        values = [of_row(op, row[kept], part_type) for row, kept in zip(part, flags, strict=True)]
+        parts.append(np.array(values, FLOAT64).astype(part_type))
+        parts[-1][np.isnan(parts[-1])] = np.nan
+    return np.stack(parts, -1).view(dtype).reshape(shape)
+
+
+def check(x, axis=None, dtype=None, case="", **skipping):
+    keep = skipping.get("where", True) & ((x == x) | ("nan_policy" not in skipping))
+    for op in ("sum", "mean"):
+        got = call(op, x, axis, dtype=dtype, exact=True, **skipping)
+        assert_same_bits(got, expected(op, x, axis, dtype, keep), f"{op} {case}")
+
+
+def ill_conditioned(dtype, shape, spread, rng):
+    """Magnitudes `spread` binades apart, most of which the last axis cancels."""
+    *outer, length = shape
+    top = min(spread // 2, finfo(dtype).maxexp - 2)
+    x = np.ldexp(rng.uniform(-2, 2, shape), rng.integers(top - spread, top + 1, shape))
+    x = x.astype(dtype)
+    pairs = length * 2 // 5
+    largest_first = np.take_along_axis(x, np.argsort(-np.abs(x.astype(FLOAT64)), -1), -1)
+    largest_first[..., length - pairs :] = -largest_first[..., :pairs]
+    return rng.permuted(largest_first, axis=len(outer))
+
+
+def finite_bits(dtype, shape):
+    x = random_bits(dtype, shape).copy()
+    if x.dtype in INEXACT:
+        x[~np.isfinite(x)] = 1
+    return x
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("spread", [4, 25, 45, 100, 280, 2100])
+def test_ill_conditioned_rows_and_columns(dtype, spread):
+    rng = np.random.default_rng(spread)
+    for length in (1, 2, 3, 8, 9, 33, 70, 530):
+        x = ill_conditioned(dtype, (19, length), spread, rng)
+        check(x, 1, case=f"rows of {length}")
+        check(x.T.copy(), 0, case=f"columns of {length}")
+
+
+@pytest.mark.parametrize("dtype", [FLOAT32, FLOAT64], ids=str)
+@pytest.mark.parametrize("spread", [10, 60, 250])
+def test_order_and_threads_change_nothing(dtype, spread):
+    rng = np.random.default_rng(spread)
+    x = ill_conditioned(dtype, (300 * 401,), spread, rng)
+    for op in ("sum", "mean"):
+        want = expected(op, x)
+        for count in THREAD_COUNTS:
+            with threads(count):
+                for y in (x, np.sort(x), rng.permutation(x), x.reshape(300, 401).T, x[::-1]):
+                    assert_same_bits(call(op, y, exact=True), want)
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_every_dtype_to_every_float(dtype):
+    x = finite_bits(dtype, (11, 13))
+    for result in COMPLEX if dtype in COMPLEX else INEXACT:
+        check(x, 1, result, case=f"to {result}")
+        check(x[:, :2], 1, result, case=f"pairs to {result}")
+    assert_same_bits(tenfold.mean(x, exact=True), expected("mean", x))
+    if dtype not in INEXACT:
+        assert_same_bits(tenfold.sum(x, 0, exact=True), tenfold.sum(x, 0))
+
+
+@pytest.mark.parametrize("dtype", [FLOAT32, *COMPLEX], ids=str)
+def test_every_layout_and_subset_of_axes(dtype):
+    x = finite_bits(dtype, (3, 10, 9))
+    for axes in axis_subsets(3):
+        want = expected("mean", x, axes)
+        for name, y in layouts(x):
+            assert_same_bits(tenfold.mean(y, axes, exact=True), want, f"{name} over {axes}")
+
+
+@pytest.mark.parametrize("dtype", INEXACT, ids=str)
+def test_skipped_elements_nans_and_infinities(dtype):
+    rng = np.random.default_rng(5)
+    x = finite_bits(dtype, (40, 30))
+    for value in (np.nan, np.inf, -np.inf):
+        x[rng.random(x.shape) < 0.02] = value
+    mask = rng.random(x.shape) < 0.7
+    mask[3] = False
+    for axis in (0, 1):
+        check(x, axis)
+        check(x, axis, nan_policy="omit")
+        check(x, axis, where=mask)
+        check(x, axis, where=mask[:, :1], nan_policy="omit")
+    with pytest.raises(ValueError, match="NaN"):
+        tenfold.sum(x, exact=True, nan_policy="raise")
+
+
+@pytest.mark.parametrize("dtype", [FLOAT32, FLOAT64], ids=str)
+def test_at_and_beside_ties(dtype):
+    info = finfo(dtype)
+    tiny, half = float(info.smallest_subnormal), float(info.eps) / 2
+    top = math.ldexp(half, info.maxexp - 1)
+    rows = [
+        [start, step, nudge, 0]
+        for start, step in [(1, half), (1 + 2 * half, half), (2, -half), (float(info.max), top)]
+        for nudge in (0, tiny, -tiny, half**2, -(half**2), half**3)
+    ]
+    rows += [[n * tiny, 0, 0, 0] for n in range(1, 11)]
+    rows += [[info.max, info.max, -info.max, 0], [info.max] * 4, [-0.0] * 4]
+    x = np.array(rows, dtype)
+    for y in (x, -x, x[:, :3]):
+        check(y, 1)
+        check(y, 1, FLOAT32)
+
+
+def test_means_of_few_float64_are_often_ties():
+    rng = np.random.default_rng(1)
+    for length in (2, 3, 4, 6, 10):
+        check(rng.uniform(1, 2, (500, length)), 1)
+
+
+def test_integers_beyond_float64():
+    assert tenfold.mean(np.int64([2**62 + 1, -(2**62), 2]), exact=True) == 1
+    assert tenfold.sum(np.uint64([2**64 - 1] * 3), dtype=FLOAT64, exact=True) == 3 * 2.0**64
+
+
+def test_out_nothing_and_other_operations():
+    x = ill_conditioned(FLOAT64, (50, 20), 500, np.random.default_rng(2))
+    out = np.zeros(100)
+    tenfold.sum(x, 1, out=out[::-2], exact=True)
+    assert_same_bits(out[::-2], expected("sum", x, 1))
+    assert not out[::2].any()
+    assert tenfold.reduce(x, "AVG", exact=True) == expected("mean", x)
+    assert tenfold.sum(x[:0], exact=True) == 0
+    assert np.isnan(tenfold.mean(x[:0], exact=True))
+    with pytest.raises(ValueError, match="exact: only sum and mean"):
+        tenfold.reduce(x, "NORM2", exact=True)
+    with pytest.raises(TypeError, match="exact"):
+        tenfold.max(x, exact=True)
