@@ -1,27 +1,20 @@
 """`python -m bench [GROUP ...] [--threads N] [--markdown]`, from the root of the checkout."""
 
 import argparse
-import os
 import sys
 
 import bench
+
+from .threads import add_option, set_for_all
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench", description=bench.__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help="see bench/cases.py (all)")
-    parser.add_argument("--threads", type=int, metavar="N", help="for every library (all cores)")
+    add_option(parser)
     parser.add_argument("--markdown", action="store_true", help="print tables for the docs")
     arguments = parser.parse_args()
-    if arguments.threads is not None:
-        if arguments.threads < 1:
-            parser.error("--threads must be at least 1")
-        # NumPy's BLAS reads this once, as it loads, so the imports below must wait for it.
-        os.environ["OPENBLAS_NUM_THREADS"] = str(arguments.threads)
-
-    import torch
-
-    import tenfold
+    threads = set_for_all(parser, arguments.threads)
 
     from .cases import GROUPS
     from .contest import WrongResultError
@@ -31,9 +24,6 @@ def main() -> int:
     for group in arguments.groups:
         if group not in GROUPS:
             parser.error(f"no group {group!r}: choose from {', '.join(GROUPS)}")
-    threads = arguments.threads or tenfold.get_num_threads()
-    tenfold.set_num_threads(threads)
-    torch.set_num_threads(threads)
 
     print_machine(threads)
     try:

@@ -9,7 +9,7 @@ from .contest import Case
 from .hashes import Hash
 from .inputs import Permuted, Sliced, far_from_zero, half_zeros, with_nans
 from .mlir import Compiled
-from .reduction import Reduction
+from .reduction import ExactReduction, Reduction
 from .skipping import MaskedSum, OmittingNans, Pooling
 from .sparse import CASES as SPARSE_CASES
 from .summary import Summary
@@ -49,6 +49,13 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         Reduction("sliced", "sum", "f32", (30_000, 2_304), 1, Sliced(768, 2_304)),
         Reduction("sliced", "max", "i32", (10_000, 5_000), 0, Sliced(1, 4_998)),
         Reduction("sliced", "norm1", "f32", (9_000, 6_000), 1, Sliced(0, 6_000, step=2)),
+    ],
+    "exact": [
+        ExactReduction("float32", "sum", "f32", (6_000, 7_500), None),
+        ExactReduction("float32, transposed", "sum", "f32", (6_000, 7_500), None, TRANSPOSED),
+        ExactReduction("float64", "sum", "f64", (5_000, 4_500), None),
+        ExactReduction("float64, transposed", "sum", "f64", (5_000, 4_500), None, TRANSPOSED),
+        ExactReduction("columns", "mean", "f32", (6_000, 7_500), 0),
     ],
     "search": [
         Reduction("long row", "argmax", "f32", (36_000_000,), None),

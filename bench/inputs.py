@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import ml_dtypes
@@ -18,8 +19,13 @@ DTYPES: dict[str, np.dtype[Any]] = {
     "f16": np.dtype(np.float16),
     "bf16": np.dtype(ml_dtypes.bfloat16),
     "e4m3": np.dtype(ml_dtypes.float8_e4m3fn),
+    "c64": np.dtype(np.complex64),
+    "i64": np.dtype(np.int64),
     "i32": np.dtype(np.int32),
+    "i16": np.dtype(np.int16),
     "i8": np.dtype(np.int8),
+    "u8": np.dtype(np.uint8),
+    "bool": np.dtype(np.bool_),
 }
 _CACHE_LINE = 64
 _CENTRE = 0.5  # the mean of the values, in standard deviations
@@ -65,15 +71,23 @@ def describe_call(op: str, dtype: str, shape: tuple[int, ...], axis: object, vie
     return f"{op}({describe(dtype, shape)}{view}{along})"
 
 
-def random_array(dtype: str, shape: tuple[int, ...]) -> NDArray[Any]:
-    """One random run repeated, since drawing every value takes longer than the timing."""
-    rng = np.random.default_rng(10)
-    unit = 12 if DTYPES[dtype].kind == "i" else 1
+@cache
+def _normal_run() -> NDArray[np.float64]:
     # Off centre, so that a sum which skips a part of the input is visibly wrong.
-    run = rng.normal(unit * _CENTRE, unit, _PERIOD).astype(DTYPES[dtype])
-    flat = np.resize(run, math.prod(shape))
-    # Extremes that occur once, so that the same is true of a minimum or maximum.
-    flat[rng.integers(flat.size, size=2)] = (-8 * unit, 9 * unit)
+    return np.random.default_rng(10).normal(_CENTRE, 1, _PERIOD)
+
+
+def random_array(dtype: str, shape: tuple[int, ...], values: Values | None = None) -> NDArray[Any]:
+    """One random run repeated, since drawing every value takes longer than the timing."""
+    kind, size = DTYPES[dtype].kind, math.prod(shape)
+    unit = 12 if kind in "iu" else 1
+    run: NDArray[Any] = _normal_run()[:size] * unit
+    run = run + 1j * run[::-1] if kind == "c" else np.abs(run) if kind == "u" else run
+    run = values(run) if values else run
+    flat = np.resize((run > 0 if kind == "b" else run).astype(DTYPES[dtype]), size)
+    if kind not in "bu" and not values:
+        # Extremes that occur once, so that the same is true of a minimum or maximum.
+        flat[np.random.default_rng(10).integers(size, size=2)] = (-8 * unit, 9 * unit)
     return flat.reshape(shape)
 
 

@@ -29,7 +29,16 @@ def _var_by_centring(t: torch.Tensor, axis: Axis) -> torch.Tensor:
     return (t - t.mean(axis, keepdim=True)).square_().mean(axis)
 
 
+def _torch_prod(t: torch.Tensor, axis: Axis) -> torch.Tensor:
+    if axis is None:
+        return t.prod()
+    for one in reversed(reduced_axes(axis, t.ndim)):
+        t = t.prod(one)
+    return t
+
+
 def _numpy_logsumexp(x: NDArray[Any], axis: Axis) -> Any:
+    x = x.astype(np.float64) if x.dtype.kind in "iu" else x
     top = x.max(axis, keepdims=True)
     shifted = x - top
     return np.log(np.exp(shifted, out=shifted).sum(axis)) + top.squeeze(axis)
@@ -64,13 +73,18 @@ _TORCH: dict[str, _Spellings] = {
         "amin,amax": lambda t, axis: (t.amin(axis), t.amax(axis)),
     },
     "var": {"var": lambda t, axis: t.var(axis, correction=0), "two passes": _var_by_centring},
-    "logsumexp": {"logsumexp": torch.logsumexp},
+    "std": {"std": lambda t, axis: t.std(axis, correction=0)},
+    "logsumexp": {"logsumexp": lambda t, axis: t.logsumexp(reduced_axes(axis, t.ndim))},
+    "prod": {"prod": _torch_prod},
+    "any": {"any": torch.any},
+    "all": {"all": torch.all},
+    "count_nonzero": {"count_nonzero": torch.count_nonzero},
 }
 _NUMPY: dict[str, _Spellings] = {
-    "sum": {"sum": np.sum},
-    "mean": {"mean": np.mean},
-    "min": {"min": np.min},
-    "max": {"max": np.max},
+    "sum": {"sum": np.ndarray.sum},
+    "mean": {"mean": np.ndarray.mean},
+    "min": {"min": np.ndarray.min},
+    "max": {"max": np.ndarray.max},
     "absmax": {"max,min": lambda x, axis: np.maximum(x.max(axis), -x.min(axis))},
     "norm1": {"abs.sum": lambda x, axis: np.abs(x).sum(axis)},
     "norm2": {"einsum": lambda x, axis: np.sqrt(sum_of_squares(x, axis))},
@@ -79,8 +93,19 @@ _NUMPY: dict[str, _Spellings] = {
     "max_with_index": {"argmax,take": _numpy_max_with_index},
     "minmax": {"min,max": lambda x, axis: (x.min(axis), x.max(axis))},
     "var": {"var": np.var},
+    "std": {"std": np.std},
     "logsumexp": {"exp.sum": _numpy_logsumexp},
+    "prod": {"prod": np.ndarray.prod},
+    "any": {"any": np.ndarray.any},
+    "all": {"all": np.ndarray.all},
+    "count_nonzero": {"count_nonzero": np.count_nonzero},
 }
+
+_ANY_KIND: dict[str, _Spellings] = {
+    "absmax": {"abs.max": lambda x, axis: np.abs(x).max(axis)},
+    "norm2": {"vector_norm": lambda x, axis: np.linalg.vector_norm(x, axis=axis)},
+}
+_FEW = 1 << 14  # elements, for which NumPy's cheap calls can make up for its slow narrow floats
 
 
 def reduced_axes(axis: Axis, rank: int) -> tuple[int, ...]:
@@ -106,6 +131,19 @@ def peer_calls(op: str, x: NDArray[Any], axis: Axis) -> dict[str, Call]:
         return calls
     calls |= {f"numpy {k}": partial(f, x, axis) for k, f in _NUMPY[op].items()}
     return calls | _blas_calls(op, x, axis) if t.is_floating_point() else calls
+
+
+def plain_calls(op: str, x: NDArray[Any], axis: Axis) -> dict[str, Call]:
+    """Those of `peer_calls` that give the right answer for any dtype and shape, or raise."""
+    calls = peer_calls(op, x, axis)
+    if numpy_is_slow(x) and x.size <= _FEW:
+        calls |= {f"numpy {k}": partial(f, x, axis) for k, f in _NUMPY[op].items()}
+    unfit = {"torch min", "torch max"} if axis is None and x.ndim > 1 else set()
+    if x.dtype.kind in "iuc":  # negation and squares wrap, or miss the imaginary part
+        unfit |= {"torch amax,amin", "torch square.sum", "torch two passes"}
+        unfit |= {"numpy max,min", "numpy einsum"}
+        calls |= {f"numpy {k}": partial(f, x, axis) for k, f in _ANY_KIND.get(op, {}).items()}
+    return {name: call for name, call in calls.items() if name not in unfit}
 
 
 def _blas_calls(op: str, x: NDArray[Any], axis: Axis) -> dict[str, Call]:

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 import tenfold
 
 from .contest import Contest
-from .inputs import Permuted, Sliced, describe_call, random_array, traffic
+from .inputs import DTYPES, Permuted, Sliced, describe_call, random_array, traffic
 from .peers import Axis, peer_calls
 from .reference import is_right
 
@@ -34,4 +36,24 @@ class Reduction:
             peers=peer_calls(self.op, x, self.axis),
             is_right=partial(is_right, self.op, x, self.axis),
             traffic=traffic(stored, x) if stored.nbytes > _CACHED_BYTES else None,
+        )
+
+
+@dataclass(frozen=True)
+class ExactReduction(Reduction):
+    """With `exact=True`, beside the peers' inexact sums and our own of the array as stored."""
+
+    @property
+    def call(self) -> str:
+        return f"{super().call[:-1]}, exact=True)"
+
+    def prepare(self) -> Contest:
+        stored = np.random.default_rng(10).standard_normal(self.shape, DTYPES[self.dtype])
+        x = self.view(stored) if self.view else stored
+        return Contest(
+            tenfold=partial(getattr(tenfold, self.op), x, self.axis, exact=True),
+            peers=peer_calls(self.op, x, self.axis),
+            is_right=partial(is_right, self.op, x, self.axis),
+            traffic=traffic(stored, x),
+            baseline=partial(tenfold.sum, stored),
         )

@@ -47,15 +47,15 @@ def print_group(
     print(f"\n{_summary(results)}")
     for case, result in zip(cases, results, strict=True):
         if result.baseline:
-            ratio, plain = result.tenfold / result.baseline, _duration(result.baseline)
+            ratio, plain = result.tenfold / result.baseline, duration(result.baseline)
             print(f"- {case.kind}: {ratio:.2f}x the time of tenfold's plain call ({plain})")
 
 
 def _cells(result: Result) -> list[str]:
     return [
-        _duration(result.tenfold),
+        duration(result.tenfold),
         result.peer_name,
-        _duration(result.peer),
+        duration(result.peer),
         f"{result.lead:.2f}x",
         f"{result.read / result.tenfold:.0%}" if result.read else "-",
     ]
@@ -73,7 +73,7 @@ def _summary(results: Sequence[Result]) -> str:
     return f"{text}; {ours:.0%} of the {speed / 1e9:.1f} GB/s read limit (peers {peers:.0%})."
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     return f"{seconds * 1e3:.2f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.2f} us"
 
 
