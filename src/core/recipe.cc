@@ -9,13 +9,6 @@ namespace {
 bool is_product(Op op) { return op == Op::kProd || op == Op::kProdNonzero; }
 bool is_count(Op op) { return op == Op::kAny || op == Op::kAll || op == Op::kCountNonzero; }
 bool is_spread(Op op) { return op == Op::kVar || op == Op::kStd; }
-bool is_extreme(Op op) {
-  return op == Op::kMin || op == Op::kMax || op == Op::kAbsMax || op == Op::kMinMax;
-}
-bool is_search(Op op) {
-  return op == Op::kArgMin || op == Op::kArgMax || op == Op::kMinWithIndex ||
-         op == Op::kMaxWithIndex;
-}
 
 // Counting treats every byte but 0 as true, as NumPy does.
 Op for_bools(Op op) {
@@ -62,8 +55,8 @@ Choice for_complex(const Recipe& recipe) {
                                              : Family::kStats;
     return {family, DType::kFloat64, DType::kFloat64, Conversion::kMagnitude};
   }
-  const bool narrow =
-      (op == Op::kSum || op == Op::kMean || op == Op::kNorm2) && !asks_for_float64(recipe);
+  const bool narrow = is_product(op) || ((op == Op::kSum || op == Op::kMean || op == Op::kNorm2) &&
+                                         !asks_for_float64(recipe));
   return {Family::kComplex, narrow ? recipe.input : DType::kComplex128,
           op == Op::kNorm2 || is_spread(op) ? DType::kFloat64 : DType::kComplex128};
 }
@@ -75,7 +68,9 @@ Choice for_integer(const Recipe& recipe) {
   if (op != Op::kStats && !is_inexact(recipe.results()[0].dtype)) {
     return {Family::kInteger, sums ? recipe.input : total, total};
   }
-  if (sums && size_of(recipe.input) <= 2) {  // wrapping would take 2^47 elements
+  // Totals that cannot wrap. For 16 bits that would take 2^47 elements.
+  const bool is_short_mean = op == Op::kMean && recipe.length <= int64_t{1} << 31;
+  if (sums && size_of(recipe.input) <= (is_short_mean ? 4 : 2)) {
     return {Family::kInteger, recipe.input, op == Op::kMean ? DType::kFloat64 : total};
   }
   return with_float_arithmetic(recipe);
@@ -96,8 +91,12 @@ Choice choose(const Recipe& recipe) {
   const DType number = kind == Kind::kBool ? DType::kUInt8 : input;  // makes every true a 1
   if (op == Op::kHashXor) return {Family::kXor, number, DType::kUInt64};
   if (op == Op::kHashOrdered) return {Family::kOrderedHash, input, DType::kUInt64};
+  // As extremes of magnitudes, these need no state wider than an element.
+  if ((op == Op::kAny && kind != Kind::kComplex) || (op == Op::kAll && !is_inexact(input))) {
+    return {Family::kExtreme, input, DType::kUInt8};
+  }
   if (is_count(op)) {
-    return {Family::kInteger, kind == Kind::kComplex ? DType::kBool : input,
+    return {Family::kInteger, input == DType::kComplex128 ? DType::kBool : input,
             op == Op::kCountNonzero ? DType::kInt64 : DType::kUInt8};
   }
   if (kind == Kind::kComplex) return for_complex(recipe);

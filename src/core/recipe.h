@@ -25,6 +25,14 @@ enum class Family : uint8_t {
 
 inline constexpr int kFields = static_cast<int>(Field::kLowPart) + 1;
 
+constexpr bool is_extreme(Op op) {
+  return op == Op::kMin || op == Op::kMax || op == Op::kAbsMax || op == Op::kMinMax;
+}
+constexpr bool is_search(Op op) {
+  return op == Op::kArgMin || op == Op::kArgMax || op == Op::kMinWithIndex ||
+         op == Op::kMaxWithIndex;
+}
+
 // What happens to an element on its way to the reducer. kTwice widens it and makes a pair of it.
 enum class Conversion : uint8_t { kNone, kCast, kMagnitude, kTwice };
 
@@ -62,6 +70,9 @@ struct Recipe {
   bool keyed() const { return family == Family::kOrderedHash; }
 
   bool seeks_least() const { return op == Op::kArgMin || op == Op::kMinWithIndex; }
+
+  // Whether the first result is the elements at the indices that the second gives.
+  bool finds_values() const { return result_list[0].field == Field::kFound; }
 
   // The source, or the type of each half of a pair.
   DType element() const { return conversion == Conversion::kTwice ? widest_of(input) : source; }

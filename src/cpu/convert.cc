@@ -33,12 +33,71 @@ int64_t decode_vectors(std::byte* to, const std::byte* from, int64_t count) {
   return i;
 }
 
+// As encode_minifloat does for 16 bits, but mostly in 32-bit lanes. Rounding to odd at 13 bits
+// makes the step through float32 harmless. Returns how many it has done.
+template <DType kTo>
+int64_t encode_vectors(std::byte* to, const std::byte* from, int64_t count) {
+  using V = Lanes<int32_t, kVectorBytes / sizeof(float)>;
+  using Wide = As<uint64_t, V>;
+  constexpr FloatFormat kHalf = kFormat<kTo>;
+  constexpr int kShift = 23 - kHalf.fraction_bits;
+  constexpr uint64_t kDropped = (uint64_t{1} << 40) - 1;
+  constexpr int32_t kRounding = (1 << (kShift - 1)) - 1 - ((127 - kHalf.bias) << 23);
+  const typename As<float, V>::Tag floats;
+  const hn::Half<decltype(floats)> half;
+  int64_t i = 0;
+  for (; i + V::kCount <= count; i += V::kCount) {
+    Wide wide = Wide::load(from + i * sizeof(double));
+    auto odd = bits_as<double>((wide | ((wide & Wide::splat(kDropped)) + Wide::splat(kDropped))) &
+                               Wide::splat(~kDropped));
+    V bits = bits_as<int32_t>(As<float, V>{
+        hn::Combine(floats, hn::DemoteTo(half, odd.high.raw), hn::DemoteTo(half, odd.low.raw))});
+    V size = bits & V::splat(INT32_MAX);
+    V narrow =
+        shift_right<kShift>(size + V::splat(kRounding) + (shift_right<kShift>(size) & V::splat(1)));
+    if constexpr (kTo == DType::kFloat16) {  // adding 0.5 rounds to the subnormals' spacing
+      const auto rounder = As<float, V>::splat(0.5);
+      V subnormal = bits_as<int32_t>(bits_as<float>(size) + rounder) - bits_as<int32_t>(rounder);
+      narrow =
+          select(size < V::splat((127 - 14) << 23), subnormal, lesser(narrow, V::splat(kHalf.top)));
+    }
+    narrow = select(V::splat(kFormat<DType::kFloat32>.top) < size, V::splat(kHalf.quiet_nan),
+                    narrow | (shift_right<16>(bits) & V::splat(0x8000)));
+    using Halves = As<uint16_t, V>;
+    Halves{hn::DemoteTo(typename Halves::Tag(), narrow.raw)}.store(to + i * size_of(kTo));
+  }
+  return i;
+}
+
+// Before AVX-512, no instruction does it. Each half is put in a float64 exactly, so that only their
+// sum rounds. Returns how many it has done.
+template <bool kSigned>
+int64_t long_integers_to_doubles(std::byte* to, const std::byte* from, int64_t count) {
+  using V = Lanes<uint64_t, kVectorBytes / sizeof(double)>;
+  using Doubles = As<double, V>;
+  constexpr double kBias = kSigned ? 0x1p63 : 0;
+  int64_t i = 0;
+  for (; i + V::kCount <= count; i += V::kCount) {
+    V x = V::load(from + i * sizeof(double));
+    Doubles high =
+        bits_as<double>(shift_right<32>(x) ^ bits_as<uint64_t>(Doubles::splat(0x1p84 + kBias)));
+    Doubles low =
+        bits_as<double>((x & V::splat(UINT32_MAX)) | bits_as<uint64_t>(Doubles::splat(0x1p52)));
+    (high - Doubles::splat(0x1p84 + kBias + 0x1p52) + low).store(to + i * sizeof(double));
+  }
+  return i;
+}
+
 // A plain loop, which the compiler vectorises.
 template <DType kTo, DType kFrom, Conversion kConversion>
 void convert_run(std::byte* __restrict to, const std::byte* __restrict from, int64_t count) {
   int64_t i = 0;
   if constexpr (kTo == DType::kFloat32 && Element<kFrom>::kMinifloat)
     i = decode_vectors<kFrom>(to, from, count);
+  if constexpr (kFrom == DType::kFloat64 && Element<kTo>::kMinifloat && size_of(kTo) == 2)
+    i = encode_vectors<kTo>(to, from, count);
+  if constexpr (kTo == DType::kFloat64 && (kFrom == DType::kInt64 || kFrom == DType::kUInt64))
+    i = long_integers_to_doubles<kFrom == DType::kInt64>(to, from, count);
   for (; i < count; ++i) {
     const auto y = convert<kTo, kFrom, kConversion>(load_stored<kFrom>(from + i * size_of(kFrom)));
     store_stored<kTo>(to + i * size_of(kTo), y);

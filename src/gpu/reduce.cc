@@ -134,7 +134,7 @@ bool reduce(Session& session, const Plan& plan, const Recipe& recipe) {
     const Target& target = job.targets[static_cast<int>(result.field)];
     if (target.by_number) cast_from_scratch(session, plan, target, plan.targets[i], result.dtype);
   }
-  if (recipe.results()[0].field == Field::kFound) fetch_found(session, plan, recipe, job.reduced);
+  if (recipe.finds_values()) fetch_found(session, plan, recipe, job.reduced);
 
   int64_t refused = 0;
   if (job.preparation.refused != nullptr) {

@@ -83,12 +83,13 @@ TENFOLD_INLINE State merge_elements(const Reducer& reducer, Leaf<State> states) 
 }
 
 // The state is {real, imaginary, exponent}: both parts share one scale.
+template <class T>
 struct ComplexProduct {
-  using Input = double;
+  using Input = T;
   static constexpr int kParts = 2;
   static constexpr bool kOrdered = true;
   template <class V>
-  using State = Array<V, 3>;
+  using State = Array<As<double, V>, 3>;
 
   explicit ComplexProduct(const Recipe& recipe) : skips_zeros(recipe.op == Op::kProdNonzero) {}
 
@@ -97,27 +98,56 @@ struct ComplexProduct {
     return V::splat(part == 0 ? 1 : 0);
   }
 
-  template <class V>
-  TENFOLD_INLINE static State<V> split(V re, V im, V exponent) {
-    V scale = greater(scale_of(re), scale_of(im));
-    return {divide_by_power(re, scale), divide_by_power(im, scale), exponent + scale};
+  template <class W>
+  TENFOLD_INLINE static Array<W, 3> split(const Array<W, 2>& z, W exponent) {
+    W power = greater(power_near(z[0]), power_near(z[1]));
+    return {z[0] * reciprocal_of(power), z[1] * reciprocal_of(power),
+            exponent + exponent_of(power)};
+  }
+
+  template <class Number>
+  TENFOLD_INLINE static auto times(const Number& a, const Number& b) {
+    return Array<typename Number::Item, 2>{a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]};
   }
 
   template <class V>
-  TENFOLD_INLINE State<V> leaf(const Leaf<V, 2>& z) const {
+  TENFOLD_INLINE auto factor(const Leaf<V, 2>& z, int i) const {
     const V zero = V::splat(0);
+    V re = z[2 * i];
+    if (skips_zeros) re = select(both(re == zero, z[2 * i + 1] == zero), V::splat(1), re);
+    return Array<As<double, V>, 2>{widen<double>(re), widen<double>(z[2 * i + 1])};
+  }
+
+  template <class V>
+  TENFOLD_OUT_OF_LINE State<V> scaled_leaf(Leaf<V, 2> z) const {
     Leaf<State<V>> factors;
-    for (int i = 0; i < kLeaf; ++i) {
-      V re = z[2 * i];
-      if (skips_zeros) re = select(both(re == zero, z[2 * i + 1] == zero), V::splat(1), re);
-      factors[i] = split(re, z[2 * i + 1], zero);
-    }
+    for (int i = 0; i < kLeaf; ++i) factors[i] = split(factor(z, i), As<double, V>::splat(0));
     return merge_elements(*this, factors);
+  }
+
+  // Pairs of moderate size multiply on as they are. Otherwise each factor is scaled first.
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V, 2>& z) const {
+    using W = As<double, V>;
+    Array<Array<W, 2>, 4> pairs;
+    auto moderate = W::splat(0) == W::splat(0);
+    TENFOLD_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      pairs[i] = times(factor(z, 2 * i), factor(z, 2 * i + 1));
+      W size = absolute(pairs[i][0]) + absolute(pairs[i][1]);
+      moderate = both(moderate, both(W::splat(0x1p-200) < size, size < W::splat(0x1p200)));
+    }
+    State<V> state =
+        split(times(times(pairs[0], pairs[1]), times(pairs[2], pairs[3])), W::splat(0));
+    if (in_all_lanes(moderate)) [[likely]] {
+      return state;
+    }
+    return select_each(moderate, state, scaled_leaf(z));
   }
 
   template <class S>
   TENFOLD_INLINE S merge(const S& a, const S& b) const {
-    return split(a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0], a[2] + b[2]);
+    return split(times(a, b), a[2] + b[2]);
   }
 
   TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kValue>, const State<Real>& state,
@@ -220,6 +250,9 @@ template <class Visit>
 auto with_reducer(FamilyTag<Family::kComplex> /*family*/, const Recipe& recipe,
                   const Visit& visit) {
   if (recipe.source == DType::kComplex64) {
+    if (recipe.op == Op::kProd || recipe.op == Op::kProdNonzero) {
+      return visit(Plain<float>{}, std::type_identity<ComplexProduct<float>>{});
+    }
     return recipe.op == Op::kNorm2
                ? visit(Plain<float>{}, std::type_identity<BothParts<Sum32<Square>>>{})
                : visit(Plain<float>{}, std::type_identity<ComplexSum<Sum32<Itself>>>{});
@@ -233,7 +266,7 @@ auto with_reducer(FamilyTag<Family::kComplex> /*family*/, const Recipe& recipe,
       return visit(format, std::type_identity<ComplexSum<Sum64<Itself>>>{});
     case Op::kProd:
     case Op::kProdNonzero:
-      return visit(format, std::type_identity<ComplexProduct>{});
+      return visit(format, std::type_identity<ComplexProduct<double>>{});
     case Op::kVar:
     case Op::kStd:
       return visit(format, std::type_identity<ComplexVariance>{});

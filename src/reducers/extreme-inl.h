@@ -43,25 +43,85 @@ TENFOLD_INLINE V float_key(V bits) {
   return bits ^ (spread_sign(bits) & V::splat(kAllButSign<typename V::Lane>));
 }
 
-// The state is the least and the greatest key.
+struct BitOr {
+  template <class V>
+  TENFOLD_INLINE V operator()(V a, V b) const {
+    return a | b;
+  }
+};
+
+struct BitAnd {
+  template <class V>
+  TENFOLD_INLINE V operator()(V a, V b) const {
+    return a & b;
+  }
+};
+
+template <class T>
+struct BitsAs {
+  template <class V>
+  TENFOLD_INLINE auto operator()(V x) const {
+    return bits_as<T>(x);
+  }
+};
+
+// The state is the least and the greatest key. An end that is not wanted may be any key that is not
+// a NaN's, unless there is a NaN.
 template <class T, bool kFloat>
 struct Range : ExtremeBase<T, 2> {
   using Keys = Array<Scalar<T>, 2>;
+  using U = Unsigned<sizeof(T)>;
 
   explicit Range(const Recipe& recipe)
-      : bias(kind_of(recipe.element()) == Kind::kSigned ? 0 : kSignBit<T>),
-        top(kFloat ? static_cast<T>(FloatFormat(recipe.element()).top) : 0) {}
+      : bias(kind_of(recipe.element()) == Kind::kSigned && is_extreme(recipe.op) ? 0 : kSignBit<T>),
+        top(kFloat ? static_cast<T>(FloatFormat(recipe.element()).top) : 0),
+        wants_least(recipe.op != Op::kMax && recipe.op != Op::kAny),
+        wants_greatest(recipe.op != Op::kMin && recipe.op != Op::kAll) {}
 
   template <class V>
   TENFOLD_INLINE V key(V bits) const {
     return kFloat ? float_key(bits) : bits ^ V::splat(bias);
   }
 
+  // The bits of the wanted ends, when the elements are compared as this type.
+  template <class Order, class V>
+  TENFOLD_INLINE Array<V, 2> ends_as(const Leaf<V>& x) const {
+    Array<V, 2> ends{x[0], x[0]};
+    if (wants_least) ends[0] = bits_as<T>(pairwise(Lesser{}, BitsAs<Order>{}, x));
+    if (wants_greatest) ends[1] = bits_as<T>(pairwise(Greater{}, BitsAs<Order>{}, x));
+    return ends;
+  }
+
   template <class V>
-  TENFOLD_INLINE Array<V, 2> leaf(Leaf<V> x) const {
-    TENFOLD_UNROLL
-    for (int i = 0; i < kLeaf; ++i) x[i] = key(x[i]);
-    return {pairwise(Lesser{}, Itself{}, x), pairwise(Greater{}, Itself{}, x)};
+  TENFOLD_INLINE Array<V, 2> leaf(const Leaf<V>& x) const {
+    if constexpr (!kFloat) {
+      if (bias == 0) return ends_as<T>(x);
+      Array<V, 2> ends = ends_as<U>(x);
+      return {key(ends[0]), key(ends[1])};
+    }
+    if constexpr (kFloat && sizeof(T) == 8) {  // integers this wide are slow to compare
+      auto probe = pairwise(Add{}, BitsAs<double>{}, x);
+      if (in_all_lanes(probe == probe)) [[likely]] {
+        return keys_of_numbers(x);
+      }
+    }
+    // Read as integers, the ends are among the greatest signed and the two unsigned ends.
+    V nearest_zero = key(bits_as<T>(pairwise(Lesser{}, BitsAs<U>{}, x)));
+    return {lesser(nearest_zero, key(bits_as<T>(pairwise(Greater{}, BitsAs<U>{}, x)))),
+            greater(nearest_zero, key(pairwise(Greater{}, Itself{}, x)))};
+  }
+
+  template <class V>
+  TENFOLD_INLINE Array<V, 2> keys_of_numbers(const Leaf<V>& x) const {
+    Array<V, 2> ends = ends_as<double>(x);
+    const auto zero = As<double, V>::splat(0);
+    // Comparing floats has left the sign of a zero to chance.
+    if (!in_all_lanes(zero < lesser(absolute(bits_as<double>(ends[0])),
+                                    absolute(bits_as<double>(ends[1]))))) {
+      ends = {ends[0] | (pairwise(BitOr{}, Itself{}, x) & V::splat(kSignBit<T>)),
+              ends[1] & (pairwise(BitAnd{}, Itself{}, x) | V::splat(kAllButSign<T>))};
+    }
+    return {key(ends[0]), key(ends[1])};
   }
 
   template <class S>
@@ -82,13 +142,23 @@ struct Range : ExtremeBase<T, 2> {
   }
   TENFOLD_INLINE T finish(FieldTag<Field::kAbsMax>, const Keys& keys, Tally tally) const
       requires(!kFloat) {
-    using U = Unsigned<sizeof(T)>;
     const auto magnitude = greater(bits_as<U>(absolute(keys[0])), bits_as<U>(absolute(keys[1])));
     return bias == 0 ? bits_as<T>(magnitude).value : end(1, keys, tally);
   }
 
+  TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAny>, const Keys& keys, Tally) const
+      requires(!kFloat) {
+    return key(keys[1]).value != 0 ? 1 : 0;
+  }
+  TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAll>, const Keys& keys, Tally) const
+      requires(!kFloat) {
+    return key(keys[0]).value != 0 ? 1 : 0;
+  }
+
   T bias;
   T top;
+  bool wants_least;
+  bool wants_greatest;
 };
 
 // No one value can stand for a skipped element at both ends, so each element comes twice: first
@@ -124,6 +194,10 @@ struct FloatAbsMax : ExtremeBase<T, 1> {
   TENFOLD_INLINE T finish(FieldTag<Field::kAbsMax>, const Array<Scalar<T>, 1>& state, Tally) const {
     return state[0].value;
   }
+  TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAny>, const Array<Scalar<T>, 1>& state,
+                                Tally) const {
+    return state[0].value != 0 ? 1 : 0;
+  }
 };
 
 template <class Visit>
@@ -137,7 +211,9 @@ auto with_reducer(FamilyTag<Family::kExtreme> /*family*/, const Recipe& recipe,
   }
   return with_width(size_of(recipe.source), [&]<class T>(T /*width*/) {
     if (!is_inexact(recipe.source)) return visit(Plain<T>{}, std::type_identity<Range<T, false>>{});
-    if (recipe.op == Op::kAbsMax) return visit(Plain<T>{}, std::type_identity<FloatAbsMax<T>>{});
+    if (recipe.op == Op::kAbsMax || recipe.op == Op::kAny) {
+      return visit(Plain<T>{}, std::type_identity<FloatAbsMax<T>>{});
+    }
     return visit(Plain<T>{}, std::type_identity<Range<T, true>>{});
   });
 }

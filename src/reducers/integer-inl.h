@@ -88,11 +88,13 @@ struct IntegerSum : TotalBase<T> {
   T bias;
 };
 
-// Counts the elements that are not zero, of any real type.
+// Counts the elements that are not zero, of any type that fits a lane.
 template <class T>
 struct Count : TotalBase<T> {
   explicit Count(const Recipe& recipe)
-      : TotalBase<T>(recipe), significant(is_inexact(recipe.source) ? kAllButSign<T> : T{-1}) {}
+      : TotalBase<T>(recipe), significant(is_inexact(recipe.source) ? kAllButSign<T> : T{-1}) {
+    if (recipe.source == DType::kComplex64) significant &= static_cast<T>(~(int64_t{1} << 31));
+  }
 
   template <class V>
   TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
@@ -137,7 +139,7 @@ struct Count : TotalBase<T> {
 };
 
 struct IntegerProduct : IntegerBase<uint64_t> {
-  explicit IntegerProduct(const Recipe& recipe) : zero_as(recipe.op == Op::kProdNonzero ? 1 : 0) {}
+  explicit IntegerProduct(const Recipe& recipe) : skips_zeros(recipe.op == Op::kProdNonzero) {}
 
   template <class V>
   TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
@@ -145,10 +147,16 @@ struct IntegerProduct : IntegerBase<uint64_t> {
   }
 
   template <class V>
-  TENFOLD_INLINE Array<V, 1> leaf(Leaf<V> x) const {
-    TENFOLD_UNROLL
-    for (int i = 0; i < kLeaf; ++i) x[i] = select(x[i] == V::splat(0), V::splat(zero_as), x[i]);
-    return {((x[0] * x[1]) * (x[2] * x[3])) * ((x[4] * x[5]) * (x[6] * x[7]))};
+  TENFOLD_INLINE Array<V, 1> leaf(Leaf<V> x, Place place = {0, kLeaf}) const {
+    if (skips_zeros) {
+      TENFOLD_UNROLL
+      for (int i = 0; i < kLeaf; ++i) x[i] = select(x[i] == V::splat(0), V::splat(1), x[i]);
+    }
+    // Few processors multiply vectors of these, so even products with 1 are worth leaving out.
+    V product = x[0] * x[1];
+    if (place.count > 2) product = product * (x[2] * x[3]);
+    if (place.count > 4) product = product * ((x[4] * x[5]) * (x[6] * x[7]));
+    return {product};
   }
 
   template <class S>
@@ -161,7 +169,7 @@ struct IntegerProduct : IntegerBase<uint64_t> {
     return state[0].value;
   }
 
-  uint64_t zero_as;
+  bool skips_zeros;
 };
 
 template <class Visit>

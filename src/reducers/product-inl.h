@@ -20,11 +20,17 @@ TENFOLD_INLINE V exponent_of(V x) {
          V::splat(kIntegerWindow + 1023);
 }
 
-// The n for which x / 2^n is safely near 1, and 2^-n a normal number. Zeros, infinities and NaNs
-// stay what they are under any such scale.
+// The power of two that brings x safely near 1, and whose reciprocal is a normal number; 0 stands
+// for 2^-1023. Zeros, infinities and NaNs stay what they are under any such scale.
 template <class V>
-TENFOLD_INLINE V scale_of(V x) {
-  return lesser(exponent_of(x), V::splat(1022));
+TENFOLD_INLINE V power_near(V x) {
+  return lesser(bits_as<double>(bits_as<uint64_t>(x) & bits_as<uint64_t>(V::splat(kInfinity))),
+                V::splat(0x1p1022));
+}
+
+template <class V>
+TENFOLD_INLINE V reciprocal_of(V power) {
+  return bits_as<double>(bits_as<uint64_t>(V::splat(0x1p1023)) - bits_as<uint64_t>(power));
 }
 
 template <class V>
@@ -44,6 +50,7 @@ struct Product {
   using Input = T;
   static constexpr int kParts = 1;
   static constexpr bool kOrdered = true;
+  static constexpr int kBatch = 4;
   template <class V>
   using State = Array<As<double, V>, 2>;
 
@@ -56,23 +63,76 @@ struct Product {
 
   template <class V>
   TENFOLD_INLINE static Array<V, 2> split(V x, V exponent) {
-    V scale = scale_of(x);
-    return {divide_by_power(x, scale), exponent + scale};
+    V power = power_near(x);
+    return {x * reciprocal_of(power), exponent + exponent_of(power)};
   }
 
   template <class V>
-  TENFOLD_INLINE State<V> leaf(Leaf<V> x) const {
+  TENFOLD_INLINE auto factors_of(Leaf<V> x) const {
+    Leaf<As<double, V>> factors;
     if (skips_zeros) {
       TENFOLD_UNROLL
       for (int i = 0; i < kLeaf; ++i) x[i] = select(x[i] == V::splat(0), V::splat(1), x[i]);
     }
-    using Wide = As<double, V>;
-    Leaf<Wide> factor;
-    Wide exponent = Wide::splat(0);
     TENFOLD_UNROLL
-    for (int i = 0; i < kLeaf; ++i) {
-      factor[i] = widen<double>(x[i]);
-      if constexpr (sizeof(T) == 8) {  // four float32 cannot leave the range of float64
+    for (int i = 0; i < kLeaf; ++i) factors[i] = widen<double>(x[i]);
+    return factors;
+  }
+
+  // A product without scaling, and the range of the groups of factors in it. Scaling is exact, so
+  // it changes nothing unless the groups could multiply out of range.
+  template <class W>
+  struct Unscaled {
+    static constexpr int kGroups = sizeof(T) == 8 ? 4 : 2;  // four float32 cannot leave the range
+
+    TENFOLD_INLINE static Unscaled of_group(W product) {
+      W size = absolute(product);
+      // A zero has no scale, unless it could be an underflow.
+      return {product, sizeof(T) == 8 ? size : select(size == W::splat(0), W::splat(1), size),
+              size};
+    }
+
+    TENFOLD_INLINE static Unscaled of_leaf(const Leaf<W>& x) {
+      if constexpr (kGroups == 2) {
+        return of_group((x[0] * x[1]) * (x[2] * x[3]))
+            .times(of_group((x[4] * x[5]) * (x[6] * x[7])));
+      } else {
+        return of_group(x[0] * x[1])
+            .times(of_group(x[2] * x[3]))
+            .times(of_group(x[4] * x[5]).times(of_group(x[6] * x[7])));
+      }
+    }
+
+    TENFOLD_INLINE Unscaled times(const Unscaled& other) const {
+      return {product * other.product, lesser(least, other.least), greater(most, other.most)};
+    }
+
+    // Whatever a NaN does to the range, the product is NaN.
+    template <int kLeaves>
+    TENFOLD_INLINE bool is_safe() const {
+      constexpr double kLimit = kLeaves * kGroups == 2   ? 0x1p500
+                                : kLeaves * kGroups == 4 ? 0x1p250
+                                : kLeaves * kGroups == 8 ? 0x1p125
+                                                         : 0x1p62;
+      return in_all_lanes(both(W::splat(1 / kLimit) < least, most < W::splat(kLimit)));
+    }
+
+    W product;
+    W least;
+    W most;
+  };
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
+    using W = As<double, V>;
+    Leaf<W> factor = factors_of(x);
+    W exponent = W::splat(0);
+    if (auto unscaled = Unscaled<W>::of_leaf(factor); unscaled.template is_safe<1>()) [[likely]] {
+      return split(unscaled.product, exponent);
+    }
+    if constexpr (sizeof(T) == 8) {
+      TENFOLD_UNROLL
+      for (int i = 0; i < kLeaf; ++i) {
         State<V> parts = split(factor[i], exponent);
         factor[i] = parts[0];
         exponent = parts[1];
@@ -80,6 +140,20 @@ struct Product {
     }
     State<V> left = split((factor[0] * factor[1]) * (factor[2] * factor[3]), exponent);
     return split(left[0] * ((factor[4] * factor[5]) * (factor[6] * factor[7])), left[1]);
+  }
+
+  template <class Leaves, class W>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
+                                Array<W, 2>& state) const {
+    Array<Unscaled<W>, 2> halves;
+    TENFOLD_UNROLL
+    for (int i = 0; i < 2; ++i) {
+      auto first = Unscaled<W>::of_leaf(factors_of(leaves(2 * i)));
+      halves[i] = first.times(Unscaled<W>::of_leaf(factors_of(leaves(2 * i + 1))));
+    }
+    auto all = halves[0].times(halves[1]);
+    state = split(all.product, W::splat(0));
+    return all.template is_safe<kBatch>();
   }
 
   template <class S>

@@ -138,22 +138,19 @@ struct Search {
   TENFOLD_INLINE V best_rank(Leaf<V> x) const {
     if constexpr (kFloat && !kNative) {
       // Read as integers, the winner is the greatest signed, or the greatest or least unsigned.
-      Leaf<As<Unsigned<sizeof(T)>, V>> u;
-      TENFOLD_UNROLL
-      for (int i = 0; i < kLeaf; ++i) u[i] = bits_as<Unsigned<sizeof(T)>>(x[i]);
+      const BitsAs<Unsigned<sizeof(T)>> as_unsigned;
       return greater(rank(pairwise(Greater{}, Itself{}, x)),
-                     greater(rank(bits_as<T>(pairwise(Greater{}, Itself{}, u))),
-                             rank(bits_as<T>(pairwise(Lesser{}, Itself{}, u)))));
+                     greater(rank(bits_as<T>(pairwise(Greater{}, as_unsigned, x))),
+                             rank(bits_as<T>(pairwise(Lesser{}, as_unsigned, x)))));
     }
-    Probe<V> probe;
-    Leaf<As<Key, V>> keys;
-    TENFOLD_UNROLL
-    for (int i = 0; i < kLeaf; ++i) {
-      probe.add(x[i]);
-      keys[i] = key(x[i]);
+    bool sorts_as_keys = flip == 0 || flip == -1;
+    if constexpr (kNative) {
+      auto probe = pairwise(Add{}, BitsAs<Key>{}, x);
+      sorts_as_keys = in_all_lanes(probe == probe);
     }
-    if (probe.is_clear(top)) [[likely]] {
-      return rank_of_key(pairwise(Greater{}, Itself{}, keys));
+    if (sorts_as_keys) [[likely]] {
+      return rank_of_number(bits_as<T>(flip == 0 ? pairwise(Greater{}, BitsAs<Key>{}, x)
+                                                 : pairwise(Lesser{}, BitsAs<Key>{}, x)));
     }
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) x[i] = rank(x[i]);

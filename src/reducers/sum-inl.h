@@ -44,6 +44,16 @@ struct SumBase {
 // Adding +0 makes the sign of a zero total independent of any padding.
 TENFOLD_INLINE Real without_minus_zero(Real total) { return total + Real{0}; }
 
+template <class V>
+struct Four {
+  V a, b, c, d;
+};
+
+template <class Term, class Leaves>
+TENFOLD_INLINE Four<LanesOf<Leaves>> totals_of_four(Term term, const Leaves& leaves) {
+  return {leaves.sum(term, 0), leaves.sum(term, 1), leaves.sum(term, 2), leaves.sum(term, 3)};
+}
+
 // For float32 and narrower. float64 holds any total of these, or of their squares.
 template <class Term>
 struct Sum32 : SumBase<float, 1> {
@@ -74,10 +84,7 @@ struct Sum32 : SumBase<float, 1> {
   template <class Leaves, class S>
   TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
                                 S& state) const {
-    auto a = leaves.sum(Term{}, 0);
-    auto b = leaves.sum(Term{}, 1);
-    auto c = leaves.sum(Term{}, 2);
-    auto d = leaves.sum(Term{}, 3);
+    auto [a, b, c, d] = totals_of_four(Term{}, leaves);
     state = {(widen<double>(a) + widen<double>(b)) + (widen<double>(c) + widen<double>(d))};
     // If the sum of the four is finite, so is each of them.
     auto usable = absolute((a + b) + (c + d)) < decltype(a)::splat(kInfinity);
@@ -101,6 +108,7 @@ struct Sum32 : SumBase<float, 1> {
 template <class Term>
 struct Sum64 : SumBase<double, 2> {
   using SumBase::SumBase;
+  static constexpr int kBatch = 4;
   static constexpr double kScale = 0x1p128;
 
   template <class V>
@@ -113,6 +121,15 @@ struct Sum64 : SumBase<double, 2> {
     }
     const V huge = pairwise(Add{}, Scaled<Term>{1 / kScale}, x);
     return {select(ordinary, total, zero), select(ordinary, zero, huge)};
+  }
+
+  template <class Leaves, class V>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
+                                Array<V, 2>& state) const {
+    auto [a, b, c, d] = totals_of_four(Term{}, leaves);
+    state = {(a + b) + (c + d), V::splat(0)};
+    return in_all_lanes((absolute(a) + absolute(b)) + (absolute(c) + absolute(d)) <
+                        V::splat(0x1p960));
   }
 
   TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
@@ -131,6 +148,7 @@ struct Sum64 : SumBase<double, 2> {
 // For the float64 norm2: a total each for ordinary, huge and tiny leaves.
 struct Norm64 : SumBase<double, 3> {
   using SumBase::SumBase;
+  static constexpr int kBatch = 4;
   static constexpr double kScale = 0x1p600;
 
   template <class V>
@@ -149,6 +167,15 @@ struct Norm64 : SumBase<double, 3> {
     const V redone = select(ordinary, zero, pairwise(Add{}, Square{}, scaled));
     return {select(ordinary, total, zero), select(not_huge, zero, redone),
             select(not_huge, redone, zero)};
+  }
+
+  template <class Leaves, class V>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
+                                Array<V, 3>& state) const {
+    auto [a, b, c, d] = totals_of_four(Square{}, leaves);
+    state = {(a + b) + (c + d), V::splat(0), V::splat(0)};
+    return in_all_lanes(both(state[0] < V::splat(0x1p960),
+                             V::splat(0x1p-900) < lesser(lesser(a, b), lesser(c, d))));
   }
 
   TENFOLD_INLINE double finish(FieldTag<Field::kNorm2>, const State<Real>& state, Tally) const {

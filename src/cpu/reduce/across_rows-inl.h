@@ -27,7 +27,7 @@ struct LeavesAcross {
 
   template <class Term>
   TENFOLD_INLINE V sum(Term term, int leaf) const {
-    if constexpr (std::is_same_v<Format, BFloat16>) {
+    if constexpr (std::is_same_v<Format, BFloat16> || sizeof(T) == 8) {
       return pairwise(Add{}, term, (*this)(leaf));
     } else {
       prefetch_share(leaf);
