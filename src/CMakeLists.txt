@@ -33,6 +33,7 @@ add_library(tenfold STATIC
   cpu/hash/run_sum.cc
   cpu/hash/shard_sum.cc
   cpu/isa.cc
+  cpu/reduce/early.cc
   cpu/reduce/edge.cc
   cpu/reduce/found.cc
   cpu/reduce/kernels.cc
@@ -59,6 +60,7 @@ add_library(tenfold STATIC
   ops/exact.cc
   ops/fingerprint.cc
   ops/reduce.cc
+  ops/repeats.cc
   ops/results.cc
   ops/skipping.cc)
 include(mlir.cmake)

@@ -39,14 +39,27 @@ inline int64_t rest_of_run(AxisSpan axes, int64_t index) {
 template <class T>
 void list_offsets(AxisSpan axes, Role role, int64_t begin, int64_t count, T base, T* list,
                   int64_t step) {
-  const int64_t stride = axes.back().stride[role];
-  while (count > 0) {
-    const int64_t run = std::min(count, rest_of_run(axes, begin));
-    const T first = base + offset_of(axes, role, begin);
-    for (int64_t i = 0; i < run; ++i) list[i * step] = first + i * stride;
+  const size_t last = axes.size() - 1;
+  const int64_t stride = axes[last].stride[role];
+  std::array<int64_t, kMaxRank> index;
+  int64_t offset = 0;
+  for (size_t i = last; i > 0; begin /= axes[i--].size) {
+    index[i] = begin % axes[i].size;
+    offset += index[i] * axes[i].stride[role];
+  }
+  index[0] = begin;
+  offset += begin * axes[0].stride[role];
+  while (true) {
+    const int64_t run = last == 0 ? count : std::min(count, axes[last].size - index[last]);
+    for (int64_t i = 0; i < run; ++i) list[i * step] = base + (offset + i * stride);
     list += run * step;
-    begin += run;
-    count -= run;
+    if ((count -= run) == 0) return;
+    // Counting up saves the divisions, which would outweigh a short run.
+    for (size_t i = last; i == last || (i > 0 && index[i] == axes[i].size); --i) {
+      offset += axes[i - 1].stride[role] - index[i] * axes[i].stride[role];
+      index[i] = 0;
+      ++index[i - 1];
+    }
   }
 }
 

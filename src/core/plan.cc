@@ -40,6 +40,19 @@ void AxisList::fold() {
   size_ = last + 1;
 }
 
+void AxisList::shorten(int64_t most) {
+  size_t first = size_ - 1;
+  for (; first > 0 && most / axes_[first].size > 1; --first) most /= axes_[first].size;
+  axes_[first].size = std::min(axes_[first].size, most);
+  size_ -= first;
+  for (size_t i = 0; i < size_; ++i) axes_[i] = axes_[first + i];
+}
+
+void AxisList::make_output_dense() {
+  int64_t stride = 1;
+  for (size_t i = size_; i-- > 0; stride *= axes_[i].size) axes_[i].stride[kOutput] = stride;
+}
+
 int64_t AxisList::count() const {
   int64_t product = 1;
   for (const Axis& axis : span()) product *= axis.size;
@@ -67,11 +80,8 @@ Plan::Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
   std::array<int64_t, kRoles> origin{};
   kept.follow_memory(origin);
   if (!ordered) reduced.follow_memory(origin);
-  kept.fold();
-  reduced.fold();
+  count_and_fold();
 
-  outputs = kept.count();
-  length = reduced.count();
   input = x.data + origin[kInput];
   input_end = x.end;
   mask = where != nullptr ? where->data + origin[kMask] : nullptr;
@@ -79,6 +89,33 @@ Plan::Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
     const int64_t scale = by_element ? size_of(outs[i].dtype) : 1;
     targets[i] = {static_cast<std::byte*>(outs[i].data) + scale * origin[kOutput], scale};
   }
+}
+
+void Plan::count_and_fold() {
+  kept.fold();
+  reduced.fold();
+  outputs = kept.count();
+  length = reduced.count();
+  if (kept.span().size() == 1) return;
+  as_read_.clear();
+  for (const Axis& axis : kept.span()) {
+    as_read_.add(axis.size, axis.stride[kInput], axis.stride[kMask], 0);
+  }
+  as_read_.fold();
+}
+
+Plan Plan::corner(int64_t most_outputs, int64_t most_length) const {
+  Plan part = *this;
+  part.kept.shorten(most_outputs);
+  part.reduced.shorten(most_length);
+  part.count_and_fold();
+  return part;
+}
+
+void Plan::write_densely_to(std::byte* result) {
+  kept.make_output_dense();
+  count_and_fold();
+  targets[0] = {result, 1};
 }
 
 }  // namespace tenfold

@@ -10,6 +10,12 @@ namespace tenfold {
 class AxisList {
  public:
   AxisList() {}  // NOLINT(modernize-use-equals-default): leaves the unused entries untouched
+  AxisList(const AxisList& other) : size_(other.size_) {
+    std::ranges::copy(other.span(), axes_.begin());
+  }
+  AxisList& operator=(const AxisList&) = delete;
+
+  void clear() { size_ = 0; }
 
   void add(int64_t size, int64_t input, int64_t mask, int64_t output) {
     axes_[size_++] = {size, {input, mask, output}};
@@ -21,6 +27,12 @@ class AxisList {
 
   // Merges neighbours that step through every array as a single axis would.
   void fold();
+
+  // Keeps a box of at most this many from the start: the innermost axes, and part of one more.
+  void shorten(int64_t most);
+
+  // Gives the output the strides of a row-major array of bytes.
+  void make_output_dense();
 
   int64_t count() const;
   AxisSpan span() const { return {axes_.data(), size_}; }
@@ -47,6 +59,15 @@ struct Plan {
     return targets[result].data + targets[result].scale * offset_of(kept.span(), kOutput, output);
   }
 
+  // The kept axes for those who only read. More of them fold if the result's layout is left out.
+  AxisSpan kept_as_read() const { return kept.span().size() == 1 ? kept.span() : as_read_.span(); }
+
+  // The first few outputs, over the first few of their elements.
+  Plan corner(int64_t most_outputs, int64_t most_length) const;
+
+  // For one result, of one byte.
+  void write_densely_to(std::byte* result);
+
   AxisList kept;
   AxisList reduced;
   int64_t outputs;
@@ -55,6 +76,11 @@ struct Plan {
   const std::byte* input_end;  // nothing at or past it may be read
   const std::byte* mask;
   std::array<Target, kMaxResults> targets;
+
+ private:
+  void count_and_fold();
+
+  AxisList as_read_;
 };
 
 }  // namespace tenfold

@@ -47,7 +47,7 @@ class Box {
   void add(Extent extent);
 
   // Uses the box up. The two arrays must not overlap.
-  void copy(CopyMatrix copy_matrix, std::byte* to, const std::byte* from);
+  void copy(int element_bytes, Isa isa, std::byte* to, const std::byte* from);
 
  private:
   Extent take_least(int64_t Extent::*stride);

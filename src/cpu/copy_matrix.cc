@@ -23,12 +23,44 @@ using cpu::Extent;
 // Rows that lie far apart and are short defeat the hardware's prefetcher.
 constexpr int64_t kRowsAhead = 16;
 
+// Every other element. It stops short of the last, past which nothing may be read, and returns how
+// many it has done.
+template <class T>
+int64_t copy_even(std::byte* to, const std::byte* from, int64_t count) {
+  using V = Lanes<T, kVectorBytes / sizeof(T)>;
+  int64_t done = 0;
+  for (; done + V::kCount < count; done += V::kCount, to += sizeof(V), from += 2 * sizeof(V)) {
+    __builtin_prefetch(from + cpu::kPageBytes / 2);
+    V{hn::ConcatEven(typename V::Tag(), V::load(from + sizeof(V)).raw, V::load(from).raw)}.store(
+        to);
+  }
+  return done;
+}
+
+// With constant strides, the compiler vectorises it.
+template <int kBytes, int kStep>
+void copy_stepping(std::byte* __restrict to, const std::byte* __restrict from, int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    std::memcpy(to + i * kBytes, from + i * kStep * kBytes, kBytes);
+}
+
 template <int kBytes>
 void copy_elements(std::byte* to, const std::byte* from, Extent outer, Extent inner) {
   if (inner.size < 8 && inner.size < outer.size) std::swap(outer, inner);
+  const bool dense = inner.to_stride == kBytes && inner.size >= 8;
   for (int64_t i = 0; i < outer.size; ++i, to += outer.to_stride, from += outer.from_stride) {
+    int64_t j = 0;
+    if (dense && inner.from_stride == 0) {
+      copy_stepping<kBytes, 0>(to, from, j = inner.size);
+    } else if (dense && inner.from_stride == -kBytes) {
+      copy_stepping<kBytes, -1>(to, from, j = inner.size);
+    } else if constexpr (kBytes <= 8) {
+      if (dense && inner.from_stride == 2 * kBytes) {
+        j = copy_even<Unsigned<kBytes>>(to, from, inner.size);
+      }
+    }
 #pragma GCC unroll 4
-    for (int64_t j = 0; j < inner.size; ++j) {
+    for (; j < inner.size; ++j) {
       std::memcpy(to + j * inner.to_stride, from + j * inner.from_stride, kBytes);
     }
   }
@@ -103,11 +135,12 @@ int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Ex
   const int64_t count = std::min(kColumns, columns.size);
   const int64_t ahead = std::max<int64_t>(kRowsAhead, 1024 / row_bytes) * rows.from_stride;
 
-  int64_t row = 0;
-  for (; row + kRows <= usable; row += kRows) {
+  if (usable < kRows) return 0;
+  for (int64_t next_row = 0; next_row < usable; next_row += kRows) {
+    const int64_t row = std::min(next_row, usable - kRows);  // the last tiles overlap
     const StridedRows tile{from + row * rows.from_stride, rows.from_stride};
     for (int64_t next = 0; next < columns.size; next += kColumns) {
-      const int64_t column = std::min(next, columns.size - count);  // the last tile overlaps
+      const int64_t column = std::min(next, columns.size - count);
       const int64_t offset = column * static_cast<int64_t>(sizeof(T));
       if (next * sizeof(T) % cpu::kCacheLine == 0 || next + kColumns >= columns.size) {
         for (int i = 0; i < kRows; ++i) __builtin_prefetch(tile[i] + offset + ahead);
@@ -122,7 +155,7 @@ int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Ex
       }
     }
   }
-  return row;
+  return usable;
 }
 
 template <int kBytes>

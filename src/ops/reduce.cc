@@ -6,15 +6,19 @@
 
 #include "core/plan.h"
 #include "core/recipe.h"
+#include "cpu/reduce/early.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/reduce/unproved.h"
 #include "gpu/reduce.h"
 #include "gpu/unproved.h"
+#include "ops/repeats.h"
 #include "ops/results.h"
 #include "ops/skipping.h"
 
 namespace tenfold {
 namespace {
+
+constexpr int64_t kWorthPruning = 1024;  // elements
 
 void check_options(Op op, const Options& options) {
   const auto refuse = [](const char* message) { throw Error(ErrorCode::kInvalidValue, message); };
@@ -88,17 +92,47 @@ class Call {
                                               " results, not " + std::to_string(count));
   }
 
+  // The results are broadcast to the shape of `outs`.
   [[gnu::noinline]] void run_and_copy(std::span<const MutableView> outs) const {
     std::array<std::optional<Tensor>, kMaxResults> results;
     std::array<MutableView, kMaxResults> views;
     for (size_t i = 0; i < outs.size(); ++i) views[i] = results[i].emplace(allocate(i));
     run(std::span(views).first(outs.size()));
     for (size_t i = 0; i < outs.size(); ++i) {
-      copy_result(Operand(outs[i], "out"), Operand(views[i], "out"), context_);
+      Operand from(views[i], "out");
+      for (size_t axis = 0; axis < shape_.size(); ++axis)
+        from.strides[axis] *= shape_[axis] > 1 ? 1 : 0;
+      copy_result(Operand(outs[i], "out"), from, context_);
     }
   }
 
+  // Reduces one of each repeated slice, and copies the results out along the kept axes.
+  [[gnu::noinline]] bool try_without_repeats(std::span<const MutableView> outs) const {
+    const AxisSet repeats = repeating_axes(op_.op, x_, where_ ? &*where_ : nullptr, reduced_);
+    if (repeats.none()) return false;
+    const size_t rank = x_.shape.size();
+    const Dims shape = without(repeats, rank, x_.shape);
+    const Dims mask_shape = where_ ? without(repeats, rank, where_->shape) : Dims();
+    Options options = options_;
+    if (where_)
+      options.where = {where_->data, DType::kBool, mask_shape, where_->strides, x_.device};
+    Dims axes;
+    for (size_t i = 0; i < rank; ++i) {
+      if (reduced_[i]) axes.push_back(static_cast<int64_t>(i));
+    }
+    options.axes = axes;
+    options.keepdims = shape_.size() == rank;
+    options.out_shape.reset();
+    const Call once(op_.op, {x_.data, x_.dtype, shape, x_.strides, x_.device}, options, context_);
+    once.shape_ == shape_ ? once.run(outs) : once.run_and_copy(outs);
+    return true;
+  }
+
   void run(std::span<const MutableView> outs) const {
+    if (x_.count >= kWorthPruning && std::ranges::count(x_.strides, 0) > 0 &&
+        try_without_repeats(outs)) {
+      return;
+    }
     const Recipe recipe = make_recipe(op_.op, x_.dtype, outs, length_, options_);
     if (x_.count == 0) {
       for (size_t i = 0; i < outs.size(); ++i) {
@@ -108,6 +142,8 @@ class Call {
     }
     const Plan plan(x_, where_ ? &*where_ : nullptr, reduced_, outs, recipe.ordered());
     if (x_.device.type != DeviceType::kCpu) return run_on_device(plan, recipe);
+    const bool may_stop = recipe.op == Op::kAny || recipe.op == Op::kAll;
+    if (may_stop && cpu::try_decide_early(plan, recipe, context_)) return;
     if (!cpu::reduce(plan, recipe, context_)) refuse_nan();
     if (recipe.family == Family::kExact) cpu::settle_unproved(plan, recipe, context_);
   }

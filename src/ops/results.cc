@@ -7,6 +7,7 @@
 #include "core/fingerprint.h"
 #include "cpu/convert.h"
 #include "cpu/copy.h"
+#include "cpu/parallel.h"
 #include "gpu/transfer.h"
 
 namespace tenfold {
@@ -32,13 +33,31 @@ bool may_alias_itself(const Operand& out) {
   return false;
 }
 
-void copy(const Operand& out, const std::byte* from, const Dims* strides) {
-  cpu::Box box;
-  for (size_t i = 0; i < out.shape.size(); ++i) {
-    box.add({out.shape[i], out.strides[i], strides != nullptr ? (*strides)[i] : 0});
-  }
-  box.copy(cpu::matrix_copier(size_of(out.dtype), cpu::Isa::kBaseline),
-           const_cast<std::byte*>(out.data), from);
+// Threads share an outer axis out, in pieces that are worth waking one for.
+void copy(const Operand& out, const std::byte* from, const Dims* strides, const Context& context) {
+  constexpr int64_t kBytesPerTask = 256 * 1024;
+  const int bytes = size_of(out.dtype);
+  const auto from_stride = [&](size_t axis) { return strides != nullptr ? (*strides)[axis] : 0; };
+  const int64_t wanted = out.count / (kBytesPerTask / bytes);
+  const int threads = wanted > 1 ? cpu::thread_limit(context) : 1;
+  const auto tasks = static_cast<int>(std::clamp<int64_t>(wanted, 1, threads));
+  size_t cut = 0;
+  while (cut + 1 < out.shape.size() && out.shape[cut] < tasks) ++cut;
+  const cpu::Isa isa = cpu::choose_isa(context);
+  cpu::parallel_for(context, tasks, tasks, [&](int /*worker*/, int64_t task) {
+    auto* to = const_cast<std::byte*>(out.data);
+    const std::byte* source = from;
+    cpu::Box box;
+    for (size_t i = 0; i < out.shape.size(); ++i) {
+      const int64_t share = i == cut ? divide_up(out.shape[i], tasks) : out.shape[i];
+      const int64_t begin = i == cut ? task * share : 0;
+      if (begin >= out.shape[i]) return;
+      box.add({std::min(share, out.shape[i] - begin), out.strides[i], from_stride(i)});
+      to += begin * out.strides[i];
+      source += begin * from_stride(i);
+    }
+    box.copy(bytes, isa, to, source);
+  });
 }
 
 }  // namespace
@@ -93,14 +112,14 @@ void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, siz
     cpu::Converter(out.dtype, DType::kInt64, cpu::Isa::kBaseline)(
         element.data(), reinterpret_cast<const std::byte*>(&number), 1);
   }
-  if (out.device.type == DeviceType::kCpu) return copy(out, element.data(), nullptr);
+  if (out.device.type == DeviceType::kCpu) return copy(out, element.data(), nullptr, context);
   gpu::Session session(out.device, context);
   gpu::fill(session, out, element.data());
 }
 
 void copy_result(const Operand& out, const Operand& from, const Context& context) {
   if (out.count == 0) return;
-  if (out.device.type == DeviceType::kCpu) return copy(out, from.data, &from.strides);
+  if (out.device.type == DeviceType::kCpu) return copy(out, from.data, &from.strides, context);
   gpu::Session session(out.device, context);
   gpu::copy(session, out, from);
 }

@@ -16,7 +16,7 @@ bool is_row_major(const Operand& out);
 void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, size_t index,
                  const Context& context);
 
-// Between arrays of one dtype and shape.
+// Between arrays of one dtype. `from` has strides for `out`'s shape.
 void copy_result(const Operand& out, const Operand& from, const Context& context);
 
 }  // namespace tenfold

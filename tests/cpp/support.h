@@ -14,6 +14,7 @@ const std::set<std::string_view>& instruction_sets();
 
 // The smallest sizes that the schedule can work with.
 inline constexpr cpu::Tuning kTinyTuning{.tiny_elements = 0,
+                                         .small_bytes = 0,
                                          .bytes_per_worker = 1,
                                          .bytes_per_task = 512,
                                          .streams_from_bytes = 1024,

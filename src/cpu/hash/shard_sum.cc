@@ -85,7 +85,7 @@ class Tiles {
     Box box;
     for (size_t i = 0; i < sizes.size(); ++i)
       box.add({sizes[i], dense[i], axes_[i].stride[kInput]});
-    box.copy(matrix_copier(bytes, isa_), scratch, data);
+    box.copy(bytes, isa_, scratch, data);
     if (shard_.from == shard_.to) return scratch;
     std::byte* converted = scratch + elements_ * bytes;
     Converter(shard_.to, shard_.from, isa_)(converted, scratch, element_count(sizes, "block"));

@@ -1,4 +1,4 @@
-// The values of min_with_index and max_with_index.
+// The values that go with a search's indices.
 #pragma once
 
 #include "core/plan.h"
@@ -7,8 +7,9 @@
 
 namespace tenfold::cpu {
 
-// For outputs whose indices have just been written: fetches the elements at them, while they are
-// still in cache. A rank does not tell -0 from +0, so the reducer's state could not give them.
-void write_found(const Plan& plan, const Recipe& recipe, Isa isa, int64_t first, int64_t count);
+// Fetches the element that each index names, for `count` outputs from `first`, and writes them side
+// by side as the recipe's first result.
+void find_values(const Plan& plan, const Recipe& recipe, Isa isa, int64_t first, int64_t count,
+                 const int64_t* indices, std::byte* to);
 
 }  // namespace tenfold::cpu

@@ -9,11 +9,7 @@
 namespace tenfold::cpu {
 
 void feed_rows_to(const Kernels& kernels, const Recipe& recipe, const Rows& rows, Stack& stack) {
-  // From this many bytes on, reading along a row beats a transpose. A search has more to do at the
-  // end of each row.
-  const int64_t long_row = recipe.family == Family::kSearch ? 512 : 256;
-  if (kernels.along_rows != nullptr &&
-      (rows.length * size_of(recipe.source) >= long_row || rows.count < kStreams / 2)) {
+  if (reads_along(kernels, recipe, rows.count, rows.length)) {
     kernels.along_rows(recipe, rows, stack);
     stack.advance(1, rows.length);
   } else if (kernels.scan_rows != nullptr && rows.length >= kLeaf && rows.length <= kMaxScan) {

@@ -120,6 +120,14 @@ struct Kernels {
   int row_lanes;  // of across_rows
 };
 
+inline bool reads_along(const Kernels& kernels, const Recipe& recipe, int64_t rows,
+                        int64_t length) {
+  // From this many bytes on, reading along a row beats a transpose. A search has more to do at the
+  // end of each row.
+  const int64_t long_row = recipe.family == Family::kSearch ? 512 : 256;
+  return kernels.along_rows != nullptr && (length * size_of(recipe.source) >= long_row || rows < 4);
+}
+
 // Calls the row kernel that suits the rows, and advances the stack.
 void feed_rows_to(const Kernels& kernels, const Recipe& recipe, const Rows& rows, Stack& stack);
 

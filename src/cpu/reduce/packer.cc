@@ -78,9 +78,8 @@ void Packer::tally_rows(int64_t kept, int64_t first) const {
 void Packer::gather(Role role, std::byte* to, Stretch outputs, Stretch stretch) const {
   const int bytes = role == kMask ? 1 : size_of(job_.recipe.input);
   const std::byte* data = role == kMask ? job_.plan.mask : job_.plan.input;
-  const CopyMatrix copy_matrix = matrix_copier(bytes, job_.isa);
   // The scratch is a row-major matrix of `major` by `minor` elements.
-  AxisSpan major = job_.plan.kept.span();
+  AxisSpan major = job_.plan.kept_as_read();
   AxisSpan minor = job_.plan.reduced.span();
   Stretch rows = outputs;
   Stretch columns = stretch;
@@ -98,7 +97,7 @@ void Packer::gather(Role role, std::byte* to, Stretch outputs, Stretch stretch) 
                    Box box;
                    add_axes(box, major, role, row_axis, height, row_bytes);
                    add_axes(box, minor, role, axis, width, bytes);
-                   box.copy(copy_matrix, row_to + (column - columns.begin) * bytes,
+                   box.copy(bytes, job_.isa, row_to + (column - columns.begin) * bytes,
                             row_from + offset_of(minor, role, column));
                  });
   });

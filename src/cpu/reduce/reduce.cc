@@ -34,7 +34,7 @@ int64_t staggered(int64_t spacing, int64_t stride) {
 template <class Visit>
 void for_each_panel(const Job& job, int64_t first, int64_t end, const Visit& visit) {
   const Schedule& schedule = job.schedule;
-  const AxisSpan kept = job.plan.kept.span();
+  const AxisSpan kept = job.plan.kept_as_read();
   while (schedule.spread && end - first >= kStreams) {
     int64_t spacing = (end - first) / kStreams;
     if (kept.size() == 1) spacing = staggered(spacing, kept[0].stride[kInput]);
@@ -162,7 +162,7 @@ bool reduce(const Plan& plan, const Recipe& recipe, const Context& context, cons
     return &family_kernels<kFamily>(recipe, isa);
   });
   const DefaultFloatMode mode;
-  if (tuning.tiny_elements > 0 && try_reduce_small(plan, recipe, kernels, isa)) return true;
+  if (try_reduce_small(plan, recipe, kernels, isa, tuning.small_bytes)) return true;
   if (plan.outputs * plan.length <= tuning.tiny_elements) return reduce_sequentially(plan, recipe);
 
   std::atomic<bool> refused{false};

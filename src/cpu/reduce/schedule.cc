@@ -29,13 +29,28 @@ struct Schedule::Traits {
   const Tuning& tuning;
   int64_t bytes = size_of(recipe.input);
   int64_t widest = std::max<int64_t>(bytes, size_of(recipe.source));
-  Axis kept = plan.kept.span().back();
+  Axis kept = plan.kept_as_read().back();
   Axis run = plan.reduced.span().back();
   bool one_run = plan.reduced.span().size() == 1;
   bool kept_dense = kept.stride[kInput] == bytes;
   bool run_dense = run.stride[kInput] == bytes;
   // Interleaved channels, so few that the column kernel would waste most of each vector.
-  bool narrow = kept_dense && kept.size * bytes < (recipe.prepares() ? 64 : bytes < 4 ? 16 : 8);
+  bool narrow = kept_dense &&
+                (kept.size * bytes < (recipe.prepares() ? 64
+                                      : bytes < 4       ? 16
+                                                        : 8) ||
+                 (kept.size * bytes <= 16 && plan.length < 2 * kLeaf && plan.outputs >= kShort));
+
+  // Roughly how many bytes a plain sum would read in the same time.
+  int64_t effort(bool copies) const {
+    const Family family = recipe.family;
+    const bool heavy = family == Family::kProduct || family == Family::kComplex ||
+                       family == Family::kMoments || family == Family::kStats;
+    const int64_t weight = (family == Family::kLogSumExp ? 8 : heavy ? 2 : 1) + (copies ? 1 : 0);
+    constexpr int64_t kMost = int64_t{1} << 48;  // broadcast axes can count far past any memory
+    return std::min(plan.outputs * plan.length, kMost) * widest * weight +
+           std::min(plan.outputs, kMost) * 32;
+  }
 
   // The elements to transpose at a time, if an outer reduced axis is the one that follows memory.
   int64_t slab() const {
@@ -97,7 +112,11 @@ void Schedule::choose_shape(const Traits& t) {
     packed = false;
     try_lines(t);
   } else if (t.run_dense && t.one_run) {
-    shape = Shape::kRows;
+    // A few narrow channels part more quickly than their rows transpose.
+    const bool channels = t.bytes <= 2 && t.run.size <= 4 && many_outputs &&
+                          t.kept.stride[kInput] == t.run.size * t.bytes && t.kept.size >= kShort;
+    packed |= channels;
+    if (channels) shape = Shape::kColumns;
   } else if (t.run_dense) {
     // Each run costs a call, which a wide panel shares out, and may end within a leaf.
     const bool ragged = t.recipe.ordered() && t.run.size % kLeaf != 0;
@@ -152,8 +171,8 @@ void Schedule::size_columns(const Traits& t) {
     return;
   }
   // Segments take turns a leaf at a time, which suits those that lie side by side or are small.
-  const bool interleaved = !masks_rows && t.plan.kept.span().size() > 1 &&
-                           t.plan.kept.span().rbegin()[1].stride[kInput] < 4 * kKiB;
+  const bool interleaved = !masks_rows && t.plan.kept_as_read().size() > 1 &&
+                           t.plan.kept_as_read().rbegin()[1].stride[kInput] < 4 * kKiB;
   panel = t.kept.size * std::min(panel / t.kept.size, interleaved ? panel : 1);
 }
 
@@ -188,7 +207,7 @@ void Schedule::size_rows(const Traits& t) {
 void Schedule::share_out(const Traits& t, int threads) {
   const int64_t outputs = t.plan.outputs;
   const int64_t length = t.plan.length;
-  const int64_t bytes = outputs * length * t.widest;
+  const int64_t bytes = t.effort(packed || slab > 0);
   chunk = outputs;
   block = length;
   workers = static_cast<int>(std::clamp<int64_t>(bytes / t.tuning.bytes_per_worker, 1, threads));

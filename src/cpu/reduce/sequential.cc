@@ -99,6 +99,11 @@ void reduce_each(const Plan& plan, const Recipe& recipe, LeafReader& reader) {
       std::array<std::byte, kWidestBytes> value;
       finish(reducer, field, state, reader.tally(), value.data());
       cpu::Converter(dtype, value_type, kIsa)(plan.address(i, output), value.data(), 1);
+      if (recipe.finds_values()) {
+        int64_t index = 0;
+        std::memcpy(&index, value.data(), sizeof(index));
+        cpu::find_values(plan, recipe, kIsa, output, 1, &index, plan.address(0, output));
+      }
     }
   }
 }
@@ -116,9 +121,6 @@ bool reduce_sequentially(const Plan& plan, const Recipe& recipe) {
   with_family(recipe.family, [&](auto family) {
     return sequential::with_reducer(family, recipe, find);
   })(plan, recipe, reader);
-  if (recipe.results()[0].field == Field::kFound) {
-    write_found(plan, recipe, sequential::kIsa, 0, plan.outputs);
-  }
   return !reader.refused();
 }
 

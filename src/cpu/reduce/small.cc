@@ -42,14 +42,22 @@ void run_rows(const Plan& plan, const Recipe& recipe, const Kernels& kernels, St
 
 }  // namespace
 
-bool try_reduce_small(const Plan& plan, const Recipe& recipe, const Kernels& kernels, Isa isa) {
-  if (plan.outputs > kMaxOutputs || plan.length > kMaxLength || kernels.planes > kMaxPlanes ||
-      plan.kept.span().size() > 1 || plan.reduced.span().size() > 1 || recipe.prepares()) {
+bool try_reduce_small(const Plan& plan, const Recipe& recipe, const Kernels& kernels, Isa isa,
+                      int64_t most_bytes) {
+  if (plan.outputs > kMaxOutputs || kernels.planes > kMaxPlanes || plan.kept.span().size() > 1 ||
+      plan.reduced.span().size() > 1 || recipe.prepares()) {
     return false;
   }
   const Axis& kept = plan.kept.span()[0];
-  const bool by_rows = plan.reduced.span()[0].stride[kInput] == size_of(recipe.input);
-  if (!by_rows && kept.stride[kInput] != size_of(recipe.input)) return false;
+  const int element = size_of(recipe.input);
+  const bool by_rows = plan.reduced.span()[0].stride[kInput] == element;
+  // A row that is read along its length takes one level of the stack, however long it is.
+  const bool fits = plan.length <= kMaxLength ||
+                    (by_rows && reads_along(kernels, recipe, plan.outputs, plan.length));
+  if (!fits || plan.outputs * plan.length * element > most_bytes ||
+      (!by_rows && kept.stride[kInput] != element)) {
+    return false;
+  }
 
   alignas(kCacheLine) std::array<std::byte, kLevels * kMaxPlanes * kPlaneBytes> levels;
   Stack stack{{levels.data(), kPlaneBytes}, kernels.planes * kPlaneBytes};
@@ -61,19 +69,24 @@ bool try_reduce_small(const Plan& plan, const Recipe& recipe, const Kernels& ker
   tallies.set(plan.outputs, plan.length, 0);
   alignas(kCacheLine) std::array<std::byte, kMaxOutputs * size_of(DType::kComplex128)> values;
   std::array<std::byte, sizeof(values)> results;
-  const bool finds = recipe.results()[0].field == Field::kFound;
-  for (size_t i = finds ? 1 : 0; i < recipe.result_count; ++i) {
+  std::array<int64_t, kMaxOutputs> indices;
+  for (size_t i = 0; i < recipe.result_count; ++i) {
     const int bytes = size_of(recipe.result_list[i].dtype);
     const int64_t stride = kept.stride[kOutput] * plan.targets[i].scale;
     const bool dense = stride == bytes || plan.outputs == 1;
-    finish_as(kernels, recipe, i, isa, states, tallies, plan.outputs, values.data(),
-              dense ? plan.targets[i].data : results.data());
+    std::byte* to = dense ? plan.targets[i].data : results.data();
+    if (i == 0 && recipe.finds_values()) {
+      finish_as(kernels, recipe, 1, isa, states, tallies, plan.outputs, values.data(),
+                reinterpret_cast<std::byte*>(indices.data()));
+      find_values(plan, recipe, isa, 0, plan.outputs, indices.data(), to);
+    } else {
+      finish_as(kernels, recipe, i, isa, states, tallies, plan.outputs, values.data(), to);
+    }
     if (!dense) {
       matrix_copier(bytes, isa)(plan.targets[i].data, results.data(), {1, 0, 0},
                                 {plan.outputs, stride, bytes});
     }
   }
-  if (finds) write_found(plan, recipe, isa, 0, plan.outputs);
   return true;
 }
 

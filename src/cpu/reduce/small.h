@@ -7,6 +7,7 @@
 namespace tenfold::cpu {
 
 // Returns false, having done nothing, for any other input.
-bool try_reduce_small(const Plan& plan, const Recipe& recipe, const Kernels& kernels, Isa isa);
+bool try_reduce_small(const Plan& plan, const Recipe& recipe, const Kernels& kernels, Isa isa,
+                      int64_t most_bytes);
 
 }  // namespace tenfold::cpu

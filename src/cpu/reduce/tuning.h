@@ -10,6 +10,7 @@ inline constexpr int64_t kKiB = 1024;
 
 struct Tuning {
   int64_t tiny_elements = 16;               // the sequential path beats setting the kernels up
+  int64_t small_bytes = 192 * kKiB;         // one call of a kernel beats a schedule
   int64_t bytes_per_worker = 96 * kKiB;     // less is done before a second thread has begun
   int64_t bytes_per_task = 4096 * kKiB;     // keeps each of a task's streams long
   int64_t streams_from_bytes = 256 * kKiB;  // less is probably in cache, and needs only one stream

@@ -28,7 +28,7 @@ Walker::Walker(const Job& job, Arena& arena) : job_(job), packer_(job, arena) {
   const auto levels = std::bit_width(static_cast<uint64_t>(schedule.block)) + 1;
   stack_ = {{arena.take(level_bytes * static_cast<int64_t>(levels)), plane_bytes}, level_bytes};
 
-  const int64_t segments = divide_up(schedule.panel, job.plan.kept.span().back().size);
+  const int64_t segments = divide_up(schedule.panel, job.plan.kept_as_read().back().size);
   bases_ = arena.take<const std::byte*>(rows ? lanes : segments);
   rows_ = arena.take<const std::byte*>(rows ? lanes : 0);
   stage_ = arena.take(schedule.stage * size_of(job.recipe.source));
@@ -40,8 +40,8 @@ Walker::Walker(const Job& job, Arena& arena) : job_(job), packer_(job, arena) {
 
 States Walker::reduce(const Panel& panel, Stretch stretch) {
   const Plan& plan = job_.plan;
-  const Source input{plan.input, plan.input_end, plan.kept.span(), plan.reduced.span(),
-                     job_.schedule.slab > 0};
+  const Source input{plan.input,          plan.input_end,         plan.kept_as_read(),
+                     plan.reduced.span(), job_.schedule.slab > 0, job_.schedule.packed};
   packer_.begin(panel);
   return reduce(input, panel, stretch, 0);
 }
@@ -49,8 +49,14 @@ States Walker::reduce(const Panel& panel, Stretch stretch) {
 States Walker::reduce(const Source& source, const Panel& panel, Stretch stretch, int level) {
   const Schedule& schedule = job_.schedule;
   if (source.needs_slabs) {
-    return stretch.length > schedule.slab ? reduce_halves(source, panel, stretch, level)
-                                          : reduce_slab(panel, stretch, level);
+    if (stretch.length > schedule.slab) return reduce_halves(source, panel, stretch, level);
+    return schedule.lines.group > 0 ? reduce_lines(panel, stretch, level)
+                                    : reduce_copy(slab_, panel, stretch, level);
+  }
+  // What fits in the stage is packed at one go, rather than a piece for each subtree.
+  if (source.needs_packing && schedule.shape == Shape::kRows && panel.streams == 1 &&
+      stretch.length >= schedule.split_length && panel.count * stretch.length <= schedule.stage) {
+    return reduce_copy(stage_, panel, stretch, level);
   }
   const bool splits = !job_.recipe.keyed() && panel.streams == 1 &&
                       panel.count <= schedule.split_outputs &&
@@ -94,19 +100,18 @@ States Walker::reduce_halves(const Source& source, const Panel& panel, Stretch s
   return left;
 }
 
-States Walker::reduce_slab(const Panel& panel, Stretch stretch, int level) {
-  if (job_.schedule.lines.group > 0) return reduce_lines(panel, stretch, level);
-  packer_.pack(slab_, 0, stretch);
+States Walker::reduce_copy(std::byte* copy, const Panel& panel, Stretch stretch, int level) {
+  packer_.pack(copy, 0, stretch);
   const int bytes = size_of(job_.recipe.source);
   const Axis kept{panel.count, {stretch.length * bytes}};
   const Axis reduced{stretch.length, {bytes}};
-  const Source slab{slab_, nullptr, {&kept, 1}, {&reduced, 1}, false, stretch.begin};
-  return reduce(slab, {0, panel.count}, {0, stretch.length}, level);
+  const Source source{copy, nullptr, {&kept, 1}, {&reduced, 1}, false, false, stretch.begin};
+  return reduce(source, {0, panel.count}, {0, stretch.length}, level);
 }
 
 void Walker::feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts,
                        Stack& stack) {
-  const bool packed = job_.schedule.packed;
+  const bool packed = source.needs_packing;
   Rows in_place = packed ? Rows{} : list_rows(source, panel, bases_);
   for (int64_t done = 0, length = 0; done < part.length; done += length) {
     // As much as every part can read in place, or else one round of packing.
@@ -181,7 +186,7 @@ Rows Walker::list_parts(const Source& source, const Panel& panel, Stretch piece,
   const int64_t row_bytes = piece.length * size_of(job_.recipe.source);
   for (int64_t p = 0; p < kStreams; ++p, piece.begin += spacing) {
     const std::byte** rows = rows_ + p * panel.count;
-    if (!job_.schedule.packed && rest_of_run(source.reduced, piece.begin) >= piece.length) {
+    if (!source.needs_packing && rest_of_run(source.reduced, piece.begin) >= piece.length) {
       const int64_t offset = offset_of(source.reduced, kInput, piece.begin);
       for (int64_t i = 0; i < panel.count; ++i) rows[i] = bases_[i] + offset;
     } else {
@@ -213,8 +218,11 @@ void Walker::run_columns(const Source& source, const Panel& panel, Stretch part,
   const int64_t width = std::min(panel.count, source.kept.back().size);
   const int64_t segments = panel.count / width;
   const int64_t stride = source.reduced.back().stride[kInput];
-  for (int64_t i = 0; i < segments; ++i) {
-    bases_[i] = source.data + offset_of(source.kept, kInput, panel.first + i * width);
+  if (segments == 1) {
+    bases_[0] = source.data + offset_of(source.kept, kInput, panel.first);
+  } else {
+    list_offsets(source.kept.first(source.kept.size() - 1), kInput, panel.first / width, segments,
+                 source.data, bases_, 1);
   }
 
   // The hardware follows a long row well enough, but not eight short ones.
@@ -249,7 +257,7 @@ void Walker::mask_rows(Columns& columns, const Panel& panel, int64_t position,
                        RowTally& tally) const {
   const Plan& plan = job_.plan;
   const AxisSpan reduced = plan.reduced.span();
-  const std::byte* mask = plan.mask + offset_of(plan.kept.span(), kMask, panel.first);
+  const std::byte* mask = plan.mask + offset_of(plan.kept_as_read(), kMask, panel.first);
   const std::byte* flag = mask + offset_of(reduced, kMask, position);
   const int64_t run = std::min(columns.rows, rest_of_run(reduced, position));
   int64_t kept = 0;

@@ -22,6 +22,7 @@ class Walker {
     AxisSpan kept;
     AxisSpan reduced;
     bool needs_slabs;
+    bool needs_packing = false;
     int64_t origin = 0;  // the position of its first element
   };
 
@@ -34,7 +35,7 @@ class Walker {
   // into that many subtrees, whose lanes follow each other.
   States reduce(const Source& source, const Panel& panel, Stretch stretch, int level);
   States reduce_halves(const Source& source, const Panel& panel, Stretch stretch, int level);
-  States reduce_slab(const Panel& panel, Stretch stretch, int level);
+  States reduce_copy(std::byte* copy, const Panel& panel, Stretch stretch, int level);
   States reduce_lines(const Panel& panel, Stretch stretch, int level);
   void feed_rows(const Source& source, const Panel& panel, Stretch part, int64_t parts,
                  Stack& stack);

@@ -12,7 +12,8 @@ States Walker::reduce_lines(const Panel& panel, Stretch stretch, int level) {
   const Kernels& kernels = job_.kernels;
   const AxisSpan outer = job_.plan.reduced.span().first(lines.axis + 1);
   const AxisSpan inner = job_.plan.reduced.span().subspan(lines.axis + 1);
-  const std::byte* data = job_.plan.input + offset_of(job_.plan.kept.span(), kInput, panel.first);
+  const std::byte* data =
+      job_.plan.input + offset_of(job_.plan.kept_as_read(), kInput, panel.first);
   const int64_t bytes = kernels.state_bytes;
   const CopyMatrix copy_matrix = matrix_copier(kernels.state_bytes, job_.isa);
 

@@ -6,33 +6,62 @@ namespace tenfold::cpu {
 namespace {
 
 // Results go out in batches that stay in the first-level cache. A spread panel is a single batch.
-constexpr int64_t kBatch = 512;
+constexpr int64_t kBatch = 1024;
+
+// The most outputs in a batch that whole axes hold. Batches of those need the fewest copies.
+int64_t whole_axes(AxisSpan kept) {
+  int64_t outputs = 1;
+  for (size_t i = kept.size() - 1; i > 0 && outputs * kept[i].size <= kBatch; --i) {
+    outputs *= kept[i].size;
+  }
+  return outputs;
+}
 
 }  // namespace
 
 Writer::Writer(const Job& job, Arena& arena) : job_(job) {
   const int64_t lanes =
       std::max(std::min(kBatch, job.plan.outputs), job.schedule.spread ? job.schedule.panel : 0);
-  values_ = arena.take(lanes * size_of(DType::kComplex128));
-  results_ = arena.take(lanes * size_of(DType::kComplex128));
+  int bytes = 0;
+  for (const Recipe::Result& result : job.recipe.results()) {
+    bytes = std::max({bytes, size_of(result.value), size_of(result.dtype)});
+  }
+  values_ = arena.take(lanes * bytes);
+  results_ = arena.take(lanes * bytes);
   all_kept_ = arena.take_tallies(lanes);
   if (arena.has_memory()) all_kept_.set(lanes, job.plan.length, 0);
 }
 
 void Writer::write(const Panel& panel, States states, Tallies tallies) const {
-  const std::span<const Recipe::Result> results = job_.recipe.results();
-  const bool finds = results[0].field == Field::kFound;
-  const int64_t most = panel.streams > 1 ? panel.count : kBatch;
-  for (int64_t done = 0; done < panel.count; done += most) {
-    const Panel batch{panel.first + done, std::min(most, panel.count - done), panel.streams,
-                      panel.spacing};
-    for (size_t result = finds ? 1 : 0; result < results.size(); ++result) {
-      write_batch(result, batch, states.from(done * job_.kernels.state_bytes),
-                  job_.recipe.tallies ? tallies.from_lane(done) : all_kept_);
+  const int64_t unit = whole_axes(job_.plan.kept.span());
+  for (int64_t done = 0, count = 0; done < panel.count; done += count) {
+    const int64_t first = panel.first + done;
+    count = panel.count - done;
+    if (panel.streams == 1 && count > kBatch) count = kBatch - (first + kBatch) % unit;
+    const Panel batch{first, count, panel.streams, panel.spacing};
+    const States some = states.from(done * job_.kernels.state_bytes);
+    const Tallies their_tallies = job_.recipe.tallies ? tallies.from_lane(done) : all_kept_;
+    if (job_.recipe.finds_values()) {
+      write_found(batch, some, their_tallies);
+      continue;
     }
-    for (int64_t j = 0; j < batch.streams && finds; ++j) {
-      write_found(job_.plan, job_.recipe, job_.isa, batch.first + j * batch.spacing, batch.count);
+    for (size_t result = 0; result < job_.recipe.result_count; ++result) {
+      write_batch(result, batch, some, their_tallies);
     }
+  }
+}
+
+void Writer::write_found(const Panel& batch, States states, Tallies tallies) const {
+  finish_as(job_.kernels, job_.recipe, 1, job_.isa, states, tallies, batch.lanes(), values_,
+            results_);
+  ungroup(values_, batch.count, results_, sizeof(int64_t), batch);
+  for (int64_t j = 0; j < batch.streams; ++j) {
+    const int64_t first = batch.first + j * batch.spacing;
+    const std::byte* indices = values_ + j * batch.count * sizeof(int64_t);
+    find_values(job_.plan, job_.recipe, job_.isa, first, batch.count,
+                reinterpret_cast<const int64_t*>(indices), results_);
+    place(0, results_, first, batch.count);
+    place(1, indices, first, batch.count);
   }
 }
 
@@ -79,11 +108,10 @@ std::byte* Writer::run_of(size_t result, int64_t first, int64_t count) const {
 void Writer::place(size_t result, const std::byte* from, int64_t first, int64_t count) const {
   const AxisSpan kept = job_.plan.kept.span();
   const int bytes = size_of(job_.recipe.results()[result].dtype);
-  const CopyMatrix copy_matrix = matrix_copier(bytes, job_.isa);
   for_each_box(kept, first, count, [&](int64_t index, size_t axis, int64_t size) {
     Box box;
     add_axes(box, kept, kOutput, axis, size, bytes, job_.plan.targets[result].scale);
-    box.copy(copy_matrix, job_.plan.address(result, index), from + (index - first) * bytes);
+    box.copy(bytes, job_.isa, job_.plan.address(result, index), from + (index - first) * bytes);
   });
 }
 

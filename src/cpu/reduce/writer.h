@@ -17,6 +17,7 @@ class Writer {
 
  private:
   void write_batch(size_t result, const Panel& batch, States states, Tallies tallies) const;
+  void write_found(const Panel& batch, States states, Tallies tallies) const;
   void ungroup(std::byte* to, int64_t spacing, const std::byte* from, int bytes,
                const Panel& panel) const;
   void place(size_t result, const std::byte* from, int64_t first, int64_t count) const;

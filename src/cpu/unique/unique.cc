@@ -11,14 +11,13 @@ namespace {
 void pack(const std::byte* from, DType dtype, const Dims& shape, const Dims& strides, std::byte* to,
           const Team& team) {
   const Dims packed = row_major_strides(shape, size_of(dtype));
-  const CopyMatrix copy_matrix = matrix_copier(size_of(dtype), team.isa);
   const int64_t parts = std::min(shape[0], team.split(element_count(shape, "x")).parts);
   team.run({shape[0], parts}, [&](int64_t /*part*/, int64_t begin, int64_t end) {
     Box box;
     for (size_t i = 0; i < shape.size(); ++i) {
       box.add({i == 0 ? end - begin : shape[i], packed[i], strides[i]});
     }
-    box.copy(copy_matrix, to + begin * packed[0], from + begin * strides[0]);
+    box.copy(size_of(dtype), team.isa, to + begin * packed[0], from + begin * strides[0]);
   });
 }
 
