@@ -73,10 +73,10 @@ nb::tuple as_tuple(const Dims& values) {
   return nb::tuple(list);
 }
 
-DType parse_dtype(nb::handle dtype) {
-  const nb::str name(array_rule("dtype_name")(dtype));
-  const std::optional<DType> found = dtype_named(name.c_str());
-  if (!found) refuse_dtype("dtype", name.c_str());
+DType parse_dtype(nb::handle dtype, const char* name) {
+  const nb::str given(array_rule("dtype_name")(dtype));
+  const std::optional<DType> found = dtype_named(given.c_str());
+  if (!found) refuse_dtype(name, given.c_str());
   return *found;
 }
 

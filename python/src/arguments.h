@@ -18,7 +18,7 @@ nb::tuple as_tuple(const Dims& values);
 Op parse_mode(nb::handle mode);
 Dims parse_axes(nb::handle axis);
 Dims parse_shape(nb::handle shape, const char* name);
-DType parse_dtype(nb::handle dtype);
+DType parse_dtype(nb::handle dtype, const char* name = "dtype");
 bool parse_flag(nb::handle flag);
 NanPolicy parse_nan_policy(nb::handle policy);
 double parse_number(nb::handle number, const char* name);

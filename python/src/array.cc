@@ -26,6 +26,7 @@ void import_array(Array& array, nb::handle object, const char* name, Use use) {
     import_device_array(array, source, name, use);
   } else if (!import_numpy(array, source, name, use)) {
     import_dlpack(array, source, name, use);
+    array.on_torch_threads = is_torch_tensor(source);
   }
   if (object.type().is(array_rule("RawBits"))) array.dtype = parse_dtype(object.attr("dtype"));
   if (nb::object from_dlpack = adapted[1]; !from_dlpack.is_none()) {

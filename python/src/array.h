@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "tenfold/tenfold.h"
+#include "torch_threads.h"
 
 namespace tenfold::python {
 
@@ -16,7 +17,9 @@ enum class Use : uint8_t { kRead, kDifferentiate, kWrite };
 
 struct Array {
   MutableView view() const { return {data, dtype, shape, byte_strides, device}; }
-  Context context() const { return {.stream = stream_handle}; }
+  Context context() const {
+    return on_torch_threads ? torch_context() : Context{.stream = stream_handle};
+  }
 
   nb::object owner;  // keeps the memory alive
   void* data = nullptr;
@@ -27,6 +30,7 @@ struct Array {
   nb::object stream;  // a _devices.Stream, if it is on a GPU
   void* stream_handle = nullptr;
   bool is_torch = false;
+  bool on_torch_threads = false;
   nb::object from_dlpack;  // makes the caller's kind of array; unset for NumPy's
 };
 

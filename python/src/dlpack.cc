@@ -153,7 +153,7 @@ bool import_plain_torch(Array& array, nb::handle object, Use use) {
   describe(array, *dtype, static_cast<std::byte*>(source.data) + source.byte_offset,
            {source.shape, static_cast<size_t>(source.ndim)}, source.strides);
   array.owner = nb::borrow(object);
-  array.is_torch = true;
+  array.is_torch = array.on_torch_threads = true;
   return true;
 }
 
@@ -180,6 +180,7 @@ nb::object export_torch(std::unique_ptr<Tensor> tensor) {
 }
 
 void register_torch(nb::handle torch) {
+  find_torch_threads(torch);
   const nb::object tensor_type = torch.attr("Tensor");
   const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
   const nb::object forward_ad = torch.attr("autograd").attr("forward_ad");

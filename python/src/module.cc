@@ -9,6 +9,7 @@
 #include "mlir.h"
 #include "numpy.h"
 #include "sparse.h"
+#include "table.h"
 #include "unique.h"
 
 namespace tenfold::python {
@@ -33,6 +34,7 @@ void define(nb::module_& module) {
   add_hashes(module);
   add_devices(module);
   add_mlir(module);
+  add_table(module);
   nb::list names;
   for (const DTypeInfo& entry : kDTypes) names.append(entry.name);
   module.attr("dtype_names") = nb::tuple(names);

@@ -131,7 +131,8 @@ def _plain_tensor(torch: ModuleType, x: Any, name: str, use: Use) -> Any:
     if use != Use.READ and _records_gradient(torch, x):
         raise RuntimeError(
             f"{name}: this tensor is recording a gradient, which tenfold would drop. "
-            f"Pass {name}.detach(), or call it under torch.no_grad()."
+            f"The reductions in tenfold.torch keep it. To do without, pass {name}.detach(), "
+            "or call this under torch.no_grad()."
         )
     if use == Use.WRITE and (x.is_conj() or x.is_neg()):
         raise ValueError(f"{name}: expected a plain tensor, got a conjugated or negated view")

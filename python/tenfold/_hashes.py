@@ -21,10 +21,13 @@ def hash_tensor(
     "xor" (or 0) is `torch.hash_tensor`, which ignores order and cancels pairs. "ordered" gives for
     each slice the number in the fingerprint of that slice, flattened.
     """
+    return getattr(_core, hash_operation(mode))(x, axis, keepdims=keepdims)
+
+
+def hash_operation(mode: object) -> str:
     if type(mode) not in (str, int) or mode not in ("xor", 0, "ordered"):
         raise ValueError(f"mode: expected 'xor' (or 0) or 'ordered', got {mode!r}")
-    hashed = _core.hash_ordered if mode == "ordered" else _core.hash_xor
-    return hashed(x, axis, keepdims=keepdims)
+    return "hash_ordered" if mode == "ordered" else "hash_xor"
 
 
 def fingerprint(x: Any, *, seed: int = 0) -> str:
