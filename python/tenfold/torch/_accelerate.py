@@ -1,0 +1,107 @@
+"""Switches the routes on, for one thread.
+
+They are kernels of ATen's reductions under a dispatch key that every other op falls through. So
+other ops cost no more, as they would under a `TorchFunctionMode`, and nothing that threads share
+changes on entry or exit, as it would if the CPU's kernels were replaced.
+
+A call that records a gradient is passed on to torch's autograd with a second key, which brings it
+back underneath. So the graph is torch's own, and a checkpoint may be recomputed outside the block.
+"""
+
+# mypy: allow-untyped-calls
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from tenfold.torch._autograd import may_record
+from tenfold.torch._keys import (
+    LOWER_KEY,
+    LOWER_KEY_NAME,
+    PLAIN_TYPES,
+    UNUSUAL_KEYS,
+    UPPER_KEY,
+    UPPER_KEY_NAME,
+)
+from tenfold.torch._operations import never_traced
+from tenfold.torch._routes import ROUTES, Route
+
+
+@contextmanager
+def accelerate() -> Iterator[None]:
+    """Within the block, this thread's torch reductions are tenfold's. It is also a decorator.
+
+    Arguments, result types and errors stay torch's, and torch keeps whatever tenfold cannot do.
+    """
+    with torch._C._IncludeDispatchKeyGuard(UPPER_KEY):
+        yield
+
+
+def _kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
+    if outs := [argument.name for argument in overload._schema.arguments if argument.is_out]:
+        route = partial(_into_outs, route, outs)
+    if key is LOWER_KEY:
+        route = partial(_under_autograd, route)
+
+    @never_traced
+    def kernel(keys: Any, x: Tensor, /, *arguments: Any, **options: Any) -> Any:
+        if type(x) in PLAIN_TYPES and not keys.raw_repr() & UNUSUAL_KEYS:
+            if key is UPPER_KEY and may_record(x):
+                keys = keys.add(LOWER_KEY)
+            else:
+                try:
+                    if (results := route(x, *arguments, **options)) is not None:
+                        return results
+                except (IndexError, TypeError, ValueError):
+                    pass  # torch either takes these arguments, or has its own error for them
+        return overload.redispatch(keys.remove(key), x, *arguments, **options)
+
+    return kernel
+
+
+def _under_autograd(route: Route, /, *arguments: Any, **options: Any) -> Any:
+    """Autograd has turned off a key that torch needs to tell whether a tensor has a tangent."""
+    with torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.ADInplaceOrView, False):
+        return route(*arguments, **options)
+
+
+def _into_outs(
+    route: Route, names: list[str], x: Tensor, /, *arguments: Any, **options: Any
+) -> Any:
+    outs = tuple(options.pop(name) for name in names)
+    if any(map(may_record, outs)) or (returned := route(x, *arguments, **options)) is None:
+        return None
+    pairs = list(zip(outs, returned if len(outs) > 1 else [returned], strict=True))
+    if not all(_fits(out, result) for out, result in pairs):
+        return None
+    for out, result in pairs:
+        (out if out.numel() else out.resize_(result.shape)).copy_(result)
+    return outs if len(outs) > 1 else outs[0]
+
+
+def _fits(out: Tensor, result: Tensor) -> bool:
+    same_kind = (out.dtype, out.device) == (result.dtype, result.device)
+    return same_kind and (out.shape == result.shape or not out.numel())
+
+
+def _register() -> tuple[torch.library.Library, ...]:
+    """The registrations last as long as what this returns."""
+    others = torch.library.Library("_", "IMPL")
+    others.fallback(torch.library.fallthrough_kernel, UPPER_KEY_NAME)
+    # `torch.cond`, `flex_attention` and their like have a dispatcher of their own, in Python.
+    torch._ops._HIGHER_ORDER_OP_DEFAULT_FALLTHROUGH_DISPATCH_KEYS.append(UPPER_KEY)
+    for higher_order_op in torch._ops._higher_order_ops.values():
+        higher_order_op.fallthrough(UPPER_KEY)
+
+    reductions = torch.library.Library("aten", "IMPL")
+    for overload, route in ROUTES.items():
+        for key, name in ((UPPER_KEY, UPPER_KEY_NAME), (LOWER_KEY, LOWER_KEY_NAME)):
+            reductions.impl(overload, _kernel(overload, route, key), name, with_keyset=True)
+    return others, reductions
+
+
+_libraries = _register()

@@ -1,0 +1,123 @@
+"""Puts the derivatives into autograd.
+
+`torch.library.register_autograd` has no forward mode and fails under `torch.func`. So this does
+what torch's own ops do: it records one level, and leaves the outer ones to the dispatcher.
+"""
+
+# mypy: allow-untyped-calls
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._functorch.utils import enable_single_level_autograd_function
+from torch.autograd import forward_ad
+from torch.autograd.function import _SingleLevelFunction
+
+from tenfold.torch._derivatives import RULES, Slices
+from tenfold.torch._operations import OPERATIONS, Dim, Operation, listed_dims, never_traced
+
+
+def may_record(x: Tensor) -> bool:
+    return (x.requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0
+
+
+def record(
+    op: Operation, x: Tensor, dim: Dim, options: dict[str, Any], run: Callable[[], Any]
+) -> Any:
+    """What `run` returns, with its derivative attached."""
+    dim = tuple(dim) if isinstance(dim, list) else dim  # the caller may change a list
+    return _NODES[op.name].apply(x, (op, dim, options.get("correction", 1.0), run))
+
+
+def autograd_kernel(op: Operation, overload: Any) -> Callable[..., Any]:
+    def below(keys: Any, *arguments: Any, **options: Any) -> Any:
+        with torch._C._AutoDispatchBelowAutograd():
+            return overload.redispatch(
+                keys & torch._C._after_autograd_keyset, *arguments, **options
+            )
+
+    @never_traced
+    def kernel(keys: Any, x: Tensor, dim: Dim = None, keepdim: bool = False, **options: Any) -> Any:
+        if not (op.differentiable and may_record(x)):
+            return below(keys, x, dim, keepdim, **options)
+        run = partial(below, keys, x, dim, keepdim, **options)
+        if not torch._C._are_functorch_transforms_active():
+            return record(op, x, dim, options, run)
+        modes = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
+        with enable_single_level_autograd_function():
+            return record(op, x, dim, options, partial(_for_outer_levels, run, *modes))
+
+    return kernel
+
+
+def _for_outer_levels(run: Callable[[], Any], reverse: bool, forward: bool) -> Any:
+    """A node's `forward` runs with both modes off, but outer transforms must still record."""
+    with torch.set_grad_enabled(reverse), forward_ad._set_fwd_grad_enabled(forward):
+        return run()
+
+
+class _Node(_SingleLevelFunction):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, call: tuple[Operation, Dim, float, Callable[[], Any]]) -> Any:
+        op, dim, correction, run = call
+        returned = run()
+        results = returned if len(op.results) > 1 else (returned,)
+        ctx.call = op, x.shape, dim, correction
+        ctx.input_dtype = x.dtype
+        ctx.result_dtype, ctx.result_shape = results[0].dtype, results[0].shape
+        saved = RULES[op.name].saved(x, results)
+        ctx.save_for_backward(*saved)
+        ctx.save_for_forward(*saved)
+        return returned
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> Any:
+        over = _slices(ctx)
+        kept = [
+            _cast(grad, over.natural_dtype).reshape(over.kept_shape)
+            for grad, name in zip(grads, over.op.results, strict=True)
+            if name != "indices"
+        ]
+        gradient = RULES[over.op.name].gradient(over, kept, *ctx.saved_tensors)
+        return _cast(gradient, ctx.input_dtype).expand(over.shape), None
+
+    @staticmethod
+    def jvp(ctx: Any, tangent: Tensor, *_: None) -> Any:
+        over = _slices(ctx)
+        # torch turns forward mode off here, which would make an outer level's derivative zero.
+        with forward_ad._set_fwd_grad_enabled(True):
+            tangent = tangent.to(over.working_dtype)
+            saved = [forward_ad.unpack_dual(each).primal for each in ctx.saved_tensors]
+            tangents: list[Tensor | None] = [
+                _cast(each, over.natural_dtype).to(ctx.result_dtype).reshape(ctx.result_shape)
+                for each in RULES[over.op.name].tangents(over, tangent, *saved)
+            ]
+        tangents += [None] * over.op.results.count("indices")
+        return tuple(tangents) if len(tangents) > 1 else tangents[0]
+
+
+# Their names show in `grad_fn`.
+_NODES: dict[str, Any] = {
+    name: type(f"Tenfold{name.title().replace('_', '')}", (_Node,), {})
+    for name, op in OPERATIONS.items()
+    if op.differentiable
+}
+
+
+def _slices(ctx: Any) -> Slices:
+    op, shape, dim, correction = ctx.call
+    working_dtype = _working_dtype(ctx.input_dtype, ctx.result_dtype)
+    return Slices(op, shape, listed_dims(op, len(shape), dim), correction, working_dtype)
+
+
+def _working_dtype(x: torch.dtype, result: torch.dtype) -> torch.dtype:
+    if {x, result} & {torch.float64, torch.complex128}:
+        return torch.complex128 if x.is_complex else torch.float64
+    return torch.complex64 if x.is_complex else torch.float32
+
+
+def _cast(x: Tensor, dtype: torch.dtype) -> Tensor:
+    return (x.real if x.is_complex() and not dtype.is_complex else x).to(dtype)

@@ -1,0 +1,156 @@
+"""The table of operations under torch's conventions: dimensions, result types and the kernel."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+from tenfold import _core
+
+Dim = int | Sequence[int] | None
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Operation:
+    number: int
+    name: str
+    summary: str
+    results: tuple[str, ...]
+    differentiable: bool
+    takes_dtype: bool
+    needs_elements: bool
+    takes_correction: bool
+    is_logical: bool
+    """To torch's `any` and `all`, an empty `dim` means no dimensions; to the rest, every one."""
+    reduce: Callable[..., Any]
+
+
+OPERATIONS = {
+    row[0]: Operation(
+        number,
+        *row,
+        takes_correction=row[0] in ("var", "std"),
+        is_logical=row[0] in ("any", "all"),
+        reduce=getattr(_core, row[0]),
+    )
+    for number, row in enumerate(_core.operation_table)
+}
+
+
+def never_traced(kernel: Function) -> Function:
+    """After a graph break, torch.compile would try to trace a kernel that the dispatcher calls.
+
+    `torch.compiler.disable` would cost seconds to import, and time in every call.
+    """
+    frames = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(kernel.__code__, frames._FrameExecStrategy(skip, skip))
+    return kernel
+
+
+@never_traced
+def compute(
+    op: Operation,
+    x: Tensor,
+    dim: Dim = None,
+    keepdim: bool = False,
+    *,
+    dtype: torch.dtype | None = None,
+    correction: float = 1,
+) -> Any:
+    """The kernel of every op. It knows nothing of gradients."""
+    if forward_ad._current_level >= 0 or x.requires_grad:
+        x = x.detach()
+    if dtype is not None or not x.dtype.is_floating_point:
+        dtype = _dtype_to_request(op, x.dtype, dtype, torch.get_default_dtype())
+    axis = None if _means_all(op, dim) else dim
+    try:
+        if op.takes_correction:
+            return op.reduce(x, axis, keepdims=keepdim, dtype=dtype, correction=correction)
+        if dtype is None:
+            return op.reduce(x, axis, keepdims=keepdim)
+        return op.reduce(x, axis, keepdims=keepdim, dtype=dtype)
+    except (TypeError, ValueError) as error:
+        refusal = error
+    reduced_dims(op, x, dim)  # if `dim` is to blame, this calls it by that name
+    raise refusal
+
+
+def empty_results(
+    op: Operation,
+    x: Tensor,
+    dim: Dim = None,
+    keepdim: bool = False,
+    *,
+    dtype: torch.dtype | None = None,
+    correction: float = 1,
+) -> Any:
+    """The rule for fake and meta tensors, whose sizes may be symbols."""
+    dims = reduced_dims(op, x, dim)
+    shape = [1 if d in dims else size for d, size in enumerate(x.shape) if keepdim or d not in dims]
+    results = tuple(x.new_empty(shape, dtype=each) for each in result_dtypes(op, x.dtype, dtype))
+    return results if len(results) > 1 else results[0]
+
+
+def reduced_dims(op: Operation, x: Tensor, dim: Dim) -> list[int]:
+    """Checked, counted from the front, and in order."""
+    dims = listed_dims(op, x.ndim, dim)
+    for d in dims if op.needs_elements else ():
+        torch._check_value(
+            x.shape[d] != 0, lambda: f"x: {op.name} expected elements to reduce, got none"
+        )
+    return dims
+
+
+def listed_dims(op: Operation, rank: int, dim: Dim) -> list[int]:
+    if _means_all(op, dim):
+        return list(range(rank))
+    given = as_indices(dim)
+    bound = max(rank, 1)  # a scalar takes 0 and -1
+    if not all(-bound <= d < bound for d in given):
+        raise IndexError(f"dim: expected dimensions from {-bound} to {bound - 1}, got {dim}")
+    dims = sorted({d % bound for d in given})
+    if len(dims) < len(given):
+        raise ValueError(f"dim: expected each dimension once, got {dim}")
+    return dims if rank else []
+
+
+def as_indices(dim: Any) -> list[int]:
+    given = dim if isinstance(dim, list | tuple) else [dim]
+    if any(isinstance(each, bool) or not hasattr(each, "__index__") for each in given):
+        raise TypeError(f"dim: expected None, an int or a tuple of ints, got {dim!r}")
+    return [operator.index(each) for each in given]
+
+
+def result_dtypes(op: Operation, x: torch.dtype, dtype: torch.dtype | None) -> list[torch.dtype]:
+    return _core_dtypes(op, x, _dtype_to_request(op, x, dtype, torch.get_default_dtype()))
+
+
+def _means_all(op: Operation, dim: Dim) -> bool:
+    return dim is None or (not op.is_logical and isinstance(dim, (list, tuple)) and not dim)
+
+
+@cache
+def _core_dtypes(op: Operation, x: torch.dtype, dtype: torch.dtype | None) -> list[torch.dtype]:
+    return [getattr(torch, name) for name in _core.result_dtype_names(op.number, x, dtype)]
+
+
+@cache
+def _dtype_to_request(
+    op: Operation, x: torch.dtype, dtype: torch.dtype | None, default_float: torch.dtype
+) -> torch.dtype | None:
+    """Only for integers does torch choose other result types than NumPy."""
+    if dtype is not None or x.is_floating_point or x.is_complex or not op.takes_dtype:
+        return dtype
+    if op.is_logical:
+        return x if x == torch.uint8 else None
+    if _core_dtypes(op, x, None)[0].is_floating_point:
+        return default_float
+    is_total = _core_dtypes(op, torch.uint8, None)[0] == torch.uint64
+    return torch.int64 if is_total and not x.is_signed else None

@@ -1,0 +1,122 @@
+"""Which of torch's reductions tenfold can stand in for, and with what call.
+
+A route takes the arguments of an ATen op, and returns its results, or None to leave it to torch.
+That is done wherever torch raises, warns or computes something else. Nothing is decided by the
+size of a dimension that is kept, so a row's result does not depend on its batch.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from tenfold.torch._keys import is_profiling
+from tenfold.torch._library import OVERLOADS
+from tenfold.torch._operations import OPERATIONS, Dim, compute, listed_dims
+
+Route = Callable[..., Any]
+
+_FLOATS = frozenset([torch.float16, torch.bfloat16, torch.float32, torch.float64])
+_INTEGERS = frozenset([torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64])
+_INEXACT = _FLOATS | {torch.complex64, torch.complex128}
+_NUMBERS = _FLOATS | _INTEGERS
+_ORDERED = _NUMBERS | {torch.bool}
+_ALL = _ORDERED | _INEXACT
+
+
+def _to(name: str, dtypes: frozenset[torch.dtype]) -> Route:
+    op = OPERATIONS[name]
+
+    def route(x: Tensor, dim: Dim = None, keepdim: bool = False, **options: Any) -> Any:
+        if x.dtype not in dtypes or not x.numel():
+            return None
+        # torch converts the input to `dtype` first, which only matters if that loses something.
+        if (dtype := options.get("dtype")) is not None and not _holds(dtype, x.dtype):
+            return None
+        if is_profiling():
+            return OVERLOADS[name](x, dim, keepdim, **options)
+        return compute(op, x, dim, keepdim, **options)
+
+    return route
+
+
+def _holds(wide: torch.dtype, narrow: torch.dtype) -> bool:
+    if narrow not in _INEXACT:
+        exact = (torch.int32, torch.float32) if narrow.itemsize <= 2 else ()
+        return wide in (torch.int64, torch.float64, *exact)
+    return wide in _INEXACT and torch.promote_types(narrow, wide) == wide
+
+
+def _spread(name: str) -> Route:
+    op, reduce = OPERATIONS[name], _to(name, _INEXACT)
+
+    def route(x: Tensor, dim: Dim = None, *, correction: Any = None, keepdim: bool = False) -> Any:
+        correction = 1 if correction is None else correction
+        length = math.prod(x.shape[d] for d in listed_dims(op, x.ndim, dim))
+        if not 0 <= correction < length:
+            return None
+        return reduce(x, dim, keepdim, correction=float(correction))
+
+    return route
+
+
+def _with_mean(spread: Route) -> Route:
+    def route(x: Tensor, dim: Dim = None, *, correction: Any = None, keepdim: bool = False) -> Any:
+        first = spread(x, dim, correction=correction, keepdim=keepdim)
+        return None if first is None else (first, _mean(x, dim, keepdim))
+
+    return route
+
+
+def _norm(
+    x: Tensor, order: Any = 2, dim: Dim = None, keepdim: bool = False, *, dtype: Any = None
+) -> Any:
+    route = _NORMS.get(2 if order is None else order)
+    if route is None or (dtype is not None and dtype not in _FLOATS):
+        return None
+    return route(x, dim, keepdim, dtype=dtype)
+
+
+def _logsumexp(x: Tensor, dim: Dim, keepdim: bool = False) -> Any:
+    return None if dim == [] else _logsumexp_over_some(x, dim, keepdim)
+
+
+_mean = _to("mean", _INEXACT)
+_var, _std = _spread("var"), _spread("std")
+_logsumexp_over_some = _to("logsumexp", _ORDERED)
+# The gradient of the last looks for the result among magnitudes that torch has rounded its way.
+_NORMS = {1: _to("norm1", _INEXACT), 2: _to("norm2", _INEXACT), math.inf: _to("absmax", _FLOATS)}
+
+# Other spellings, such as `torch.linalg.norm` and `var(unbiased=...)`, come down to these.
+_OVERLOADS: list[tuple[str, str, Route]] = [
+    ("sum", "default dim_IntList IntList_out", _to("sum", _ALL)),
+    ("mean", "default dim out dtype_out", _mean),
+    ("prod", "default dim_int int_out", _to("prod", _ALL)),
+    ("amin", "default out", _to("min", _ORDERED)),
+    ("amax", "default out", _to("max", _ORDERED)),
+    ("min", "default unary_out", _to("min", _ORDERED)),
+    ("max", "default unary_out", _to("max", _ORDERED)),
+    ("min", "dim dim_min", _to("min_with_index", _ORDERED)),
+    ("max", "dim dim_max", _to("max_with_index", _ORDERED)),
+    ("aminmax", "default out", _to("minmax", _ORDERED)),
+    ("argmin", "default out", _to("argmin", _NUMBERS)),
+    ("argmax", "default out", _to("argmax", _NUMBERS)),
+    ("any", "default dim dims all_out out dims_out", _to("any", _ALL)),
+    ("all", "default dim dims all_out out dims_out", _to("all", _ALL)),
+    ("count_nonzero", "default dim_IntList", _to("count_nonzero", _ALL)),
+    ("var", "correction correction_out", _var),
+    ("std", "correction correction_out", _std),
+    ("var_mean", "correction", _with_mean(_var)),
+    ("std_mean", "correction", _with_mean(_std)),
+    ("logsumexp", "default out", _logsumexp),
+    ("linalg_vector_norm", "default out", _norm),
+    ("norm", "Scalar ScalarOpt_dim ScalarOpt_dtype ScalarOpt_dim_dtype out dtype_out", _norm),
+]
+
+ROUTES: dict[Any, Route] = {
+    getattr(getattr(torch.ops.aten, name), overload): route
+    for name, overloads, route in _OVERLOADS
+    for overload in overloads.split()
+}
