@@ -6,6 +6,7 @@ Except in `cache` and `call`, inputs take 100 to 300 MB, so that they come from 
 from collections.abc import Mapping, Sequence
 
 from .contest import Case
+from .frameworks import CASES as TORCH_CASES
 from .hashes import Hash
 from .inputs import Permuted, Sliced, far_from_zero, half_zeros, with_nans
 from .mlir import Compiled
@@ -103,6 +104,7 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         Compiled("logits", "argmax", "f32", (256, 128_256), 1),
     ],
     "sparse": SPARSE_CASES,
+    "torch": TORCH_CASES,
     "cache": [
         Reduction("long row", "sum", "f32", (90_000,), None),
         Reduction("long row", "absmax", "f16", (120_000,), None),

@@ -22,6 +22,8 @@ class Contest:
     """As many bytes as must come from memory, or None if memory is not the limit."""
     baseline: Call | None = None
     """tenfold's plain form of the call, where the cost of an option is of interest."""
+    close: bool = False
+    """Whether a few percent matter, so that every contender gets many more rounds."""
 
 
 class Case(Protocol):

@@ -10,6 +10,7 @@ from .contest import Call, Case, WrongResultError
 from .read_limit import read_calls
 
 _ROUNDS = 5
+_CLOSE_ROUNDS = 30
 _TURN_SECONDS = 0.03
 _BATCH_SECONDS = 0.001  # shorter calls are timed in batches, to hide the clock's own cost
 _SETTLE_SECONDS = 0.025  # OpenMP and BLAS workers spin for a while after a call
@@ -45,10 +46,10 @@ def measure(case: Case, threads: int) -> Result:
     best: dict[str, float] = {}
     peers = contest.peers
     # Taking turns spreads a slow spell of the machine over all the contenders.
-    for finished in range(1, _ROUNDS + 1):
+    for finished in range(1, (_CLOSE_ROUNDS if contest.close else _ROUNDS) + 1):
         _run_round({**ours, **readers, **peers}, best)
         fastest = min(contest.peers, key=lambda name: best[name])
-        if finished >= 2:
+        if finished >= 2 and not contest.close:
             limit = min(_HOPELESS * best[fastest], _SLOW_SECONDS)
             peers = {name: call for name, call in peers.items() if best[name] <= limit}
     return Result(
