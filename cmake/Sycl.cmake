@@ -8,7 +8,7 @@ cmake_path(GET TENFOLD_SYCL_COMPILER PARENT_PATH sycl_root)
 cmake_path(GET sycl_root PARENT_PATH sycl_root)
 find_library(TENFOLD_SYCL_LIBRARY sycl HINTS ${sycl_root}/lib REQUIRED)
 find_path(TENFOLD_SYCL_INCLUDE sycl/sycl.hpp HINTS ${sycl_root}/include REQUIRED)
-target_link_libraries(tenfold PUBLIC ${TENFOLD_SYCL_LIBRARY})
+target_link_libraries(tenfold PUBLIC $<BUILD_INTERFACE:${TENFOLD_SYCL_LIBRARY}>)
 
 # Nothing fused or approximated, for the same bits. A module per kernel lets the driver compile
 # only those that a program uses.

@@ -65,7 +65,7 @@ add_library(tenfold STATIC
   ops/skipping.cc)
 include(mlir.cmake)
 add_library(tenfold::tenfold ALIAS tenfold)
-target_include_directories(tenfold PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(tenfold PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(tenfold PUBLIC cxx_std_20)
 target_link_libraries(tenfold PRIVATE
   $<BUILD_INTERFACE:tenfold_internal> $<BUILD_INTERFACE:tenfold_highway> Threads::Threads)
