@@ -1,10 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
-project(tenfold VERSION 0.1.0 LANGUAGES CXX)
+project(tenfold VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Tensor reductions at memory speed, with the same bits on every machine")
 
 option(TENFOLD_TESTS "Build the C++ tests and examples" OFF)
 option(TENFOLD_PYTHON "Build the Python extension" OFF)
 option(TENFOLD_CUDA "Build the CUDA back end" OFF)
 option(TENFOLD_SYCL "Build the SYCL back end" OFF)
+option(TENFOLD_INSTALL "Make the rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(TENFOLD_WERROR "Treat warnings as errors" OFF)
 set(TENFOLD_DEPS "" CACHE PATH "The folder that `make deps` fills, in place of installed packages")
 
@@ -15,6 +17,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# pip unpacks the source in a new folder each time. With relative paths, ccache still knows it.
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "(^|/)ccache$" AND NOT DEFINED ENV{CCACHE_BASEDIR})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER_LAUNCHER})
+endif()
 
 if(TENFOLD_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -28,14 +35,21 @@ target_compile_options(tenfold_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi;$<$<BOOL:${TENFOLD_WERROR}>:-Werror>>")
 
 add_subdirectory(src)
+add_subdirectory(src/c)
+
+if(TENFOLD_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(TENFOLD_PYTHON)
   add_subdirectory(python)
 endif()
 
 if(TENFOLD_TESTS)
+  enable_language(C)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(tests/c)
   add_subdirectory(examples)
   if(TENFOLD_CUDA)
     add_subdirectory(bench/cuda)

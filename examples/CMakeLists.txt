@@ -7,3 +7,8 @@ set_tests_properties(example.channel_statistics PROPERTIES PASS_REGULAR_EXPRESSI
 add_executable(cudnn_modes cudnn_modes.cc)
 target_link_libraries(cudnn_modes PRIVATE tenfold::tenfold tenfold_warnings)
 add_test(NAME example.cudnn_modes COMMAND cudnn_modes)
+
+add_executable(row_norms row_norms.c)
+target_link_libraries(row_norms PRIVATE tenfold::c tenfold_c_test_flags)
+add_test(NAME example.row_norms COMMAND row_norms)
+set_tests_properties(example.row_norms PROPERTIES PASS_REGULAR_EXPRESSION "^norms 5e\\+20 and 13 of tf1:")
