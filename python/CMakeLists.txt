@@ -1,6 +1,17 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
-execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
-  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import nanobind as n; print(*n.__path__, n.__version__, sep=';')"
+  OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+list(POP_FRONT answer nanobind_folder nanobind_version)
+
+# pip installs these two in a new folder for each build. Copies keep their paths, so that a
+# compiler cache knows them.
+set(nanobind_copy ${CMAKE_CURRENT_BINARY_DIR}/nanobind-${nanobind_version})
+set(numpy_copy ${CMAKE_CURRENT_BINARY_DIR}/numpy-${Python_NumPy_VERSION})
+file(COPY ${nanobind_folder}/ DESTINATION ${nanobind_copy} NO_SOURCE_PERMISSIONS)
+file(COPY ${Python_NumPy_INCLUDE_DIRS}/numpy DESTINATION ${numpy_copy} NO_SOURCE_PERMISSIONS)
+set_target_properties(Python::NumPy PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${numpy_copy})
+set(nanobind_DIR ${nanobind_copy}/cmake)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
@@ -9,4 +20,5 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/table.cc src/torch_threads.cc)
 target_compile_definitions(_core PRIVATE TENFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings Python::NumPy ${CMAKE_DL_LIBS})
-install(TARGETS _core LIBRARY DESTINATION tenfold)
+# All that a wheel takes from CMake, and no part of a plain `cmake --install`.
+install(TARGETS _core LIBRARY DESTINATION tenfold COMPONENT python EXCLUDE_FROM_ALL)
