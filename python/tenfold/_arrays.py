@@ -3,14 +3,14 @@
 import sys
 from collections.abc import Callable
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenfold import _core, _devices
+from tenfold import _core, _devices, _jax
 
 FromDLPack = Callable[[Any], Any]
 
@@ -33,28 +33,39 @@ class RawBits(NamedTuple):
     dtype: str
 
 
-def adapt(x: Any, name: str, use: int) -> tuple[Any, FromDLPack | None]:
-    """A plain ndarray, DLPack object or DeviceArray, and what makes a result of `x`'s kind."""
+class Adapted(NamedTuple):
+    """The extension reads these fields by position."""
+
+    source: Any  # a plain ndarray, a DLPack object or a DeviceArray
+    from_dlpack: FromDLPack | None = None  # makes a result of the caller's kind, if not NumPy's
+    dtype: str | None = None  # in place of the source's own
+
+
+def adapt(x: Any, name: str, use: int) -> Adapted:
     if isinstance(x, RawBits):
-        return x.bits, None
+        return Adapted(x.bits, dtype=x.dtype)
     torch = _torch_if_tensor(x)
     if torch is not None:
         _register(torch)
         plain = _plain_tensor(torch, x, name, Use(use))
-        return _devices.describe(plain, name) or plain, torch.from_dlpack
+        return Adapted(_devices.describe(plain, name) or plain, torch.from_dlpack)
     if described := _devices.describe(x, name):
-        return described, None
+        return Adapted(described)
+    if _jax.is_array(x):
+        if use == Use.WRITE:
+            raise ValueError(f"{name}: expected a writable array, got a JAX array")
+        return Adapted(_jax.as_ndarray(x, name), partial(_jax.from_dlpack, x))
     if not isinstance(x, np.ndarray | np.generic) and hasattr(x, "__dlpack__"):
         has_namespace = hasattr(x, "__array_namespace__")
-        return x, x.__array_namespace__().from_dlpack if has_namespace else None
+        return Adapted(x, x.__array_namespace__().from_dlpack if has_namespace else None)
     if use == Use.WRITE and not isinstance(x, np.ndarray):
         raise TypeError(f"{name}: expected an array or a tensor, got {type(x).__name__}")
     array = _as_ndarray(x, name)
     if array.dtype.isnative:
-        return array, None
+        return Adapted(array)
     if use == Use.WRITE:
         raise TypeError(f"{name}: expected a dtype in native byte order, got {array.dtype}")
-    return array.astype(array.dtype.newbyteorder("=")), None
+    return Adapted(array.astype(array.dtype.newbyteorder("=")))
 
 
 def note_written(out: Any) -> None:
@@ -145,6 +156,8 @@ def _records_gradient(torch: ModuleType, x: Any) -> bool:
 
 
 def _as_ndarray(x: Any, name: str) -> np.ndarray[Any, Any]:
+    if _jax.is_array(x):
+        return _jax.as_ndarray(x, name)
     masked = sys.modules.get("numpy.ma")
     if masked is not None and isinstance(x, masked.MaskedArray):
         raise TypeError(f"{name}: expected an array without a mask, got a masked array")

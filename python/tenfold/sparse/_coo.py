@@ -6,6 +6,7 @@ from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
+from tenfold import _jax
 from tenfold._arrays import _as_ndarray, _torch_if_tensor
 from tenfold.sparse._call import Entries, Shape, Task, call
 
@@ -61,7 +62,7 @@ class COO:
             dense = target = np.zeros_like(values, shape=shape)
         if len(values) > 0:
             target[tuple(indices)] = values if len(indices) > 0 else values[0]
-        return dense
+        return _jax.place_like(values, dense) if _jax.is_array(values) else dense
 
     def __repr__(self) -> str:
         return f"COO(shape={self.shape}, nnz={self.values.shape[0]}, dtype={self.values.dtype})"
