@@ -28,10 +28,10 @@ void import_array(Array& array, nb::handle object, const char* name, Use use) {
     import_dlpack(array, source, name, use);
     array.on_torch_threads = is_torch_tensor(source);
   }
-  if (object.type().is(array_rule("RawBits"))) array.dtype = parse_dtype(object.attr("dtype"));
   if (nb::object from_dlpack = adapted[1]; !from_dlpack.is_none()) {
     array.from_dlpack = std::move(from_dlpack);
   }
+  if (const nb::object dtype = adapted[2]; !dtype.is_none()) array.dtype = parse_dtype(dtype);
 }
 
 nb::object export_like(const Array& like, std::unique_ptr<Tensor> tensor) {
