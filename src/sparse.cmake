@@ -1,5 +1,5 @@
 set(sparse_sources
-  core/sparse_plan.cc
+  core/sparse/plan.cc
   cpu/sparse/backend.cc
   cpu/sparse/group.cc
   cpu/sparse/join.cc

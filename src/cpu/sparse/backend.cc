@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/layout.h"
-#include "core/sparse_steps.h"
+#include "core/sparse/steps.h"
 
 namespace tenfold::sparse {
 

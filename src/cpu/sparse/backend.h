@@ -1,8 +1,8 @@
-// The CPU's part in a sparse call. core/sparse_steps.h says what each member does.
+// The CPU's part in a sparse call. core/sparse/steps.h says what each member does.
 #pragma once
 
-#include "core/sparse_keys.h"
-#include "core/sparse_loops.h"
+#include "core/sparse/keys.h"
+#include "core/sparse/loops.h"
 #include "cpu/unique/team.h"
 
 namespace tenfold::sparse {

@@ -1,6 +1,6 @@
 // Gathers, sums, casts and multiplies values, a tile at a time in the nearest cache.
 #include "core/layout.h"
-#include "core/sparse_arithmetic.h"
+#include "core/sparse/arithmetic.h"
 #include "cpu/convert.h"
 #include "cpu/sparse/backend.h"
 

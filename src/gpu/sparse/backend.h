@@ -1,8 +1,8 @@
-// Thrust's part in a sparse call, on any of its systems. core/sparse_steps.h says what each member
+// Thrust's part in a sparse call, on any of its systems. core/sparse/steps.h says what each member
 // does, and gpu/unique/backend.h what a System is.
 #pragma once
 
-#include "core/sparse_steps.h"
+#include "core/sparse/steps.h"
 #include "gpu/sparse/values.h"
 #include "gpu/unique/grouping.h"
 

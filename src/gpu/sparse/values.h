@@ -1,7 +1,7 @@
 // One element of a result, with dtypes that are known only at run time.
 #pragma once
 
-#include "core/sparse_arithmetic.h"
+#include "core/sparse/arithmetic.h"
 
 namespace tenfold::sparse {
 

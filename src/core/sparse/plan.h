@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/sparse_entries.h"
+#include "core/sparse/entries.h"
 #include "tenfold/sparse.h"
 
 namespace tenfold::sparse {

@@ -2,7 +2,7 @@
 // values' kind, and then rounded.
 #pragma once
 
-#include "core/sparse_entries.h"
+#include "core/sparse/entries.h"
 #include "reducers/prelude.h"
 
 #pragma push_macro("TENFOLD_TARGET")
