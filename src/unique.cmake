@@ -1,5 +1,6 @@
 target_sources(tenfold PRIVATE
   core/unique_plan.cc
+  cpu/page_cache.cc
   cpu/unique/by_hash.cc
   cpu/unique/by_sort.cc
   cpu/unique/by_table.cc
@@ -8,7 +9,6 @@ target_sources(tenfold PRIVATE
   cpu/unique/first_seen.cc
   cpu/unique/groups.cc
   cpu/unique/kernels.cc
-  cpu/unique/page_cache.cc
   cpu/unique/partition.cc
   cpu/unique/radix.cc
   cpu/unique/sort.cc

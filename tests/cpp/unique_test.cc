@@ -5,7 +5,7 @@
 #include <numeric>
 #include <thread>
 
-#include "cpu/unique/page_cache.h"
+#include "cpu/page_cache.h"
 #include "host_resources.h"
 #include "unique_support.h"
 

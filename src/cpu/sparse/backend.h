@@ -1,9 +1,13 @@
 // The CPU's part in a sparse call. core/sparse/steps.h says what each member does.
 #pragma once
 
+#include <cstring>
+#include <utility>
+
 #include "core/sparse/keys.h"
 #include "core/sparse/loops.h"
-#include "cpu/unique/team.h"
+#include "cpu/copy.h"
+#include "cpu/team.h"
 
 namespace tenfold::sparse {
 

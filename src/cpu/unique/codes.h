@@ -1,7 +1,9 @@
 // A pass over the first words of keys.
 #pragma once
 
-#include "cpu/unique/team.h"
+#include "cpu/team.h"
+#include "cpu/unique/batches.h"
+#include "cpu/unique/kernels.h"
 
 namespace tenfold::cpu {
 
@@ -10,10 +12,11 @@ template <class... Stages>
 [[gnu::noinline]] void for_each_code(const ItemKeys& keys, Window window, const Team& team,
                                      int64_t begin, int64_t end, Stages... stages) {
   const int64_t item_bytes = keys.format.item_bytes;
+  const auto read_codes = key_kernels(team.isa).read_codes;
   Block<uint64_t> codes;
   for (; begin < end; begin += kBlock) {
     const int64_t count = std::min(kBlock, end - begin);
-    team.kernels.read_codes(keys, begin, count, window, codes.data());
+    read_codes(keys, begin, count, window, codes.data());
     // Fetching a later block meanwhile keeps the memory and the processor busy at once.
     const uintptr_t later = reinterpret_cast<uintptr_t>(keys.item(begin)) + 2 * kBlock * item_bytes;
     const auto read = [&](int64_t i) {

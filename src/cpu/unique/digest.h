@@ -1,7 +1,9 @@
 // Shortens a list of one-word keys by folding repeats into one entry, through hash tables.
 #pragma once
 
-#include "cpu/unique/team.h"
+#include "core/key_format.h"
+#include "cpu/team.h"
+#include "cpu/unique/batches.h"
 
 namespace tenfold::cpu {
 

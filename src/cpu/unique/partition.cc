@@ -1,6 +1,7 @@
 #include "cpu/unique/partition.h"
 
 #include "cpu/unique/codes.h"
+#include "cpu/unique/counting.h"
 #include "cpu/unique/radix.h"
 
 namespace tenfold::cpu {
@@ -84,10 +85,11 @@ class Buckets {
   }
 
   void sort(Record* spare) const {
+    const KeyKernels& kernels = key_kernels(team_.isa);
     const SharedSpare shared(spare, segment_.count, team_);
     parallel_for(team_.context, shared.workers, count_, [&](int worker, int64_t index) {
       const Segment piece = bucket(index);
-      if (piece.count <= shared.most_alone) sort_alone(piece, shared.of(worker), team_.kernels);
+      if (piece.count <= shared.most_alone) sort_alone(piece, shared.of(worker), kernels);
     });
     for (int64_t index = 0; index < count_; ++index) {
       const Segment piece = bucket(index);
@@ -142,7 +144,7 @@ void sort_first_word(const ItemKeys& keys, Window window, Segment segment, Recor
   const KeySource source{keys, window, segment.layout, team};
   if (!is_worth_dealing(segment.count, team)) {
     source(0, segment.count, [segment](int64_t i, Record record) { segment.records[i] = record; });
-    return sort_alone(segment, spare, team.kernels);
+    return sort_alone(segment, spare, key_kernels(team.isa));
   }
   const Buckets buckets(segment, static_cast<int>(std::bit_width(window.last_code)), team);
   buckets.deal(source);
@@ -150,21 +152,22 @@ void sort_first_word(const ItemKeys& keys, Window window, Segment segment, Recor
 }
 
 void sort_together(Segment segment, Record* spare, const Team& team) {
+  const KeyKernels& kernels = key_kernels(team.isa);
   // Dealing would hardly shrink a segment that one code dominates.
   if (!is_worth_dealing(segment.count, team) ||
       (segment.count <= kMostSortedAlone && find_dominant(segment) != nullptr)) {
-    return sort_alone(segment, spare, team.kernels);
+    return sort_alone(segment, spare, kernels);
   }
   std::atomic<uint64_t> varying{0};
   team.share(segment.count, [&](int64_t begin, int64_t end) {
-    varying |= team.kernels.varying_bits(segment.records + begin, end - begin) |
+    varying |= kernels.varying_bits(segment.records + begin, end - begin) |
                (segment.records[begin] ^ segment.records[0]);
     std::copy(segment.records + begin, segment.records + end, spare + begin);
   });
   const auto code_bits = static_cast<int>(std::bit_width(segment.layout.code(varying)));
   if (code_bits == 0) {
-    return team.kernels.mark_changes(segment.records, segment.count, segment.layout.position_bits,
-                                     segment.heads);
+    return kernels.mark_changes(segment.records, segment.count, segment.layout.position_bits,
+                                segment.heads);
   }
   const Buckets buckets(segment, code_bits, team);
   buckets.deal(ArraySource{spare});

@@ -1,8 +1,8 @@
 // Sorts records on all threads: one pass deals them into buckets that then stay in cache.
 #pragma once
 
+#include "cpu/team.h"
 #include "cpu/unique/records.h"
-#include "cpu/unique/team.h"
 
 namespace tenfold::cpu {
 

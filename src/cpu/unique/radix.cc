@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "cpu/unique/team.h"
+#include "cpu/unique/batches.h"
+#include "cpu/unique/counting.h"
 
 namespace tenfold::cpu {
 namespace {

@@ -1,6 +1,7 @@
 // Reads sorted records as groups, on all threads.
 #pragma once
 
+#include "cpu/unique/batches.h"
 #include "cpu/unique/groups.h"
 #include "cpu/unique/sort.h"
 

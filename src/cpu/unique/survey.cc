@@ -1,5 +1,7 @@
 #include "cpu/unique/survey.h"
 
+#include "cpu/unique/kernels.h"
+
 namespace tenfold::cpu {
 namespace {
 
@@ -13,16 +15,17 @@ Bounds sample_between(const ItemKeys& keys, const Bounds& outer, const Team& tea
   std::array<uint64_t, kSamples> words;
   const Split split{keys.count, kSamples};
   for (int64_t i = 0; i < kSamples; ++i) words[i] = keys.word(split.begin(i), 0);
-  return team.kernels.bound_between(words.data(), kSamples, outer);
+  return key_kernels(team.isa).bound_between(words.data(), kSamples, outer);
 }
 
 Bounds find_between(const ItemKeys& keys, const Bounds& outer, const Team& team) {
+  const KeyKernels& kernels = key_kernels(team.isa);
   return merge_bounds(keys.count, team, [&](int64_t begin, int64_t end) {
     Bounds inner;
     Block<uint64_t> words;
     for_each_block(begin, end, [&](int64_t first, int64_t count) {
-      team.kernels.read_codes(keys, first, count, Window(), words.data());
-      inner.merge(team.kernels.bound_between(words.data(), count, outer));
+      kernels.read_codes(keys, first, count, Window(), words.data());
+      inner.merge(kernels.bound_between(words.data(), count, outer));
     });
     return inner;
   });
@@ -32,7 +35,7 @@ Bounds find_between(const ItemKeys& keys, const Bounds& outer, const Team& team)
 
 Bounds find_bounds(const ItemKeys& keys, const Team& team) {
   return merge_bounds(keys.count, team, [&](int64_t begin, int64_t end) {
-    return team.kernels.bound_keys(keys, begin, end - begin);
+    return key_kernels(team.isa).bound_keys(keys, begin, end - begin);
   });
 }
 

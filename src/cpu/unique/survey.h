@@ -1,9 +1,22 @@
 // Measures the first words of keys.
 #pragma once
 
-#include "cpu/unique/team.h"
+#include "cpu/team.h"
+#include "cpu/unique/window.h"
 
 namespace tenfold::cpu {
+
+// Merges what bound(begin, end) gives for parts of [0, count).
+template <class Bound>
+Bounds merge_bounds(int64_t count, const Team& team, const Bound& bound) {
+  const Split split = team.split(count);
+  if (split.parts == 1) return bound(0, count);
+  const Scratch<Bounds> parts(split.parts, team.context);
+  team.run(split,
+           [&](int64_t part, int64_t begin, int64_t end) { parts[part] = bound(begin, end); });
+  for (int64_t part = 1; part < split.parts; ++part) parts[0].merge(parts[part]);
+  return parts[0];
+}
 
 Bounds find_bounds(const ItemKeys& keys, const Team& team);
 

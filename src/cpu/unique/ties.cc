@@ -1,7 +1,9 @@
 #include "cpu/unique/ties.h"
 
+#include "cpu/unique/batches.h"
 #include "cpu/unique/partition.h"
 #include "cpu/unique/radix.h"
+#include "cpu/unique/survey.h"
 
 namespace tenfold::cpu {
 namespace {
@@ -48,6 +50,7 @@ class Round {
         word_(word),
         layout_(segment.layout),
         team_(team),
+        kernels_(key_kernels(team.isa)),
         spare_(spare, segment.count, team),
         long_runs_(segment.count / spare_.most_alone, team.context) {
     Slices(segment, spare_.workers, team).run([this](int worker, Segment slice) {
@@ -99,8 +102,8 @@ class Round {
       long_runs_[long_run_count_++] = run;
     } else {
       gather(run.records, run.count, spare);
-      recode(run, spare, window_for(team_.kernels.bound_words(spare, run.count)));
-      sort_alone(run, spare, team_.kernels);
+      recode(run, spare, window_for(kernels_.bound_words(spare, run.count)));
+      sort_alone(run, spare, kernels_);
     }
     return end;
   }
@@ -110,7 +113,7 @@ class Round {
     const Window window =
         window_for(merge_bounds(run.count, team_, [&](int64_t begin, int64_t end) {
           gather(run.records + begin, end - begin, words + begin);
-          return team_.kernels.bound_words(words + begin, end - begin);
+          return kernels_.bound_words(words + begin, end - begin);
         }));
     team_.share(run.count, [&](int64_t begin, int64_t end) {
       recode(run.part(begin, end), words + begin, window);
@@ -152,6 +155,7 @@ class Round {
   int64_t word_;
   RecordLayout layout_;
   const Team& team_;
+  const KeyKernels& kernels_;
   SharedSpare spare_;
   Scratch<Segment> long_runs_;
   std::atomic<int64_t> long_run_count_{0};

@@ -1,8 +1,8 @@
 // Finishes a sort whose records held only the top of each key.
 #pragma once
 
+#include "cpu/team.h"
 #include "cpu/unique/records.h"
-#include "cpu/unique/team.h"
 
 namespace tenfold::cpu {
 

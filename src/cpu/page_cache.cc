@@ -1,4 +1,4 @@
-#include "cpu/unique/page_cache.h"
+#include "cpu/page_cache.h"
 
 #include <sys/mman.h>
 
