@@ -1,10 +1,9 @@
 // The sparse functions: check the arguments, and call the back end.
 #include "tenfold/sparse.h"
 
-#include "core/layout.h"
 #include "cpu/sparse/backend.h"
 #include "gpu/sparse/cuda.h"
-#include "tenfold/back_ends.h"
+#include "ops/cpu_or_cuda.h"
 
 namespace tenfold::sparse {
 namespace {
@@ -26,15 +25,10 @@ CooTensor take_coo(Outcome&& outcome) {
 
 Outcome detail::run(const Call& call, const Context& context, Tuning& tuning) {
   const Plan plan(call);
-  if (plan.device.type == DeviceType::kCpu) return run_on_cpu(plan, context, tuning);
-#if TENFOLD_HAS_CUDA
-  if (plan.device.type == DeviceType::kCuda) return run_on_cuda(plan, context);
-#endif
-  if (plan.device.type == DeviceType::kCuda) require_back_end(plan.device.type);
-  throw Error(ErrorCode::kUnsupportedDevice,
-              std::string(call.name(plan.lead)) +
-                  ": expected sparse data on the CPU or a CUDA device, got data on " +
-                  describe(plan.device));
+  if (is_on_cuda(plan.device, call.name(plan.lead))) {
+    if constexpr (TENFOLD_HAS_CUDA) return run_on_cuda(plan, context);
+  }
+  return run_on_cpu(plan, context, tuning);
 }
 
 void check(const Coo& a, const Context& context) { run_plainly({Task::kCheck, {a}}, context); }

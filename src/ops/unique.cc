@@ -6,21 +6,10 @@
 #include "cpu/unique/unique.h"
 #include "gpu/transfer.h"
 #include "gpu/unique/cuda.h"
-#include "tenfold/back_ends.h"
+#include "ops/cpu_or_cuda.h"
 
 namespace tenfold {
 namespace {
-
-// Throws if there is no back end for the data.
-bool is_on_cuda(const Operand& x, const char* name) {
-  if (x.device.type == DeviceType::kSycl) {
-    throw Error(ErrorCode::kUnsupportedDevice,
-                std::string(name) + ": expected data on the CPU or a CUDA device, got data on " +
-                    describe(x.device));
-  }
-  require_back_end(x.device.type);
-  return x.device.type == DeviceType::kCuda;
-}
 
 void check_ids(const Operand& ids) {
   if (ids.dtype != DType::kInt32 && ids.dtype != DType::kInt64) {
@@ -45,7 +34,7 @@ Unique detail::unique(const View& x, const UniqueOptions& options, const Context
                       UniqueTuning& tuning) {
   const Operand items(x, "x");
   const UniquePlan plan(items, options);
-  if (is_on_cuda(items, "x")) {
+  if (is_on_cuda(items.device, "x")) {
     if constexpr (TENFOLD_HAS_CUDA) return on_cuda::unique(plan, options, context);
   }
   return cpu::unique(plan, options, context, tuning);
@@ -57,7 +46,7 @@ UniqueIndices detail::get_unique_indices(const View& linear_indices,
   const Operand ids(linear_indices, "linear_indices");
   check_ids(ids);
   const UniquePlan plan(ids, {});
-  if (is_on_cuda(ids, "linear_indices")) {
+  if (is_on_cuda(ids.device, "linear_indices")) {
     if constexpr (TENFOLD_HAS_CUDA) return on_cuda::get_unique_indices(plan, options, context);
   }
   return cpu::get_unique_indices(plan, options, context, tuning);
