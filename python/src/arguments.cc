@@ -64,7 +64,17 @@ Dims parse_axes(nb::handle axis) {
 Dims parse_shape(nb::handle shape, const char* name) {
   constexpr const char* kExpected = "a tuple of ints";
   if (!is_sequence(shape)) refuse(shape, name, kExpected);
-  return parse_integers(shape, name, kExpected);
+  const Dims sizes = parse_integers(shape, name, kExpected);
+  // A sparse or MLIR shape has no range check that a clamped size would fail.
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] != INT64_MAX && sizes[i] != INT64_MIN) continue;
+    const nb::object given = nb::steal(PyNumber_Index(nb::object(shape[i]).ptr()));
+    if (!given.is_valid()) throw nb::python_error();
+    if (given.equal(nb::int_(sizes[i]))) continue;
+    throw Error(ErrorCode::kInvalidValue, std::string(name) + "[" + std::to_string(i) +
+                                              "]: expected an int from -2**63 to 2**63 - 1");
+  }
+  return sizes;
 }
 
 nb::tuple as_tuple(const Dims& values) {

@@ -187,7 +187,7 @@ def test_scalars_and_empty_tensors():
 def test_a_refused_block_adds_nothing():
     x = np.ones((2, 3), np.int32)
     shards = Fingerprint(x.shape, x.dtype)
-    for offset in [(1, 0), (0, -1), (0,), (0, 0, 0), (2**63, 0), 1, -1, 2**70]:
+    for offset in [(1, 0), (0, -1), (0,), (0, 0, 0), (2**63 - 1, 0), 1, -1, 2**70]:
         with pytest.raises(ValueError, match=r"offset: .* does not fit in shape \(2, 3\)"):
             shards.update(x, offset)
     for offset in (None, 0.0, "0", (0, 0.0)):

@@ -34,6 +34,7 @@ def test_a_dtype_is_named_in_any_way():
         ({"dtype": None}, TypeError, "dtype: .* got None"),
         ({"shape": (2, -1)}, ValueError, "shape: expected no negative size"),
         ({"shape": (2, 1.5)}, TypeError, "shape: expected an int or None"),
+        ({"shape": (2, 2**63)}, ValueError, r"shape\[1\]: expected an int from"),
         ({"shape": 5}, TypeError, "shape: expected a tuple"),
         ({"shape": (2**40, None, 2**40)}, ValueError, "shape: expected at most"),
         ({"op": "max", "shape": (0, 3)}, ValueError, "shape: max has no result"),

@@ -36,8 +36,6 @@ class COO:
             self.indices = self.indices.astype(np.int64)  # NumPy takes nothing to be floats
         self.values = as_array(values, "COO.values")
         self.shape = tuple(map(operator.index, shape))
-        if any(size >= 2**63 for size in self.shape):
-            raise ValueError(f"shape: expected sizes below 2**63, got {self.shape}")
         call(Task.CHECK, self._entries)
 
     @classmethod
