@@ -1,25 +1,14 @@
 #include "tenfold/tensor.h"
 
-#include <sys/mman.h>
-
 #include <new>
 
+#include "core/huge_pages.h"
 #include "core/layout.h"
 
 namespace tenfold {
 namespace {
 
 constexpr size_t kCacheLine = 64;
-
-// Faulting a large result in 4 KiB at a time takes longer than computing it.
-void prefer_huge_pages([[maybe_unused]] std::byte* data, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr size_t kHugePage = size_t{2} << 20;
-  if (bytes < 2 * kHugePage) return;
-  const size_t skip = -reinterpret_cast<uintptr_t>(data) % kHugePage;
-  madvise(data + skip, (bytes - skip) / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
-}
 
 size_t byte_count(DType dtype, int64_t count) {
   check_dtype(dtype, "dtype");
@@ -29,13 +18,13 @@ size_t byte_count(DType dtype, int64_t count) {
 }  // namespace
 
 Buffer::Buffer(size_t bytes, std::pmr::memory_resource* allocator) {
+  if (bytes >= 2 * kHugePage && uses_the_heap(allocator)) allocator = huge_pages();
   const Release release{allocator != nullptr ? allocator : std::pmr::get_default_resource(), bytes};
   try {
     data_ = {static_cast<std::byte*>(release.allocator->allocate(bytes, kCacheLine)), release};
   } catch (const std::bad_alloc&) {
     throw Error(ErrorCode::kOutOfMemory, "cannot allocate " + std::to_string(bytes) + " bytes");
   }
-  if (allocator == nullptr) prefer_huge_pages(data(), bytes);
 }
 
 void Buffer::Release::operator()(std::byte* data) const {

@@ -7,11 +7,12 @@
 #include <bit>
 #include <new>
 
+#include "core/huge_pages.h"
+
 namespace tenfold::cpu {
 namespace {
 
 constexpr size_t kLeastCachedBytes = size_t{64} << 10;
-constexpr size_t kHugePage = size_t{2} << 20;
 
 // Four sizes to each power of two, so that the next call's slightly different one fits.
 struct SizeClass {
@@ -25,7 +26,9 @@ struct SizeClass {
 
   size_t bytes() const { return (number % 4 + 5) << (number / 4); }
   bool is_huge() const { return bytes() >= kHugePage; }
-  size_t alignment() const { return is_huge() ? kHugePage : kCount; }
+  std::pmr::memory_resource* source() const {
+    return is_huge() ? huge_pages() : std::pmr::new_delete_resource();
+  }
 
   size_t number;
 };
@@ -36,16 +39,11 @@ using Block = uintptr_t;
 SizeClass class_of(Block block) { return {block % SizeClass::kCount}; }
 void* data_of(Block block) { return reinterpret_cast<void*>(block - class_of(block).number); }
 
-void* new_block(SizeClass size) {
-  void* data = ::operator new (size.bytes(), std::align_val_t{size.alignment()});
-#ifdef MADV_HUGEPAGE
-  if (size.is_huge()) madvise(data, size.bytes(), MADV_HUGEPAGE);
-#endif
-  return data;
-}
+void* new_block(SizeClass size) { return size.source()->allocate(size.bytes(), SizeClass::kCount); }
 
 void delete_block(Block block) {
-  ::operator delete (data_of(block), std::align_val_t{class_of(block).alignment()});
+  const SizeClass size = class_of(block);
+  size.source()->deallocate(data_of(block), size.bytes(), SizeClass::kCount);
 }
 
 bool let_system_reclaim([[maybe_unused]] Block block) {

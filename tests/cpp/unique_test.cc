@@ -139,6 +139,17 @@ TEST(Unique, RefusesBadOptions) {
   EXPECT_THROW(get_unique_indices(view(ids).on({DeviceType::kSycl}), 3), Error);
 }
 
+TEST(HugePages, BeginEachLargeBuffer) {
+  for (auto* allocator : {cpu::page_cache(), static_cast<std::pmr::memory_resource*>(nullptr)}) {
+    for (const size_t bytes : {4'194'304, 9'000'001, 40'000'000}) {
+      const Buffer buffer(bytes, allocator);
+      EXPECT_EQ(reinterpret_cast<uintptr_t>(buffer.data()) % (size_t{2} << 20), 0U);
+      buffer.data()[0] = buffer.data()[bytes - 1] = std::byte{1};
+    }
+    EXPECT_THROW(Buffer(SIZE_MAX - 100, allocator), Error);
+  }
+}
+
 TEST(PageCache, ReusesABlockForASimilarSize) {
   const std::byte* freed = Buffer(9'000'000, cpu::page_cache()).data();
   const Buffer again(9'100'000, cpu::page_cache());
