@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "gil.h"
 #include "tenfold/tenfold.h"
 #include "torch_threads.h"
 
@@ -53,7 +54,7 @@ class GilReleaseIfLarge {
   }
 
  private:
-  std::optional<nb::gil_scoped_release> released_;
+  std::optional<GilRelease> released_;
 };
 
 // Hands a tensor over, without a copy, as an array of the same kind as `like`.

@@ -80,7 +80,7 @@ nb::tuple call_sparse(uint8_t task, const nb::tuple& operands, nb::handle a_hash
 
   Tuning tuning = next_tuning;
   Outcome outcome = [&] {
-    const nb::gil_scoped_release released;  // even few entries can make many pairs
+    const GilRelease released;  // even few entries can make many pairs
     return sparse::detail::run(call, like.context(), tuning);
   }();
   last_strategy = tuning.strategy;
