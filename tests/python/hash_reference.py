@@ -20,13 +20,18 @@ def key(seed, n):
     return mix((mix(seed) + n * 0x9E3779B97F4A7C15) % 2**64) >> 8
 
 
-def number_of_bytes(name, shape, data, seed=0):
+def number_of_words(name, shape, words, seed=0):
+    """`words` are pairs of a position and a word. Zeros may be left out."""
     label = f"{name}[{','.join(map(str, shape))}]".encode()
     total = sum(byte * key(seed, 3 * i + 3) for i, byte in enumerate(label))
-    for i in range((len(data) + 3) // 4):
-        word = int.from_bytes(data[4 * i : 4 * i + 4], "little")
+    for i, word in words:
         total += word * key(seed, 3 * (i % 1024) + 1) * key(seed, 3 * (i // 1024) + 2)
     return mix(total % PRIME)
+
+
+def number_of_bytes(name, shape, data, seed=0):
+    words = (int.from_bytes(data[at : at + 4], "little") for at in range(0, len(data), 4))
+    return number_of_words(name, shape, enumerate(words), seed)
 
 
 def number(x, seed=0):

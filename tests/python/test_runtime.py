@@ -1,16 +1,15 @@
-"""Threads, processes, the environment and what importing costs."""
+"""Thread counts, the environment and what importing costs."""
 
 import os
 import platform
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import tenfold
-from support import FLOAT32, ISAS, OPS, assert_same_bits, call, run_python, sample, threads
+from support import FLOAT32, ISAS, run_python, threads
 
 PRINT_THREADS = "import tenfold; print(tenfold.get_num_threads())"
 PRINT_ISA = "import tenfold; print(tenfold.info()['isa'])"
@@ -91,49 +90,3 @@ def test_the_gil_is_released():
         sys.setswitchinterval(interval)
         other.join()
     assert ran_during_a_call
-
-
-def test_many_python_threads_at_once():
-    inputs = [sample("sum", FLOAT32, shape) for shape in [(3, 5), (900, 700)]]
-    calls = [(op, x, axis) for op in OPS for x in inputs for axis in (None, 0, 1)]
-    want = [call(*arguments) for arguments in calls]
-
-    def work(i):
-        if i % 16 == 0:
-            tenfold.set_num_threads(1 + i % 5)
-        return call(*calls[i % len(calls)])
-
-    with threads(4), ThreadPoolExecutor(8) as pool:
-        for i, got in enumerate(pool.map(work, range(4 * len(calls)))):
-            assert_same_bits(got, want[i % len(calls)], f"call {i}")
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.parametrize("busy", [False, True], ids=["idle", "during a call"])
-def test_fork_after_use(busy):
-    code = f"""
-        import os, signal, threading
-        import numpy as np, tenfold
-
-        x = np.ones(2**22, np.float32)
-        assert tenfold.sum(x) == x.size
-        stop = threading.Event()
-
-        def keep_busy():
-            while {busy} and not stop.is_set():
-                tenfold.sum(x)
-
-        other = threading.Thread(target=keep_busy)
-        other.start()
-        codes = []
-        for _ in range(5):
-            child = os.fork()
-            if child == 0:
-                signal.alarm(60)  # a deadlock ends the child
-                os._exit(int(tenfold.sum(x) != x.size))
-            codes.append(os.waitpid(child, 0)[1])
-        stop.set()
-        other.join()
-        print(codes, tenfold.sum(x) == x.size)
-    """
-    assert run_python(code, TENFOLD_NUM_THREADS="4") == "[0, 0, 0, 0, 0] True"

@@ -167,15 +167,6 @@ def test_a_wrong_pair_of_outs_is_refused_and_left_alone(op):
         assert first.tolist() == second.tolist() == [7, 7, 7]
 
 
-@pytest.mark.large
-def test_an_index_beyond_31_bits():
-    x = np.zeros(2**31 + 8, np.int8)
-    x[-1] = 1
-    assert tenfold.argmax(x) == 2**31 + 7
-    x[-3] = -1
-    assert tenfold.min_with_index(x) == (-1, 2**31 + 5)
-
-
 @given(st.data(), st.sampled_from(SEARCHES), st.sampled_from(FLOATS))
 @quietly
 def test_any_mix_of_ties_and_special_values(data, op, dtype):

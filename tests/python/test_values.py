@@ -164,15 +164,6 @@ def test_narrow_integers_do_not_overflow_on_the_way(op):
             check(op, x.reshape(-1, 2), 0)
 
 
-@pytest.mark.large
-def test_sizes_beyond_32_bits():
-    x = np.zeros(2**32 + 8, np.int8)
-    x[[0, 2**31, -1]] = 1, -3, 7
-    assert (tenfold.sum(x), tenfold.min(x), tenfold.max(x)) == (5, -3, 7)
-    assert tenfold.count_nonzero(x) == 3
-    assert tenfold.sum(x[:: 2**31]) == -2
-
-
 @given(st.data(), st.sampled_from(OPS), st.sampled_from(DTYPES), st.booleans(), st.integers(0, 99))
 def test_any_view(data, op, dtype, keepdims, seed):
     shape = data.draw(arrays.array_shapes(max_dims=4, max_side=12))

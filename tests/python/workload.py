@@ -1,0 +1,74 @@
+"""A call of every kind that the library has, for the tests of whole processes."""
+
+import dataclasses
+import hashlib
+from functools import partial
+
+import numpy as np
+
+import tenfold
+from support import OPS
+from tenfold import sparse
+
+DENSE = [*OPS, "argmin", "argmax", "minmax", "min_with_index", "max_with_index", "var", "std"]
+DENSE += ["logsumexp", "stats", "hash_tensor"]
+
+
+def operands(rows, columns):
+    """A float32 matrix with no zeros, and an id for each element, many of them repeats."""
+    rng = np.random.default_rng(0)
+    x = 1 + rng.random((rows, columns), np.float32)
+    return x, rng.integers(x.size // 2, size=x.size)
+
+
+def workload(x, ids):
+    """The calls by name. The operands are NumPy arrays or torch tensors."""
+    flat, half = x.reshape(-1), len(ids) // 2
+    shape = (len(ids),)
+    a = sparse.COO(ids[None, :half], flat[:half], shape)
+    b = sparse.COO(ids[None, half:], flat[half:], shape)
+    calls = {
+        f"{op} {axis}": partial(getattr(tenfold, op), x, axis) for op in DENSE for axis in (None, 0)
+    }
+    return calls | {
+        "sum, transposed": partial(tenfold.sum, x.T),
+        "sum, widened": partial(tenfold.sum, x, 1, dtype="float64"),
+        "sum, of no axes": partial(tenfold.sum, x, ()),
+        "mean, masked": partial(tenfold.mean, x, 1, where=ids.reshape(x.shape) % 2 == 0),
+        "max, without NaNs": partial(tenfold.max, x, 1, nan_policy="omit"),
+        "reduce": partial(tenfold.reduce, x, "NORM2", out_shape=(len(x), 1)),
+        "ordered hash": partial(tenfold.hash_tensor, x, 0, mode="ordered"),
+        "fingerprint": partial(tenfold.fingerprint, x.T),
+        "fingerprint, cast": partial(_cast_fingerprint, x),
+        "unique floats": partial(tenfold.unique, x, True, True, True),
+        "unique ids": partial(tenfold.unique, ids, True, True, True, order="first"),
+        "unique columns": partial(tenfold.unique, x, axis=1),
+        "get_unique_indices": partial(tenfold.get_unique_indices, ids, len(ids), True, True),
+        "coalesce": partial(sparse.coalesce, a),
+        "multiply": partial(sparse.multiply, a, b),
+        "multiply by a number": partial(sparse.multiply, a, 3),
+        "mask": partial(sparse.mask, flat, b),
+        "intersect": partial(sparse.intersect, a, b),
+        "apply": partial(sparse.apply, lambda left, right: left, a, b, distributive=True),
+        "hash_indices": partial(sparse.hash_indices, a),
+    }
+
+
+def _cast_fingerprint(x):
+    shards = tenfold.Fingerprint(x.shape, "bfloat16")
+    shards.update(x, (0, 0), cast=True)
+    return shards.hexdigest()
+
+
+def digest(result):
+    """Stands for all the bits of any call's result."""
+    if isinstance(result, sparse.COO):
+        result = result.indices, result.values
+    elif isinstance(result, tenfold.Stats):
+        result = dataclasses.astuple(result)
+    parts = result if isinstance(result, tuple) else [result]
+    return hashlib.sha1(b"".join(np.asarray(part).tobytes() for part in parts)).hexdigest()
+
+
+def digests(calls):
+    return {name: digest(call()) for name, call in calls.items()}
