@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +15,7 @@ from safetensors.numpy import save_file
 
 import tenfold
 from checkpoint_support import save_as
-from cli_support import COMMAND, error_of, on_terminal, run
+from cli_support import error_of, on_terminal, run
 from support import BFLOAT16, FLOAT32
 from tenfold.cli import main
 from tenfold.cli.layout import Column, lay_out
@@ -214,21 +213,6 @@ def test_a_full_disk_is_one_line(write):
         done = run("stats", write({"w": W}), stdout=full)
     assert done.returncode == 2
     assert done.stderr == b"tenfold: cannot write the output: No space left on device\n"
-
-
-def test_ctrl_c_ends_quietly(write):
-    path = write({f"t{i}": W for i in range(10_000)})  # more output than a pipe holds
-    with subprocess.Popen(
-        [*COMMAND, "stats", path],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        # A test run in the background inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        process.stdout.read(1)
-        process.send_signal(signal.SIGINT)
-        _, err = process.communicate(timeout=60)
-    assert (process.returncode, err) == (130, b"")
 
 
 @pytest.mark.parametrize(

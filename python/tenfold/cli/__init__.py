@@ -1,76 +1,19 @@
-"""The `tenfold` command: how it starts, and how each way of ending is reported."""
+"""The `tenfold` command."""
 
-import os
-import signal
-import sys
 from collections.abc import Sequence
-from importlib import import_module
 
-from ..checkpoint import CheckpointError
-from .arguments import UsageError, parse_arguments
-from .emit import module_for
-from .output import print_report
-from .report import Report, sort_column
-from .text import plain
+from .interrupt import INTERRUPTED, enforce_ctrl_c
 
 __all__ = ["main"]
 
-_FOUND = 1
-_BAD_INPUT = 2
-# What a shell reports for a program that these signals end.
-_INTERRUPTED = 128 + signal.SIGINT
-_PIPE_CLOSED = 128 + signal.SIGPIPE
-
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command and return its exit status."""
-    if sys.stdout is None:
-        return _fail("cannot write the output: it is closed")
+    """Run the command and return its exit status. Without `argv`, it owns the process."""
     try:
-        try:
-            return _run(argv)
-        finally:
-            sys.stdout.flush()  # here, where a failure can still be handled
+        if argv is None:
+            enforce_ctrl_c()
+        from .dispatch import exit_status  # here, so that Ctrl-C during the import is quiet
+
+        return exit_status(argv)
     except KeyboardInterrupt:
-        return _INTERRUPTED
-    except (UsageError, CheckpointError) as error:
-        return _fail(str(error))
-    except MemoryError:  # a traceback's status, 1, would pass for a finding
-        return _fail("out of memory")
-    except BrokenPipeError:
-        _discard_output()
-        return _PIPE_CLOSED
-    except OSError as error:  # errors in reading arrive as CheckpointError
-        _discard_output()
-        return _fail(f"cannot write the output: {error.strerror}")
-
-
-def _run(argv: Sequence[str] | None) -> int:
-    arguments = parse_arguments(argv)
-    if arguments.command == "emit":
-        try:
-            text = module_for(arguments)
-        except (TypeError, ValueError) as error:
-            raise UsageError(error) from None
-        print(text, end="")
-        return 0
-    # The hub's client logs notices and retries, which would bury a one-line error.
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    command = import_module(f".{arguments.command}", __name__)
-    column = sort_column(arguments.sort, command.fields(arguments))  # before the long work
-    report: Report = command.run(arguments)
-    report.sort(
-        column or ("name" if arguments.json else report.table_order), reverse=arguments.reverse
-    )
-    print_report(report, as_json=arguments.json)
-    return _FOUND if report.failed else 0
-
-
-def _fail(message: str) -> int:
-    print(f"tenfold: {plain(message)}", file=sys.stderr)
-    return _BAD_INPUT
-
-
-def _discard_output() -> None:
-    # Python flushes stdout again as it exits, and would print that failure.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return INTERRUPTED

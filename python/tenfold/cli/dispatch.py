@@ -1,0 +1,69 @@
+"""Run a command, and report each way in which it can fail."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ..checkpoint import CheckpointError
+from .arguments import UsageError, parse_arguments
+from .emit import module_for
+from .output import print_report
+from .report import Report, sort_column
+from .text import plain
+
+_FOUND = 1
+_BAD_INPUT = 2
+_PIPE_CLOSED = 128 + signal.SIGPIPE  # as a shell reports a program that the signal ends
+
+
+def exit_status(argv: Sequence[str] | None) -> int:
+    if sys.stdout is None:
+        return _fail("cannot write the output: it is closed")
+    try:
+        try:
+            return _run(argv)
+        finally:
+            sys.stdout.flush()  # here, where a failure can still be handled
+    except (UsageError, CheckpointError) as error:
+        return _fail(str(error))
+    except MemoryError:  # a traceback's status, 1, would pass for a finding
+        return _fail("out of memory")
+    except BrokenPipeError:
+        _discard_output()
+        return _PIPE_CLOSED
+    except OSError as error:  # errors in reading arrive as CheckpointError
+        _discard_output()
+        return _fail(f"cannot write the output: {error.strerror}")
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    arguments = parse_arguments(argv)
+    if arguments.command == "emit":
+        try:
+            text = module_for(arguments)
+        except (TypeError, ValueError) as error:
+            raise UsageError(error) from None
+        print(text, end="")
+        return 0
+    # The hub's client logs notices and retries, which would bury a one-line error.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    command = import_module(f".{arguments.command}", __package__)
+    column = sort_column(arguments.sort, command.fields(arguments))  # before the long work
+    report: Report = command.run(arguments)
+    report.sort(
+        column or ("name" if arguments.json else report.table_order), reverse=arguments.reverse
+    )
+    print_report(report, as_json=arguments.json)
+    return _FOUND if report.failed else 0
+
+
+def _fail(message: str) -> int:
+    print(f"tenfold: {plain(message)}", file=sys.stderr)
+    return _BAD_INPUT
+
+
+def _discard_output() -> None:
+    # Python flushes stdout again as it exits, and would print that failure.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
