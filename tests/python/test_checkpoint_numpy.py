@@ -145,3 +145,11 @@ def test_a_wrong_header(npy, old, new, cause):
     np.save(npy, X)
     replace_once(npy, old, new)
     assert_refused(npy, cause)
+
+
+def test_a_type_that_is_itself_an_array(npy):
+    with npy.open("wb") as file:
+        header = {"descr": (">f2", (2,)), "fortran_order": False, "shape": (3,)}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(bytes(12))
+    assert_refused(npy, "its type is itself an array")

@@ -315,7 +315,7 @@ def test_containers_that_hold_each_other_many_times(tmp_path):
     assert names(save_as("arrays.pt", {"w": X, "settings": without}, tmp_path)) == ["w"]
     for _ in range(3):
         with_tensor = [with_tensor] * 1500
-    assert_refused(save_as("arrays.pt", with_tensor, tmp_path), "too many times")
+    assert_refused(save_as("arrays.pt", with_tensor, tmp_path), "tensors, over the limit of 500000")
 
 
 def test_a_shape_larger_than_its_storage(save):

@@ -93,7 +93,7 @@ def test_a_manifest_from_a_pipe(path, manifest):
         ("\n]}", "", "not valid JSON"),
         ('"name": "b"', '"name": "a.weight"', "duplicate name 'a.weight'"),
         ('"name": "b"', '"name": 2', "expected name"),
-        ("[2, 1]", '"2x1"', "expected name"),
+        ("[2, 1]", '"2x1"', "bad shape"),
         ("tf1:", "tf2:", "bad fingerprint"),
     ],
 )

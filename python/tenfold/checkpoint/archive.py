@@ -8,9 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from .errors import FormatError, first_line, quote
-from .stores import CHUNK_BYTES, Bytes, Store, Stream, open_bytes
+from .files import open_bytes
+from .limits import MAX_TENSORS, check_limit
+from .stores import CHUNK_BYTES, Bytes, Store, Stream
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")  # the magic, and the lengths of two fields that follow
+_ZIP64_END = struct.Struct("<4s28xQ58x")  # the magic and the number of members, if no comment
 _ENCRYPTED = 1
 _MISPLACED = "does not have the size and place that the zip directory declares"
 
@@ -20,6 +23,7 @@ def read_archive(path: Path, file: Bytes) -> dict[str, Store]:
 
     A mapped member's checksum is not tested, so that `verify` and `diff` can say what changed.
     """
+    _check_member_count(file)
     try:
         directory = zipfile.ZipFile(open_bytes(file)).infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError):
@@ -35,6 +39,14 @@ def read_archive(path: Path, file: Bytes) -> dict[str, Store]:
         if not info.filename.startswith("__MACOSX/"):
             members[info.filename] = _open_member(path, file, info)
     return members
+
+
+def _check_member_count(file: Bytes) -> None:
+    """Before zipfile spends seconds on the directory. Only zip64 can count so many."""
+    if file.size >= _ZIP64_END.size:
+        magic, count = _ZIP64_END.unpack_from(file.data, file.size - _ZIP64_END.size)
+        if magic == b"PK\x06\x06":
+            check_limit(count, MAX_TENSORS, "members in the zip archive")
 
 
 def _open_member(path: Path, file: Bytes, info: zipfile.ZipInfo) -> Store:

@@ -56,7 +56,8 @@ def type_named(name: str) -> ElementType | None:
         return COMPUTABLE_TYPES[name]
     if name in _WIDE_AND_OPAQUE:
         return ElementType(name, _WIDE_AND_OPAQUE[name])
-    return ElementType(name, 1) if name.startswith(_ONE_BYTE_PREFIXES) else None
+    is_one_byte = name.startswith(_ONE_BYTE_PREFIXES) and name.isidentifier()
+    return ElementType(name, 1) if is_one_byte else None
 
 
 @cache

@@ -5,7 +5,14 @@ import reprlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_QUOTER = reprlib.Repr()
+
+class _Quoter(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        # Python refuses to print thousands of digits.
+        return str(x) if x.bit_length() <= 128 else f"<an integer of {x.bit_length()} bits>"
+
+
+_QUOTER = _Quoter()
 _QUOTER.maxstring = 200
 _QUOTER.maxlevel = 1
 

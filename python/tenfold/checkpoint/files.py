@@ -1,17 +1,13 @@
-"""Map a file and decode JSON, refusing whatever would hang or crash the reader."""
+"""See a file as bytes, or bytes as a file, without a copy."""
 
-import json
+import io
 import os
 import stat
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from .errors import FormatError, quote
+from .errors import FormatError
 from .stores import Bytes, map_descriptor
-
-# The safetensors library's own limit on a header. JSON is decoded in memory, so it needs one.
-MAX_JSON_BYTES = 100_000_000
 
 
 def map_file(path: Path) -> Bytes:
@@ -27,25 +23,31 @@ def map_file(path: Path) -> Bytes:
         return map_descriptor(file.fileno())
 
 
-def parse_json_object(data: Bytes, what: str) -> dict[str, Any]:
-    """Decode a JSON object in UTF-8, -16 or -32, which messages call `what`."""
-    if data.size > MAX_JSON_BYTES:
-        raise FormatError(f"the {what} has {data.size} bytes, over the limit of {MAX_JSON_BYTES}")
-    try:
-        value = json.loads(data.tobytes(), object_pairs_hook=_unique_keys)
-    except RecursionError:
-        raise FormatError(f"the {what}'s JSON is nested too deeply") from None
-    except ValueError as error:
-        raise FormatError(f"the {what} is not valid JSON: {error}") from None
-    if not isinstance(value, dict):
-        raise FormatError(f"the {what} is not a JSON object")
-    return value
+def open_bytes(data: Bytes) -> "io.BufferedReader[Any]":
+    """`data` as a file, without the copy that BytesIO makes."""
+    return io.BufferedReader(_BytesFile(data))
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    # json keeps the last of two equal keys, which would hide a tensor.
-    result = dict(pairs)
-    if len(result) < len(pairs):
-        [(name, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise FormatError(f"duplicate name {quote(name)}")
-    return result
+class _BytesFile(io.RawIOBase):
+    def __init__(self, data: Bytes) -> None:
+        self._data = data.data
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, len(self._data))[whence]
+        if position < 0:
+            raise OSError("an offset is before the start of the file")
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        part = self._data[self._position : self._position + len(buffer)]
+        buffer[: len(part)] = part
+        self._position += len(part)
+        return len(part)

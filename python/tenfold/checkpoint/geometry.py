@@ -7,9 +7,8 @@ from typing import TypeGuard
 
 from .element_types import ElementType
 from .errors import FormatError, about_tensor, quote
+from .limits import MAX_ELEMENTS, MAX_RANK
 from .tensor import Shape
-
-MAX_RANK = 64
 
 
 def are_sizes(value: object) -> TypeGuard[Sequence[int]]:
@@ -24,13 +23,12 @@ def checked_shape(shape: object) -> Shape:
         raise FormatError(f"bad shape {quote(shape)}")
     if len(shape) > MAX_RANK:
         raise FormatError(f"rank {len(shape)} is over the limit of {MAX_RANK}")
+    _check_size(shape, math.prod(filter(None, shape)))
     return tuple(shape)
 
 
 def byte_count(shape: Shape, element: ElementType) -> int:
-    # Not even an empty array can have sizes whose product overflows.
-    if math.prod(filter(None, shape)) * element.size // element.block_length > sys.maxsize:
-        raise FormatError(f"shape {quote(shape)} is too large")
+    _check_size(shape, math.prod(filter(None, shape)) * element.size // element.block_length)
     blocks, rest = divmod(math.prod(shape), element.block_length)
     if rest:
         raise FormatError(f"shape {quote(shape)} does not fill whole blocks of {element.name}")
@@ -72,3 +70,9 @@ def check_coverage(spans: Iterable[tuple[int, int, str]], size: int, alignment: 
         covered = end
     if size >= covered + alignment:
         raise FormatError(f"the last {size - covered} bytes belong to no tensor in the header")
+
+
+def _check_size(shape: Sequence[int], units: int) -> None:
+    """Of elements or bytes. Not even an empty array can have sizes whose product overflows."""
+    if units > MAX_ELEMENTS:
+        raise FormatError(f"shape {quote(tuple(shape))} is too large: the limit is 2**58")

@@ -15,7 +15,8 @@ from gguf import GGMLQuantizationType, GGUFValueType, Keys
 from .corrections import from_big_endian
 from .element_types import COMPUTABLE_TYPES, ElementType, Values
 from .errors import FormatError, about_tensor, quote
-from .geometry import MAX_RANK, byte_count, check_coverage, checked_shape
+from .geometry import byte_count, check_coverage, checked_shape
+from .limits import MAX_HEADER_BYTES, MAX_NAME_BYTES, MAX_RANK, MAX_TENSORS, check_limit
 from .stores import Bytes
 from .tensor import Entry, Shape, Tensor, Unreadable
 
@@ -30,7 +31,6 @@ _PLAIN_TYPES = {
     "I64": "int64",
 }
 _SCALARS = {int(kind): np.dtype(t) for kind, t in gguf.GGUFReader.gguf_scalar_to_np.items()}
-_MAX_NAME_BYTES = 2**16
 _MAX_ARRAY_DEPTH = 64
 _CUT_SHORT = "truncated, or a wrong size in the GGUF header: it runs past the end of the file"
 
@@ -53,6 +53,8 @@ class _Declared(NamedTuple):
 def read_gguf(file: Bytes) -> GgufFile:
     header = _Header(file)
     tensor_count, field_count = header.integer(8), header.integer(8)
+    check_limit(tensor_count, MAX_TENSORS, "tensors in the GGUF header")
+    check_limit(field_count, MAX_TENSORS, "keys in the GGUF header")
     fields = dict(header.field() for _ in range(field_count))
     table = [header.tensor() for _ in range(tensor_count)]
 
@@ -140,14 +142,18 @@ class _Header:
         return _Declared(name, tuple(sizes[::-1].tolist()), self.integer(4), self.integer(8))
 
     def _take(self, size: int) -> memoryview:
+        self._require(size)
         start, self.position = self.position, self.position + size
-        if self.position > len(self._data):
-            raise FormatError(_CUT_SHORT)
         return self._data[start : self.position]
+
+    def _require(self, size: int) -> None:
+        if self.position + size > len(self._data):
+            raise FormatError(_CUT_SHORT)
+        check_limit(self.position + size, MAX_HEADER_BYTES, "bytes or more in the GGUF header")
 
     def _name(self) -> str:
         name = self._take(self.integer(8))
-        if len(name) >= _MAX_NAME_BYTES:
+        if len(name) > MAX_NAME_BYTES:
             raise FormatError(f"a wrong size in the GGUF header: a name of {len(name)} bytes")
         try:
             return str(name, "utf-8")
@@ -157,11 +163,11 @@ class _Header:
     def _skip_values(self, kind: int, count: int, depth: int) -> None:
         if kind in _SCALARS:
             self._take(count * _SCALARS[kind].itemsize)
-        elif count > len(self._data):
-            raise FormatError(_CUT_SHORT)
         elif kind == GGUFValueType.STRING:
+            self._require(8 * count)  # their lengths
             self._skip_strings(count)
         elif kind == GGUFValueType.ARRAY and depth < _MAX_ARRAY_DEPTH:
+            self._require(12 * count)  # their types and lengths
             for _ in range(count):
                 self._skip_values(self.integer(4), self.integer(8), depth + 1)
         else:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .errors import FormatError, blame, quote
-from .files import MAX_JSON_BYTES, parse_json_object
-from .geometry import are_sizes
+from .geometry import checked_shape
+from .json_text import parse_json_object
+from .limits import MAX_HEADER_BYTES, check_tensor_count
 from .tensor import Shape
 
 VERSION = 1
@@ -28,9 +29,9 @@ class Manifest(NamedTuple):
 
 def read_manifest(path: str) -> Manifest:
     with blame(path), open(path, "rb") as file:  # not mapped, so that it may be a pipe
-        data = file.read(MAX_JSON_BYTES + 1)
-        if len(data) > MAX_JSON_BYTES:
-            raise FormatError(f"{_NOT_A_MANIFEST}: it has over {MAX_JSON_BYTES} bytes")
+        data = file.read(MAX_HEADER_BYTES + 1)
+        if len(data) > MAX_HEADER_BYTES:
+            raise FormatError(f"{_NOT_A_MANIFEST}: it has over {MAX_HEADER_BYTES} bytes")
         match parse_json_object(np.frombuffer(data, np.uint8), "manifest"):
             case {"version": int(version)} if version != VERSION:
                 raise FormatError(f"manifest version {version}, but this tenfold reads {VERSION}")
@@ -40,15 +41,14 @@ def read_manifest(path: str) -> Manifest:
 
 
 def _read_entries(entries: list[object]) -> dict[str, Listed]:
+    check_tensor_count(len(entries))
     tensors: dict[str, Listed] = {}
     for entry in entries:
         match entry:
             case {"name": str(name)} if name in tensors:
                 raise FormatError(f"duplicate name {quote(name)}")
-            case {"name": str(name), "dtype": str(dtype), "shape": shape, "fingerprint": text} if (
-                are_sizes(shape)
-            ):
-                tensors[name] = Listed(dtype, tuple(shape), _checked(text))
+            case {"name": str(name), "dtype": str(dtype), "shape": shape, "fingerprint": text}:
+                tensors[name] = Listed(dtype, checked_shape(shape), _checked(text))
             case _:
                 raise FormatError(f"expected name, dtype, shape and fingerprint in {quote(entry)}")
     return tensors

@@ -12,6 +12,7 @@ from .corrections import to_little_endian
 from .element_types import type_of
 from .errors import FormatError, about_tensor, first_line
 from .geometry import byte_count, check_byte_count, checked_shape, fortran_strides
+from .limits import check_tensor_count
 from .stores import CHUNK_BYTES, Bytes, Store, read_range
 from .tensor import Entry, Shape, Tensor, Unreadable
 
@@ -25,6 +26,7 @@ def read_npy(file: Bytes) -> list[Entry]:
     entries: list[Entry] = []
     while file.size:
         entries.append(entry := _read_array(f"arr_{len(entries)}", file, may_continue=True))
+        check_tensor_count(len(entries))
         if isinstance(entry, Unreadable):
             break
         file = file[entry.offset + entry.nbytes :]
@@ -87,6 +89,8 @@ def _parse_header(header: bytes) -> tuple[Shape, bool, np.dtype[Any]]:
         read = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
         with warnings.catch_warnings(action="ignore"):  # about files from Python 2
             shape, is_fortran, dtype = read(file, max_header_size=CHUNK_BYTES)
+        if dtype.subdtype:  # NumPy moves such sizes into the shape before it writes
+            raise ValueError("its type is itself an array")
     except Exception as error:  # NumPy lets through whatever Python's parser raises
         raise FormatError(f"bad .npy header: {first_line(error)}") from None
     return checked_shape(shape), is_fortran, dtype

@@ -7,8 +7,9 @@ from typing import Any
 
 from .element_types import ElementType, type_named
 from .errors import FormatError, about_tensor, quote
-from .files import parse_json_object
 from .geometry import are_sizes, check_byte_count, check_coverage, checked_shape
+from .json_text import parse_json_object
+from .limits import check_tensor_count
 from .stores import Bytes
 from .tensor import Tensor
 
@@ -41,6 +42,7 @@ _BLOCKS = {"F4": (1, 2), "F6_E2M3": (3, 4), "F6_E3M2": (3, 4)}
 def read_safetensors(file: Bytes) -> list[Tensor]:
     header, body = _split(file)
     header.pop("__metadata__", None)
+    check_tensor_count(len(header))
     tensors = []
     for name, entry in header.items():
         try:
@@ -67,7 +69,7 @@ def _read_tensor(name: str, entry: object, body: Bytes) -> Tensor:
     if not isinstance(entry, dict):
         raise FormatError(f"expected dtype, shape and data_offsets, got {quote(entry)}")
     code, offsets = entry.get("dtype"), entry.get("data_offsets")
-    if not isinstance(code, str) or not code:
+    if not isinstance(code, str) or not code or not code.isprintable():
         raise FormatError(f"bad dtype {quote(code)}")
     shape = checked_shape(entry.get("shape"))
     if not are_sizes(offsets) or len(offsets) != 2 or offsets[0] > offsets[1]:

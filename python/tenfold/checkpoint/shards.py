@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from .errors import FormatError, quote
-from .files import parse_json_object
+from .json_text import parse_json_object
+from .limits import check_tensor_count
 from .stores import Bytes
 
 INDEX_SUFFIX = ".index.json"
@@ -30,6 +31,7 @@ def read_index(file: Bytes) -> dict[str, list[str]]:
     weight_map = parse_json_object(file, "index").get("weight_map")
     if not isinstance(weight_map, dict):
         raise FormatError('JSON, but not a shard index: it has no "weight_map" object')
+    check_tensor_count(len(weight_map))
     shards: dict[str, list[str]] = {}
     for name, shard in weight_map.items():
         if not isinstance(shard, str) or (shard not in shards and not _stays_inside(shard)):

@@ -8,6 +8,7 @@ from . import hub
 from .errors import CheckpointError, FormatError, about_tensor, blame, quote
 from .files import map_file
 from .formats import Format, identify
+from .limits import check_tensor_count
 from .shards import choose_files, missing_shard, read_index, series_of
 from .stores import Bytes
 from .tensor import Entry, Tensor
@@ -27,6 +28,7 @@ def load(
     homes: dict[str, Path] = {}
     for path, entries in _read_all(_locate(source)):
         with blame(path):
+            check_tensor_count(len(homes) + len(entries))
             for entry in entries:
                 if entry.name in homes:
                     other = quote(homes[entry.name].name)

@@ -1,11 +1,9 @@
 """Where a tensor's bytes are: mapped from the file, or behind a decoder such as inflation."""
 
-import io
 import mmap
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,35 +88,5 @@ def map_descriptor(descriptor: int) -> Bytes:
     return np.frombuffer(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ), np.uint8)
 
 
-def open_bytes(data: Bytes) -> "io.BufferedReader[Any]":
-    """`data` as a file, without the copy that BytesIO makes."""
-    return io.BufferedReader(_BytesFile(data))
-
-
 def _join(parts: list[Bytes]) -> Bytes:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-
-class _BytesFile(io.RawIOBase):
-    def __init__(self, data: Bytes) -> None:
-        self._data = data.data
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, len(self._data))[whence]
-        if position < 0:
-            raise OSError("an offset is before the start of the file")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        part = self._data[self._position : self._position + len(buffer)]
-        buffer[: len(part)] = part
-        self._position += len(part)
-        return len(part)

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import FormatError
+from ..limits import check_tensor_count
 from ..tensor import SOLE_NAME
 from .structure import Keys, is_tensor, parts_of
 
 _Found = list[tuple[Keys, Any]]
 
 _SCALARS = (str, int, float, bool, bytes, type(None))
-# Containers that hold one another many times over could give more names than memory holds.
-_MAX_REPEATS = 500_000
+# Deep containers could give longer names than memory holds. A name counts at each of its levels.
+_MAX_KEYS = 2**25
+_TOO_DEEP = "its pickle is nested too deeply"
 
 
 def find_tensors(root: Any) -> Iterator[tuple[str, Any]]:
@@ -20,7 +22,7 @@ def find_tensors(root: Any) -> Iterator[tuple[str, Any]]:
     try:
         found = _Search().visit(root)
     except RecursionError:
-        raise FormatError("its pickle is nested too deeply") from None
+        raise FormatError(_TOO_DEEP) from None
     uses = Counter(_dotted(keys) for keys, _ in found)
     for keys, record in found:
         # {"a.b": x, "a": {"b": y}} would give one name twice.
@@ -38,21 +40,22 @@ class _Search:
     def __init__(self) -> None:
         # Holding a node keeps its id from being reused.
         self._seen: dict[int, tuple[Any, _Found]] = {}
-        self._budget = _MAX_REPEATS
+        self._keys_left = _MAX_KEYS
 
     def visit(self, node: Any) -> _Found:
         if is_tensor(node):
             return [((), node)]
         if id(node) in self._seen:
-            found = self._seen[id(node)][1]
-            self._budget -= len(found)
-            if self._budget < 0:
-                raise FormatError("its pickle refers to the same tensors too many times")
-            return found
+            return self._seen[id(node)][1]
         self._seen[id(node)] = node, []  # what a cycle back to this node finds
-        found = []
+        found: _Found = []
         for keys, part in parts_of(node):
-            if type(part) not in _SCALARS:
-                found += [(keys + inner, record) for inner, record in self.visit(part)]
+            if type(part) in _SCALARS or not (within := self.visit(part)):
+                continue
+            check_tensor_count(len(found) + len(within))
+            self._keys_left -= sum(len(inner) + 1 for inner, _ in within)
+            if self._keys_left < 0:
+                raise FormatError(_TOO_DEEP)
+            found += [(keys + inner, record) for inner, record in within]
         self._seen[id(node)] = node, found
         return found

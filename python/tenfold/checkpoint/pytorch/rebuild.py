@@ -11,6 +11,7 @@ from ..corrections import from_big_endian, from_lazy_signs
 from ..element_types import ElementType, type_named, type_of
 from ..errors import FormatError, about_tensor, quote
 from ..geometry import are_sizes, byte_count, byte_strides, checked_shape
+from ..limits import MAX_EXPANDED_BYTES
 from ..stores import Store
 from ..tensor import Entry, Tensor, Unreadable
 from .arrays import is_numeric_array, rebuild_array
@@ -77,6 +78,9 @@ class Rebuilder:
         last = first + sum((size - 1) * step for size, step in zip(shape, steps, strict=True))
         if nbytes and (last + 1) * element.size > store.size:
             raise FormatError(f"shape {quote(shape)} runs past its storage of {store.size} bytes")
+        if nbytes > max(store.size, MAX_EXPANDED_BYTES):
+            cause = f"it expands its storage to {nbytes} bytes, over the limit of "
+            return Unreadable(name, cause + str(MAX_EXPANDED_BYTES))
 
         corrections = from_big_endian(element) if self.is_big_endian else ()
         if signs:

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..limits import MAX_NAME_BYTES
 from .arrays import is_numeric_array
+from .keys import is_modest
 from .storages import Storage
 from .unpickler import Blob, Global, Instance
 
@@ -30,7 +32,6 @@ _WRAPPERS = {
 }
 _FROM_TYPE = ("torch._tensor._rebuild_from_type", "torch._tensor._rebuild_from_type_v2")
 _MODULE_TABLES = ("_parameters", "_buffers", "_modules")
-_MAX_KEY_BYTES = 2**16
 
 
 def is_tensor(node: Any) -> bool:
@@ -67,9 +68,9 @@ def _label(key: Any) -> str | int | None:
             return key
         case float() | bytes() | None:
             return repr(key)
-        case Blob(data) if data.size <= _MAX_KEY_BYTES:
+        case Blob(data) if data.size <= MAX_NAME_BYTES:
             return data.tobytes().decode(errors="surrogateescape")
-        case tuple() if None not in (labels := tuple(map(_label, key))):
+        case tuple() if is_modest(key) and None not in (labels := tuple(map(_label, key))):
             return repr(labels)
     return None
 

@@ -6,11 +6,15 @@ import pickle
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
 from ..errors import FormatError, first_line, quote
-from ..stores import Bytes, open_bytes
+from ..files import open_bytes
+from ..limits import MAX_NAME_BYTES
+from ..stores import Bytes
 from .calls import rebuilds_data
+from .keys import is_modest
 
 _RENAMED_MODULES = {
     **_compat_pickle.IMPORT_MAPPING,  # protocol 2 uses Python 2's names
@@ -71,7 +75,7 @@ def unpickle(data: Bytes, resolve: Callable[[Any], object]) -> tuple[Any, Bytes]
     file = open_bytes(data)
     try:
         return _Unpickler(data, file, resolve).load(), data[file.tell() :]
-    except FormatError:
+    except (FormatError, MemoryError):
         raise
     except Exception as error:  # pickle documents that damage can raise anything
         if file.tell() >= data.size:
@@ -100,7 +104,8 @@ class _Unpickler(pickle._Unpickler):
     def __init__(
         self, data: Bytes, file: "io.BufferedReader[Any]", resolve: Callable[[Any], object]
     ) -> None:
-        super().__init__(file, encoding="utf-8", errors="surrogateescape")
+        reader = SimpleNamespace(read=file.read, readline=partial(file.readline, MAX_NAME_BYTES))
+        super().__init__(reader, encoding="utf-8", errors="surrogateescape")
         self._data, self._file, self._resolve = data, file, resolve
         self.memo = _Memo()
 
@@ -134,6 +139,17 @@ class _Unpickler(pickle._Unpickler):
             data = self._file.read(length)
             self.stack.append(data.decode("utf-8", errors) if errors else data)
 
+    def _long_integer(self) -> None:
+        length = int.from_bytes(self._file.read(4), "little")
+        data = self._file.read(min(length, self._data.size))  # read() allocates what it is asked
+        self.stack.append(int.from_bytes(data, "little", signed=True))
+
+    def _with_keys(self, opcode: bytes, keys: slice) -> None:
+        """For an opcode that hashes these items of the stack, which starts at the last mark."""
+        if not all(is_modest(key) for key in self.stack[keys] if type(key) is tuple):
+            raise FormatError("its pickle has a key that is too large or nested too deeply")
+        pickle._Unpickler.dispatch[opcode[0]](self)
+
     _text = partial(_string, is_text=True, errors="surrogatepass")
     _bytes = partial(_string, is_text=False, errors=None)
     dispatch: ClassVar[dict[int, Callable[[Any], None]]] = {
@@ -142,6 +158,12 @@ class _Unpickler(pickle._Unpickler):
         pickle.NEWOBJ_EX[0]: partial(_new_object, has_keywords=True),
         pickle.BUILD[0]: _build,
         pickle.FRAME[0]: _skip_frame_length,
+        pickle.LONG4[0]: _long_integer,
+        pickle.SETITEM[0]: partial(_with_keys, opcode=pickle.SETITEM, keys=slice(-2, -1)),
+        pickle.SETITEMS[0]: partial(_with_keys, opcode=pickle.SETITEMS, keys=slice(0, None, 2)),
+        pickle.DICT[0]: partial(_with_keys, opcode=pickle.DICT, keys=slice(0, None, 2)),
+        pickle.ADDITEMS[0]: partial(_with_keys, opcode=pickle.ADDITEMS, keys=slice(None)),
+        pickle.FROZENSET[0]: partial(_with_keys, opcode=pickle.FROZENSET, keys=slice(None)),
         pickle.BINUNICODE[0]: partial(_text, length_size=4),
         pickle.BINUNICODE8[0]: partial(_text, length_size=8),
         pickle.BINBYTES[0]: partial(_bytes, length_size=4),
