@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 import tenfold
 
+from . import specialists
 from .contest import Call, Case, Contest
 
 Ids = NDArray[np.integer[Any]]
@@ -70,12 +71,15 @@ class Indices(_OnIds):
             ordered, positions = torch.from_numpy(ids).sort(stable=True)
             return ordered.unique_consecutive(return_counts=True), positions.int()  # type: ignore[no-untyped-call]
 
+        want = by_numpy()
+
         def is_right(got: Any) -> bool:
             values, (length,), counts, positions = got
-            return _all_equal((values[:length], counts[:length], positions), by_numpy())
+            return _all_equal((values[:length], counts[:length], positions), want)
 
         ours = partial(tenfold.get_unique_indices, ids, self.rows, True, True)
-        return Contest(ours, {"numpy": by_numpy, "torch": by_torch}, is_right, traffic=None)
+        contest = Contest(ours, {"numpy": by_numpy, "torch": by_torch}, is_right, traffic=None)
+        return specialists.joined_by(specialists.fbgemm_unique_indices(ids, self.rows), contest)
 
 
 def _unique_contest(x: Ids, inverse: bool, axis: int | None = None) -> Contest:
@@ -84,7 +88,7 @@ def _unique_contest(x: Ids, inverse: bool, axis: int | None = None) -> Contest:
     return Contest(
         tenfold=partial(tenfold.unique, x, False, inverse, True, axis),
         peers={"numpy": by_numpy, "torch": by_torch},
-        is_right=lambda got: _all_equal(got, by_numpy()),
+        is_right=partial(_all_equal, by_numpy()),
         traffic=None,
     )
 
@@ -100,7 +104,36 @@ class Elements(_OnIds):
         return self.describe("unique+inverse" if self.inverse else "unique")
 
     def prepare(self) -> Contest:
-        return _unique_contest(self.ids(), self.inverse)
+        ids = self.ids()
+
+        def by_pandas(factorize: Any) -> Any:
+            codes, values = factorize(ids, sort=True)
+            counts = np.bincount(codes)
+            return (values, codes, counts) if self.inverse else (values, counts)
+
+        contest = _unique_contest(ids, self.inverse)
+        return specialists.joined_by(specialists.with_factorize(by_pandas), contest)
+
+
+class FirstSeen(_OnIds):
+    """unique with its inverse, in the order of first occurrence: just what factorize does."""
+
+    @property
+    def call(self) -> str:
+        return self.describe("unique+inverse, first seen")
+
+    def prepare(self) -> Contest:
+        ids = self.ids()
+
+        def by_numpy() -> Any:
+            values, first, inverse = np.unique(ids, True, True)
+            order = np.argsort(first)
+            return values[order], np.argsort(order)[inverse]
+
+        ours = partial(tenfold.unique, ids, return_inverse=True, order="first")
+        contest = Contest(ours, {"numpy": by_numpy}, partial(_all_equal, by_numpy()), traffic=None)
+        by_pandas = specialists.with_factorize(lambda factorize: factorize(ids)[::-1])
+        return specialists.joined_by(by_pandas, contest)
 
 
 @dataclass(frozen=True)
@@ -128,6 +161,7 @@ ID_CASES: list[Case] = [
     Elements("histogram", 3_000_000, 700_000, None, "int32", inverse=False),
     Indices("large batch", 6_000_000, 20_000_000, 1.15, "int32"),
     Elements("large batch", 6_000_000, 128_256, 1.15, "int64"),
+    FirstSeen("hashed ids", 3_000_000, 2**63, 1.15, "int64"),
 ]
 ROW_CASES: list[Case] = [Rows("voxels", 100)]
 
