@@ -24,7 +24,7 @@ test: build-dev
 	$(BIN)/lit --succinct --verbose tests/mlir
 	$(BIN)/pytest --quiet --numprocesses 2 $(PYTEST_ARGS)
 
-bench: build-dev
+bench: build-dev .venv/.bench
 	$(BIN)/python -m bench $(BENCH_ARGS)
 
 lint: build-dev
@@ -60,6 +60,10 @@ build-dev: .venv/.dev
 
 .venv/.dev: .venv/.base
 	$(BIN)/pip install --quiet --group dev
+	@touch $@
+
+.venv/.bench: .venv/.dev
+	$(BIN)/pip install --quiet --group bench
 	@touch $@
 
 clean:

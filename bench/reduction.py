@@ -7,6 +7,7 @@ import numpy as np
 
 import tenfold
 
+from . import specialists
 from .contest import Contest
 from .inputs import DTYPES, Permuted, Sliced, describe_call, random_array, traffic
 from .peers import Axis, peer_calls
@@ -31,12 +32,14 @@ class Reduction:
     def prepare(self) -> Contest:
         stored = random_array(self.dtype, self.shape)
         x = self.view(stored) if self.view else stored
-        return Contest(
+        contest = Contest(
             tenfold=partial(getattr(tenfold, self.op), x, self.axis),
             peers=peer_calls(self.op, x, self.axis),
             is_right=partial(is_right, self.op, x, self.axis),
             traffic=traffic(stored, x) if stored.nbytes > _CACHED_BYTES else None,
         )
+        others = specialists.for_reduction(self.op, stored, self.view, self.axis)
+        return specialists.joined_by(others, contest)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import torch
 
 import tenfold
 
+from . import specialists
 from .contest import Call, Contest
 from .inputs import as_torch, describe, random_array, traffic, with_nans
 from .peers import numpy_is_slow
@@ -39,13 +40,14 @@ class Pooling:
         }
         if not numpy_is_slow(x):
             peers["numpy matmul"] = lambda: (mask.mT.astype(x.dtype) @ x)[:, 0] / mask.sum(1)
-        return Contest(
+        contest = Contest(
             tenfold=partial(tenfold.mean, x, 1, where=mask),
             peers=peers,
             is_right=partial(is_right_skipping, "mean", x, 1, mask),
             traffic=traffic(x, x)[: lengths.sum() * x.strides[1]],  # padding need not be read
             baseline=partial(tenfold.mean, x, 1),
         )
+        return specialists.joined_by(specialists.for_mask("mean", x, 1, mask), contest)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class MaskedSum:
         x, axis = random_array("f32", self.shape), self.axis
         mask = np.random.default_rng(11).integers(2, size=self.shape, dtype=bool)
         t, m = as_torch(x), as_torch(mask)
-        return Contest(
+        contest = Contest(
             tenfold=partial(tenfold.sum, x, axis, where=mask),
             peers={
                 "torch mul.sum": lambda: (t * m).sum(axis),
@@ -75,6 +77,7 @@ class MaskedSum:
             is_right=partial(is_right_skipping, "sum", x, axis, mask),
             traffic=np.ones(x.nbytes + mask.nbytes, np.uint8),
         )
+        return specialists.joined_by(specialists.for_mask("sum", x, axis, mask), contest)
 
 
 @dataclass(frozen=True)
@@ -102,9 +105,10 @@ class OmittingNans:
                 "numpy fmax": lambda: np.fmax.reduce(x, axis),
             },
         }
-        return Contest(
+        contest = Contest(
             tenfold=partial(getattr(tenfold, self.op), x, axis, nan_policy="omit"),
             peers=peers[self.op],
             is_right=partial(is_right_skipping, self.op, x, axis, ~np.isnan(x)),
             traffic=traffic(x, x),
         )
+        return specialists.joined_by(specialists.for_omitting_nans(self.op, x, axis), contest)

@@ -10,6 +10,7 @@ import torch
 
 import tenfold
 
+from . import specialists
 from .contest import Call, Contest
 from .inputs import Values, as_torch, describe_call, random_array, traffic
 from .peers import numpy_is_slow, sum_of_squares
@@ -37,12 +38,13 @@ class Summary:
         }
         if not numpy_is_slow(x):
             peers["numpy, composed"] = partial(_composed, np, sum_of_squares, flat, axis)
-        return Contest(
+        contest = Contest(
             tenfold=partial(tenfold.stats, x, self.axis),
             peers=peers,
             is_right=partial(is_right_stats, flat, axis),
             traffic=traffic(x, x),
         )
+        return specialists.joined_by(specialists.for_stats(flat, axis), contest)
 
 
 def _composed(xp: Any, squares: Callable[[Any, int], Any], x: Any, axis: int) -> tenfold.Stats:
