@@ -157,6 +157,7 @@ DAMAGED = {
     "negative offset": (one_tensor(data_offsets=[-8, 0]), "bad data_offsets"),
     "gap": (one_tensor(shape=[1], data_offsets=[4, 8]), "gap"),
     "overlap": (framed({"a": entry(), "b": entry()}, bytes(8)), "overlap"),
+    "text before an index": (b'```json\n{"weight_map": {}}', "not a safetensors file"),
     "config": (b'{"hidden_size": 8}', "weight_map"),
 }
 

@@ -48,6 +48,7 @@ def identify(data: Bytes) -> Format:
         return Format.SHARD_INDEX
     if start.startswith(_PICKLE_PROTOCOLS):
         return Format.PICKLE
-    if start[8:].lstrip().startswith(b"{") or not any(start[4:8]):
+    is_text = "\0" not in text and "\N{REPLACEMENT CHARACTER}" not in text
+    if (not is_text and start[8:].lstrip().startswith(b"{")) or not any(start[4:8]):
         return Format.SAFETENSORS  # probably damaged: its reader can say how
     raise FormatError("not a safetensors file, a shard index, or a NumPy, torch or GGUF file")

@@ -23,6 +23,7 @@ _RENAMED_MODULES = {
     "torch.tensor": "torch._tensor",
 }
 _MAX_COPIED_BYTES = 512
+_STANDARD_OPCODES: dict[int, Callable[[Any], None]] = pickle._Unpickler.dispatch
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,12 +149,12 @@ class _Unpickler(pickle._Unpickler):
         """For an opcode that hashes these items of the stack, which starts at the last mark."""
         if not all(is_modest(key) for key in self.stack[keys] if type(key) is tuple):
             raise FormatError("its pickle has a key that is too large or nested too deeply")
-        pickle._Unpickler.dispatch[opcode[0]](self)
+        _STANDARD_OPCODES[opcode[0]](self)
 
     _text = partial(_string, is_text=True, errors="surrogatepass")
     _bytes = partial(_string, is_text=False, errors=None)
     dispatch: ClassVar[dict[int, Callable[[Any], None]]] = {
-        **pickle._Unpickler.dispatch,
+        **_STANDARD_OPCODES,
         pickle.NEWOBJ[0]: partial(_new_object, has_keywords=False),
         pickle.NEWOBJ_EX[0]: partial(_new_object, has_keywords=True),
         pickle.BUILD[0]: _build,
