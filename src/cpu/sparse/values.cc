@@ -64,6 +64,8 @@ template <DType kWide>
 void multiply_tile(std::byte* __restrict a, const std::byte* __restrict b, int64_t count) {
   for (int64_t at = 0; at < count * size_of(kWide); at += size_of(kWide)) {
     store_stored<kWide>(a + at, times(load_stored<kWide>(a + at), load_stored<kWide>(b + at)));
+    // Where the target has FMA, GCC's loop vectoriser fuses complex products against its options.
+    if constexpr (kWide == DType::kComplex128) asm volatile("" ::: "memory");
   }
 }
 
