@@ -71,6 +71,18 @@ struct ComplexVariance : ByPart<Variance<double>> {
     return magnitude_of(Array<double, 2>{Variance::finish(field, real(state), tally),
                                          Variance::finish(field, imaginary(state), tally)});
   }
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kKept> field, const State<Real>& state,
+                                Tally tally) const {
+    return Variance::finish(field, real(state), tally);
+  }
+  template <Field kField>
+  requires(kIsMoment<kField>) TENFOLD_INLINE Array<double, 2> finish(FieldTag<kField> field,
+                                                                     const State<Real>& state,
+                                                                     Tally tally)
+  const {
+    return {Variance::finish(field, real(state), tally),
+            Variance::finish(field, imaginary(state), tally)};
+  }
 };
 
 // Merges a state per element in adjacent pairs.
@@ -153,6 +165,13 @@ struct ComplexProduct {
   TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kValue>, const State<Real>& state,
                                          Tally) const {
     return {times_power(state[0], state[2]).value, times_power(state[1], state[2]).value};
+  }
+  TENFOLD_INLINE Array<double, 2> finish(FieldTag<Field::kSignificand>, const State<Real>& state,
+                                         Tally) const {
+    return {state[0].value, state[1].value};
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kExponent>, const State<Real>& state, Tally) const {
+    return state[2].value;
   }
 
   bool skips_zeros;

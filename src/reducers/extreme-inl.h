@@ -145,6 +145,10 @@ struct Range : ExtremeBase<T, 2> {
     const auto magnitude = greater(bits_as<U>(absolute(keys[0])), bits_as<U>(absolute(keys[1])));
     return bias == 0 ? bits_as<T>(magnitude).value : end(1, keys, tally);
   }
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kKept>, const Keys&, Tally tally) const
+      requires(kFloat) {
+    return static_cast<int64_t>(tally.kept);
+  }
 
   TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAny>, const Keys& keys, Tally) const
       requires(!kFloat) {

@@ -7,6 +7,9 @@ namespace tenfold::TENFOLD_TARGET {
 
 enum MomentPlane : uint8_t { kFinite, kPivot, kLinear, kSquared, kUnit };
 
+template <Field kField>
+inline constexpr bool kIsMoment = (kField >= Field::kUnit) && (kField <= Field::kSquares);
+
 template <class V>
 TENFOLD_INLINE auto is_finite(V x) {
   return absolute(x) < V::splat(kInfinity);
@@ -219,6 +222,15 @@ struct Moments {
     return x;
   }
 
+  template <Field kField>
+  TENFOLD_INLINE static double moment(const Sums<Real>& sums) {
+    if constexpr (kField == Field::kCentre) return sums[kPivot].value;
+    if constexpr (kField == Field::kDeviations) return sums[kLinear].value;
+    if constexpr (kField == Field::kSquares) return sums[kSquared].value;
+    if constexpr (kScales) return sums[kUnit].value;
+    return 1;
+  }
+
   // In units squared. NaN unless there are more than `correction` elements, and at least one.
   TENFOLD_INLINE static Real variance_of(const Sums<Real>& sums, double correction) {
     const Real deviations = sums[kSquared] - sums[kLinear] * (sums[kLinear] / sums[kFinite]);
@@ -281,6 +293,15 @@ struct Variance : Moments<T> {
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kStd>, const State<Real>& sums, Tally tally) const {
     return this->unscaled(root(checked_variance(sums, tally)), sums).value;
+  }
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kKept>, const State<Real>&, Tally tally) const {
+    return static_cast<int64_t>(tally.kept);
+  }
+  template <Field kField>
+  requires(kIsMoment<kField>) TENFOLD_INLINE
+      double finish(FieldTag<kField>, const State<Real>& sums, Tally tally) const {
+    if (kField == Field::kSquares && sums[kFinite].value != tally.kept) return kNaN;
+    return this->template moment<kField>(sums);
   }
 
   double correction;

@@ -164,6 +164,13 @@ struct Product {
   TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
     return times_power(state[0], state[1]).value;
   }
+  TENFOLD_INLINE double finish(FieldTag<Field::kSignificand>, const State<Real>& state,
+                               Tally) const {
+    return state[0].value;
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kExponent>, const State<Real>& state, Tally) const {
+    return state[1].value;
+  }
 
   bool skips_zeros;
 };

@@ -278,6 +278,14 @@ struct Statistics : Moments<T> {
     const Real shift = pivot * (state[kLinear] + state[kLinear] + state[kFinite] * pivot);
     return Base::unscaled(root(state[kSquared] + shift), sums_in(state)).value;
   }
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kKept>, const State<Real>& state, Tally) const {
+    return static_cast<int64_t>(state[kFinite].value);
+  }
+  template <Field kField>
+  requires(kIsMoment<kField>) TENFOLD_INLINE
+      double finish(FieldTag<kField>, const State<Real>& state, Tally) const {
+    return Base::template moment<kField>(sums_in(state));
+  }
 
   int64_t length;
 };

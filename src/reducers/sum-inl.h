@@ -102,6 +102,14 @@ struct Sum32 : SumBase<float, 1> {
   TENFOLD_INLINE double finish(FieldTag<Field::kNorm2>, const State<Real>& state, Tally) const {
     return root(state[0]).value;
   }
+  TENFOLD_INLINE double finish(FieldTag<Field::kSignificand>, const State<Real>& state,
+                               Tally tally) const requires(kSquares) {
+    return finish(FieldTag<Field::kNorm2>{}, state, tally);
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kUnit>, const State<Real>&, Tally) const
+      requires(kSquares) {
+    return 1;
+  }
 };
 
 // For float64 sums. Huge leaves are scaled down and go to a total of their own.
@@ -188,6 +196,19 @@ struct Norm64 : SumBase<double, 3> {
     const Real minor = select(only_tiny, Real{0}, select(no_huge, tiny, ordinary));
     const Real unscale = select(only_tiny, down, select(no_huge, Real{1}, Real{kScale}));
     return (root(major + minor * down * down) * unscale).value;
+  }
+  // The norm as it would be if the greatest class in use were the ordinary one.
+  TENFOLD_INLINE double finish(FieldTag<Field::kSignificand>, const State<Real>& state,
+                               Tally tally) const {
+    const auto [ordinary, huge, tiny] = state.items;
+    const Real zero{0};
+    const State<Real> up = select_each(ordinary == zero, {tiny, zero, zero}, state);
+    return finish(FieldTag<Field::kNorm2>{}, select_each(huge == zero, up, {huge, zero, ordinary}),
+                  tally);
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kUnit>, const State<Real>& state, Tally) const {
+    const auto [ordinary, huge, tiny] = state.items;
+    return huge.value != 0 ? 1 / kScale : ordinary.value != 0 ? 1 : kScale;
   }
 };
 
