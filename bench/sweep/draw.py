@@ -76,7 +76,7 @@ class Draw:
 
     def _values(self, normal: NDArray[Any]) -> NDArray[Any]:
         if self.op == "prod" and DTYPES[self.dtype].kind not in "biu":
-            return np.sign(normal)  # a product that soon vanishes would time subnormals
+            return np.asarray(np.sign(normal))  # a vanishing product would time subnormals
         if self.op in ("any", "all") and self.decided_late:
             return np.full_like(normal, self.op == "all")
         return np.where(normal.real > 0, normal, 0) if self.op in _COUNTS else normal

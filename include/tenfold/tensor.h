@@ -28,6 +28,10 @@ class Buffer {
   std::unique_ptr<std::byte, Release> data_{nullptr, {nullptr, 0}};
 };
 
+// From this size on, malloc hands freed memory back to the system, which must zero it for the next
+// call. So tenfold keeps some such results' memory, unless the context has an allocator.
+inline constexpr size_t kLargeResultBytes = size_t{30} << 20;
+
 // A row-major tensor.
 class Tensor {
  public:

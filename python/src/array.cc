@@ -6,6 +6,15 @@
 #include "numpy.h"
 
 namespace tenfold::python {
+namespace {
+
+bool is_large(DType dtype, const Dims& shape) {
+  size_t bytes = size_of(dtype);
+  for (const int64_t size : shape) bytes *= size;
+  return bytes >= kLargeResultBytes;
+}
+
+}  // namespace
 
 nb::object array_rule(const char* name) {
   static const nb::handle rules = nb::module_::import_("tenfold._arrays").release();
@@ -45,8 +54,8 @@ void Result::allocate(const Array& like, DType dtype, const Dims& shape, Mutable
   if (like.stream.is_valid()) {
     array_ = new_device_array(like, dtype, shape, &data);
     view.device = like.device;
-  } else if (like.is_torch || like.from_dlpack.is_valid()) {
-    tensor_ = std::make_unique<Tensor>(dtype, shape);
+  } else if (like.is_torch || like.from_dlpack.is_valid() || is_large(dtype, shape)) {
+    tensor_ = std::make_unique<Tensor>(dtype, shape, Device{}, Context{});
     data = tensor_->data();
   } else if (!shape.empty()) {
     data = nullptr;

@@ -1,5 +1,7 @@
 // The members of Tensor that need a back end.
+#include "core/huge_pages.h"
 #include "core/layout.h"
+#include "cpu/page_cache.h"
 #include "gpu/queue.h"
 #include "tenfold/tensor.h"
 
@@ -9,11 +11,14 @@ Tensor::Tensor(DType dtype, const Dims& shape, Device device, const Context& con
     : dtype_(dtype), shape_(shape), size_(element_count(shape, "shape")), device_(device) {
   check_dtype(dtype, "dtype");
   std::pmr::memory_resource* allocator = context.allocator;
-  if (device.type != DeviceType::kCpu) {
+  const auto bytes = static_cast<size_t>(size_ * size_of(dtype));
+  if (device.type == DeviceType::kCpu) {
+    if (bytes >= kLargeResultBytes && uses_the_heap(allocator)) allocator = cpu::page_cache();
+  } else {
     queue_ = gpu::open_queue(device, context);
     if (allocator == nullptr) allocator = queue_.get();
   }
-  buffer_ = Buffer(static_cast<size_t>(size_ * size_of(dtype)), allocator);
+  buffer_ = Buffer(bytes, allocator);
 }
 
 Tensor Tensor::to_host() const {

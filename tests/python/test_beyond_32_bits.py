@@ -67,6 +67,11 @@ def test_reductions(op):
     assert getattr(tenfold, op)(overlapping(*values)) == want
 
 
+def test_exact_mean():
+    got = tenfold.mean(overlapping("f4", 2**60, 1, -(2**60)), dtype="f8", exact=True)
+    assert got == (N - 2) / N
+
+
 def test_stats():
     got = tenfold.stats(overlapping("f4", 4, 0, np.inf))
     mean = 4 / LAST

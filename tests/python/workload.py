@@ -34,6 +34,7 @@ def workload(x, ids):
         "sum, transposed": partial(tenfold.sum, x.T),
         "sum, widened": partial(tenfold.sum, x, 1, dtype="float64"),
         "sum, of no axes": partial(tenfold.sum, x, ()),
+        "sum, exact": partial(tenfold.sum, x, 0, exact=True),
         "mean, masked": partial(tenfold.mean, x, 1, where=ids.reshape(x.shape) % 2 == 0),
         "max, without NaNs": partial(tenfold.max, x, 1, nan_policy="omit"),
         "reduce": partial(tenfold.reduce, x, "NORM2", out_shape=(len(x), 1)),

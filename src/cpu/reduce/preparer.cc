@@ -18,18 +18,22 @@ namespace {
 
 // These are plain loops, which the compiler vectorises. The values are aligned, being in scratch.
 
+template <class T>
+TENFOLD_INLINE bool is_nan(T bits, uint64_t top) {
+  return static_cast<T>(bits & std::numeric_limits<T>::max()) > static_cast<T>(top);
+}
+
 // Stops keeping the NaNs, and says whether it had kept any.
 template <class T, int kParts>
 bool drop_nans(const std::byte* __restrict values, uint8_t* __restrict keep, int64_t count,
                uint64_t top) {
-  constexpr auto kMagnitude = std::numeric_limits<T>::max();
   uint8_t found = 0;
   for (int64_t i = 0; i < count; ++i) {
     uint8_t nan = 0;
     for (int part = 0; part < kParts; ++part) {
       T bits;
       std::memcpy(&bits, values + (i * kParts + part) * sizeof(T), sizeof(T));
-      nan |= static_cast<T>(bits & kMagnitude) > static_cast<T>(top) ? 0xFF : 0;
+      nan |= is_nan(bits, top) ? 0xFF : 0;
     }
     found |= keep[i] & nan;
     keep[i] &= ~nan;
@@ -52,6 +56,26 @@ void replace_skipped(std::byte* __restrict values, const uint8_t* __restrict kee
       std::memcpy(at, &bits, sizeof(T));
     }
   }
+}
+
+// Both of those at once, for real elements with no mask and no conversion.
+template <class T>
+void replace_nans(std::byte* __restrict values, uint8_t* __restrict keep, int64_t count,
+                  uint64_t top, const std::byte* filler) {
+  T fill;
+  std::memcpy(&fill, filler, sizeof(T));
+  for (int64_t i = 0; i < count; ++i) {
+    T bits;
+    std::memcpy(&bits, values + i * sizeof(T), sizeof(T));
+    const T kept = is_nan(bits, top) ? T{0} : T{-1};
+    keep[i] = static_cast<uint8_t>(kept);
+    bits = static_cast<T>((bits & kept) | (fill & ~kept));
+    std::memcpy(values + i * sizeof(T), &bits, sizeof(T));
+  }
+}
+
+cpu::Preparer::ReplaceNans nan_replacer(DType dtype) {
+  return with_width(size_of(dtype), []<class T>(T /*width*/) { return &replace_nans<T>; });
 }
 
 cpu::Preparer::FindNans nan_finder(DType dtype) {
@@ -85,11 +109,15 @@ cpu::Preparer::Preparer(const Recipe& recipe, Isa isa, std::atomic<bool>& refuse
   if (recipe.skips()) {
     replace_ = TENFOLD_FOR_ISA(isa, replacer)(recipe.source);
     filler_ = skipped_bytes(recipe);
+    if (!recipe.masked && !recipe.converts() && kind_of(recipe.input) == Kind::kFloat) {
+      replace_nans_ = TENFOLD_FOR_ISA(isa, nan_replacer)(recipe.input);
+    }
   }
 }
 
 void cpu::Preparer::operator()(std::byte* to, const std::byte* gathered, uint8_t* keep,
                                int64_t count) const {
+  if (replace_nans_ != nullptr) return replace_nans_(to, keep, count, top_, filler_.data());
   if (find_nans_ != nullptr) {
     if (!recipe_.masked) std::memset(keep, 1, static_cast<size_t>(count));
     if (find_nans_(gathered, keep, count, top_) && recipe_.nan_policy == NanPolicy::kRaise) {

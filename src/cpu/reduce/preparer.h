@@ -23,6 +23,8 @@ class Preparer {
   using FindNans = bool (*)(const std::byte* values, uint8_t* keep, int64_t count, uint64_t top);
   using Replace = void (*)(std::byte* values, const uint8_t* keep, int64_t count,
                            const std::byte* filler);
+  using ReplaceNans = void (*)(std::byte* values, uint8_t* keep, int64_t count, uint64_t top,
+                               const std::byte* filler);
 
  private:
   const Recipe& recipe_;
@@ -30,6 +32,7 @@ class Preparer {
   std::atomic<bool>& refused_;
   FindNans find_nans_ = nullptr;
   Replace replace_ = nullptr;
+  ReplaceNans replace_nans_ = nullptr;
   uint64_t top_ = 0;
   std::array<std::byte, 16> filler_;
 };
