@@ -56,6 +56,11 @@ bool is_given(nb::handle argument) { return argument.is_valid() && !argument.is_
 
 }  // namespace
 
+nb::object new_results(const OpInfo& op, const Array& x, const Options& options) {
+  return op.results.size() == 1 ? into_new_arrays<1>(op, x, options)
+                                : into_new_arrays<kMaxResults>(op, x, options);
+}
+
 nb::object call(const OpInfo& op, const Arguments& arguments) {
   Options options;
   Dims out_shape;
@@ -80,8 +85,7 @@ nb::object call(const OpInfo& op, const Arguments& arguments) {
     options.where = mask.view();
   }
   nb::object results = is_given(arguments[kOut]) ? into_out(op, x, options, arguments[kOut])
-                       : op.results.size() == 1  ? into_new_arrays<1>(op, x, options)
-                                                 : into_new_arrays<kMaxResults>(op, x, options);
+                                                 : new_results(op, x, options);
   if (x.stream.is_valid()) {
     note_queued(x, nb::make_tuple(x.owner, options.where ? mask.owner : nb::none(), results));
   }

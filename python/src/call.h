@@ -26,4 +26,7 @@ using Arguments = std::array<nb::handle, kParameters>;
 // Several results come as a tuple.
 nb::object call(const OpInfo& op, const Arguments& arguments);
 
+// The rest of a call that has no `out`, once its arguments have been read.
+nb::object new_results(const OpInfo& op, const Array& x, const Options& options);
+
 }  // namespace tenfold::python

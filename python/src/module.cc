@@ -10,6 +10,7 @@
 #include "numpy.h"
 #include "sparse.h"
 #include "table.h"
+#include "torch_shortcut.h"
 #include "unique.h"
 
 namespace tenfold::python {
@@ -35,6 +36,7 @@ void define(nb::module_& module) {
   add_devices(module);
   add_mlir(module);
   add_table(module);
+  add_torch_shortcut(module);
   nb::list names;
   for (const DTypeInfo& entry : kDTypes) names.append(entry.name);
   module.attr("dtype_names") = nb::tuple(names);

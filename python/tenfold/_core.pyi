@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
@@ -121,3 +121,13 @@ def require_back_end(device_type: int, name: str, /) -> None: ...
 def result_dtype_names(op: int, x: Any, dtype: Any, /) -> list[str]: ...
 def active_isa() -> str: ...
 def register_torch(torch: ModuleType, /) -> None: ...
+def torch_shortcut(
+    kernel: Callable[..., Any],
+    op: int,
+    dtypes: Iterable[Any],
+    unusual_keys: int,
+    above_autograd: bool,
+    is_profiling: Callable[[], bool],
+    /,
+) -> Callable[..., Any]: ...
+def watch_torch_shortcuts(names: list[str] | None, /) -> None: ...
