@@ -12,15 +12,30 @@ from torch.testing import assert_close
 from torch.utils.checkpoint import checkpoint
 
 import tenfold
+from tenfold import _core
 from tenfold.torch import _library, accelerate
 
 INF = math.inf
 
+needs_shortcuts = pytest.mark.skipif(
+    not hasattr(torch.Tensor, "__dlpack_c_exchange_api__"), reason="torch lacks DLPack's C table"
+)
+
 
 @pytest.fixture
-def calls(monkeypatch):
-    """The names of the operations that tenfold's kernel has computed."""
+def shortcuts():
+    """The names of the operations that tenfold has computed without running Python code."""
+    tenfold.sum(torch.ones(1))  # the first tensor introduces torch to the extension
     names = []
+    _core.watch_torch_shortcuts(names)
+    yield names
+    _core.watch_torch_shortcuts(None)
+
+
+@pytest.fixture
+def calls(shortcuts):
+    """The names of the operations that tenfold has computed, by any way."""
+    names = shortcuts
 
     def watched(op, reduce):
         def watching(*arguments, **options):
@@ -219,6 +234,51 @@ def test_a_row_has_tenfolds_bits_in_any_batch_and_mode():
             for batch in (x, x[:1], torch.nn.Parameter(x[:9]), x.T.contiguous().T):
                 assert torch.equal(batch.mean(1), want[: len(batch)])
             assert torch.equal(torch.vmap(torch.mean)(x), want)
+
+
+@needs_shortcuts
+def test_shortcuts_have_the_bits_of_the_python_routes(shortcuts):
+    def results(x):
+        with accelerate():
+            return [outcome(call, x) for _, call in ROUTED]
+
+    for dtype in ("bool", "uint8", "int32", "bfloat16", "float32", "float64"):
+        x = (randn(3, 70, 50) * 3).to(getattr(torch, dtype)).permute(2, 0, 1)[1:, :, ::2]
+        with torch.autograd.profiler.profile():  # only the Python routes show in a profile
+            wanted = results(x)
+        assert shortcuts == []
+        for (*got_kind, got), (*want_kind, want) in zip(results(x), wanted, strict=True):
+            assert got_kind == want_kind
+            assert_close(got, want, rtol=0, atol=0, equal_nan=True, check_stride=True)
+        assert {"max", "max_with_index", "count_nonzero"} <= set(shortcuts)
+        shortcuts.clear()
+
+
+@needs_shortcuts
+def test_only_plain_calls_take_a_shortcut(shortcuts):
+    class Tagged(torch.Tensor):
+        pass
+
+    x = randn(3, 4)
+    for plain in (x, x.T, x[1:].expand(2, 2, 4), torch.nn.Parameter(x)):
+        for mode in (torch.enable_grad, torch.no_grad, torch.inference_mode):
+            with mode():
+                assert_same_outcome(lambda x: (x.mean(-1, True), x.sum()), plain)
+            assert shortcuts == ["mean", "sum"]
+            shortcuts.clear()
+    for other in (
+        x.as_subclass(Tagged),
+        x.to_sparse(),
+        x.to_mkldnn() if torch.backends.mkldnn.is_available() else x[:0],
+        torch.complex(x, x).conj(),
+        torch.complex(x, x).conj().imag,  # negated lazily
+        torch._efficientzerotensor(3, 4),
+        x[:0],
+        x.byte(),  # tenfold's own sum would be unsigned
+    ):
+        assert_same_outcome(lambda x: x.sum(1), other)
+    assert_same_outcome(lambda x: x.sum(1, dtype=torch.float64), x)
+    assert shortcuts == []
 
 
 def test_it_nests_survives_an_error_and_keeps_to_its_thread(calls):

@@ -18,6 +18,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from tenfold import _core
 from tenfold.torch._autograd import may_record
 from tenfold.torch._keys import (
     LOWER_KEY,
@@ -26,9 +27,10 @@ from tenfold.torch._keys import (
     UNUSUAL_KEYS,
     UPPER_KEY,
     UPPER_KEY_NAME,
+    is_profiling,
 )
-from tenfold.torch._operations import never_traced
-from tenfold.torch._routes import ROUTES, Route
+from tenfold.torch._operations import follows_numpy, never_traced
+from tenfold.torch._routes import ROUTES, Direct, Route
 
 
 @contextmanager
@@ -44,6 +46,18 @@ def accelerate() -> Iterator[None]:
 def _kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
     if outs := [argument.name for argument in overload._schema.arguments if argument.is_out]:
         route = partial(_into_outs, route, outs)
+    kernel = _python_kernel(overload, route, key)
+    if not isinstance(route, Direct):
+        return kernel
+    # Between a model's layers the caches are cold, and Python code costs more than the reduction.
+    op, unusual_keys = route.op, UNUSUAL_KEYS % 2**64
+    dtypes = [each for each in route.dtypes if follows_numpy(op, each)]
+    return _core.torch_shortcut(
+        kernel, op.number, dtypes, unusual_keys, key is UPPER_KEY, is_profiling
+    )
+
+
+def _python_kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
     if key is LOWER_KEY:
         route = partial(_under_autograd, route)
 

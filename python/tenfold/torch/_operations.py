@@ -132,6 +132,11 @@ def result_dtypes(op: Operation, x: torch.dtype, dtype: torch.dtype | None) -> l
     return _core_dtypes(op, x, _dtype_to_request(op, x, dtype, torch.get_default_dtype()))
 
 
+def follows_numpy(op: Operation, x: torch.dtype) -> bool:
+    """Whether tenfold's plain function gives torch's result types without being asked to."""
+    return _dtype_to_request(op, x, None, torch.get_default_dtype()) is None
+
+
 def _means_all(op: Operation, dim: Dim) -> bool:
     return dim is None or (not op.is_logical and isinstance(dim, (list, tuple)) and not dim)
 

@@ -7,6 +7,7 @@ size of a dimension that is kept, so a row's result does not depend on its batch
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from torch import Tensor
 
 from tenfold.torch._keys import is_profiling
 from tenfold.torch._library import OVERLOADS
-from tenfold.torch._operations import OPERATIONS, Dim, compute, listed_dims
+from tenfold.torch._operations import OPERATIONS, Dim, Operation, compute, listed_dims
 
 Route = Callable[..., Any]
 
@@ -26,20 +27,26 @@ _ORDERED = _NUMBERS | {torch.bool}
 _ALL = _ORDERED | _INEXACT
 
 
-def _to(name: str, dtypes: frozenset[torch.dtype]) -> Route:
-    op = OPERATIONS[name]
+@dataclass(frozen=True, slots=True)
+class Direct:
+    """The route of an op that takes tenfold's own arguments."""
 
-    def route(x: Tensor, dim: Dim = None, keepdim: bool = False, **options: Any) -> Any:
-        if x.dtype not in dtypes or not x.numel():
+    op: Operation
+    dtypes: frozenset[torch.dtype]
+
+    def __call__(self, x: Tensor, dim: Dim = None, keepdim: bool = False, **options: Any) -> Any:
+        if x.dtype not in self.dtypes or not x.numel():
             return None
         # torch converts the input to `dtype` first, which only matters if that loses something.
         if (dtype := options.get("dtype")) is not None and not _holds(dtype, x.dtype):
             return None
         if is_profiling():
-            return OVERLOADS[name](x, dim, keepdim, **options)
-        return compute(op, x, dim, keepdim, **options)
+            return OVERLOADS[self.op.name](x, dim, keepdim, **options)
+        return compute(self.op, x, dim, keepdim, **options)
 
-    return route
+
+def _to(name: str, dtypes: frozenset[torch.dtype]) -> Route:
+    return Direct(OPERATIONS[name], dtypes)
 
 
 def _holds(wide: torch.dtype, narrow: torch.dtype) -> bool:
