@@ -11,6 +11,7 @@
 #include "cpu/reduce/unproved.h"
 #include "gpu/reduce.h"
 #include "gpu/unproved.h"
+#include "ops/fields.h"
 #include "ops/repeats.h"
 #include "ops/results.h"
 #include "ops/skipping.h"
@@ -81,6 +82,25 @@ class Call {
     return Results{std::move(results[kIndex])...};
   }
 
+  std::vector<Tensor> run_for(std::span<const Wanted> wanted) const {
+    const size_t own = op_.results.size();
+    std::array<MutableView, kMaxResults> views;
+    for (size_t i = 0; i < own; ++i) views[i].dtype = dtype(i);
+    Recipe recipe = make_recipe(op_.op, x_.dtype, std::span(views).first(own), length_, options_);
+    recipe.result_count = wanted.size();
+    std::vector<Tensor> results;
+    results.reserve(wanted.size());  // the views point into them
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      const auto [field, type] = wanted[i];
+      Recipe::Result& result = recipe.result_list[i];
+      if (i >= own || field != op_.results[i].field) result = {field, type, type};
+      result.dtype = type;
+      views[i] = results.emplace_back(type, shape_, x_.device, context_);
+    }
+    run(recipe, std::span(views).first(wanted.size()));
+    return results;
+  }
+
  private:
   DType dtype(size_t result) const { return result_dtype(op_.op, x_.dtype, options_, result); }
   Tensor allocate(size_t result) const { return {dtype(result), shape_, x_.device, context_}; }
@@ -133,7 +153,10 @@ class Call {
         try_without_repeats(outs)) {
       return;
     }
-    const Recipe recipe = make_recipe(op_.op, x_.dtype, outs, length_, options_);
+    run(make_recipe(op_.op, x_.dtype, outs, length_, options_), outs);
+  }
+
+  void run(const Recipe& recipe, std::span<const MutableView> outs) const {
     if (x_.count == 0) {
       for (size_t i = 0; i < outs.size(); ++i) {
         fill_result(Operand(outs[i], "out"), op_.results[i].of_nothing, recipe, i, context_);
@@ -173,6 +196,15 @@ void reduce_into(Op op, const View& x, std::span<const MutableView> outs, const 
 
 Tensor reduce(Op op, const View& x, const Options& options, const Context& context) {
   return Call(op, x, options, context).run_as<Tensor>(std::make_index_sequence<1>());
+}
+
+void check_reduction(Op op, const View& x, const Options& options) {
+  [[maybe_unused]] const Call checked(op, x, options, {});
+}
+
+std::vector<Tensor> reduce_to_fields(Op op, const View& x, std::span<const Wanted> wanted,
+                                     const Options& options, const Context& context) {
+  return Call(op, x, options, context).run_for(wanted);
 }
 
 MinMax minmax(const View& x, const Options& options, const Context& context) {
