@@ -83,8 +83,14 @@ uint64_t Shard::position_checksum() const {
   return product;
 }
 
-uint64_t checksum_of_first(int64_t count, DType dtype) {
-  return geometric_sum(count, size_of(dtype));
+void expect_each_once(int64_t count, DType dtype, uint64_t elements, uint64_t position_checksum) {
+  const std::string expected = "expected each of " + std::to_string(count) + " elements once, but ";
+  if (elements != static_cast<uint64_t>(count)) {
+    throw Error(ErrorCode::kInvalidValue, expected + "the blocks held " + std::to_string(elements));
+  }
+  if (position_checksum != geometric_sum(count, size_of(dtype))) {
+    throw Error(ErrorCode::kInvalidValue, expected + "some blocks overlap and leave a gap");
+  }
 }
 
 }  // namespace tenfold

@@ -26,7 +26,7 @@ struct Shard {
   AxisList axes;
 };
 
-// The same checksum of the first `count` elements of a tensor.
-uint64_t checksum_of_first(int64_t count, DType dtype);
+// Throws unless shards with these totals hold each of a tensor's `count` elements once.
+void expect_each_once(int64_t count, DType dtype, uint64_t elements, uint64_t position_checksum);
 
 }  // namespace tenfold

@@ -91,15 +91,8 @@ void Fingerprint::merge(const Fingerprint& other) {
 }
 
 std::string Fingerprint::hexdigest() const {
-  const int64_t count = element_count(shape_, "shape");
-  const std::string expected = "expected each of " + std::to_string(count) + " elements once, but ";
-  if (added_.elements != static_cast<uint64_t>(count)) {
-    throw Error(ErrorCode::kInvalidValue,
-                expected + "the blocks held " + std::to_string(added_.elements));
-  }
-  if (added_.position_checksum != checksum_of_first(count, dtype_)) {
-    throw Error(ErrorCode::kInvalidValue, expected + "some blocks overlap and leave a gap");
-  }
+  expect_each_once(element_count(shape_, "shape"), dtype_, added_.elements,
+                   added_.position_checksum);
   return digest(label_, added_.sum);
 }
 
