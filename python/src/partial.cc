@@ -1,0 +1,134 @@
+#include "partial.h"
+
+#include <nanobind/stl/string_view.h>
+
+#include <mutex>
+#include <string>
+
+#include "arguments.h"
+#include "devices.h"
+#include "numpy.h"
+#include "tenfold/partial.h"
+
+namespace tenfold::python {
+namespace {
+
+// Work on the states gives the GIL up, so that a lock must keep other threads out.
+struct Guarded {
+  explicit Guarded(Partial initial) : partial(std::move(initial)) {}
+
+  template <class Work>
+  auto locked(const Work& work) {
+    const nb::gil_scoped_release released;
+    const std::scoped_lock lock(mutex);
+    return work();
+  }
+
+  Partial copy() {
+    return locked([&] { return partial; });
+  }
+
+  Partial partial;
+  std::mutex mutex;
+};
+
+Op parse_op(nb::handle name) {
+  std::string names;
+  for (const OpInfo& entry : operations()) {
+    if (nb::isinstance<nb::str>(name) && name.equal(nb::cast(entry.name))) return entry.op;
+    names.append(entry.name).append(", ");
+  }
+  throw Error(ErrorCode::kInvalidValue,
+              "op: expected one of " + names + "got " + nb::repr(name).c_str());
+}
+
+void construct(Guarded* self, nb::handle op, nb::handle shape, nb::handle dtype, nb::handle axis,
+               nb::handle out_shape, bool keepdims, nb::handle result, nb::handle nan_policy,
+               nb::handle correction) {
+  Options options{.keepdims = keepdims,
+                  .nan_policy = parse_nan_policy(nan_policy),
+                  .correction = parse_number(correction, "correction")};
+  Dims sizes;
+  if (!axis.is_none()) options.axes = parse_axes(axis);
+  if (!out_shape.is_none()) options.out_shape = sizes = parse_shape(out_shape, "out_shape");
+  if (!result.is_none()) options.dtype = parse_dtype(result);
+  new (self) Guarded({parse_op(op), parse_shape(shape, "shape"), parse_dtype(dtype), options});
+}
+
+void load(Guarded* self, const nb::bytes& saved) {
+  const std::span bytes(static_cast<const std::byte*>(saved.data()), saved.size());
+  const nb::gil_scoped_release released;
+  new (self) Guarded(Partial::load(bytes));
+}
+
+void update(Guarded& self, nb::handle object, nb::handle offset, nb::handle where) {
+  const Dims corner = parse_shape(offset, "offset");
+  Array block;
+  Array mask;
+  std::optional<View> kept;
+  import_array(block, object, "block",
+               info(self.partial.op()).differentiable() ? Use::kDifferentiate : Use::kRead);
+  if (!where.is_none()) {
+    import_array(mask, where, "where", Use::kRead);
+    expect_same_stream(mask, block, "where");
+    kept = mask.view();
+  }
+  const nb::gil_scoped_release released;
+  Partial alone = self.partial.of_block(block.view(), corner, kept, block.context());
+  const std::scoped_lock lock(self.mutex);
+  self.partial.merge(std::move(alone));
+}
+
+void merge(Guarded& self, Guarded& other) {
+  Partial more = other.copy();
+  self.locked([&] { self.partial.merge(std::move(more)); });
+}
+
+nb::list finish(Guarded& self) {
+  nb::list results;
+  for (Tensor& result : self.locked([&] { return self.partial.finish(); })) {
+    results.append(result.shape().empty()
+                       ? new_numpy_scalar(result.dtype(), result.data())
+                       : export_numpy(std::make_unique<Tensor>(std::move(result))));
+  }
+  return results;
+}
+
+nb::bytes save(Guarded& self) {
+  const std::vector<std::byte> saved = self.locked([&] { return self.partial.save(); });
+  return nb::bytes(saved.data(), saved.size());
+}
+
+nb::list result_dtypes(const Guarded& self) {
+  const Partial& partial = self.partial;
+  nb::list names;
+  for (size_t i = 0; i < info(partial.op()).results.size(); ++i) {
+    names.append(info(result_dtype(partial.op(), partial.dtype(), partial.options(), i)).name);
+  }
+  return names;
+}
+
+}  // namespace
+
+void add_partial(nb::module_& module) {
+  const auto any = nb::arg().none();
+  module.def(
+      "name_of_mode", [](nb::handle mode) { return info(parse_mode(mode)).name; }, any);
+  nb::class_<Guarded>(module, "Partial")
+      .def("__init__", construct, any, any, any, any, any, nb::arg(), any, any, any)
+      .def("__init__", load)
+      .def("__init__", [](Guarded* self, Guarded& other) { new (self) Guarded(other.copy()); })
+      .def("update", update, any, any, any)
+      .def("merge", merge)
+      .def("finish", finish)
+      .def("save", save)
+      .def("held_bytes",
+           [](Guarded& self) { return self.locked([&] { return self.partial.held_bytes(); }); })
+      .def("op", [](const Guarded& self) { return info(self.partial.op()).name; })
+      .def("shape", [](const Guarded& self) { return as_tuple(self.partial.shape()); })
+      .def("dtype", [](const Guarded& self) { return info(self.partial.dtype()).name; })
+      .def("axes", [](const Guarded& self) { return as_tuple(self.partial.options().axes.list()); })
+      .def("result_dtypes", result_dtypes);
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,108 @@
+"""A reduction in progress, which takes its tensor block by block."""
+
+from typing import Any, Self
+
+from tenfold import _core
+from tenfold._hashes import Shape
+from tenfold._stats import Stats
+
+
+class Partial:
+    """Builds a reduction of a tensor from its blocks, in any order and in any process.
+
+    `op` names a reduction, "stats", "hash_xor" or "hash_ordered". `shape` and `dtype` are the whole
+    tensor's. The options are the reduction's own, with its `dtype` called `result_dtype`. Float
+    sums and means are always exact. It holds a small state for each output that its blocks touch.
+    """
+
+    __slots__ = ("_state",)
+
+    def __init__(
+        self,
+        op: str,
+        shape: Shape,
+        dtype: Any,
+        axis: "_core.Axis" = None,
+        *,
+        out_shape: Shape | None = None,
+        keepdims: bool = False,
+        result_dtype: Any = None,
+        nan_policy: "_core.NanPolicy" = "propagate",
+        correction: float = 0,
+    ) -> None:
+        self._state = _core.Partial(
+            op, shape, dtype, axis, out_shape, bool(keepdims), result_dtype, nan_policy, correction
+        )
+
+    @property
+    def op(self) -> str:
+        return self._state.op()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._state.shape()
+
+    @property
+    def dtype(self) -> str:
+        """The name of the blocks' dtype."""
+        return self._state.dtype()
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """The reduced axes, in ascending order."""
+        return self._state.axes()
+
+    @property
+    def result_dtypes(self) -> tuple[str, ...]:
+        """The name of each result's dtype."""
+        return tuple(self._state.result_dtypes())
+
+    def update(self, block: Any, offset: Shape, *, where: Any = None) -> None:
+        """Add the rectangular block whose corner is `offset`. `where` is broadcast to the block."""
+        self._state.update(block, offset, where)
+
+    def merge(self, other: "Partial") -> None:
+        """Add the blocks of another, which must have the same operation, tensor and options."""
+        if not isinstance(other, Partial):
+            raise TypeError(f"other: expected a Partial, got {type(other).__name__}")
+        self._state.merge(other._state)
+
+    def finish(self) -> Any:
+        """What the reduction gives for a NumPy array.
+
+        Raises `ValueError` unless each element was added exactly once.
+        """
+        results = self._state.finish()
+        if self.op == "stats":
+            return Stats(*results)
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def save(self) -> bytes:
+        """Bytes that any machine and any later release can `load`."""
+        return self._state.save()
+
+    @classmethod
+    def load(cls, saved: bytes | bytearray | memoryview) -> Self:
+        """Raises `ValueError` if the bytes are damaged. Nothing in them is executed."""
+        if not isinstance(saved, bytes | bytearray | memoryview):
+            raise TypeError(f"saved: expected bytes, got {type(saved).__name__}")
+        self = cls.__new__(cls)
+        self.__setstate__(bytes(saved))
+        return self
+
+    def __getstate__(self) -> bytes:
+        return self.save()
+
+    def __setstate__(self, saved: bytes) -> None:
+        self._state = _core.Partial(saved)
+
+    def __copy__(self) -> Self:
+        copy = type(self).__new__(type(self))
+        copy._state = _core.Partial(self._state)
+        return copy
+
+    def __sizeof__(self) -> int:
+        return super().__sizeof__() + self._state.held_bytes()
+
+    def __repr__(self) -> str:
+        return f"<Partial {self.op} of {self.dtype} {self.shape} over axes {self.axes}>"

@@ -1,0 +1,284 @@
+// The rules that round as they merge. See rule.h.
+#pragma once
+
+#include "ops/partial/rule.h"
+
+namespace tenfold::partial {
+
+// No part of this sum can leave the range unless the whole does.
+struct Norm1Rule {
+  using State = double;
+
+  explicit Norm1Rule(const Subject& /*subject*/) {}
+
+  State nothing() const { return 0; }
+
+  std::vector<State> read(const Block& block) const {
+    return read_fields<State>(Op::kNorm1, block, {{Field::kValue, DType::kFloat64}});
+  }
+
+  void merge(State& a, State b) const { a += b; }
+  Value finish(State state, Field /*field*/) const { return state; }
+};
+
+template <int kParts>
+struct ProductRule {
+  struct State {
+    Parts<kParts> significand;
+    double exponent;
+  };
+  using Reducer =
+      std::conditional_t<kParts == 2, reducers::ComplexProduct, reducers::Product<double>>;
+
+  explicit ProductRule(const Subject& subject) : reducer(recipe_for(subject)) {}
+
+  static Array<Real, kParts + 1> lanes(const State& state) {
+    Array<Real, kParts + 1> all;
+    for (int i = 0; i < kParts; ++i) all[i] = {state.significand[i]};
+    all[kParts] = {state.exponent};
+    return all;
+  }
+
+  State nothing() const { return {{1}, 0}; }
+
+  std::vector<State> read(const Block& block) const {
+    return read_fields<State>(
+        block.subject.op, block,
+        {{Field::kSignificand, kPartsType<kParts>}, {Field::kExponent, DType::kFloat64}});
+  }
+
+  void merge(State& a, const State& b) const {
+    const auto product = reducer.merge(lanes(a), lanes(b));
+    for (int i = 0; i < kParts; ++i) a.significand[i] = product[i].value;
+    a.exponent = product[kParts].value;
+  }
+
+  Value finish(const State& state, Field /*field*/) const {
+    return reducer.finish(FieldTag<Field::kValue>{}, lanes(state), {});
+  }
+
+  Reducer reducer;
+};
+
+// The result is greatest + log(1 + rest).
+struct LogSumExpRule {
+  struct State {
+    double greatest;
+    double rest;
+  };
+
+  explicit LogSumExpRule(const Subject& subject) : reducer(recipe_for(subject)) {}
+
+  static Array<Real, 2> lanes(State state) { return {Real{state.greatest}, Real{state.rest}}; }
+
+  State nothing() const { return {-kInfinity, 0}; }
+
+  // A block counts as one element, its result.
+  std::vector<State> read(const Block& block) const {
+    return read_fields<State>(Op::kLogSumExp, block, {{Field::kValue, DType::kFloat64}});
+  }
+
+  void merge(State& a, State b) const {
+    const auto [greatest, rest] = reducer.merge(lanes(a), lanes(b)).items;
+    a = {greatest.value, rest.value};
+  }
+
+  Value finish(State state, Field /*field*/) const {
+    return reducer.finish(FieldTag<Field::kValue>{}, lanes(state), {});
+  }
+
+  reducers::LogSumExp<double> reducer;
+};
+
+// Of `count` numbers y, each an element times the unit: the sums of y - centre and of its square.
+template <int kParts>
+struct Moments {
+  using Reducer = reducers::Moments<double>;
+
+  static void ask_for(std::vector<Wanted>& wanted) {
+    wanted.push_back({Field::kKept, DType::kInt64});
+    for (const Field field : {Field::kUnit, Field::kCentre, Field::kDeviations, Field::kSquares}) {
+      wanted.push_back({field, kPartsType<kParts>});
+    }
+  }
+
+  // A merge takes the lesser unit, and this is the greatest.
+  static Moments nothing() {
+    Moments none{};
+    none.unit.fill(0x1p600);
+    return none;
+  }
+
+  Reducer::Sums<Real> sums(int part = 0) const {
+    return Reducer::sums_of(Real{static_cast<double>(count)}, Real{centre[part]},
+                            Real{deviations[part]}, Real{squares[part]}, Real{unit[part]});
+  }
+
+  void merge(const Moments& other) {
+    for (int part = 0; part < kParts; ++part) {
+      const auto both = Reducer::merge_sums(sums(part), other.sums(part));
+      unit[part] = Reducer::moment<Field::kUnit>(both);
+      centre[part] = Reducer::moment<Field::kCentre>(both);
+      deviations[part] = Reducer::moment<Field::kDeviations>(both);
+      squares[part] = Reducer::moment<Field::kSquares>(both);
+    }
+    add_count(count, other.count);
+  }
+
+  int64_t count;
+  Parts<kParts> unit;
+  Parts<kParts> centre;
+  Parts<kParts> deviations;
+  Parts<kParts> squares;
+};
+
+// Moments about a centre of 0.
+struct Norm2Rule {
+  struct State {
+    double unit;
+    double squares;
+  };
+
+  explicit Norm2Rule(const Subject& /*subject*/) {}
+
+  static Moments<1> moments(State state) { return {0, {state.unit}, {}, {}, {state.squares}}; }
+  static State state_of(const Moments<1>& sums) { return {sums.unit[0], sums.squares[0]}; }
+
+  State nothing() const { return state_of(Moments<1>::nothing()); }
+
+  std::vector<State> read(const Block& block) const {
+    std::vector<State> states = read_fields<State>(
+        Op::kNorm2, block,
+        {{Field::kUnit, DType::kFloat64}, {Field::kSignificand, DType::kFloat64}});
+    for (State& state : states) state.squares *= state.squares;
+    return states;
+  }
+
+  void merge(State& a, State b) const {
+    Moments<1> both = moments(a);
+    both.merge(moments(b));
+    a = state_of(both);
+  }
+
+  Value finish(State state, Field /*field*/) const { return std::sqrt(state.squares) / state.unit; }
+};
+
+// The squares are NaN if an element was not finite.
+template <int kParts>
+struct VarianceRule {
+  using State = Moments<kParts>;
+  using Reducer =
+      std::conditional_t<kParts == 2, reducers::ComplexVariance, reducers::Variance<double>>;
+
+  explicit VarianceRule(const Subject& subject) : reducer(recipe_for(subject)) {}
+
+  State nothing() const { return State::nothing(); }
+
+  std::vector<State> read(const Block& block) const {
+    std::vector<Wanted> wanted;
+    State::ask_for(wanted);
+    return read_fields<State>(block.subject.op, block, wanted);
+  }
+
+  void merge(State& a, const State& b) const { a.merge(b); }
+
+  static auto lanes(const State& state) {
+    if constexpr (kParts == 2) {
+      return reducers::joined(state.sums(0), state.sums(1));
+    } else {
+      return state.sums();
+    }
+  }
+
+  Value finish(const State& state, Field field) const {
+    const Tally tally{static_cast<double>(state.count), 0};
+    return field == Field::kVar ? reducer.finish(FieldTag<Field::kVar>{}, lanes(state), tally)
+                                : reducer.finish(FieldTag<Field::kStd>{}, lanes(state), tally);
+  }
+
+  Reducer reducer;
+};
+
+struct StatsRule {
+  struct State {
+    int64_t nans;
+    int64_t infinities;
+    int64_t zeros;
+    int64_t first_nonfinite;
+    double least;  // these three are of the finite elements
+    double greatest;
+    Moments<1> finite;
+  };
+  using Reducer = reducers::Statistics<double>;
+
+  explicit StatsRule(const Subject& subject)
+      : reducer(recipe_for(subject)), length(subject.slice.count()) {}
+
+  State nothing() const { return {0, 0, 0, -1, kNaN, kNaN, Moments<1>::nothing()}; }
+
+  std::vector<State> read(const Block& block) const {
+    std::vector<Wanted> wanted{
+        {Field::kNanCount, DType::kInt64},  {Field::kInfCount, DType::kInt64},
+        {Field::kZeroCount, DType::kInt64}, {Field::kFirstNonfinite, DType::kInt64},
+        {Field::kMin, DType::kFloat64},     {Field::kMax, DType::kFloat64}};
+    Moments<1>::ask_for(wanted);
+    std::vector<State> states = read_fields<State>(Op::kStats, block, wanted);
+    locate(states, &State::first_nonfinite, block);
+    return states;
+  }
+
+  static Scalar<int64_t> key(double x) { return reducers::float_key(bits_as<int64_t>(Real{x})); }
+
+  void merge(State& a, const State& b) const {
+    add_count(a.nans, b.nans);
+    add_count(a.infinities, b.infinities);
+    add_count(a.zeros, b.zeros);
+    // Read as unsigned, -1 comes after every index.
+    a.first_nonfinite = std::min<uint64_t>(a.first_nonfinite, b.first_nonfinite);
+    if (b.finite.count == 0) return;
+    const bool first = a.finite.count == 0;
+    if (first || key(b.least) < key(a.least)) a.least = b.least;
+    if (first || key(a.greatest) < key(b.greatest)) a.greatest = b.greatest;
+    a.finite.merge(b.finite);
+  }
+
+  template <Field kField>
+  double derive(const State& state) const {
+    Reducer::Census<Real> census{};
+    census[reducers::kLeast] = bits_as<double>(key(state.least));
+    census[reducers::kGreatest] = bits_as<double>(key(state.greatest));
+    return reducer.finish(FieldTag<kField>{}, reducers::joined(state.finite.sums(), census), {});
+  }
+
+  Value finish(const State& state, Field field) const {
+    switch (field) {
+      case Field::kCount:
+        return length;
+      case Field::kNanCount:
+        return state.nans;
+      case Field::kInfCount:
+        return state.infinities;
+      case Field::kZeroCount:
+        return state.zeros;
+      case Field::kFirstNonfinite:
+        return state.first_nonfinite;
+      case Field::kMin:
+        return state.least;
+      case Field::kMax:
+        return state.greatest;
+      case Field::kAbsMax:
+        return derive<Field::kAbsMax>(state);
+      case Field::kMean:
+        return derive<Field::kMean>(state);
+      case Field::kStd:
+        return derive<Field::kStd>(state);
+      default:
+        return derive<Field::kNorm2>(state);
+    }
+  }
+
+  Reducer reducer;
+  int64_t length;
+};
+
+}  // namespace tenfold::partial
