@@ -88,5 +88,6 @@ if(TENFOLD_SYCL)
   include(${PROJECT_SOURCE_DIR}/cmake/Sycl.cmake)
 endif()
 
+include(partial.cmake)
 include(unique.cmake)
 include(sparse.cmake)

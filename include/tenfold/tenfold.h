@@ -8,6 +8,7 @@
 #include "tenfold/hash.h"
 #include "tenfold/mlir.h"
 #include "tenfold/operations.h"
+#include "tenfold/partial.h"
 #include "tenfold/reduce.h"
 #include "tenfold/tensor.h"
 #include "tenfold/unique.h"

@@ -8,6 +8,7 @@
 #include "hashes.h"
 #include "mlir.h"
 #include "numpy.h"
+#include "partial.h"
 #include "sparse.h"
 #include "table.h"
 #include "torch_shortcut.h"
@@ -33,6 +34,7 @@ void define(nb::module_& module) {
   module.attr("version") = TENFOLD_VERSION;
   add_reductions(module);
   add_hashes(module);
+  add_partial(module);
   add_devices(module);
   add_mlir(module);
   add_table(module);

@@ -27,6 +27,7 @@ from tenfold._core import version as _version
 from tenfold._hashes import Fingerprint as Fingerprint
 from tenfold._hashes import fingerprint as fingerprint
 from tenfold._hashes import hash_tensor as hash_tensor
+from tenfold._partial import Partial as Partial
 from tenfold._runtime import get_num_threads as get_num_threads
 from tenfold._runtime import info as info
 from tenfold._runtime import set_num_threads as set_num_threads

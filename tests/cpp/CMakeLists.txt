@@ -7,6 +7,7 @@ add_executable(tenfold_tests
   gpu_schedule_test.cc
   mlir_test.cc
   parity_test.cc
+  partial_test.cc
   support.cc
   thread_pool_test.cc)
 target_link_libraries(tenfold_tests PRIVATE tenfold_samples GTest::gtest_main)

@@ -52,6 +52,25 @@ class Parity : public OnDevice, public ::testing::WithParamInterface<OpInfo> {
     }
   }
 
+  void blocks_of_a_partial(DType dtype) {
+    if (!accepts(op_, dtype)) return;
+    const Storage storage(dtype, 21 * 300, any_values(), random_);
+    const Mirror data(storage);
+    const Dims shape{21, 300};
+    Options options{.axes = {below(2)}};
+    if (GetParam().configurable() && below(2) == 0) options.nan_policy = NanPolicy::kOmit;
+    const auto results_from = [&](const std::byte* top, Device where, const Context& how) {
+      Partial partial(op_, {42, 300}, dtype, options);
+      partial.update({top, dtype, shape, {}, where}, {0, 0}, {}, how);
+      partial.update({storage.data(), dtype, shape}, {21, 0});
+      std::vector<std::string> results;
+      for (const Tensor& result : partial.finish()) results.push_back(fingerprint(result));
+      return results;
+    };
+    EXPECT_EQ(results_from(data.data(), device(), context()), results_from(storage.data(), {}, {}))
+        << info(dtype).name;
+  }
+
   const Op op_ = GetParam().op;
   Random random_{static_cast<uint64_t>(op_)};
 };
@@ -63,6 +82,7 @@ TEST_P(Parity, EveryDTypeShapeAndOption) {
       random_layout(entry.dtype, kTunings[i % 3], i % 2 == 0 && GetParam().configurable());
     }
     if (GetParam().configurable()) every_result_type(entry.dtype);
+    blocks_of_a_partial(entry.dtype);
   }
 }
 
