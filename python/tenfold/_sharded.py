@@ -1,0 +1,110 @@
+"""What a reduction of a sharded array needs, whichever engine holds the shards."""
+
+import copy
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self, TypeVar
+
+from tenfold import _arrays, _core
+from tenfold._hashes import Fingerprint
+from tenfold._partial import Partial
+from tenfold._stats import Stats
+
+Mergeable = TypeVar("Mergeable", Partial, Fingerprint)
+
+_TOTALS = ("sum", "mean")
+
+
+class Reduction(NamedTuple):
+    """A checked call. It is plain data, and equal calls are equal."""
+
+    op: str
+    shape: tuple[int, ...]
+    dtype: str
+    axes: tuple[int, ...]
+    keepdims: bool
+    result_dtypes: tuple[str, ...]
+    options: dict[str, Any]  # dtype, nan_policy and correction, unless they are the defaults
+
+    @classmethod
+    def of(cls, op: str, x: Any, arguments: Mapping[str, Any]) -> Self:
+        """`arguments` are those given to the function `op`, by name, apart from `x` and `where`."""
+        given = dict(arguments)
+        if given.pop("out", None) is not None:
+            raise TypeError(f"out: expected None, as x is a sharded {type(x).__name__}")
+        if given.pop("exact", False) and op not in _TOTALS:
+            raise ValueError("exact: only sum and mean take it")
+        dtype = given.pop("dtype", None)
+        whole = Partial(op, tuple(x.shape), x.dtype, result_dtype=dtype, **given)
+        options: dict[str, Any] = {}
+        if dtype is not None:
+            options["dtype"] = whole.result_dtypes[0]
+        if given.get("nan_policy", "propagate") != "propagate":
+            options["nan_policy"] = str(given["nan_policy"])
+        if given.get("correction", 0) != 0:
+            options["correction"] = float(given["correction"])
+        keepdims = bool(given.get("keepdims")) or given.get("out_shape") is not None
+        return cls(op, whole.shape, whole.dtype, whole.axes, keepdims, whole.result_dtypes, options)
+
+    def check_mask(self, where: Any) -> None:
+        """Raise now what a block would raise later, or would not notice."""
+        if (dtype := _arrays.dtype_name(where.dtype)) != "bool":
+            raise TypeError(f"where: expected dtype bool, got {dtype}")
+        sizes = zip(reversed(where.shape), reversed(self.shape), strict=False)
+        if where.ndim > len(self.shape) or any(size not in (1, full) for size, full in sizes):
+            raise ValueError(
+                f"where: expected a shape that broadcasts to {self.shape}, got {tuple(where.shape)}"
+            )
+
+    def of_whole_slices(self, shard: Any, where: Any) -> tuple[Any, ...]:
+        """The results of a shard that has all of each reduced axis, and so needs no `Partial`."""
+        options = self.options | ({"exact": True} if self.op in _TOTALS else {})
+        if where is not None:
+            options["where"] = where
+        results = getattr(_core, self.op)(shard, self.axes, keepdims=self.keepdims, **options)
+        return results if isinstance(results, tuple) else (results,)
+
+    def begin(self, shard_shape: Sequence[int]) -> Partial:
+        """For the outputs of one shard: along the kept axes, offsets count from its corner."""
+        shape = [
+            self.shape[axis] if axis in self.axes else size for axis, size in enumerate(shard_shape)
+        ]
+        options = dict(self.options)
+        dtype = options.pop("dtype", None)
+        return Partial(
+            self.op,
+            shape,
+            self.dtype,
+            self.axes,
+            keepdims=self.keepdims,
+            result_dtype=dtype,
+            **options,
+        )
+
+    def result_axis(self, axis: int) -> int:
+        """Where a kept axis goes."""
+        return axis if self.keepdims else axis - sum(reduced < axis for reduced in self.axes)
+
+    def along_result(self, per_axis: Sequence[Any], reduced: Any) -> tuple[Any, ...]:
+        """One entry for each axis of the result; `reduced` for those that `keepdims` leaves."""
+        return tuple(
+            reduced if axis in self.axes else entry
+            for axis, entry in enumerate(per_axis)
+            if self.keepdims or axis not in self.axes
+        )
+
+
+def merged(parts: Iterable[Mergeable]) -> Mergeable:
+    """A new one: an engine may use the parts again."""
+    others = iter(parts)
+    total = copy.copy(next(others))
+    for other in others:
+        total.merge(other)
+    return total
+
+
+def results_of(partial: Partial) -> tuple[Any, ...]:
+    results = partial.finish()
+    if isinstance(results, Stats):
+        return tuple(getattr(results, field.name) for field in dataclasses.fields(results))
+    return results if isinstance(results, tuple) else (results,)

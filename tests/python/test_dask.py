@@ -1,0 +1,237 @@
+"""Dask arrays, on the calling thread and on a cluster of two worker processes."""
+
+import os
+import signal
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+
+import tenfold
+from sharding_support import (
+    EVERY_OP,
+    apply,
+    as_list,
+    assert_agrees,
+    assert_same_result,
+    awkward,
+    one_machine,
+    random_chunks,
+    random_options,
+)
+from support import COMPLEX, DTYPES, assert_same_bits, run_python
+
+X = np.arange(24.0).reshape(4, 6) - 7
+LAZY = da.from_array(X, (2, 3))
+
+
+@pytest.fixture(autouse=True)
+def on_this_thread():
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
+@pytest.mark.parametrize("op", EVERY_OP)
+def test_any_chunking_gives_the_one_machine_result(op):
+    rng = np.random.default_rng(EVERY_OP.index(op))
+    for number in rng.permutation(len(DTYPES))[:8]:
+        if op == "logsumexp" and DTYPES[number] in COMPLEX:
+            continue
+        x = awkward(op, DTYPES[number], (7, 1, 12)[: rng.choice([0, 1, 2, 3, 3, 3])], rng)
+        options = random_options(op, x, rng)
+        given = dict(options)
+        if "where" in given and rng.random() < 0.5:
+            given["where"] = da.from_array(given["where"], random_chunks(given["where"].shape, rng))
+        lazy = as_list(apply(tenfold, op, da.from_array(x, random_chunks(x.shape, rng)), **given))
+        results = dask.compute(*lazy)
+        for promised, result in zip(lazy, results, strict=True):
+            assert isinstance(promised, da.Array)
+            assert (promised.shape, promised.dtype) == (result.shape, result.dtype)
+        assert_agrees(op, results, x, **options)
+
+
+def test_fingerprints():
+    rng = np.random.default_rng(0)
+    arrays = [awkward("sum", dtype, (5, 9), rng) for dtype in DTYPES[::3]]
+    for x in [*arrays, np.array(2.5), np.zeros((0, 3)), np.arange(5).astype("datetime64[s]")]:
+        lazy = tenfold.fingerprint(da.from_array(x, random_chunks(x.shape, rng)), seed=3)
+        assert lazy.compute() == tenfold.fingerprint(x, seed=3)
+
+
+def test_results_are_ordinary_dask_objects():
+    rows = tenfold.sum(LAZY, 1, keepdims=True)
+    assert rows.chunks == ((2, 2), (1,))
+    assert_same_bits((LAZY - rows)[1:].compute(), (X - X.sum(1, keepdims=True))[1:])
+    assert tenfold.max(tenfold.mean(LAZY, 0)).compute() == 7
+    assert type(tenfold.sum(LAZY, exact=True).compute()) is np.float64
+    (stats,) = dask.compute(tenfold.stats(LAZY))
+    assert (type(stats), stats.count, stats.max) == (tenfold.Stats, 24, 16)
+    assert tenfold.reduce(LAZY, "amax", out_shape=(4, 1)).compute().tolist() == [
+        [7],
+        [4],
+        [10],
+        [16],
+    ]
+    assert tenfold.prod(da.zeros((0, 3), chunks=2), 0).compute().tolist() == [1, 1, 1]
+
+
+def test_nothing_is_computed_until_asked_and_each_chunk_once():
+    seen = []
+
+    def note(block):
+        seen.append(block.shape)
+        return block
+
+    x = LAZY.map_blocks(note, meta=LAZY._meta)
+    lazy = tenfold.stats(x), tenfold.fingerprint(x), tenfold.minmax(x, 0, where=x > 0)
+    assert not seen
+    dask.compute(lazy[0], lazy[2])
+    assert seen == [(2, 3)] * 4
+
+
+def test_merges_form_a_tree():
+    x = np.random.default_rng(1).standard_normal(100)
+    lazy = tenfold.sum(da.from_array(x, 1))
+    needs = lazy.dask.get_all_dependencies().values()
+    assert max(map(len, needs)) == 16
+    assert_agrees("sum", lazy.compute(), x)
+
+
+def test_names_depend_on_the_call_alone():
+    def names():
+        x = da.from_array(X.copy(), (2, 3))
+        return [
+            tenfold.sum(x).name,
+            tenfold.sum(x, 0).name,
+            tenfold.sum(x, 0, keepdims=True).name,
+            tenfold.sum(x, dtype="complex64").name,
+            tenfold.sum(x, where=X > 0).name,
+            tenfold.sum(x, where=X > 1).name,
+            tenfold.sum(x, nan_policy="omit").name,
+            tenfold.sum(x + 1).name,
+            tenfold.var(x).name,
+            tenfold.var(x, correction=1).name,
+            *(end.name for end in tenfold.minmax(x)),
+            tenfold.fingerprint(x).key,
+            tenfold.fingerprint(x, seed=1).key,
+        ]
+
+    with dask.config.set({"tokenize.ensure-deterministic": True}):
+        first = names()
+        assert names() == first
+    assert len(set(first)) == len(first)
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "call"),
+    [
+        (ValueError, r"x.compute_chunk_sizes\(\)", lambda: tenfold.sum(LAZY[LAZY > 0])),
+        (ValueError, r"x.compute_chunk_sizes\(\)", lambda: tenfold.fingerprint(LAZY[LAZY > 0])),
+        (TypeError, "out: expected None", lambda: tenfold.sum(LAZY, out=np.empty(()))),
+        (np.exceptions.AxisError, "axis 2", lambda: tenfold.sum(LAZY, 2)),
+        (TypeError, "where: expected dtype bool", lambda: tenfold.sum(LAZY, where=LAZY)),
+        (ValueError, "where: expected a shape", lambda: tenfold.sum(LAZY, where=[True] * 3)),
+        (TypeError, "masked", lambda: tenfold.sum(da.ma.masked_less(LAZY, 0))),
+        (TypeError, "dtype: expected one of", lambda: tenfold.sum(LAZY.astype(object))),
+        (ValueError, "at least one element", lambda: tenfold.min(LAZY[:0])),
+        (ValueError, "exact: only", lambda: tenfold.reduce(LAZY, "max", exact=True)),
+        (ValueError, "seed: expected", lambda: tenfold.fingerprint(LAZY, seed=-1)),
+    ],
+)
+def test_bad_calls_are_refused_at_once(error, message, call):
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_query_planning_is_refused():
+    with (
+        dask.config.set({"array.query-planning": True}),
+        pytest.raises(NotImplementedError, match="query-planning"),
+    ):
+        tenfold.sum(LAZY)
+
+
+def test_bad_chunks_are_refused_when_computed():
+    with pytest.raises(ValueError, match="expected no NaN"):
+        tenfold.sum(LAZY * np.nan, nan_policy="raise").compute()
+    # Dask takes the caller's word for the dtype and shape of a chunk.
+    for x in (LAZY, LAZY.rechunk(-1)):
+        with pytest.raises(TypeError, match="expected dtype float64, got float32"):
+            tenfold.sum(x.map_blocks(np.float32, dtype=float)).compute()
+        with pytest.raises(ValueError, match="expected a chunk of shape"):
+            tenfold.sum(x.map_blocks(lambda block: block[1:], dtype=float), 1).compute()
+
+
+def test_dask_is_not_imported_for_other_arrays():
+    code = """
+        import sys, tenfold
+        tenfold.sum([1, 2]), tenfold.fingerprint(3), tenfold.Partial("sum", (), "int8")
+        print("dask" in sys.modules)
+    """
+    assert run_python(code) == "False"
+
+
+WORKER_BYTES = 384 * 2**20
+SHAPE = (13_000, 16_001)
+CHUNKINGS = [(500, -1), (-1, 601), (2700, 3100), (2000, 4001)]  # a worker dies in the last
+CLUSTER_CALLS = [
+    ("sum", None),
+    ("mean", 0),
+    ("minmax", 1),
+    ("argmax", None),
+    ("stats", None),
+]
+
+
+def factors():
+    """Their outer product has zeros, and its extremes many times over."""
+    rng = np.random.default_rng(9)
+    return [np.round(rng.standard_normal(size), 2).clip(-3, 3).astype("f4") for size in SHAPE]
+
+
+def make_chunk(rows, columns, fuse, block_id=None):
+    if fuse is not None and block_id == (3, 2) and not fuse.exists():
+        fuse.write_text(str(os.getpid()))
+        os.kill(os.getpid(), signal.SIGKILL)
+    return rows * columns
+
+
+@pytest.mark.large
+def test_a_cluster_reduces_more_than_its_memory_and_survives_a_killed_worker(tmp_path):
+    from distributed import Client, LocalCluster
+
+    rows, columns = factors()
+    whole = np.outer(rows, columns)
+    assert whole.nbytes > 2 * WORKER_BYTES
+    fuse = tmp_path / "killed"
+    cluster = LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        memory_limit=WORKER_BYTES,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        local_directory=str(tmp_path),
+    )
+    runs = []
+    with cluster, Client(cluster, set_as_default=False, timeout=120) as client:
+        workers = client.run(os.getpid).values()
+        assert len({os.getpid(), *workers}) == 3
+        for chunks in CHUNKINGS:
+            x = da.map_blocks(
+                make_chunk,
+                da.from_array(rows[:, None], (chunks[0], 1)),
+                da.from_array(columns[None], (1, chunks[1])),
+                fuse if chunks == CHUNKINGS[-1] else None,
+                chunks=da.core.normalize_chunks(chunks, SHAPE),
+                meta=whole[:0, :0],
+            )
+            lazy = [as_list(apply(tenfold, op, x, axis)) for op, axis in CLUSTER_CALLS]
+            runs.append(dask.compute(tenfold.fingerprint(x), *lazy, scheduler=client))
+    assert int(fuse.read_text()) in workers
+    assert {run[0] for run in runs} == {tenfold.fingerprint(whole)}
+    for number, (op, axis) in enumerate(CLUSTER_CALLS, 1):
+        want = one_machine(op, whole, axis)
+        for chunks, run in zip(CHUNKINGS, runs, strict=True):
+            assert_same_result(op, run[number], want, whole.dtype, f"{op} in chunks of {chunks}")
