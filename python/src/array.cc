@@ -26,8 +26,17 @@ void refuse_read_only(const char* name) {
               std::string(name) + ": expected a writable array, got a read-only one");
 }
 
+bool import_plain_array(Array& array, nb::handle object, const char* name, Use use) {
+  return import_numpy(array, object, name, use) || import_plain_torch(array, object, use);
+}
+
+bool is_dask_array(nb::handle object) {
+  static const nb::handle mark = PyUnicode_InternFromString("__dask_graph__");
+  return nb::hasattr(object, mark) && parse_flag(array_rule("is_dask_array")(object));
+}
+
 void import_array(Array& array, nb::handle object, const char* name, Use use) {
-  if (import_numpy(array, object, name, use) || import_plain_torch(array, object, use)) return;
+  if (import_plain_array(array, object, name, use)) return;
 
   const nb::object adapted = array_rule("adapt")(object, name, static_cast<int>(use));
   const nb::object source = adapted[0];

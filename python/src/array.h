@@ -38,6 +38,11 @@ struct Array {
 // `name` is the argument that an error blames.
 void import_array(Array& array, nb::handle object, const char* name, Use use);
 
+// The quick part of that: false unless it is a plain NumPy array or torch tensor.
+bool import_plain_array(Array& array, nb::handle object, const char* name, Use use);
+
+bool is_dask_array(nb::handle object);
+
 [[noreturn]] void refuse_read_only(const char* name);
 
 // A function of tenfold._arrays, which has the rules for all but the plainest arrays.

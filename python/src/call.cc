@@ -78,7 +78,11 @@ nb::object call(const OpInfo& op, const Arguments& arguments) {
 
   Array x;
   Array mask;
-  import_array(x, arguments[kX], "x", op.differentiable() ? Use::kDifferentiate : Use::kRead);
+  const Use use = op.differentiable() ? Use::kDifferentiate : Use::kRead;
+  if (!import_plain_array(x, arguments[kX], "x", use)) {
+    if (is_dask_array(arguments[kX])) return {};
+    import_array(x, arguments[kX], "x", use);
+  }
   if (is_given(arguments[kWhere])) {
     import_array(mask, arguments[kWhere], "where", Use::kRead);
     expect_same_stream(mask, x, "where");

@@ -23,7 +23,7 @@ enum Parameter : uint8_t {
 // Unset for those that were left out.
 using Arguments = std::array<nb::handle, kParameters>;
 
-// Several results come as a tuple.
+// Several results come as a tuple. Unset if x is a Dask array, which is left to the caller.
 nb::object call(const OpInfo& op, const Arguments& arguments);
 
 // The rest of a call that has no `out`, once its arguments have been read.

@@ -84,12 +84,23 @@ Arguments bind(size_t function, PyObject* const* values, Py_ssize_t count, PyObj
   return arguments;
 }
 
+[[gnu::cold]] nb::object call_lazily(const OpInfo& op, const Arguments& arguments) {
+  nb::dict named;
+  for (size_t i = 0; i < kParameters; ++i) {
+    if (i != kMode && arguments[i].is_valid()) named[kParameterTable[i].name] = arguments[i];
+  }
+  const nb::str name(op.name.data(), op.name.size());
+  return nb::module_::import_("tenfold._dask").attr("reduce")(name, **named);
+}
+
 [[gnu::noinline]] PyObject* invoke(size_t function, PyObject* const* values, Py_ssize_t count,
                                    PyObject* keywords) {
   try {
     const Arguments arguments = bind(function, values, count, keywords);
     const Op op = function == kReduce ? parse_mode(arguments[kMode]) : static_cast<Op>(function);
-    return call(info(op), arguments).release().ptr();
+    nb::object results = call(info(op), arguments);
+    if (!results.is_valid()) results = call_lazily(info(op), arguments);
+    return results.release().ptr();
   } catch (const Error& error) {
     raise_in_python(error);
   } catch (nb::python_error& error) {

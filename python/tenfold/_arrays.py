@@ -68,6 +68,11 @@ def adapt(x: Any, name: str, use: int) -> Adapted:
     return Adapted(array.astype(array.dtype.newbyteorder("=")))
 
 
+def is_dask_array(x: object) -> bool:
+    # Another thread may be half way through importing the module.
+    return isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ()))
+
+
 def note_written(out: Any) -> None:
     """Let autograd notice if a tensor that it has saved was overwritten."""
     torch = _torch_if_tensor(out)

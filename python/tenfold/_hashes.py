@@ -1,12 +1,13 @@
 """Tensor hashes and fingerprints."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self, SupportsIndex
 
 from tenfold import _arrays, _core
 
 Shape = Sequence[SupportsIndex]
+HashMode = Literal["xor", "ordered", 0]
 
 
 def hash_tensor(
@@ -14,27 +15,31 @@ def hash_tensor(
     axis: "_core.Axis" = None,
     *,
     keepdims: bool = False,
-    mode: Literal["xor", "ordered", 0] = "xor",
+    mode: HashMode = "xor",
 ) -> Any:
     """A uint64 hash of `x`, whole or along axes.
 
     "xor" (or 0) is `torch.hash_tensor`, which ignores order and cancels pairs. "ordered" gives for
     each slice the number in the fingerprint of that slice, flattened.
     """
-    return getattr(_core, hash_operation(mode))(x, axis, keepdims=keepdims)
+    return hash_function(mode)(x, axis, keepdims=keepdims)
 
 
-def hash_operation(mode: object) -> str:
+def hash_function(mode: HashMode) -> Callable[..., Any]:
     if type(mode) not in (str, int) or mode not in ("xor", 0, "ordered"):
         raise ValueError(f"mode: expected 'xor' (or 0) or 'ordered', got {mode!r}")
-    return "hash_ordered" if mode == "ordered" else "hash_xor"
+    return _core.hash_ordered if mode == "ordered" else _core.hash_xor
 
 
 def fingerprint(x: Any, *, seed: int = 0) -> str:
     """A string that stands for the dtype, the shape and each element's bits, in any layout.
 
-    It guards against accidents, not attackers.
+    It guards against accidents, not attackers. For a Dask array, it comes as a `Delayed`.
     """
+    if hasattr(x, "__dask_graph__") and _arrays.is_dask_array(x):
+        from tenfold import _dask
+
+        return _dask.fingerprint(x, seed)  # type: ignore[no-any-return]
     if _arrays.foreign_width(getattr(x, "dtype", None)) is None:
         return _core.fingerprint(x, _checked_seed(seed))
     whole = Fingerprint(x.shape, x.dtype, seed=seed)

@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, TypeVar
 import torch
 from torch import Tensor
 
-from tenfold._hashes import hash_operation
+from tenfold._hashes import hash_function
 from tenfold._stats import Stats
 from tenfold.torch._library import call
 from tenfold.torch._operations import OPERATIONS, Dim, Function
@@ -73,7 +73,7 @@ def hash_tensor(
     x: Tensor, dim: Dim = None, keepdim: bool = False, *, mode: Literal["xor", "ordered", 0] = "xor"
 ) -> Tensor:
     """A uint64 hash, as `tenfold.hash_tensor` defines it."""
-    hashed: Tensor = call(hash_operation(mode), x, dim, keepdim)
+    hashed: Tensor = call(hash_function(mode).__name__, x, dim, keepdim)
     return hashed
 
 
