@@ -7,6 +7,7 @@
 
 #include "arguments.h"
 #include "devices.h"
+#include "gil.h"
 #include "numpy.h"
 #include "tenfold/partial.h"
 
@@ -19,7 +20,7 @@ struct Guarded {
 
   template <class Work>
   auto locked(const Work& work) {
-    const nb::gil_scoped_release released;
+    const GilRelease released;
     const std::scoped_lock lock(mutex);
     return work();
   }
@@ -57,7 +58,7 @@ void construct(Guarded* self, nb::handle op, nb::handle shape, nb::handle dtype,
 
 void load(Guarded* self, const nb::bytes& saved) {
   const std::span bytes(static_cast<const std::byte*>(saved.data()), saved.size());
-  const nb::gil_scoped_release released;
+  const GilRelease released;
   new (self) Guarded(Partial::load(bytes));
 }
 
@@ -73,7 +74,7 @@ void update(Guarded& self, nb::handle object, nb::handle offset, nb::handle wher
     expect_same_stream(mask, block, "where");
     kept = mask.view();
   }
-  const nb::gil_scoped_release released;
+  const GilRelease released;
   Partial alone = self.partial.of_block(block.view(), corner, kept, block.context());
   const std::scoped_lock lock(self.mutex);
   self.partial.merge(std::move(alone));
