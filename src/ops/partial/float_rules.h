@@ -28,7 +28,7 @@ struct ProductRule {
     double exponent;
   };
   using Reducer =
-      std::conditional_t<kParts == 2, reducers::ComplexProduct, reducers::Product<double>>;
+      std::conditional_t<kParts == 2, reducers::ComplexProduct<double>, reducers::Product<double>>;
 
   explicit ProductRule(const Subject& subject) : reducer(recipe_for(subject)) {}
 
