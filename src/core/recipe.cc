@@ -92,7 +92,7 @@ Choice choose(const Recipe& recipe) {
   if (op == Op::kHashXor) return {Family::kXor, number, DType::kUInt64};
   if (op == Op::kHashOrdered) return {Family::kOrderedHash, input, DType::kUInt64};
   // As extremes of magnitudes, these need no state wider than an element.
-  if ((op == Op::kAny && kind != Kind::kComplex) || (op == Op::kAll && !is_inexact(input))) {
+  if (size_of(input) < 8 && (op == Op::kAny || (op == Op::kAll && !is_inexact(input)))) {
     return {Family::kExtreme, input, DType::kUInt8};
   }
   if (is_count(op)) {

@@ -16,11 +16,11 @@ struct LeavesDown {
   TENFOLD_INLINE auto again(int leaf) const { return (*this)(leaf); }
 
   // The same columns of the next leaf, once for each cache line.
-  TENFOLD_INLINE void prefetch_next() const {
+  TENFOLD_INLINE void prefetch_next(int64_t step) const {
     constexpr size_t kBytes = V::kCount * kParts * sizeof(typename Format::Stored);
     if (reinterpret_cast<uintptr_t>(from) % cpu::kCacheLine >= kBytes) return;
     TENFOLD_UNROLL
-    for (int k = 0; k < kLeaf; ++k) __builtin_prefetch(from + leaf_step + offsets[k], 0, 2);
+    for (int k = 0; k < kLeaf; ++k) __builtin_prefetch(from + step + offsets[k], 0, 2);
   }
 
   template <class Term>
@@ -52,6 +52,7 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
   const int64_t batch_end = batches ? end - 1 - kStepBytes / work.leaf_step : 0;
   for (int64_t leaf = stack.leaves; leaf < end;) {
     const int batch = batch_size<Reducer>(leaf, batch_end);
+    const int64_t next_step = leaf + 1 < end ? work.leaf_step : work.next_step;
     // In this order, the spare lanes of a segment's last vector are overwritten by the next one.
     for (int64_t segment = 0; segment < work.segment_count; ++segment) {
       leaves.from = work.segments[segment] + (leaf - stack.leaves) * leaves.leaf_step;
@@ -77,7 +78,7 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
       for (; leaves.from != row_end; leaves.from += kStepBytes, lanes += kStepStates) {
         if (work.prefetch) {
           work.compact ? prefetch_next_window<kLeaf * kStepBytes>(position)
-                       : leaves.prefetch_next();
+                       : leaves.prefetch_next(next_step);
         }
         position += kLeaf * kStepBytes;
         auto x = leaves(0);

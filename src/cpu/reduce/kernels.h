@@ -80,6 +80,7 @@ struct Columns {
   bool compact;   // the rows are short and lie back to back
   bool prefetch;  // the rows are short, and those after them will be read next
   const std::byte* limit;
+  int64_t next_step = leaf_step;  // from the last leaf to what will be read after it
 };
 
 // Lane r * count + i takes the `length` elements at rows[i] + offset + r * step, for each r below

@@ -245,6 +245,12 @@ void Walker::run_columns(const Source& source, const Panel& panel, Stretch part,
               columns.row_offsets[0]);
     columns.furthest = std::ranges::max(columns.row_offsets);
     if (job_.schedule.masks_rows) mask_rows(columns, panel, part.begin + done, tally);
+    if (columns.rows == rest && segments == 1 && width < source.kept.back().size) {
+      // The next panel begins beside this one, at the top.
+      const int64_t last_leaf = part.begin + done + (columns.rows - 1) / kLeaf * kLeaf;
+      columns.next_step = row_bytes + offset_of(source.reduced, kInput, part.begin) -
+                          offset_of(source.reduced, kInput, last_leaf);
+    }
     job_.kernels.columns(job_.recipe, columns, stack);
     stack.advance(divide_up(columns.rows, kLeaf), columns.rows);
   }
