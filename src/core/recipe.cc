@@ -70,7 +70,7 @@ Choice for_integer(const Recipe& recipe) {
   }
   // Totals that cannot wrap. For 16 bits that would take 2^47 elements.
   const bool is_short_mean = op == Op::kMean && recipe.length <= int64_t{1} << 31;
-  if (sums && size_of(recipe.input) <= (is_short_mean ? 4 : 2)) {
+  if (is_short_mean || (sums && size_of(recipe.input) <= 2)) {
     return {Family::kInteger, recipe.input, op == Op::kMean ? DType::kFloat64 : total};
   }
   return with_float_arithmetic(recipe);

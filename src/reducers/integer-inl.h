@@ -88,6 +88,42 @@ struct IntegerSum : TotalBase<T> {
   T bias;
 };
 
+// The mean of up to 2^31 integers of 64 bits. The state is the totals of their upper and their
+// lower halves, which cannot wrap.
+struct LongIntegerMean : TotalBase<uint64_t> {
+  template <class V>
+  using State = Array<V, 2>;
+
+  explicit LongIntegerMean(const Recipe& recipe)
+      : TotalBase(recipe), bias(recipe.source == DType::kInt64 ? kSignBit<uint64_t> : 0) {}
+
+  template <class V>
+  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
+    return V::splat(bias);
+  }
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(Leaf<V> x) const {
+    Leaf<V> upper;
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) {
+      x[i] = x[i] ^ V::splat(bias);
+      upper[i] = shift_right<32>(x[i]);
+    }
+    V total = pairwise(Add{}, Itself{}, upper);
+    return {total, pairwise(Add{}, Itself{}, x) - shift_left<32>(total)};
+  }
+
+  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Total>& state,
+                               Tally tally) const {
+    const uint64_t lower = state[1].value;
+    const auto upper = static_cast<int64_t>(state[0].value + (lower >> 32) - length * (bias >> 32));
+    return (static_cast<double>(upper) * 0x1p32 + static_cast<uint32_t>(lower)) / tally.kept;
+  }
+
+  uint64_t bias;
+};
+
 // Counts the elements that are not zero, of any type that fits a lane.
 template <class T>
 struct Count : TotalBase<T> {
@@ -178,6 +214,9 @@ auto with_reducer(FamilyTag<Family::kInteger> /*family*/, const Recipe& recipe,
   const Op op = recipe.op;
   if (op == Op::kProd || op == Op::kProdNonzero) {
     return visit(Plain<uint64_t>{}, std::type_identity<IntegerProduct>{});
+  }
+  if (op == Op::kMean && size_of(recipe.source) == 8) {
+    return visit(Plain<uint64_t>{}, std::type_identity<LongIntegerMean>{});
   }
   const bool sums = op == Op::kSum || op == Op::kMean || op == Op::kNorm1;
   return with_width(size_of(recipe.source), [&]<class T>(T /*width*/) {

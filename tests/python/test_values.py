@@ -134,6 +134,13 @@ def test_rank_0(op):
                 assert_same_bits(call(op, x, axis, keepdims=keepdims), want, f"{dtype} {axis}")
 
 
+def test_the_mean_of_long_integers_loses_nothing_to_cancellation():
+    big = 2**62 + 1
+    assert tenfold.mean(np.int64([big, -big, 3, -(2**63), 2**63 - 1] * 50)) == 2 / 5
+    assert tenfold.mean(np.full((99, 2), 2**64 - 1, np.uint64), 0).tolist() == [2.0**64] * 2
+    assert tenfold.mean(np.int64([-7, 100, -8]), where=np.bool_([1, 0, 1])) == -7.5
+
+
 def test_integers_against_python():
     for dtype in INTEGERS:
         limits = np.iinfo(dtype)
