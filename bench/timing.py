@@ -15,7 +15,7 @@ _TURN_SECONDS = 0.03
 _BATCH_SECONDS = 0.001  # shorter calls are timed in batches, to hide the clock's own cost
 _SETTLE_SECONDS = 0.025  # OpenMP and BLAS workers spin for a while after a call
 _HOPELESS = 2.5  # a peer this many times slower than the best gets no more than two rounds
-_SLOW_SECONDS = 0.2  # nor does one that takes this long, since noise matters little to it
+_SLOW_SECONDS = 0.2  # nor does one that takes this long and is as far behind tenfold
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def measure(case: Case, threads: int) -> Result:
         _run_round({**ours, **readers, **peers}, best)
         fastest = min(contest.peers, key=lambda name: best[name])
         if finished >= 2 and not contest.close:
-            limit = min(_HOPELESS * best[fastest], _SLOW_SECONDS)
+            limit = min(_HOPELESS * best[fastest], max(_SLOW_SECONDS, _HOPELESS * best["tenfold"]))
             peers = {name: call for name, call in peers.items() if best[name] <= limit}
     return Result(
         tenfold=best["tenfold"],
