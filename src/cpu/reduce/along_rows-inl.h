@@ -69,10 +69,38 @@ TENFOLD_INLINE void prefetch_chunk(const std::byte* from) {
   }
 }
 
+// One row at a time, with its state in registers. The order is free, so the ragged end comes first.
+template <class Reducer>
+TENFOLD_OUT_OF_LINE void along_rows_in_cache(const Reducer reducer, const cpu::Rows& work,
+                                             const cpu::Stack& stack) {
+  using V = Along<typename Reducer::Input>;
+  constexpr int64_t kStep = kLeaf * V::kCount;
+  const int64_t whole = (work.length - 1) / kStep;
+  std::byte* lane = stack.bottom.data;
+  for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
+    for (int64_t row = 0; row < work.count; ++row, lane += kStateBytes<Reducer>) {
+      const std::byte* from = work.rows[row] + work.offset + repeat * work.step;
+      const std::byte* end = from + whole * kLeaf * sizeof(V);
+      auto state =
+          row_leaf(reducer, load_chunk<V>(reducer, end, work.length - whole * kStep, work.limit));
+      for (; from != end; from += kLeaf * sizeof(V)) {
+        state =
+            reducer.merge(state, row_leaf(reducer, load_chunk<V>(reducer, from, kStep, nullptr)));
+      }
+      push(reducer, stack, lane, stack.leaves, merge_lanes(reducer, state));
+    }
+  }
+}
+
 template <class Reducer>
 void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cpu::Stack& target) {
   using V = Along<typename Reducer::Input>;
   constexpr int64_t kStep = kLeaf * V::kCount;
+  // Hashes and exact sums are bound by their arithmetic, and gain nothing.
+  if constexpr (Family::TENFOLD_FAMILY == Family::kExtreme ||
+                Family::TENFOLD_FAMILY == Family::kInteger) {
+    if (all_rows.prefetch == 0) return along_rows_in_cache(Reducer(recipe), all_rows, target);
+  }
   constexpr int64_t kStepBytes = kLeaf * sizeof(V);
   // Copies, which stores to the stack cannot alias.
   const Reducer reducer(recipe);

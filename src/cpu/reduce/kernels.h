@@ -92,7 +92,7 @@ struct Rows {
   int64_t step;
   int64_t offset;
   int64_t length;
-  int64_t prefetch;  // how many bytes past an element lies one that will soon be needed
+  int64_t prefetch;  // how many bytes past an element lies one that will soon be needed, or 0
   const std::byte* limit;
   bool compact =
       false;  // instead, the rows are tiny and adjacent, and the memory after them is next

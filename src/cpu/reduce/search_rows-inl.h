@@ -69,6 +69,30 @@ TENFOLD_INLINE int64_t find_rank(const Reducer& reducer, const std::byte* from, 
   }
 }
 
+// In cache, a look at the best so far costs as much as a chunk, so it comes after this many.
+inline constexpr int64_t kStride = 4;
+
+// Where the first stride with the best rank begins, among `count` elements: whole strides.
+template <class V, class Reducer>
+TENFOLD_OUT_OF_LINE int64_t best_stride(const Reducer reducer, const std::byte* from, int64_t count,
+                                        V& best_rank) {
+  constexpr int64_t kStep = kLeaf * V::kCount;
+  V best = best_rank;
+  int64_t found = 0;
+  for (int64_t done = 0; done < count; done += kStride * kStep) {
+    V top = best;
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < kStride; ++i, from += kLeaf * sizeof(V)) {
+      top = greater(top, reducer.best_rank(load_chunk<V>(reducer, from, kStep, nullptr)));
+    }
+    if (in_no_lane(best < top)) continue;
+    best = V::splat(greatest_lane(top));
+    found = done;
+  }
+  best_rank = best;
+  return found;
+}
+
 // Keeps only each row's best rank and the chunk that holds it, and looks for the position at the
 // end.
 template <class Reducer>
@@ -90,7 +114,14 @@ void search_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
       int64_t chunk[cpu::kStreams] = {};
       for (int64_t i = 0; i < streams; ++i) best[i] = V::splat(kSignBit<T>);
 
-      for (int64_t done = 0; done < work.length; done += kStep) {
+      int64_t begin = 0;
+      if (work.prefetch == 0 && work.length >= 4 * kStride * kStep) {
+        begin = work.length - work.length % (kStride * kStep);
+        for (int64_t i = 0; i < streams; ++i) {
+          chunk[i] = best_stride<V>(reducer, element(i, 0), begin, best[i]);
+        }
+      }
+      for (int64_t done = begin; done < work.length; done += kStep) {
         for (int64_t i = 0; i < streams; ++i) {
           prefetch_chunk<V>(element(i, done) + work.prefetch);
           V top = reducer.best_rank(

@@ -165,7 +165,7 @@ Rows Walker::list_rows(const Source& source, const Panel& panel, const std::byte
           .step = listed * source.kept.back().stride[kInput],
           .offset = 0,
           .length = 0,
-          .prefetch = tiny ? 0 : kPrefetchBytes,
+          .prefetch = tiny ? 0 : prefetch_for(source),
           .limit = source.limit,
           .compact = tiny && regular && job_.schedule.from_memory};
 }
@@ -196,7 +196,7 @@ Rows Walker::list_parts(const Source& source, const Panel& panel, Stretch piece,
     }
   }
   pad_pointers(rows_, kStreams * panel.count, job_.kernels.row_lanes);
-  return {rows_, kStreams * panel.count, 1, 0, 0, 0, kPrefetchBytes, source.limit};
+  return {rows_, kStreams * panel.count, 1, 0, 0, 0, prefetch_for(source), source.limit};
 }
 
 void Walker::feed_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack) {
@@ -285,6 +285,12 @@ void Walker::mask_rows(Columns& columns, const Panel& panel, int64_t position,
     tally = {tally.kept + (keeps ? 1 : 0),
              std::min(tally.first, keeps ? position + k : plan.length)};
   }
+}
+
+// Scratch has no limit, and is in cache. So, probably, is a small input.
+int64_t Walker::prefetch_for(const Source& source) const {
+  const bool is_far = source.limit != nullptr && !source.needs_packing && job_.schedule.from_memory;
+  return is_far || job_.kernels.along_rows == nullptr ? kPrefetchBytes : 0;
 }
 
 States Walker::from_lane(States states, int64_t lane) const {
