@@ -16,7 +16,7 @@ constexpr int64_t kChannels = 3;
 constexpr int64_t kWidth = 4;
 
 double reference(std::string_view mode, const std::vector<float>& slice) {
-  double total = mode.starts_with("MUL") ? 1 : mode.starts_with("M") ? slice[0] : 0;
+  double total = mode.starts_with("MUL") ? 1 : mode.starts_with('M') ? slice[0] : 0;
   for (const double x : slice) {
     if (mode == "ADD") total += x;
     if (mode == "MUL" || (mode == "MUL_NO_ZEROS" && x != 0)) total *= x;

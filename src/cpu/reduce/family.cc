@@ -33,6 +33,8 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::HWY_NAMESPACE {
 namespace {
 
+constexpr Family kFamily = Family::TENFOLD_FAMILY;
+
 template <class Reducer, Field kField>
 constexpr cpu::Kernels::Finish finisher() {
   if constexpr (Gives<Reducer, kField>) return finish_states<Reducer, kField>;
@@ -61,7 +63,7 @@ constexpr cpu::Kernels make_kernels() {
   if constexpr (requires(Reducer reducer) { reducer.rank(Scalar<typename Reducer::Input>{}); }) {
     kernels.along_rows = search_along_rows<Reducer>;
     kernels.scan_rows = search_across_rows<Reducer>;
-  } else if constexpr (Family::TENFOLD_FAMILY == Family::kOrderedHash) {
+  } else if constexpr (kFamily == Family::kOrderedHash) {
     kernels.along_rows = hash_along_rows<Reducer>;
   } else if constexpr (!Reducer::kOrdered && Reducer::kParts == 1) {
     kernels.along_rows = reduce_along_rows<Reducer>;
@@ -81,7 +83,7 @@ struct FindKernels {
 };
 
 const cpu::Kernels* find_kernels(const Recipe& recipe) {
-  return with_reducer(FamilyTag<Family::TENFOLD_FAMILY>{}, recipe, FindKernels{});
+  return with_reducer(FamilyTag<kFamily>{}, recipe, FindKernels{});
 }
 
 }  // namespace

@@ -86,7 +86,8 @@ class Round {
       found_ties |= count > 0;
       gather(words.data(), count, words.data());
       for (int64_t i = 0; i < count; previous = words[i++]) {
-        const bool differs = (words[i] != previous) & (slice.heads[tied[i]] == 0);
+        const bool is_follower = slice.heads[tied[i]] == 0;
+        const bool differs = (words[i] != previous) & is_follower;
         if (differs && tied[i] >= settled) settled = sort_run_at(slice, tied[i], spare);
       }
     }
