@@ -3,7 +3,12 @@
 
 find_package(hwy 1.0.3 CONFIG QUIET)
 add_library(tenfold_highway INTERFACE)
-if(TENFOLD_DEPS)
+if(TENFOLD_HIGHWAY)
+  set(highway_headers ${TENFOLD_HIGHWAY})
+  if(NOT EXISTS ${highway_headers}/hwy/highway.h)
+    message(FATAL_ERROR "TENFOLD_HIGHWAY: ${highway_headers} has no hwy/highway.h")
+  endif()
+elseif(TENFOLD_DEPS)
   set(highway_headers ${TENFOLD_DEPS}/highway)
 elseif(hwy_FOUND)
   get_target_property(highway_headers hwy::hwy INTERFACE_INCLUDE_DIRECTORIES)
@@ -27,7 +32,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(tenfold_highway INTERFACE HWY_DISABLE_PCLMUL_AES
     "HWY_DISABLED_TARGETS=(~(HWY_SSE4|HWY_AVX2|HWY_AVX3))")
 else()
-  # The kernels need vectors of a known size, which rules out SVE.
-  target_compile_definitions(tenfold_highway INTERFACE HWY_COMPILE_ONLY_STATIC
+  # The kernels need vectors of a known size, which rules out SVE. Without the second definition,
+  # Highway 1.0 has GCC compile for the optional crypto extension, and implicit constructors fail.
+  target_compile_definitions(tenfold_highway INTERFACE HWY_COMPILE_ONLY_STATIC TOOLCHAIN_MISS_SYS_AUXV_H
     "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 endif()
