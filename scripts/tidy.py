@@ -2,22 +2,27 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ("src", "python", "tests", "examples")
 GCC_ONLY = ("--param", "-fno-tree", "-Werror")
+# The dev group's. Unlike older releases it skips system headers, and so takes a third of the time.
+CLANG_TIDY = Path(sysconfig.get_path("scripts")) / "clang-tidy"
+PRECOMPILED = re.compile(r"-include \S+/cmake_pch\.hxx")
 # The other targets compile the same lines again.
 ONE_TARGET = "-DHWY_COMPILE_ONLY_STATIC"
 
 
 def flags_of(command: str) -> list[str]:
-    words = shlex.split(command)[1:]
+    words = shlex.split(PRECOMPILED.sub("", command))[1:]
     return [word for word in words[: words.index("-o")] if not word.startswith(GCC_ONLY)]
 
 
@@ -47,7 +52,7 @@ def gpu_host_files(flags: list[str]) -> dict[Path, list[str]]:
 
 
 def is_clean(file: Path, flags: list[str]) -> bool:
-    command = ["clang-tidy", "--quiet", str(file), "--", *flags]
+    command = [str(CLANG_TIDY), "--quiet", str(file), "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout, done.stderr, flush=True)
@@ -56,7 +61,9 @@ def is_clean(file: Path, flags: list[str]) -> bool:
 
 def main() -> int:
     files = commands(Path(sys.argv[1]))
-    files |= gpu_host_files(files[ROOT / "tests/cpp/parity_test.cc"])
+    test_flags = files[ROOT / "tests/cpp/parity_test.cc"]
+    files |= gpu_host_files(test_flags)
+    files |= dict.fromkeys(ROOT.glob("tests/fuzz/*.cc"), test_flags)
     files[ROOT / "bench/reader.c"] = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         clean = list(pool.map(is_clean, files, files.values()))
