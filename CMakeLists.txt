@@ -8,6 +8,9 @@ option(TENFOLD_CUDA "Build the CUDA back end" OFF)
 option(TENFOLD_SYCL "Build the SYCL back end" OFF)
 option(TENFOLD_INSTALL "Make the rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(TENFOLD_WERROR "Treat warnings as errors" OFF)
+option(TENFOLD_SANITIZE "Use Clang's address and undefined-behaviour sanitizers, and build the fuzzers" OFF)
+option(TENFOLD_PRECOMPILE "Precompile the standard headers: quicker, unless ccache has the objects" OFF)
+set(TENFOLD_HIGHWAY "" CACHE PATH "A folder that holds Highway's headers, in place of the installed ones")
 set(TENFOLD_DEPS "" CACHE PATH "The folder that `make deps` fills, in place of installed packages")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -33,6 +36,11 @@ endif()
 add_library(tenfold_warnings INTERFACE)
 target_compile_options(tenfold_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi;$<$<BOOL:${TENFOLD_WERROR}>:-Werror>>")
+
+if(TENFOLD_SANITIZE)
+  include(cmake/Sanitizers.cmake)
+endif()
+include(cmake/Precompile.cmake)
 
 add_subdirectory(src)
 add_subdirectory(src/c)

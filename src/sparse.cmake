@@ -1,12 +1,12 @@
-set(sparse_sources
+target_sources(tenfold PRIVATE
   core/sparse/plan.cc
   cpu/sparse/backend.cc
   cpu/sparse/group.cc
   cpu/sparse/join.cc
   cpu/sparse/sieve.cc
   cpu/sparse/survey.cc
-  cpu/sparse/values.cc)
-target_sources(tenfold PRIVATE ${sparse_sources} ops/sparse.cc)
+  cpu/sparse/values.cc
+  ops/sparse.cc)
 set_source_files_properties(ops/sparse.cc PROPERTIES
   COMPILE_DEFINITIONS TENFOLD_HAS_CUDA=$<BOOL:${TENFOLD_CUDA}>)
 if(TENFOLD_CUDA)
@@ -14,7 +14,3 @@ if(TENFOLD_CUDA)
   get_source_file_property(thrust_options gpu/unique/cuda.cu COMPILE_OPTIONS)
   set_source_files_properties(gpu/sparse/cuda.cu PROPERTIES COMPILE_OPTIONS "${thrust_options}")
 endif()
-
-# For the test that compiles them again, with the sanitizers.
-list(TRANSFORM sparse_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-set_property(TARGET tenfold PROPERTY SPARSE_SOURCES ${sparse_sources})

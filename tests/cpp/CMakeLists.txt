@@ -5,14 +5,20 @@ add_executable(tenfold_tests
   exact_test.cc
   fingerprint_test.cc
   gpu_schedule_test.cc
+  guard_test.cc
   mlir_test.cc
   parity_test.cc
   partial_test.cc
+  results_test.cc
   support.cc
   thread_pool_test.cc)
 target_link_libraries(tenfold_tests PRIVATE tenfold_samples GTest::gtest_main)
+tenfold_precompile(tenfold_tests gtest/gtest.h)
+gtest_discover_tests(tenfold_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+  PROPERTIES LABELS cpu)
 
-gtest_discover_tests(tenfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+add_executable(write_results write_results.cc)
+target_link_libraries(write_results PRIVATE tenfold_samples)
 
 include(unique.cmake)
 include(sparse.cmake)

@@ -1,8 +1,5 @@
 #include "samples.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <numeric>
@@ -54,26 +51,20 @@ bool accepts(Op op, DType dtype) {
   return op != Op::kLogSumExp || kind_of(dtype) != Kind::kComplex;
 }
 
-Storage::Storage(DType dtype, int64_t count, Values values, Random& random, int misalignment)
-    : bytes_(count * size_of(dtype)) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t bytes = bytes_ + misalignment;
-  mapped_ = (bytes / page + 2) * page;
-  mapping_ = static_cast<std::byte*>(
-      mmap(nullptr, mapped_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  mprotect(mapping_ + mapped_ - page, page, PROT_NONE);
-  data_ = mapping_ + mapped_ - page - bytes;
-
-  const int parts = kind_of(dtype) == Kind::kComplex ? 2 : 1;
+void fill_randomly(std::span<std::byte> bytes, DType dtype, Values values, Random& random) {
   const DType part = real_of(dtype);
-  for (int64_t i = 0; i < count * parts; ++i) {
+  const size_t size = size_of(part);
+  for (size_t at = 0; at + size <= bytes.size(); at += size) {
     const uint64_t bits = is_inexact(dtype) ? random_float(part, values, random)
                                             : random_integer(dtype, values, random);
-    std::memcpy(data_ + i * size_of(part), &bits, size_of(part));
+    std::memcpy(&bytes[at], &bits, size);
   }
 }
 
-Storage::~Storage() { munmap(mapping_, mapped_); }
+Storage::Storage(DType dtype, int64_t count, Values values, Random& random, int misalignment)
+    : GuardedBytes(count * size_of(dtype), Edge::kEnd, misalignment) {
+  fill_randomly({data(), bytes()}, dtype, values, random);
+}
 
 Layout Layout::contiguous(Sizes shape) {
   Sizes strides(shape.size());

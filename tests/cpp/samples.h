@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/shard.h"
+#include "guarded_bytes.h"
 #include "tenfold/tenfold.h"
 
 namespace tenfold::testing {
@@ -41,22 +42,13 @@ enum class Values : uint8_t {
   kAnyBits,  // also NaNs and infinities
 };
 
+// The same on every platform. A change to these means a rewrite of the table of results.
+void fill_randomly(std::span<std::byte> bytes, DType dtype, Values values, Random& random);
+
 // Random elements that end where an unreadable page begins, so that a stray read is a crash.
-class Storage {
+class Storage : public GuardedBytes {
  public:
   Storage(DType dtype, int64_t count, Values values, Random& random, int misalignment = 0);
-  Storage(const Storage&) = delete;
-  Storage& operator=(const Storage&) = delete;
-  ~Storage();
-
-  std::byte* data() const { return data_; }
-  size_t bytes() const { return bytes_; }
-
- private:
-  std::byte* mapping_;
-  size_t mapped_;
-  std::byte* data_;
-  size_t bytes_;
 };
 
 struct Layout {

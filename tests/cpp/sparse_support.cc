@@ -2,16 +2,15 @@
 
 #include <gtest/gtest.h>
 
-#include <cstring>
 #include <list>
 
 #include "core/layout.h"
+#include "transcript.h"
 
 namespace tenfold::testing {
 namespace {
 
 using sparse::detail::Call;
-using sparse::detail::Outcome;
 using sparse::detail::Task;
 
 // The same seed makes the same call, wherever its arrays are placed.
@@ -99,17 +98,9 @@ class RandomCall {
 };
 
 // All the bits of the outcome, or else the error.
-std::string transcript(const RunSparse& run, const Call& call) {
+std::string attempt(const RunSparse& run, const Call& call) {
   try {
-    const Outcome outcome = run(call);
-    std::string text = "shape " + describe(outcome.shape);
-    for (const auto* part : {&outcome.indices, &outcome.first, &outcome.second}) {
-      if (!part->has_value()) continue;
-      const Tensor copy = (*part)->to_host();
-      text += std::string(info(copy.dtype()).name) + describe(copy.shape());
-      text.append(static_cast<const char*>(copy.data()), copy.size() * size_of(copy.dtype()));
-    }
-    return text;
+    return "outcome " + transcript(run(call));
   } catch (const Error& error) {
     return error.what();
   }
@@ -124,19 +115,13 @@ RunSparse steered(sparse::detail::Strategy strategy, int64_t grain, const Contex
   };
 }
 
-Tensor copy_on_host(const View& x) {
-  Tensor copy(x.dtype, x.shape);
-  if (copy.size() > 0) std::memcpy(copy.data(), x.data, copy.size() * size_of(x.dtype));
-  return copy;
-}
-
 void expect_like_a_merge(const RunSparse& run, int calls, const Place& place) {
   const RunSparse merge = steered(sparse::detail::Strategy::kMerge, 1, {.threads = 1});
   int refused = 0;
   for (int seed = 0; seed < calls; ++seed) {
-    const std::string expected = transcript(merge, RandomCall(seed, copy_on_host).call);
-    ASSERT_EQ(transcript(run, RandomCall(seed, place).call), expected) << "seed " << seed;
-    refused += !expected.starts_with("shape");
+    const std::string expected = attempt(merge, RandomCall(seed, copy_on_host).call);
+    ASSERT_EQ(attempt(run, RandomCall(seed, place).call), expected) << "seed " << seed;
+    refused += !expected.starts_with("outcome");
   }
   EXPECT_GT(refused, calls / 50);
   EXPECT_LT(refused, calls / 3);

@@ -80,6 +80,17 @@ TEST_F(Sparse, GivesTheSameBitsOnEveryInstructionSet) {
   }
 }
 
+// A mark of being coalesced never reaches the library. What could go wrong is a merge or a gallop
+// that is forced on operands that are out of order, or an index or a hash that lies.
+TEST_F(Sparse, EveryStrategyIsSafeOnOperandsThatAreNotWhatItNeeds) {
+  for (const Strategy strategy :
+       {Strategy::kAutomatic, Strategy::kMerge, Strategy::kGallop, Strategy::kHash}) {
+    // The default allocator rounds sizes up, which would hide an overrun from the sanitizer.
+    const Context context{.threads = 3, .allocator = std::pmr::new_delete_resource()};
+    expect_like_a_merge(steered(strategy, 16, context), 400);
+  }
+}
+
 TEST_F(Sparse, UsesOnlyTheHostsExecutorAndAllocator) {
   for (const Strategy strategy : {Strategy::kMerge, Strategy::kGallop, Strategy::kHash}) {
     SerialExecutor executor;

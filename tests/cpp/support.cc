@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <cstring>
 
 #include "cpu/reduce/reduce.h"
@@ -57,6 +58,12 @@ const std::set<std::string_view>& instruction_sets() {
   return sets;
 }
 
+bool has_its_turn() {
+  static const bool is_thin = std::getenv("TENFOLD_THIN_TESTS") != nullptr;
+  static int calls = 0;
+  return !is_thin || calls++ % 5 == 0;
+}
+
 void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Layout& layout,
                            const Dims& axes, const Extras& extras) {
   if (!accepts(op, dtype)) return;
@@ -86,6 +93,7 @@ void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Lay
   for (const std::string_view isa : instruction_sets()) {
     for (const int threads : {1, 2, 7}) {
       for (const cpu::Tuning& tuning : {cpu::Tuning{}, kTinyTuning}) {
+        if (!has_its_turn()) continue;
         for (Tensor& tensor : got.tensors) std::memset(tensor.data(), 0xA5, bytes_in(tensor));
         const bool accepted = cpu::reduce(plan, recipe, {.threads = threads, .isa = isa}, tuning);
         for (size_t i = 0; i < got.tensors.size(); ++i) {

@@ -22,6 +22,10 @@ inline constexpr cpu::Tuning kTinyTuning{.tiny_elements = 0,
                                          .stage_bytes = 1024,
                                          .slab_bytes = 16384};
 
+// Always, unless a slow build sets TENFOLD_THIN_TESTS: then once in five calls. That is a prime, so
+// every combination in a sweep comes round.
+bool has_its_turn();
+
 // Expects the reference's bits on every instruction set that the machine has, with 1, 2 and 7
 // threads, under the real tuning and the tiny one.
 void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Layout& layout,

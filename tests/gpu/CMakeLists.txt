@@ -1,6 +1,7 @@
 # One suite, built for each layer that is on.
-add_library(gpu_suite OBJECT api_test.cc exact_test.cc parity_test.cc support.cc)
+add_library(gpu_suite OBJECT api_test.cc exact_test.cc parity_test.cc results_test.cc support.cc)
 target_link_libraries(gpu_suite PUBLIC tenfold_samples GTest::gtest_main)
+tenfold_precompile(gpu_suite gtest/gtest.h)
 
 function(add_gpu_suite layer)
   add_executable(tenfold_${layer}_tests ${ARGN})

@@ -1,0 +1,221 @@
+#include "results_table.h"
+
+#include <fstream>
+#include <list>
+#include <map>
+
+#include "samples.h"
+#include "transcript.h"
+
+namespace tenfold::testing {
+namespace {
+
+// From a line's name, such as "sum float32", to the digest of the results of its calls.
+using Table = std::map<std::string, std::string>;
+
+// Long enough for a second thread, or a second group of a GPU's, in all but the one-byte types.
+constexpr int64_t kLong = 100'003;
+constexpr int64_t kShort = 6000;
+
+// FNV-1a, so that no hash under test vouches for itself.
+std::string digest(const std::string& transcripts) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const char byte : transcripts) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
+  std::string digits;
+  for (int shift = 60; shift >= 0; shift -= 4) digits += "0123456789abcdef"[hash >> shift & 15];
+  return digits;
+}
+
+// The lines of one dtype.
+class Lines {
+ public:
+  Lines(DType dtype, const Machine& machine, Table& table)
+      : dtype_(dtype), machine_(machine), context_(machine.context), table_(table) {}
+
+  void add_reductions() {
+    for (const OpInfo& op : operations()) {
+      if (accepts(op.op, dtype_)) add(op.name, reductions(op.op, {}));
+    }
+    for (const Op op : {Op::kSum, Op::kMean}) {
+      add("exact_" + std::string(info(op).name), reductions(op, {.exact = true}));
+    }
+  }
+
+  void add_fingerprints() {
+    std::string text = fingerprint(at(near_one_, {kLong}), 0, context_);
+    text += fingerprint(at(any_bits_, {37, 70}, {1, 37}), 12345, context_);
+    text += fingerprint(at(any_bits_, {0, 3}), 0, context_);
+    Fingerprint shards({37, 70}, dtype_);
+    shards.update(at(any_bits_, {37, 41}), {0, 29}, Cast::kRefuse, context_);
+    shards.update(at(wild_, {37, 29}), {0, 0}, Cast::kRefuse, context_);
+    text += shards.hexdigest();
+    if (kind_of(dtype_) != Kind::kComplex) {
+      Fingerprint rounded({kShort}, DType::kBFloat16);
+      rounded.update(at(wild_, {kShort}), 0, Cast::kRound, context_);
+      text += rounded.hexdigest();
+    }
+    add("fingerprint", text);
+  }
+
+  void add_unique() {
+    std::string text;
+    for (const UniqueOrder order : {UniqueOrder::kSorted, UniqueOrder::kFirst}) {
+      UniqueOptions options{true, true, true, {}, order == UniqueOrder::kSorted, order};
+      // Windows that overlap make repeats.
+      text += transcript(unique(at(any_bits_, {40, 500}, {50, 1}), options, context_));
+      options.axis = 0;
+      text += transcript(unique(at(any_bits_, {900, 3}, {1, 0}), options, context_));
+    }
+    add("unique", text);
+    if (dtype_ != DType::kInt32 && dtype_ != DType::kInt64) return;
+    add("get_unique_indices",
+        transcript(get_unique_indices(at(wild_, {kShort}), 10, {true, true}, context_)));
+  }
+
+  void add_sparse() {
+    using enum sparse::detail::Task;
+    std::string text;
+    // The second shape has more than 2^63 cells.
+    for (const int shift : {0, 40}) {
+      const Dims shape{int64_t{30} << shift, int64_t{20} << shift, 3};
+      const Tensor a_indices = indices(700, shift);
+      const Tensor b_indices = indices(300, shift);
+      const sparse::Coo a{a_indices, at(near_one_, {700, 3}), shape};
+      const sparse::Coo b{b_indices, at(any_bits_, {300, 3}), shape};
+      const auto run = [&](const sparse::detail::Call& call) {
+        sparse::detail::Tuning tuning;
+        text += transcript(sparse::detail::run(call, context_, tuning));
+      };
+      run({kCoalesce, {a}});
+      for (const auto task : {kIntersect, kMultiply, kMask}) run({task, {a, b}});
+      run({kAlign, {a, b}, {.distributive = true}});
+      if (shift > 0) continue;
+      run({kHash, {a}});
+      run({kMultiply, {a, at(wild_, shape)}});
+    }
+    add("sparse", text);
+  }
+
+ private:
+  // Between them they take every shape of kernel.
+  std::string reductions(Op op, const Options& plain) {
+    std::string text;
+    const auto run = [&](const View& x, const Axes& axes, Options options) {
+      options.axes = axes;
+      text += transcript_of(op, x, options, context_);
+    };
+    run(at(near_one_, {kLong}), {}, plain);
+    run(at(near_one_, {7}), {}, plain);
+    run(at(near_one_, {3, 0}), {1}, plain);
+    run(at(near_one_, {3000, 3}), {0}, plain);
+    run(at(near_one_, {6, 5, 49}), {0, 2}, plain);
+    run(at(near_one_, {40, 4, 9}, {1, 360, 40}), {}, plain);
+    run(at(near_one_, {5, 301}, {1000, -3}, 900), {1}, plain);
+    for (const Tensor* values : {&near_one_, &wild_, &any_bits_}) {
+      run(at(*values, {130, 5}), {1}, plain);
+      run(at(*values, {19, 300}), {1}, plain);
+      run(at(*values, {70, 37}), {0}, plain);
+    }
+    if (!info(op).configurable()) return text;
+
+    Options skipping = plain;
+    skipping.nan_policy = NanPolicy::kOmit;
+    skipping.correction = op == Op::kVar || op == Op::kStd ? 1 : 0;
+    run(at(any_bits_, {130, 5}), {1}, skipping);
+    skipping.where = at(flags_, {33, 41});
+    run(at(near_one_, {33, 41}), {1}, skipping);
+    skipping.where = at(flags_, {33, 1});
+    run(at(any_bits_, {33, 41}), {0}, skipping);
+
+    Options cast = plain;
+    for (const DType result : {DType::kBFloat16, DType::kFloat64, DType::kComplex128}) {
+      cast.dtype = result;
+      run(at(near_one_, {21, 19}), {1}, cast);
+    }
+    return text;
+  }
+
+  void add(std::string_view name, const std::string& transcripts) {
+    table_[std::string(name).append(" ").append(info(dtype_).name)] = digest(transcripts);
+  }
+
+  Tensor random_array(DType dtype, int64_t count, Values values) {
+    return machine_.place({Storage(dtype, count, values, random_).data(), dtype, Dims{count}});
+  }
+
+  Tensor indices(int64_t count, int shift) {
+    Sizes rows(2 * count);
+    for (int64_t i = 0; i < 2 * count; ++i) rows[i] = below(i < count ? 30 : 20, random_) << shift;
+    return machine_.place(view(rows, {2, count}));
+  }
+
+  // Strides and the offset are in elements.
+  View at(const Tensor& array, const Dims& shape, Dims strides = {}, int64_t offset = 0) {
+    const int size = size_of(array.dtype());
+    for (size_t i = 0; i < strides.size(); ++i) strides[i] *= size;
+    return {static_cast<const std::byte*>(array.data()) + offset * size, array.dtype(),
+            kept_.emplace_back(shape), kept_.emplace_back(strides), array.device()};
+  }
+
+  const DType dtype_;
+  const Machine& machine_;
+  const Context& context_;
+  Table& table_;
+  std::list<Dims> kept_;
+  Random random_{static_cast<uint64_t>(dtype_)};
+  const Tensor near_one_ = random_array(dtype_, kLong, Values::kNearOne);
+  const Tensor wild_ = random_array(dtype_, kShort, Values::kWild);
+  const Tensor any_bits_ = random_array(dtype_, kShort, Values::kAnyBits);
+  const Tensor flags_ = random_array(DType::kBool, kShort, Values::kAnyBits);
+};
+
+Table committed_table() {
+  Table table;
+  std::ifstream file(TENFOLD_RESULTS_FILE);
+  for (std::string line; std::getline(file, line);) {
+    const size_t space = line.rfind(' ');
+    if (!line.starts_with('#')) table[line.substr(0, space)] = line.substr(space + 1);
+  }
+  return table;
+}
+
+Table compute_table(const Machine& machine) {
+  Table table;
+  for (const DTypeInfo& type : kDTypes) {
+    Lines lines(type.dtype, machine, table);
+    lines.add_reductions();
+    lines.add_fingerprints();
+    if (!machine.has_unique_and_sparse) continue;
+    lines.add_unique();
+    lines.add_sparse();
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string departures_from_table(const Machine& machine) {
+  Table committed = committed_table();
+  std::string departures;
+  for (const auto& [name, got] : compute_table(machine)) {
+    const auto line = committed.extract(name);
+    const std::string want = line ? line.mapped() : "no such line";
+    if (got == want) continue;
+    departures.append(name).append(": got ").append(got).append(", expected ").append(want) += '\n';
+  }
+  if (!machine.has_unique_and_sparse) return departures;
+  for (const auto& [name, want] : committed) departures += name + ": no call gives this line\n";
+  return departures;
+}
+
+void rewrite_table() {
+  const Table table = compute_table({});
+  std::ofstream file;
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  file.open(TENFOLD_RESULTS_FILE);
+  file << "# Digests of the calls in cpp/results_table.cc. `make results` rewrites them.\n";
+  for (const auto& [name, digits] : table) file << name << ' ' << digits << '\n';
+  file.close();
+}
+
+}  // namespace tenfold::testing
