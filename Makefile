@@ -4,23 +4,25 @@ BIN := .venv/bin
 BUILD := build/release
 SAMPLE := build/sample.safetensors
 MODEL ?= $(SAMPLE)
+JOBS ?= $(shell nproc)
+CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 
 BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev python3-dev python3-venv
+TEST_PACKAGES := libgtest-dev $(if $(wildcard /usr/lib/llvm-*/bin/FileCheck),,llvm-14-tools)
 INSTALL := $(BIN)/pip install --quiet --no-build-isolation --editable . \
 	--config-settings=build-dir=$(BUILD) \
 	--config-settings=cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
 CXX_FILES = $(shell find include src python tests bench examples \
 	-name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu')
 
-.PHONY: run test bench lint format build build-dev clean
+.PHONY: run test bench lint format build build-dev all-packages clean
 
 run: build
 	@$(BIN)/python examples/make_checkpoint.py $(SAMPLE) >/dev/null
 	$(BIN)/tenfold stats "$(MODEL)"
 
 test: build-dev
-	ctest --test-dir $(BUILD) --parallel 2 --output-on-failure --no-tests=error
-	@scripts/require-packages $(if $(wildcard /usr/lib/llvm-*/bin/FileCheck),,llvm-14-tools)
+	$(CTEST) --test-dir $(BUILD)
 	$(BIN)/lit --succinct --verbose tests/mlir
 	$(BIN)/pytest --quiet --numprocesses 2 $(PYTEST_ARGS)
 
@@ -28,7 +30,7 @@ bench: build-dev .venv/.bench
 	$(BIN)/python -m bench $(BENCH_ARGS)
 
 lint: build-dev
-	@scripts/require-packages clang-format clang-tidy
+	@scripts/require-packages clang-format
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -46,7 +48,7 @@ build: .venv/.base
 	@$(INSTALL) --config-settings=cmake.define.TENFOLD_TESTS=OFF
 
 build-dev: .venv/.dev
-	@scripts/require-packages $(BUILD_PACKAGES) libgtest-dev
+	@scripts/require-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@echo "Building tenfold and its tests; the first time takes a few minutes."
 	@$(INSTALL) --config-settings=cmake.define.TENFOLD_TESTS=ON
 
@@ -66,7 +68,12 @@ build-dev: .venv/.dev
 	$(BIN)/pip install --quiet --group bench
 	@touch $@
 
+# Those of every target, in one go.
+all-packages:
+	@scripts/require-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(SANITIZER_PACKAGES) \
+		$(ARM_PACKAGES) ccache clang-format pkg-config
+
 clean:
 	rm -rf build .venv .venv-gpu .deps
 
-include gpu.mk
+include checks.mk gpu.mk

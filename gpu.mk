@@ -3,7 +3,6 @@ GPU_BUILD := build/gpu
 GPU_SITE := $(abspath $(GPU_BUILD))/site
 DEPS := .deps
 SYCL_ROOT ?= $(abspath build/sycl-toolchain)
-JOBS ?= $(shell nproc)
 
 # The runtime compiles each kernel on first use. For a CPU, narrow vectors and a cache shorten that.
 SYCL_ENV := LD_LIBRARY_PATH=$(SYCL_ROOT)/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \
@@ -11,7 +10,7 @@ SYCL_ENV := LD_LIBRARY_PATH=$(SYCL_ROOT)/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PA
 	CL_CONFIG_CPU_VECTORIZER_MODE=4 \
 	SYCL_CACHE_PERSISTENT=1 SYCL_CACHE_DIR=$(abspath $(GPU_BUILD))/sycl-cache
 CUDA_MODULES = $(if $(shell nvidia-smi --list-gpus 2>/dev/null | grep '^GPU'),torch cupy)
-GPU_CTEST := ctest --test-dir $(GPU_BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+GPU_CTEST := $(CTEST) --test-dir $(GPU_BUILD)
 GPU_PYTHON := PYTHONPATH=$(GPU_SITE) $$(cat $(GPU_BUILD)/python-path)
 
 # $(call build-gpu,modules that Python needs,CMake options,targets), and puts the package in GPU_SITE.
@@ -27,7 +26,7 @@ define build-gpu
 	@cp $(GPU_BUILD)/python/_core.*.so $(GPU_SITE)/tenfold
 endef
 
-.PHONY: test-sycl test-cuda bench-cuda deps
+.PHONY: test-sycl test-cuda bench-cuda deps sycl-toolchain
 
 test-sycl: $(SYCL_ROOT)/bin/icpx
 	$(call build-gpu,dpctl,-DTENFOLD_CUDA=OFF -DTENFOLD_SYCL=ON -DTENFOLD_SYCL_COMPILER=$<,tenfold_sycl_tests)
@@ -47,5 +46,7 @@ bench-cuda:
 deps:
 	@scripts/gather-deps $(DEPS)
 
+sycl-toolchain: $(SYCL_ROOT)/bin/icpx
+
 $(SYCL_ROOT)/bin/icpx:
-	@scripts/install-sycl $(SYCL_ROOT)
+	@scripts/install-conda $(SYCL_ROOT) dpcpp_linux-64=2025.3.2 intel-sycl-rt intel-opencl-rt
