@@ -34,31 +34,30 @@ void for_each_exact_sum(
   const std::array<MutableView, 3> outs{terms[0], terms[1], terms[2]};
   const Recipe recipe = make_unrounded_recipe(x.dtype, input.count / outputs, options);
   const Plan plan(input, where ? &*where : nullptr, reduced, outs, recipe.ordered());
-  const auto give_totals = [&](const auto& total_unproved) {
-    total_unproved([&](int64_t output, int part, const LongTotal& total) {
-      const int64_t offset = plan.address(0, output) - static_cast<std::byte*>(outs[0].data);
-      take(offset / size_of(wide), part, total.sum, total.kept);
-    });
-  };
 
   const cpu::DefaultFloatMode mode;
-  if (x.device.type == DeviceType::kCpu) {
-    if (!cpu::reduce(plan, recipe, context)) refuse_nan();
-    give_totals([&](const TakeTotal& to) { cpu::total_unproved(plan, recipe, context, to); });
-  } else {
-    gpu::Session session(x.device, context);
-    if (!gpu::reduce(session, plan, recipe)) refuse_nan();
-    Tensor high = terms[0].to_host();
-    const std::span values(static_cast<const double*>(high.data()), outputs * parts);
-    if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) {
-      give_totals([&](const TakeTotal& to) { gpu::total_unproved(session, plan, recipe, to); });
-    }
-    terms = {std::move(high), terms[1].to_host(), terms[2].to_host()};
-  }
+  std::optional<gpu::Session> session;
+  if (x.device.type != DeviceType::kCpu) session.emplace(x.device, context);
+  if (!(session ? gpu::reduce(*session, plan, recipe) : cpu::reduce(plan, recipe, context)))
+    refuse_nan();
+  std::array<std::optional<Tensor>, 3> copies;
+  const auto on_host = [&](size_t i) {
+    return session ? copies[i].emplace(terms[i].to_host()).data() : terms[i].data();
+  };
+  const auto* high = static_cast<const double*>(on_host(0));
+  const auto* low = static_cast<const double*>(on_host(1));
+  const auto* kept = static_cast<const int64_t*>(on_host(2));
 
-  const auto* high = static_cast<const double*>(terms[0].data());
-  const auto* low = static_cast<const double*>(terms[1].data());
-  const std::span<const int64_t> kept = terms[2].values<int64_t>();
+  if (std::any_of(high, high + outputs * parts, [](double value) { return std::isnan(value); })) {
+    // A total's own count stops at its first NaN.
+    const TakeTotal give = [&](int64_t output, int part, const LongTotal& total) {
+      const int64_t number =
+          (plan.address(0, output) - static_cast<std::byte*>(outs[0].data)) / size_of(wide);
+      take(number, part, total.sum, kept[number]);
+    };
+    session ? gpu::total_unproved(*session, plan, recipe, give)
+            : cpu::total_unproved(plan, recipe, context, give);
+  }
   for (int64_t i = 0; i < outputs * parts; ++i) {
     if (std::isnan(high[i])) continue;
     LongSum sum;

@@ -10,7 +10,7 @@ namespace tenfold {
 
 // Calls `take` once for each output, by its row-major number, and each part: 0, and 1 for an
 // imaginary one. The calls come in any order, on the calling thread. `kept` counts the elements
-// that were not skipped, unless the sum is NaN. Of the options, `dtype` and `exact` are ignored.
+// that were not skipped. Of the options, `dtype` and `exact` are ignored.
 void for_each_exact_sum(
     const View& x, const Options& options, const Context& context,
     const std::function<void(int64_t output, int part, const LongSum& sum, int64_t kept)>& take);

@@ -91,7 +91,7 @@ TEST(Exact, KernelsAgreeWithTheLongSum) {
                          [&](int64_t output, int /*part*/, const LongSum& sum, int64_t kept) {
                            ++calls;
                            EXPECT_EQ(words_of(sum), words_of(want[output]));
-                           EXPECT_TRUE(kept == length || sum.is_nan());
+                           EXPECT_EQ(kept, length);
                            EXPECT_EQ(
                                std::bit_cast<uint64_t>(means.values<double>()[output]),
                                std::bit_cast<uint64_t>(sum.quotient(length, DType::kFloat64)));

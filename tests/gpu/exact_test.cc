@@ -16,7 +16,7 @@ class Exact : public OnDevice {
     for_each_exact_sum(x, options, context,
                        [&](int64_t output, int part, const LongSum& sum, int64_t kept) {
                          sum.append_to(sums[2 * output + part]);
-                         sums[2 * output + part].push_back(sum.is_nan() ? 0 : kept);
+                         sums[2 * output + part].push_back(kept);
                        });
     return sums;
   }

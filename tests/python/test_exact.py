@@ -174,6 +174,14 @@ def test_at_and_beside_ties(dtype):
         check(y, 1, FLOAT32)
 
 
+def test_a_nan_in_one_part_leaves_the_others_count_whole():
+    x = ill_conditioned(FLOAT64, (2000,), 900, np.random.default_rng(4)).astype(complex)
+    x.imag[0] = np.nan
+    shards = tenfold.Partial("mean", x.shape, x.dtype)
+    shards.update(x, (0,))
+    assert_same_bits(shards.finish(), expected("mean", x))
+
+
 def test_means_of_few_float64_are_often_ties():
     rng = np.random.default_rng(1)
     for length in (2, 3, 4, 6, 10):
