@@ -28,3 +28,10 @@ tenfold_add_cuda_object(table gpu/kernels/table.cc)
 foreach(family ${tenfold_families})
   tenfold_add_cuda_object(${family} gpu/kernels/family.cc TENFOLD_FAMILY=k${family})
 endforeach()
+
+# CUB's scans spill a register, which would otherwise be a warning.
+foreach(name unique sparse)
+  tenfold_add_cuda_object(${name} gpu/${name}/cuda.cu)
+  set_source_files_properties(gpu/${name}/cuda.cu PROPERTIES
+    COMPILE_OPTIONS "--extended-lambda;-Xptxas=--disable-warnings")
+endforeach()

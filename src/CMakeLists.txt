@@ -25,7 +25,9 @@ add_library(tenfold STATIC
   core/recipe.cc
   core/result.cc
   core/shard.cc
+  core/sparse/plan.cc
   core/tensor.cc
+  core/unique_plan.cc
   cpu/cgroup.cc
   cpu/convert.cc
   cpu/copy.cc
@@ -33,6 +35,8 @@ add_library(tenfold STATIC
   cpu/hash/run_sum.cc
   cpu/hash/shard_sum.cc
   cpu/isa.cc
+  cpu/page_cache.cc
+  cpu/parallel_copy.cc
   cpu/reduce/early.cc
   cpu/reduce/edge.cc
   cpu/reduce/found.cc
@@ -47,8 +51,29 @@ add_library(tenfold STATIC
   cpu/reduce/walker.cc
   cpu/reduce/walker_lines.cc
   cpu/reduce/writer.cc
+  cpu/sparse/backend.cc
+  cpu/sparse/group.cc
+  cpu/sparse/join.cc
+  cpu/sparse/sieve.cc
+  cpu/sparse/survey.cc
+  cpu/sparse/values.cc
   cpu/thread_count.cc
   cpu/thread_pool.cc
+  cpu/unique/by_hash.cc
+  cpu/unique/by_sort.cc
+  cpu/unique/by_table.cc
+  cpu/unique/choice.cc
+  cpu/unique/digest.cc
+  cpu/unique/first_seen.cc
+  cpu/unique/groups.cc
+  cpu/unique/kernels.cc
+  cpu/unique/partition.cc
+  cpu/unique/radix.cc
+  cpu/unique/sort.cc
+  cpu/unique/sorted_groups.cc
+  cpu/unique/survey.cc
+  cpu/unique/ties.cc
+  cpu/unique/unique.cc
   gpu/fingerprint.cc
   gpu/layers.cc
   gpu/reduce.cc
@@ -56,14 +81,23 @@ add_library(tenfold STATIC
   gpu/session.cc
   gpu/transfer.cc
   gpu/unproved.cc
+  mlir/emit.cc
+  mlir/function.cc
+  mlir/schema.cc
   ops/device_tensor.cc
   ops/exact.cc
   ops/fingerprint.cc
+  ops/partial/partial.cc
+  ops/partial/record.cc
+  ops/partial/saved.cc
+  ops/partial/states.cc
+  ops/partial/subject.cc
   ops/reduce.cc
   ops/repeats.cc
   ops/results.cc
-  ops/skipping.cc)
-include(mlir.cmake)
+  ops/skipping.cc
+  ops/sparse.cc
+  ops/unique.cc)
 add_library(tenfold::tenfold ALIAS tenfold)
 target_include_directories(tenfold PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(tenfold PUBLIC cxx_std_20)
@@ -79,6 +113,8 @@ foreach(family ${tenfold_families})
   target_sources(tenfold PRIVATE $<TARGET_OBJECTS:tenfold_${family}>)
 endforeach()
 
+set_source_files_properties(ops/sparse.cc ops/unique.cc PROPERTIES COMPILE_DEFINITIONS
+  TENFOLD_HAS_CUDA=$<BOOL:${TENFOLD_CUDA}>)
 set_source_files_properties(gpu/layers.cc PROPERTIES COMPILE_DEFINITIONS
   "TENFOLD_HAS_CUDA=$<BOOL:${TENFOLD_CUDA}>;TENFOLD_HAS_SYCL=$<BOOL:${TENFOLD_SYCL}>")
 if(TENFOLD_CUDA)
@@ -87,10 +123,6 @@ endif()
 if(TENFOLD_SYCL)
   include(${PROJECT_SOURCE_DIR}/cmake/Sycl.cmake)
 endif()
-
-include(partial.cmake)
-include(unique.cmake)
-include(sparse.cmake)
 
 if(TENFOLD_SANITIZE)
   tenfold_sanitize_library()

@@ -112,10 +112,9 @@ Plan Plan::corner(int64_t most_outputs, int64_t most_length) const {
   return part;
 }
 
-void Plan::write_densely_to(std::byte* result) {
+void Plan::make_outputs_dense() {
   kept.make_output_dense();
   count_and_fold();
-  targets[0] = {result, 1};
 }
 
 }  // namespace tenfold

@@ -31,7 +31,7 @@ class AxisList {
   // Keeps a box of at most this many from the start: the innermost axes, and part of one more.
   void shorten(int64_t most);
 
-  // Gives the output the strides of a row-major array of bytes.
+  // Gives the output the strides of a row-major array, in elements.
   void make_output_dense();
 
   int64_t count() const;
@@ -65,8 +65,9 @@ struct Plan {
   // The first few outputs, over the first few of their elements.
   Plan corner(int64_t most_outputs, int64_t most_length) const;
 
-  // For one result, of one byte.
-  void write_densely_to(std::byte* result);
+  // The results go side by side in the order of the kept axes, and strides count elements. Sets no
+  // target.
+  void make_outputs_dense();
 
   AxisList kept;
   AxisList reduced;

@@ -6,8 +6,7 @@
 
 #include "core/fingerprint.h"
 #include "cpu/convert.h"
-#include "cpu/copy.h"
-#include "cpu/parallel.h"
+#include "cpu/parallel_copy.h"
 #include "gpu/transfer.h"
 
 namespace tenfold {
@@ -33,31 +32,13 @@ bool may_alias_itself(const Operand& out) {
   return false;
 }
 
-// Threads share an outer axis out, in pieces that are worth waking one for.
 void copy(const Operand& out, const std::byte* from, const Dims* strides, const Context& context) {
-  constexpr int64_t kBytesPerTask = 256 * 1024;
-  const int bytes = size_of(out.dtype);
-  const auto from_stride = [&](size_t axis) { return strides != nullptr ? (*strides)[axis] : 0; };
-  const int64_t wanted = out.count / (kBytesPerTask / bytes);
-  const int threads = wanted > 1 ? cpu::thread_limit(context) : 1;
-  const auto tasks = static_cast<int>(std::clamp<int64_t>(wanted, 1, threads));
-  size_t cut = 0;
-  while (cut + 1 < out.shape.size() && out.shape[cut] < tasks) ++cut;
-  const cpu::Isa isa = cpu::choose_isa(context);
-  cpu::parallel_for(context, tasks, tasks, [&](int /*worker*/, int64_t task) {
-    auto* to = const_cast<std::byte*>(out.data);
-    const std::byte* source = from;
-    cpu::Box box;
-    for (size_t i = 0; i < out.shape.size(); ++i) {
-      const int64_t share = i == cut ? divide_up(out.shape[i], tasks) : out.shape[i];
-      const int64_t begin = i == cut ? task * share : 0;
-      if (begin >= out.shape[i]) return;
-      box.add({std::min(share, out.shape[i] - begin), out.strides[i], from_stride(i)});
-      to += begin * out.strides[i];
-      source += begin * from_stride(i);
-    }
-    box.copy(bytes, isa, to, source);
-  });
+  std::array<cpu::Extent, kMaxRank> extents;
+  for (size_t i = 0; i < out.shape.size(); ++i) {
+    extents[i] = {out.shape[i], out.strides[i], strides != nullptr ? (*strides)[i] : 0};
+  }
+  cpu::copy_in_parallel(std::span(extents).first(out.shape.size()), size_of(out.dtype), context,
+                        const_cast<std::byte*>(out.data), from);
 }
 
 }  // namespace

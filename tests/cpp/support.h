@@ -20,7 +20,8 @@ inline constexpr cpu::Tuning kTinyTuning{.tiny_elements = 0,
                                          .streams_from_bytes = 1024,
                                          .state_bytes = 1024,
                                          .stage_bytes = 1024,
-                                         .slab_bytes = 16384};
+                                         .slab_bytes = 16384,
+                                         .scattered_outputs = 4};
 
 // Always, unless a slow build sets TENFOLD_THIN_TESTS: then once in five calls. That is a prime, so
 // every combination in a sweep comes round.

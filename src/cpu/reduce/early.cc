@@ -16,7 +16,8 @@ constexpr int64_t kLeastSaving = 8;
 
 // `flags` is room for a result for each of the part's outputs.
 bool decides(Plan part, Recipe recipe, const Context& context, std::byte* flags) {
-  part.write_densely_to(flags);
+  part.make_outputs_dense();
+  part.targets[0] = {flags, 1};
   recipe.length = part.length;
   return reduce(part, recipe, context) &&
          std::memchr(flags, recipe.op == Op::kAny ? 0 : 1, part.outputs) == nullptr;

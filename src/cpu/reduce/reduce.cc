@@ -1,7 +1,10 @@
 // Cuts a reduction into tasks, runs them, and joins the blocks of each output.
 #include "cpu/reduce/reduce.h"
 
+#include <cstdlib>
+
 #include "cpu/parallel.h"
+#include "cpu/parallel_copy.h"
 #include "cpu/reduce/small.h"
 #include "cpu/reduce/walker.h"
 #include "cpu/reduce/writer.h"
@@ -154,6 +157,43 @@ class BlockTable {
   });
 }
 
+// Whether outputs that share a cache line are computed far apart, perhaps by different threads.
+bool scatters(const Plan& plan, const Tuning& tuning) {
+  const AxisSpan kept = plan.kept.span();
+  const auto nearest = std::ranges::min_element(
+      kept, {}, [](const Axis& axis) { return std::abs(axis.stride[kOutput]); });
+  int64_t apart = 1;
+  for (const Axis& axis : std::span(nearest + 1, kept.end())) apart *= axis.size;
+  return apart >= tuning.scattered_outputs && plan.outputs >= 32 * tuning.scattered_outputs;
+}
+
+// Leaves the results in the order that they come in, and transposes them afterwards.
+[[gnu::noinline]] bool reduce_and_transpose(const Plan& plan, const Recipe& recipe,
+                                            const Context& context, const Tuning& tuning) {
+  Plan dense = plan;
+  dense.make_outputs_dense();
+  std::array<Buffer, kMaxResults> results;
+  for (size_t i = 0; i < recipe.result_count; ++i) {
+    const int bytes = size_of(recipe.result_list[i].dtype);
+    results[i] = Buffer(plan.outputs * bytes, context.allocator);
+    dense.targets[i] = {results[i].data(), bytes};
+  }
+  const bool accepted = reduce(dense, recipe, context, tuning);
+  const AxisSpan kept = plan.kept.span();
+  for (size_t i = 0; i < recipe.result_count; ++i) {
+    const auto bytes = static_cast<int>(dense.targets[i].scale);
+    std::array<Extent, kMaxRank> extents;
+    int64_t stride = plan.outputs * bytes;
+    for (size_t k = 0; k < kept.size(); ++k) {
+      extents[k] = {kept[k].size, kept[k].stride[kOutput] * plan.targets[i].scale,
+                    stride /= kept[k].size};
+    }
+    copy_in_parallel(std::span(extents).first(kept.size()), bytes, context, plan.targets[i].data,
+                     results[i].data());
+  }
+  return accepted;
+}
+
 }  // namespace
 
 bool reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning) {
@@ -164,6 +204,7 @@ bool reduce(const Plan& plan, const Recipe& recipe, const Context& context, cons
   const DefaultFloatMode mode;
   if (try_reduce_small(plan, recipe, kernels, isa, tuning.small_bytes)) return true;
   if (plan.outputs * plan.length <= tuning.tiny_elements) return reduce_sequentially(plan, recipe);
+  if (scatters(plan, tuning)) return reduce_and_transpose(plan, recipe, context, tuning);
 
   std::atomic<bool> refused{false};
   run({plan, recipe, kernels, isa, Schedule(plan, recipe, kernels, thread_limit(context), tuning),

@@ -223,7 +223,12 @@ void Schedule::share_out(const Traits& t, int threads) {
     block = floor_pow2(length / blocks);
     if (length % block != 0 || blocks % workers != 0) block /= 2;  // smaller ones even out better
     block = std::max({block, kShort, lines.group, std::min(slab, floor_pow2(length / workers))});
+    // Blocks of fewer lines than fill a cache line would each read all of the memory.
+    const auto whole_lines = static_cast<int64_t>(
+        std::bit_ceil<uint64_t>(lines.length * std::min(lines.width, kCacheLine / t.bytes)));
+    block = std::max(block, std::min(slab, whole_lines));
   }
+  block = std::min(block, length);
   blocks = divide_up(length, block);
 
   const int64_t chunks = std::max(divide_up(tasks, blocks),

@@ -17,6 +17,8 @@ struct Tuning {
   int64_t state_bytes = 64 * kKiB;          // one level of a wide panel's stack
   int64_t stage_bytes = 32 * kKiB;          // a power of two that stays in cache
   int64_t slab_bytes = 2048 * kKiB;
+  int64_t scattered_outputs =
+      256;  // between neighbours in a result: a batch then writes few to a line
 };
 
 }  // namespace tenfold::cpu

@@ -128,7 +128,7 @@ void Walker::feed_rows(const Source& source, const Panel& panel, Stretch part, i
       rows.offset = offset_of(source.reduced, kInput, position);
       // The hardware cannot guess where the next run begins.
       const int64_t run = rest_of_run(source.reduced, position);
-      if (run < std::min(rest, kLongRun)) {
+      if (run < std::min(rest, kLongRun) && !streams_on(source, panel)) {
         rows.prefetch = offset_of(source.reduced, kInput, position + run) - rows.offset;
       }
     } else {
@@ -285,6 +285,15 @@ void Walker::mask_rows(Columns& columns, const Panel& panel, int64_t position,
     tally = {tally.kept + (keeps ? 1 : 0),
              std::min(tally.first, keeps ? position + k : plan.length)};
   }
+}
+
+// Whether the panel's runs lie back to back, and so make streams that are long enough by
+// themselves.
+bool Walker::streams_on(const Source& source, const Panel& panel) const {
+  const Axis& kept = source.kept.back();
+  const int64_t run_bytes = source.reduced.back().size * size_of(job_.recipe.source);
+  return kept.stride[kInput] == run_bytes && run_bytes >= 4 * kCacheLine &&
+         std::min(kept.size, panel.count) * run_bytes >= 2 * kPageBytes;
 }
 
 // Scratch has no limit, and is in cache. So, probably, is a small input.

@@ -46,6 +46,7 @@ class Walker {
   Rows list_parts(const Source& source, const Panel& panel, Stretch piece, int64_t spacing) const;
   void run_columns(const Source& source, const Panel& panel, Stretch part, Stack& stack) const;
   void mask_rows(Columns& columns, const Panel& panel, int64_t position, RowTally& tally) const;
+  bool streams_on(const Source& source, const Panel& panel) const;
   int64_t prefetch_for(const Source& source) const;
   States from_lane(States states, int64_t lane) const;
 

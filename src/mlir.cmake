@@ -1,1 +1,0 @@
-target_sources(tenfold PRIVATE mlir/emit.cc mlir/function.cc mlir/schema.cc)
