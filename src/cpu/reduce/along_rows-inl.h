@@ -97,8 +97,8 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
   using V = Along<typename Reducer::Input>;
   constexpr int64_t kStep = kLeaf * V::kCount;
   // Hashes and exact sums are bound by their arithmetic, and gain nothing.
-  if constexpr (Family::TENFOLD_FAMILY == Family::kExtreme ||
-                Family::TENFOLD_FAMILY == Family::kInteger) {
+  constexpr Family kFamily = Family::TENFOLD_FAMILY;
+  if constexpr (kFamily == Family::kExtreme || kFamily == Family::kInteger) {
     if (all_rows.prefetch == 0) return along_rows_in_cache(Reducer(recipe), all_rows, target);
   }
   constexpr int64_t kStepBytes = kLeaf * sizeof(V);
