@@ -89,13 +89,17 @@ Operand::Operand(const View& view, std::string_view name)
   constexpr int64_t kMaxReach = int64_t{1} << 56;  // more than any address space
   int64_t below = 0;
   int64_t above = size_of(dtype);
-  for (size_t i = 0; i < shape.size(); ++i) {
+  bool fits = true;
+  for (size_t i = 0; i < shape.size() && fits; ++i) {
     int64_t reach = 0;
-    if (__builtin_mul_overflow(shape[i] - 1, strides[i], &reach) || reach > kMaxReach ||
-        reach < -kMaxReach) {
-      refuse(name, "strides " + describe(strides) + " reach beyond the address space");
-    }
-    (reach < 0 ? below : above) += reach;
+    fits = !__builtin_mul_overflow(shape[i] - 1, strides[i], &reach) && reach <= kMaxReach &&
+           reach >= -kMaxReach;
+    if (fits) (reach < 0 ? below : above) += reach;
+  }
+  const auto address = reinterpret_cast<uintptr_t>(data);
+  if (!fits || static_cast<uintptr_t>(-below) >= address ||
+      static_cast<uintptr_t>(above) > UINTPTR_MAX - address) {
+    refuse(name, "strides " + describe(strides) + " reach beyond the address space");
   }
   first += below;
   end += above;

@@ -20,7 +20,8 @@ void copy_in_parallel(std::span<const Extent> extents, int element_bytes, const 
                            : std::min<int64_t>(count / kElementsPerTask, thread_limit(context)));
   // The destination's slowest dimension that is long enough, so that threads share no cache lines.
   const auto cut = std::ranges::max_element(extents, {}, [tasks](const Extent& extent) {
-    return std::pair(std::min<int64_t>(extent.size, tasks), std::abs(extent.to_stride));
+    return std::pair(std::min<int64_t>(extent.size, tasks),
+                     extent.size > 1 ? std::abs(extent.to_stride) : 0);
   });
   const Isa isa = choose_isa(context);
   parallel_for(context, tasks, tasks, [&](int /*worker*/, int64_t task) {

@@ -118,6 +118,7 @@ TEST(Api, RefusesBadCallsWithACode) {
   EXPECT_EQ(of({kSix.data(), DType::kFloat32, negative}), kInvalidValue);
   EXPECT_EQ(of({kSix.data(), DType::kFloat32, huge}), kInvalidValue);
   EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, huge}), kInvalidValue);
+  EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, Dims{-(int64_t{1} << 53)}}), kInvalidValue);
   EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, x.shape}), kInvalidValue);
   EXPECT_EQ(of({kSix.data(), static_cast<DType>(99), six}), kInvalidType);
   EXPECT_EQ(of({kSix.data(), DType::kFloat32, six, {}, {DeviceType{8}}}), kUnsupportedDevice);
