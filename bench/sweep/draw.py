@@ -56,7 +56,7 @@ class Draw:
     @property
     def forces_transpose(self) -> bool:
         """Whether the result depends on the logical order, and that runs across memory."""
-        exact = self.op in ("sum", "prod", "norm1") and DTYPES[self.dtype].kind in "biu"
+        exact = self.op in ("sum", "mean", "prod", "norm1") and DTYPES[self.dtype].kind in "biu"
         ordered = self.op in (*_ARITHMETIC, *_SEARCHES, "logsumexp") and not exact
         return ordered and tuple(a for a in self.order if a in self.axes) != self.axes
 
