@@ -32,6 +32,12 @@ struct Operand {
   // Throws unless it is where `x` is.
   void expect_beside(const Operand& x, std::string_view name) const;
 
+  // Its stride along an axis of `x`, to which it is broadcast: 0 where it repeats.
+  int64_t stride_along(size_t axis, const Operand& x) const {
+    const size_t missing = x.shape.size() - shape.size();
+    return axis >= missing && shape[axis - missing] > 1 ? strides[axis - missing] : 0;
+  }
+
   bool overlaps(const Operand& other) const { return first < other.end && other.first < end; }
 
   const std::byte* data;

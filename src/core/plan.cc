@@ -65,13 +65,11 @@ Plan::Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
   const bool by_element = outs.size() > 1 || out.byte_strides.empty();
   const Dims out_strides = by_element ? row_major_strides(out.shape, 1) : Dims(out.byte_strides);
   const bool keepdims = out.shape.size() == x.shape.size();
-  const size_t unmasked = x.shape.size() - (where != nullptr ? where->shape.size() : 0);
   for (size_t i = 0, out_axis = 0; i < x.shape.size(); ++i) {
     const bool is_reduced = reduced_axes[i];
     if (x.shape[i] > 1) {
-      const bool masked = i >= unmasked && where->shape[i - unmasked] > 1;
       (is_reduced ? reduced : kept)
-          .add(x.shape[i], x.strides[i], masked ? where->strides[i - unmasked] : 0,
+          .add(x.shape[i], x.strides[i], where != nullptr ? where->stride_along(i, x) : 0,
                is_reduced ? 0 : out_strides[out_axis]);
     }
     if (keepdims || !is_reduced) ++out_axis;
@@ -85,6 +83,8 @@ Plan::Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
   input = x.data + origin[kInput];
   input_end = x.end;
   mask = where != nullptr ? where->data + origin[kMask] : nullptr;
+  mask_end = where != nullptr ? where->end : nullptr;
+  mask_bytes = where != nullptr ? size_of(where->dtype) : 0;
   for (size_t i = 0; i < outs.size(); ++i) {
     const int64_t scale = by_element ? size_of(outs[i].dtype) : 1;
     targets[i] = {static_cast<std::byte*>(outs[i].data) + scale * origin[kOutput], scale};

@@ -75,7 +75,9 @@ struct Plan {
   int64_t length;  // elements per output
   const std::byte* input;
   const std::byte* input_end;  // nothing at or past it may be read
-  const std::byte* mask;
+  const std::byte* mask;       // null if there is none
+  const std::byte* mask_end;
+  int mask_bytes;  // of one flag, which keeps its element if any of those bytes is not 0
   std::array<Target, kMaxResults> targets;
 
  private:

@@ -118,7 +118,8 @@ struct Preparation {
 struct ReduceJob {
   Shape shape;
   int64_t outputs;
-  int64_t length;  // in elements, or in partial states
+  int64_t length;    // in elements, or in partial states
+  int64_t elements;  // of each output, in every pass
   Indexer kept;
   Indexer reduced;
   const std::byte* input;

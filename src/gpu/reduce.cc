@@ -120,7 +120,7 @@ void fetch_found(Session& session, const Plan& plan, const Recipe& recipe, const
 bool reduce(Session& session, const Plan& plan, const Recipe& recipe) {
   ReduceJob job{};
   job.outputs = plan.outputs;
-  job.length = plan.length;
+  job.length = job.elements = plan.length;
   job.kept = session.indexer(plan.kept.span());
   job.reduced = session.indexer(plan.reduced.span());
   job.input = plan.input;

@@ -5,14 +5,12 @@
 namespace tenfold {
 
 AxisSet repeating_axes(Op op, const Operand& x, const Operand* where, AxisSet reduced) {
-  const size_t unmasked = x.shape.size() - (where != nullptr ? where->shape.size() : 0);
   const bool ignores_repeats = is_extreme(op) || op == Op::kAny || op == Op::kAll;
   bool keeps_indices = is_search(op);  // until a reduced axis stays, whose steps they would count
   AxisSet axes;
   for (size_t i = 0; i < x.shape.size(); ++i) {
     if (x.shape[i] == 1) continue;
-    const bool masked =
-        i >= unmasked && where->shape[i - unmasked] > 1 && where->strides[i - unmasked] != 0;
+    const bool masked = where != nullptr && where->stride_along(i, x) != 0;
     axes[i] = x.strides[i] == 0 && !masked && (!reduced[i] || ignores_repeats || keeps_indices);
     keeps_indices &= axes[i] || !reduced[i];
   }

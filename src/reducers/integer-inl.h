@@ -27,8 +27,6 @@ struct Neighbours {
 
 template <class T>
 struct TotalBase : IntegerBase<T> {
-  explicit TotalBase(const Recipe& recipe) : length(static_cast<uint64_t>(recipe.length)) {}
-
   template <class S>
   TENFOLD_INLINE S merge(const S& a, const S& b) const {
     return add_each(a, b);
@@ -37,8 +35,6 @@ struct TotalBase : IntegerBase<T> {
   TENFOLD_INLINE static double mean_of(uint64_t total, Tally tally) {
     return static_cast<double>(static_cast<int64_t>(total)) / tally.kept;
   }
-
-  uint64_t length;  // with the skipped elements, which read as an identity
 };
 
 // Adds unsigned terms: the magnitudes, or the elements plus a bias that comes off at the end.
@@ -47,8 +43,7 @@ struct IntegerSum : TotalBase<T> {
   using Term = Unsigned<sizeof(T)>;
 
   explicit IntegerSum(const Recipe& recipe)
-      : TotalBase<T>(recipe),
-        bias(kind_of(recipe.source) == Kind::kSigned && !kMagnitudes ? kSignBit<T> : 0) {}
+      : bias(kind_of(recipe.source) == Kind::kSigned && !kMagnitudes ? kSignBit<T> : 0) {}
 
   template <class V>
   TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
@@ -77,8 +72,9 @@ struct IntegerSum : TotalBase<T> {
   }
 
   TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state,
-                                 Tally) const {
-    return state[0].value - this->length * static_cast<Term>(bias);
+                                 Tally tally) const {
+    // A skipped element reads as 0, and so has added the bias too.
+    return state[0].value - static_cast<uint64_t>(tally.length) * static_cast<Term>(bias);
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const Array<Total, 1>& state,
                                Tally tally) const {
@@ -95,7 +91,7 @@ struct LongIntegerMean : TotalBase<uint64_t> {
   using State = Array<V, 2>;
 
   explicit LongIntegerMean(const Recipe& recipe)
-      : TotalBase(recipe), bias(recipe.source == DType::kInt64 ? kSignBit<uint64_t> : 0) {}
+      : bias(recipe.source == DType::kInt64 ? kSignBit<uint64_t> : 0) {}
 
   template <class V>
   TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
@@ -117,6 +113,7 @@ struct LongIntegerMean : TotalBase<uint64_t> {
   TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Total>& state,
                                Tally tally) const {
     const uint64_t lower = state[1].value;
+    const auto length = static_cast<uint64_t>(tally.length);
     const auto upper = static_cast<int64_t>(state[0].value + (lower >> 32) - length * (bias >> 32));
     return (static_cast<double>(upper) * 0x1p32 + static_cast<uint32_t>(lower)) / tally.kept;
   }
@@ -128,7 +125,7 @@ struct LongIntegerMean : TotalBase<uint64_t> {
 template <class T>
 struct Count : TotalBase<T> {
   explicit Count(const Recipe& recipe)
-      : TotalBase<T>(recipe), significant(is_inexact(recipe.source) ? kAllButSign<T> : T{-1}) {
+      : significant(is_inexact(recipe.source) ? kAllButSign<T> : T{-1}) {
     if (recipe.source == DType::kComplex64) significant &= static_cast<T>(~(int64_t{1} << 31));
   }
 
@@ -167,8 +164,9 @@ struct Count : TotalBase<T> {
   TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAny>, const Array<Total, 1>& state, Tally) const {
     return state[0].value != 0 ? 1 : 0;
   }
-  TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAll>, const Array<Total, 1>& state, Tally) const {
-    return state[0].value == this->length ? 1 : 0;
+  TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAll>, const Array<Total, 1>& state,
+                                Tally tally) const {
+    return state[0].value == static_cast<uint64_t>(tally.length) ? 1 : 0;
   }
 
   T significant;

@@ -50,10 +50,11 @@ struct Place {
   int count;
 };
 
-// Of one output's elements, how many were not skipped, and the position of the first.
+// What the driver has counted for one output.
 struct Tally {
-  double kept;
-  int64_t first;
+  int64_t length = 0;  // all of its elements, with those that were skipped
+  double kept = 0;     // those that were not skipped
+  int64_t first = 0;   // no element before this position was kept
 };
 
 template <Field kField>

@@ -25,7 +25,7 @@ struct Statistics : Moments<T> {
   template <class V>
   using State = Array<As<double, V>, Base::kPlanes + kCensusPlanes>;
 
-  explicit Statistics(const Recipe& recipe) : length(recipe.length) {}
+  explicit Statistics(const Recipe& /*recipe*/) {}
 
   template <class S>
   TENFOLD_INLINE static auto sums_in(const S& state) {
@@ -234,18 +234,18 @@ struct Statistics : Moments<T> {
 
   template <Field kField>
   requires(kField >= Field::kCount && kField <= Field::kFirstNonfinite) TENFOLD_INLINE int64_t
-      finish(FieldTag<kField>, const State<Real>& state, Tally)
+      finish(FieldTag<kField>, const State<Real>& state, Tally tally)
   const {
     const Census<Real> census = census_in(state);
     const auto nans = static_cast<int64_t>(census[kNans].value);
     const double first = census[kFirstNonfinite].value;
     switch (kField) {
       case Field::kCount:
-        return length;
+        return tally.length;
       case Field::kNanCount:
         return nans;
       case Field::kInfCount:
-        return length - nans - static_cast<int64_t>(state[kFinite].value);
+        return tally.length - nans - static_cast<int64_t>(state[kFinite].value);
       case Field::kZeroCount:
         return static_cast<int64_t>(census[kZeros].value);
       default:
@@ -286,8 +286,6 @@ struct Statistics : Moments<T> {
       double finish(FieldTag<kField>, const State<Real>& state, Tally) const {
     return Base::template moment<kField>(sums_in(state));
   }
-
-  int64_t length;
 };
 
 template <class Visit>

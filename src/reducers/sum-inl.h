@@ -141,7 +141,7 @@ struct Sum64 : SumBase<double, 2> {
   }
 
   TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
-    return finish(FieldTag<Field::kMean>{}, state, {1, 0});
+    return finish(FieldTag<Field::kMean>{}, state, {.kept = 1});
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state,
                                Tally tally) const {

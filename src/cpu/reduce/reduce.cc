@@ -196,6 +196,17 @@ bool scatters(const Plan& plan, const Tuning& tuning) {
 
 }  // namespace
 
+std::string explain(const Plan& plan, const Recipe& recipe, const Context& context) {
+  const Isa isa = choose_isa(context);
+  const Kernels& kernels = *with_family(recipe.family, [&]<Family kFamily>(FamilyTag<kFamily>) {
+    return &family_kernels<kFamily>(recipe, isa);
+  });
+  const Schedule schedule(plan, recipe, kernels, thread_limit(context), {});
+  return std::string("route: ") + (schedule.shape == Shape::kRows ? "rows" : "columns") +
+         ", loader: " + (schedule.packed ? "staged" : "direct") +
+         ", threads: " + std::to_string(schedule.workers);
+}
+
 bool reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning) {
   const Isa isa = choose_isa(context);
   const Kernels& kernels = *with_family(recipe.family, [&]<Family kFamily>(FamilyTag<kFamily>) {

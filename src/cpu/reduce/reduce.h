@@ -1,6 +1,8 @@
 // The CPU back end of dense reductions.
 #pragma once
 
+#include <string>
+
 #include "core/plan.h"
 #include "core/recipe.h"
 #include "cpu/reduce/tuning.h"
@@ -12,6 +14,9 @@ namespace tenfold::cpu {
 // it met a NaN that the recipe refuses; the results are then meaningless.
 [[nodiscard]] bool reduce(const Plan& plan, const Recipe& recipe, const Context& context,
                           const Tuning& tuning = {});
+
+// One line that names the route, kernel, loader and threads that reduce() would use.
+std::string explain(const Plan& plan, const Recipe& recipe, const Context& context);
 
 // The order of core/order.h, one element at a time: the reference for the kernels, and the quickest
 // way for a tiny input.

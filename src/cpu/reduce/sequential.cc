@@ -25,7 +25,7 @@ class LeafReader {
 
   void begin(int64_t output) {
     output_ = output;
-    tally_ = {recipe_.skips() ? 0 : static_cast<double>(plan_.length),
+    tally_ = {plan_.length, recipe_.skips() ? 0 : static_cast<double>(plan_.length),
               recipe_.skips() ? plan_.length : 0};
   }
 
@@ -41,7 +41,8 @@ class LeafReader {
       gather(reinterpret_cast<std::byte*>(keep.data()), kMask, plan_.mask, 1, place);
     (*prepare_)(to, gathered, keep.data(), place.count);
     for (int i = 0; i < place.count && recipe_.skips(); ++i) {
-      if (keep[i] != 0) tally_ = {tally_.kept + 1, std::min(tally_.first, place.position + i)};
+      if (keep[i] != 0)
+        tally_ = {plan_.length, tally_.kept + 1, std::min(tally_.first, place.position + i)};
     }
   }
 

@@ -49,7 +49,7 @@ void finish_states(const Recipe& recipe, cpu::States states, cpu::Tallies tallie
   auto* to = reinterpret_cast<decltype(reducer.finish(FieldTag<kField>{}, State{}, {}))*>(values);
   for (int64_t lane = 0; lane < count; ++lane) {
     to[lane] = reducer.finish(FieldTag<kField>{}, read_state<State>(states, lane),
-                              {tallies.kept()[lane], tallies.first()[lane]});
+                              {recipe.length, tallies.kept()[lane], tallies.first()[lane]});
   }
 }
 

@@ -42,7 +42,8 @@ TENFOLD_DEVICE void finish(const Reducer& reducer, const gpu::ReduceJob& job,
   if constexpr (Gives<Reducer, kField>) {
     const gpu::Target& target = job.targets[kNumber];
     if (target.data != nullptr) {
-      const Tally tally{static_cast<double>(total.kept), total.first};
+      const Tally tally{
+          .length = job.elements, .kept = static_cast<double>(total.kept), .first = total.first};
       store_value(target.data + target.scale * (target.by_number ? output : offset), target.dtype,
                   job.result_format, reducer.finish(FieldTag<kField>{}, total.state, tally));
     }

@@ -191,7 +191,7 @@ struct VarianceRule {
   }
 
   Value finish(const State& state, Field field) const {
-    const Tally tally{static_cast<double>(state.count), 0};
+    const Tally tally{.length = state.count, .kept = static_cast<double>(state.count)};
     return field == Field::kVar ? reducer.finish(FieldTag<Field::kVar>{}, lanes(state), tally)
                                 : reducer.finish(FieldTag<Field::kStd>{}, lanes(state), tally);
   }
