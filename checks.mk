@@ -9,7 +9,7 @@ FUZZER ?= planner
 FUZZ_SECONDS ?= 600
 
 CONFIGURE := cmake -S . -G Ninja --log-level=WARNING -DTENFOLD_TESTS=ON -DTENFOLD_PRECOMPILE=ON
-POOL_SOURCES := $(addprefix src/cpu/,thread_pool.cc thread_count.cc cgroup.cc)
+POOL_SOURCES := $(addprefix src/,cpu/thread_pool.cc cpu/thread_count.cc os/cgroup.cc os/threads.cc)
 
 .PHONY: test-sanitized test-threads test-arm fuzz results build-sanitized build-arm
 

@@ -25,10 +25,8 @@ add_library(tenfold STATIC
   core/recipe.cc
   core/result.cc
   core/shard.cc
-  core/sparse/plan.cc
   core/tensor.cc
   core/unique_plan.cc
-  cpu/cgroup.cc
   cpu/convert.cc
   cpu/copy.cc
   cpu/copy_matrix.cc
@@ -51,6 +49,12 @@ add_library(tenfold STATIC
   cpu/reduce/walker.cc
   cpu/reduce/walker_lines.cc
   cpu/reduce/writer.cc
+  cpu/sort/kernels.cc
+  cpu/sort/partition.cc
+  cpu/sort/radix.cc
+  cpu/sort/sort.cc
+  cpu/sort/survey.cc
+  cpu/sort/ties.cc
   cpu/sparse/backend.cc
   cpu/sparse/group.cc
   cpu/sparse/join.cc
@@ -66,13 +70,7 @@ add_library(tenfold STATIC
   cpu/unique/digest.cc
   cpu/unique/first_seen.cc
   cpu/unique/groups.cc
-  cpu/unique/kernels.cc
-  cpu/unique/partition.cc
-  cpu/unique/radix.cc
-  cpu/unique/sort.cc
   cpu/unique/sorted_groups.cc
-  cpu/unique/survey.cc
-  cpu/unique/ties.cc
   cpu/unique/unique.cc
   gpu/fingerprint.cc
   gpu/layers.cc
@@ -97,7 +95,11 @@ add_library(tenfold STATIC
   ops/results.cc
   ops/skipping.cc
   ops/sparse.cc
-  ops/unique.cc)
+  ops/unique.cc
+  os/cgroup.cc
+  os/memory.cc
+  os/threads.cc
+  sparse/plan.cc)
 add_library(tenfold::tenfold ALIAS tenfold)
 target_include_directories(tenfold PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(tenfold PUBLIC cxx_std_20)

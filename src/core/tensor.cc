@@ -2,8 +2,8 @@
 
 #include <new>
 
-#include "core/huge_pages.h"
 #include "core/layout.h"
+#include "os/memory.h"
 
 namespace tenfold {
 namespace {
@@ -18,7 +18,7 @@ size_t byte_count(DType dtype, int64_t count) {
 }  // namespace
 
 Buffer::Buffer(size_t bytes, std::pmr::memory_resource* allocator) {
-  if (bytes >= 2 * kHugePage && uses_the_heap(allocator)) allocator = huge_pages();
+  if (bytes >= 2 * os::kHugePage && os::uses_the_heap(allocator)) allocator = os::huge_pages();
   const Release release{allocator != nullptr ? allocator : std::pmr::get_default_resource(), bytes};
   try {
     data_ = {static_cast<std::byte*>(release.allocator->allocate(bytes, kCacheLine)), release};

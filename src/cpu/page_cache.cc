@@ -1,16 +1,16 @@
 #include "cpu/page_cache.h"
 
-#include <sys/mman.h>
-
 #include <array>
 #include <atomic>
 #include <bit>
 #include <new>
 
-#include "core/huge_pages.h"
+#include "os/memory.h"
 
 namespace tenfold::cpu {
 namespace {
+
+using os::kHugePage;
 
 constexpr size_t kLeastCachedBytes = size_t{64} << 10;
 
@@ -27,7 +27,7 @@ struct SizeClass {
   size_t bytes() const { return (number % 4 + 5) << (number / 4); }
   bool is_huge() const { return bytes() >= kHugePage; }
   std::pmr::memory_resource* source() const {
-    return is_huge() ? huge_pages() : std::pmr::new_delete_resource();
+    return is_huge() ? os::huge_pages() : std::pmr::new_delete_resource();
   }
 
   size_t number;
@@ -44,14 +44,6 @@ void* new_block(SizeClass size) { return size.source()->allocate(size.bytes(), S
 void delete_block(Block block) {
   const SizeClass size = class_of(block);
   size.source()->deallocate(data_of(block), size.bytes(), SizeClass::kCount);
-}
-
-bool let_system_reclaim([[maybe_unused]] Block block) {
-#ifdef MADV_FREE
-  return madvise(data_of(block), class_of(block).bytes(), MADV_FREE) == 0;
-#else
-  return false;
-#endif
 }
 
 class PageCache final : public std::pmr::memory_resource {
@@ -80,7 +72,8 @@ class PageCache final : public std::pmr::memory_resource {
     if (bytes < kLeastCachedBytes) return small_->deallocate(data, bytes, alignment);
     const SizeClass size = SizeClass::of(bytes);
     const Block block = reinterpret_cast<Block>(data) + size.number;
-    if (size.bytes() > kMostCachedBytes || (size.is_huge() && !let_system_reclaim(block))) {
+    if (size.bytes() > kMostCachedBytes ||
+        (size.is_huge() && !os::let_system_reclaim(data, size.bytes()))) {
       return delete_block(block);
     }
     kept_bytes_ += static_cast<int64_t>(size.bytes());

@@ -1,11 +1,11 @@
 // The threads, memory and instruction set that one call of unique or a sparse function may use.
 #pragma once
 
-#include "core/huge_pages.h"
 #include "cpu/isa.h"
 #include "cpu/page_cache.h"
 #include "cpu/parallel.h"
 #include "cpu/scratch.h"
+#include "os/memory.h"
 
 namespace tenfold::cpu {
 
@@ -20,7 +20,7 @@ struct Split {
 struct Team {
   Team(const Context& host, int64_t items_per_thread)
       : context(host), isa(choose_isa(host)), threads(thread_limit(host)), grain(items_per_thread) {
-    if (uses_the_heap(host.allocator)) context.allocator = page_cache();
+    if (os::uses_the_heap(host.allocator)) context.allocator = page_cache();
   }
 
   // One part for each thread that the items are worth.

@@ -4,13 +4,8 @@
 #include <charconv>
 #include <cstdlib>
 #include <string>
-#include <thread>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
-
-#include "cpu/cgroup.h"
+#include "os/threads.h"
 #include "tenfold/context.h"
 #include "tenfold/error.h"
 
@@ -30,19 +25,10 @@ int from_variable(const char* name) {
   return parsed.ptr == text.data() + text.size() ? std::max(threads, 0) : 0;
 }
 
-int usable_cores() {
-  int cores = static_cast<int>(std::thread::hardware_concurrency());
-#ifdef __linux__
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof(mask), &mask) == 0) cores = CPU_COUNT(&mask);
-#endif
-  return std::min(cores, cpu::cgroup_core_quota().value_or(cores));
-}
-
 int default_threads() {
   int threads = from_variable("TENFOLD_NUM_THREADS");
   if (threads == 0) threads = from_variable("OMP_NUM_THREADS");
-  if (threads == 0) threads = usable_cores();
+  if (threads == 0) threads = os::usable_cores();
   return std::clamp(threads, 1, kMaxThreads);
 }
 

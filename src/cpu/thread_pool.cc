@@ -1,14 +1,12 @@
 #include "cpu/thread_pool.h"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
-#include <exception>
 #include <mutex>
 #include <thread>
+
+#include "os/threads.h"
 
 namespace tenfold::cpu {
 namespace {
@@ -94,20 +92,10 @@ class Crew {
     }
   }
 
+  // If the system has no more threads to give, those we have will do the work.
   void hire(int threads) {
-    if (threads_ >= threads) return;
-    // Signals for the process belong to the host's threads. Faults must still reach its handlers.
-    sigset_t blocked;
-    sigset_t saved;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_BLOCK, &blocked, &saved);
-    try {
-      for (; threads_ < threads; ++threads_) std::thread([this] { serve(); }).detach();
-    } catch (const std::exception&) {
-      // The system has no more threads to give; those we have will do the work.
-    }
-    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
+    const auto run = [](void* crew) { static_cast<Crew*>(crew)->serve(); };
+    while (threads_ < threads && os::start_background_thread(run, this)) ++threads_;
   }
 
   std::atomic<bool> busy_{false};
@@ -123,11 +111,11 @@ class Crew {
 std::atomic<Crew*> current_crew{nullptr};
 
 // A child has none of the threads, and may have inherited a held lock: it starts afresh.
-const int fork_handler = pthread_atfork(nullptr, nullptr, [] { current_crew = nullptr; });
+const bool survives_fork = os::on_fork_in_child([] { current_crew = nullptr; });
 
 Crew* crew() {
   Crew* existing = current_crew;
-  if (existing != nullptr || fork_handler != 0) return existing;
+  if (existing != nullptr || !survives_fork) return existing;
   Crew* fresh = new (std::nothrow) Crew;
   if (current_crew.compare_exchange_strong(existing, fresh)) return fresh;
   delete fresh;

@@ -1,8 +1,8 @@
 // The members of Tensor that need a back end.
-#include "core/huge_pages.h"
 #include "core/layout.h"
 #include "cpu/page_cache.h"
 #include "gpu/queue.h"
+#include "os/memory.h"
 #include "tenfold/tensor.h"
 
 namespace tenfold {
@@ -13,7 +13,7 @@ Tensor::Tensor(DType dtype, const Dims& shape, Device device, const Context& con
   std::pmr::memory_resource* allocator = context.allocator;
   const auto bytes = static_cast<size_t>(size_ * size_of(dtype));
   if (device.type == DeviceType::kCpu) {
-    if (bytes >= kLargeResultBytes && uses_the_heap(allocator)) allocator = cpu::page_cache();
+    if (bytes >= kLargeResultBytes && os::uses_the_heap(allocator)) allocator = cpu::page_cache();
   } else {
     queue_ = gpu::open_queue(device, context);
     if (allocator == nullptr) allocator = queue_.get();

@@ -1,4 +1,4 @@
-#include "cpu/cgroup.h"
+#include "os/cgroup.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <fstream>
 #include <string>
 
-namespace tenfold::cpu {
+namespace tenfold::os {
 namespace {
 
 class Cgroup : public ::testing::Test {
@@ -42,4 +42,4 @@ TEST_F(Cgroup, ReadsVersionOne) {
 }
 
 }  // namespace
-}  // namespace tenfold::cpu
+}  // namespace tenfold::os

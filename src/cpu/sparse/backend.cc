@@ -1,15 +1,14 @@
 #include "cpu/sparse/backend.h"
 
-#include <unistd.h>
-
 #include "core/layout.h"
-#include "core/sparse/steps.h"
+#include "os/memory.h"
+#include "sparse/steps.h"
 
 namespace tenfold::sparse {
 
 int64_t CpuBackend::most_bytes() {
-  static const int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-  return bytes > 0 ? bytes : kMostPairs;
+  static const int64_t bytes = os::physical_bytes().value_or(kMostPairs);
+  return bytes;
 }
 
 // A system that overcommits would grant the memory, and kill the process that fills it.

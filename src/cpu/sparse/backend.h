@@ -1,13 +1,13 @@
-// The CPU's part in a sparse call. core/sparse/steps.h says what each member does.
+// The CPU's part in a sparse call. sparse/steps.h says what each member does.
 #pragma once
 
 #include <cstring>
 #include <utility>
 
-#include "core/sparse/keys.h"
-#include "core/sparse/loops.h"
 #include "cpu/copy.h"
 #include "cpu/team.h"
+#include "sparse/keys.h"
+#include "sparse/loops.h"
 
 namespace tenfold::sparse {
 

@@ -1,7 +1,7 @@
 // Sorts keys, and folds equal ones into runs.
+#include "cpu/sort/sort.h"
+#include "cpu/sort/survey.h"
 #include "cpu/sparse/pieces.h"
-#include "cpu/unique/sort.h"
-#include "cpu/unique/survey.h"
 
 namespace tenfold::sparse {
 namespace {

@@ -1,8 +1,8 @@
 // Gathers, sums, casts and multiplies values, a tile at a time in the nearest cache.
 #include "core/layout.h"
-#include "core/sparse/arithmetic.h"
 #include "cpu/convert.h"
 #include "cpu/sparse/backend.h"
+#include "sparse/arithmetic.h"
 
 namespace tenfold::sparse {
 namespace {

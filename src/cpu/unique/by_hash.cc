@@ -1,8 +1,8 @@
+#include "cpu/sort/sort.h"
+#include "cpu/sort/survey.h"
 #include "cpu/unique/digest.h"
-#include "cpu/unique/sort.h"
 #include "cpu/unique/sorted_groups.h"
 #include "cpu/unique/strategies.h"
-#include "cpu/unique/survey.h"
 
 namespace tenfold::cpu {
 namespace {

@@ -1,4 +1,4 @@
-#include "cpu/unique/sort.h"
+#include "cpu/sort/sort.h"
 #include "cpu/unique/sorted_groups.h"
 #include "cpu/unique/strategies.h"
 

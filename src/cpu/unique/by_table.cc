@@ -1,4 +1,4 @@
-#include "cpu/unique/codes.h"
+#include "cpu/sort/codes.h"
 #include "cpu/unique/strategies.h"
 
 namespace tenfold::cpu {

@@ -1,9 +1,9 @@
 #include "cpu/unique/choice.h"
 
+#include "cpu/sort/records.h"
+#include "cpu/sort/survey.h"
 #include "cpu/unique/digest.h"
-#include "cpu/unique/records.h"
 #include "cpu/unique/strategies.h"
-#include "cpu/unique/survey.h"
 
 namespace tenfold::cpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "cpu/unique/digest.h"
 
-#include "cpu/unique/codes.h"
+#include "cpu/sort/codes.h"
 
 namespace tenfold::cpu {
 namespace {

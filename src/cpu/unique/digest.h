@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/key_format.h"
+#include "cpu/sort/batches.h"
 #include "cpu/team.h"
-#include "cpu/unique/batches.h"
 
 namespace tenfold::cpu {
 

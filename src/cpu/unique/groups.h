@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "core/unique_plan.h"
+#include "cpu/sort/counting.h"
 #include "cpu/team.h"
-#include "cpu/unique/counting.h"
 
 namespace tenfold::cpu {
 

@@ -1,9 +1,9 @@
 // Reads sorted records as groups, on all threads.
 #pragma once
 
-#include "cpu/unique/batches.h"
+#include "cpu/sort/batches.h"
+#include "cpu/sort/sort.h"
 #include "cpu/unique/groups.h"
-#include "cpu/unique/sort.h"
 
 namespace tenfold::cpu {
 

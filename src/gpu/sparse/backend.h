@@ -1,10 +1,10 @@
-// Thrust's part in a sparse call, on any of its systems. core/sparse/steps.h says what each member
+// Thrust's part in a sparse call, on any of its systems. sparse/steps.h says what each member
 // does, and gpu/unique/backend.h what a System is.
 #pragma once
 
-#include "core/sparse/steps.h"
 #include "gpu/sparse/values.h"
 #include "gpu/unique/grouping.h"
+#include "sparse/steps.h"
 
 namespace tenfold::sparse {
 

@@ -1,7 +1,7 @@
 // The sparse functions on a CUDA device. Only a build with CUDA defines this.
 #pragma once
 
-#include "core/sparse/plan.h"
+#include "sparse/plan.h"
 
 namespace tenfold::sparse {
 

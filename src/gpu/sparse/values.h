@@ -1,7 +1,7 @@
 // One element of a result, with dtypes that are known only at run time.
 #pragma once
 
-#include "core/sparse/arithmetic.h"
+#include "sparse/arithmetic.h"
 
 namespace tenfold::sparse {
 

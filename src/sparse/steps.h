@@ -12,8 +12,8 @@
 //   write_values(source, factor, tensor)    the sums of the runs, times the factor's unless null
 #pragma once
 
-#include "core/sparse/keys.h"
-#include "core/sparse/loops.h"
+#include "sparse/keys.h"
+#include "sparse/loops.h"
 
 namespace tenfold::sparse {
 

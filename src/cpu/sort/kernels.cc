@@ -1,8 +1,8 @@
 // Plain loops, which the compiler vectorises for each instruction set.
-#include "cpu/unique/kernels.h"
+#include "cpu/sort/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/unique/kernels.cc"
+#define HWY_TARGET_INCLUDE "cpu/sort/kernels.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,8 +1,8 @@
 // Sorts records on all threads: one pass deals them into buckets that then stay in cache.
 #pragma once
 
+#include "cpu/sort/records.h"
 #include "cpu/team.h"
-#include "cpu/unique/records.h"
 
 namespace tenfold::cpu {
 

@@ -1,9 +1,9 @@
 // A pass over the first words of keys.
 #pragma once
 
+#include "cpu/sort/batches.h"
+#include "cpu/sort/kernels.h"
 #include "cpu/team.h"
-#include "cpu/unique/batches.h"
-#include "cpu/unique/kernels.h"
 
 namespace tenfold::cpu {
 

@@ -1,4 +1,4 @@
-#include "core/sparse/plan.h"
+#include "sparse/plan.h"
 
 #include "core/layout.h"
 #include "reducers/prelude.h"

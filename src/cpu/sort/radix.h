@@ -1,8 +1,8 @@
 // Sorts records on one thread, best when they fit its cache.
 #pragma once
 
-#include "cpu/unique/kernels.h"
-#include "cpu/unique/records.h"
+#include "cpu/sort/kernels.h"
+#include "cpu/sort/records.h"
 
 namespace tenfold::cpu {
 

@@ -1,9 +1,9 @@
-#include "cpu/unique/ties.h"
+#include "cpu/sort/ties.h"
 
-#include "cpu/unique/batches.h"
-#include "cpu/unique/partition.h"
-#include "cpu/unique/radix.h"
-#include "cpu/unique/survey.h"
+#include "cpu/sort/batches.h"
+#include "cpu/sort/partition.h"
+#include "cpu/sort/radix.h"
+#include "cpu/sort/survey.h"
 
 namespace tenfold::cpu {
 namespace {

@@ -1,6 +1,6 @@
-#include "cpu/unique/survey.h"
+#include "cpu/sort/survey.h"
 
-#include "cpu/unique/kernels.h"
+#include "cpu/sort/kernels.h"
 
 namespace tenfold::cpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "cpu/unique/window.h"
+#include "cpu/sort/window.h"
 
 namespace tenfold::cpu {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/isa.h"
-#include "cpu/unique/window.h"
+#include "cpu/sort/window.h"
 
 namespace tenfold::cpu {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/sparse/entries.h"
+#include "sparse/entries.h"
 #include "tenfold/tensor.h"
 
 namespace tenfold::sparse {

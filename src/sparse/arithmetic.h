@@ -2,8 +2,8 @@
 // values' kind, and then rounded.
 #pragma once
 
-#include "core/sparse/entries.h"
 #include "reducers/prelude.h"
+#include "sparse/entries.h"
 
 #pragma push_macro("TENFOLD_TARGET")
 #undef TENFOLD_TARGET

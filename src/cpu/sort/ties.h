@@ -1,8 +1,8 @@
 // Finishes a sort whose records held only the top of each key.
 #pragma once
 
+#include "cpu/sort/records.h"
 #include "cpu/team.h"
-#include "cpu/unique/records.h"
 
 namespace tenfold::cpu {
 

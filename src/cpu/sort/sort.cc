@@ -1,7 +1,7 @@
-#include "cpu/unique/sort.h"
+#include "cpu/sort/sort.h"
 
-#include "cpu/unique/partition.h"
-#include "cpu/unique/ties.h"
+#include "cpu/sort/partition.h"
+#include "cpu/sort/ties.h"
 
 namespace tenfold::cpu {
 

@@ -1,8 +1,8 @@
 // A stable sort of keys of any width, which also finds the groups of equal items.
 #pragma once
 
+#include "cpu/sort/records.h"
 #include "cpu/team.h"
-#include "cpu/unique/records.h"
 
 namespace tenfold::cpu {
 

@@ -1,8 +1,8 @@
-#include "cpu/unique/partition.h"
+#include "cpu/sort/partition.h"
 
-#include "cpu/unique/codes.h"
-#include "cpu/unique/counting.h"
-#include "cpu/unique/radix.h"
+#include "cpu/sort/codes.h"
+#include "cpu/sort/counting.h"
+#include "cpu/sort/radix.h"
 
 namespace tenfold::cpu {
 namespace {

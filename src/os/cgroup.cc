@@ -1,16 +1,15 @@
-#include "cpu/cgroup.h"
+#include "os/cgroup.h"
 
 #include <algorithm>
+#include <climits>
 #include <cstdint>
 #include <fstream>
 #include <string>
 
-#include "tenfold/context.h"
-
-namespace tenfold::cpu {
+namespace tenfold::os {
 namespace {
 
-// "max" and -1 both mean that there is none.
+// A group without a quota holds "max" (version 2) or -1 (version 1).
 std::optional<int> quota_in(const std::filesystem::path& group) {
   int64_t quota = 0;
   int64_t period = 0;
@@ -21,7 +20,7 @@ std::optional<int> quota_in(const std::filesystem::path& group) {
     std::ifstream{group / "cpu.cfs_period_us"} >> period;
   }
   if (quota <= 0 || period <= 0) return std::nullopt;
-  return static_cast<int>(std::min<int64_t>((quota - 1) / period + 1, kMaxThreads));
+  return static_cast<int>(std::min<int64_t>((quota - 1) / period + 1, INT_MAX));
 }
 
 }  // namespace
@@ -47,4 +46,4 @@ std::optional<int> cgroup_core_quota(const std::filesystem::path& root) {
   return tightest;
 }
 
-}  // namespace tenfold::cpu
+}  // namespace tenfold::os

@@ -1,7 +1,7 @@
 // The bodies of the loops that every back end runs in the same way.
 #pragma once
 
-#include "core/sparse/plan.h"
+#include "sparse/plan.h"
 
 namespace tenfold::sparse {
 

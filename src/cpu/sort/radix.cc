@@ -1,9 +1,9 @@
-#include "cpu/unique/radix.h"
+#include "cpu/sort/radix.h"
 
 #include <array>
 
-#include "cpu/unique/batches.h"
-#include "cpu/unique/counting.h"
+#include "cpu/sort/batches.h"
+#include "cpu/sort/counting.h"
 
 namespace tenfold::cpu {
 namespace {

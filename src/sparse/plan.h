@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/sparse/entries.h"
+#include "sparse/entries.h"
 #include "tenfold/sparse.h"
 
 namespace tenfold::sparse {

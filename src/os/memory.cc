@@ -1,16 +1,13 @@
-// Memory for large arrays. Faulting one in 4 KiB at a time takes longer than computing it.
-#pragma once
+#include "os/memory.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
-#include <cstdint>
 #include <cstring>
-#include <memory_resource>
 #include <new>
 
-namespace tenfold {
-
-inline constexpr size_t kHugePage = size_t{2} << 20;
+namespace tenfold::os {
+namespace {
 
 // Each block begins a huge page, with the address of its allocation just before it. Asking glibc
 // for that alignment would make it map and fault in a fresh block on every call.
@@ -36,15 +33,25 @@ class HugePages final : public std::pmr::memory_resource {
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 
-inline std::pmr::memory_resource* huge_pages() {
+}  // namespace
+
+std::pmr::memory_resource* huge_pages() {
   static auto* const pages = new HugePages;  // never deleted: a tensor may outlive any static
   return pages;
 }
 
-// Whether memory is the library's to manage: the host has set no allocator, nor a default one.
-inline bool uses_the_heap(const std::pmr::memory_resource* allocator) {
-  return allocator == nullptr &&
-         std::pmr::get_default_resource() == std::pmr::new_delete_resource();
+bool let_system_reclaim([[maybe_unused]] void* pages, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_FREE
+  return madvise(pages, bytes, MADV_FREE) == 0;
+#else
+  return false;
+#endif
 }
 
-}  // namespace tenfold
+std::optional<int64_t> physical_bytes() {
+  const int64_t pages = sysconf(_SC_PHYS_PAGES);
+  if (pages <= 0) return std::nullopt;
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
+}  // namespace tenfold::os

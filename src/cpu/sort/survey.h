@@ -1,8 +1,8 @@
 // Measures the first words of keys.
 #pragma once
 
+#include "cpu/sort/window.h"
 #include "cpu/team.h"
-#include "cpu/unique/window.h"
 
 namespace tenfold::cpu {
 
