@@ -33,9 +33,11 @@ if(TENFOLD_CUDA)
   enable_language(CUDA)
 endif()
 
+# A switch that misses an enumerator is always an error: that is how a new operation or dtype finds
+# each place that must know of it.
 add_library(tenfold_warnings INTERFACE)
 target_compile_options(tenfold_warnings INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi;$<$<BOOL:${TENFOLD_WERROR}>:-Werror>>")
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror=switch;-Wno-psabi;$<$<BOOL:${TENFOLD_WERROR}>:-Werror>>")
 
 if(TENFOLD_SANITIZE)
   include(cmake/Sanitizers.cmake)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -34,6 +35,38 @@ enum class Op : uint8_t {
   kStats,
   kHashXor,
   kHashOrdered,
+};
+
+inline constexpr size_t kOpCount = static_cast<size_t>(Op::kHashOrdered) + 1;
+
+// The options that only some operations take. All of them take axes and keepdims, and in Python
+// `out` goes with `dtype`.
+enum class Option : uint8_t { kDtype, kWhere, kNanPolicy, kCorrection, kExact };
+
+struct OptionInfo {
+  Option option;
+  std::string_view name;
+  std::string_view default_text;  // as Python spells it
+  std::string_view help;
+};
+
+// In the order of their numbers.
+std::span<const OptionInfo> options();
+
+class OptionSet {
+ public:
+  constexpr OptionSet() = default;
+  constexpr OptionSet(Option option) : bits_(1U << static_cast<unsigned>(option)) {}
+
+  constexpr bool contains(OptionSet other) const { return (other.bits_ & ~bits_) == 0; }
+
+  friend constexpr OptionSet operator|(OptionSet a, OptionSet b) {
+    a.bits_ |= b.bits_;
+    return a;
+  }
+
+ private:
+  uint32_t bits_ = 0;
 };
 
 // How a result's dtype follows from the input's. Floats wider than float8 keep their type, except
@@ -107,10 +140,12 @@ struct OpInfo {
   std::string_view cudnn_mode;  // empty if cuDNN has none
   std::span<const ResultInfo> results;
   std::string_view summary;
+  OptionSet options;
 
   constexpr bool differentiable() const { return results[0].type_rule < TypeRule::kBool; }
-  // Whether it takes a dtype, a mask and a NaN policy.
-  constexpr bool configurable() const { return op < Op::kStats; }
+  // Whether it refuses to reduce no elements, as `min` does.
+  constexpr bool needs_elements() const { return results[0].of_nothing == OfNothing::kRefused; }
+  constexpr bool takes(Option option) const { return options.contains(option); }
 };
 
 std::span<const OpInfo> operations();

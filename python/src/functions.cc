@@ -40,7 +40,7 @@ bool takes(size_t function, size_t parameter) {
   if (parameter == kMode || parameter == kOutShape) return function == kReduce;
   if (parameter == kCorrection) return op == Op::kVar || op == Op::kStd;
   if (parameter == kExact) return op == Op::kSum || op == Op::kMean || function == kReduce;
-  return parameter <= kKeepdims || function == kReduce || info(op).configurable();
+  return parameter <= kKeepdims || function == kReduce || info(op).takes(Option::kDtype);
 }
 
 std::string name_of(size_t function) {

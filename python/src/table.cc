@@ -12,7 +12,7 @@ nb::tuple describe(const OpInfo& op) {
   for (const ResultInfo& result : op.results) results.append(result.name);
   const bool needs_elements = op.results[0].of_nothing == OfNothing::kRefused;
   return nb::make_tuple(op.name, op.summary, nb::tuple(results), op.differentiable(),
-                        op.configurable(), needs_elements);
+                        op.takes(Option::kDtype), needs_elements);
 }
 
 nb::list result_dtype_names(uint8_t number, nb::handle input, nb::handle requested) {

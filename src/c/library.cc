@@ -28,7 +28,7 @@ tenfold_status tenfold_describe_op(tenfold_op op, tenfold_op_info* info) {
     filled.cudnn_mode = entry.cudnn_mode.data();
     filled.summary = entry.summary.data();
     filled.result_count = static_cast<int32_t>(entry.results.size());
-    filled.configurable = entry.configurable() ? 1 : 0;
+    filled.configurable = entry.takes(Option::kDtype) ? 1 : 0;
     write(info, filled, "info");
   });
 }

@@ -3,41 +3,15 @@
 
 #include <array>
 
+#include "core/operations.h"
 #include "tenfold/reduce.h"
 
 namespace tenfold {
 
-// A family shares a header under reducers/, and an object file in each back end.
-enum class Family : uint8_t {
-  kSum,
-  kProduct,
-  kComplex,
-  kExtreme,
-  kInteger,
-  kSearch,
-  kMoments,
-  kStats,
-  kLogSumExp,
-  kXor,
-  kOrderedHash,
-  kExact,
-};
-
 inline constexpr int kFields = static_cast<int>(Field::kLowPart) + 1;
-
-constexpr bool is_extreme(Op op) {
-  return op == Op::kMin || op == Op::kMax || op == Op::kAbsMax || op == Op::kMinMax;
-}
-constexpr bool is_search(Op op) {
-  return op == Op::kArgMin || op == Op::kArgMax || op == Op::kMinWithIndex ||
-         op == Op::kMaxWithIndex;
-}
 
 // What happens to an element on its way to the reducer. kTwice widens it and makes a pair of it.
 enum class Conversion : uint8_t { kNone, kCast, kMagnitude, kTwice };
-
-// What the reducer reads in place of a skipped element.
-enum class Filler : uint8_t { kZero, kOne, kLowest, kHighest, kHighestThenLowest, kMinusNaN };
 
 // A type that holds every value of this one exactly.
 constexpr DType widest_of(DType dtype) {
@@ -81,6 +55,7 @@ struct Recipe {
 
   Op op;  // the equivalent one that the reducer knows: max of bools is `any`
   Family family;
+  int cost;  // the time that the reducer takes for a byte, where a plain sum takes 1
   DType input;
   Conversion conversion;
   DType source;

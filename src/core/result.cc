@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/layout.h"
+#include "core/operations.h"
 
 namespace tenfold {
 namespace {
@@ -65,9 +66,10 @@ DType result_dtype(Op op, DType input, const Options& options, size_t result) {
     throw Error(ErrorCode::kInvalidValue, "result: " + std::string(info(op).name) + " has only " +
                                               std::to_string(results.size()));
   }
-  if (op == Op::kLogSumExp && kind_of(input) == Kind::kComplex) {
-    throw Error(ErrorCode::kInvalidType,
-                "x: logsumexp expected a real dtype, got " + std::string(info(input).name));
+  if (kind_of(input) == Kind::kComplex && operation(op).of_complex == OfComplex::kRefused) {
+    throw Error(ErrorCode::kInvalidType, "x: " + std::string(info(op).name) +
+                                             " expected a real dtype, got " +
+                                             std::string(info(input).name));
   }
   const DType natural = apply(results[result].type_rule, input);
   if (!options.dtype || (result > 0 && results[result].field == Field::kIndex)) return natural;

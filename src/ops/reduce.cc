@@ -1,6 +1,8 @@
 // The public reductions: check the arguments, plan, and call the back end.
 #include "tenfold/reduce.h"
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -21,20 +23,31 @@ namespace {
 
 constexpr int64_t kWorthPruning = 1024;  // elements
 
-void check_options(Op op, const Options& options) {
+// Those that differ from their defaults.
+OptionSet given_in(const Options& options) {
+  const auto only_if = [](bool given, OptionSet option) { return given ? option : OptionSet(); };
+  return only_if(options.dtype.has_value(), Option::kDtype) |
+         only_if(options.where.has_value(), Option::kWhere) |
+         only_if(options.nan_policy != NanPolicy::kPropagate, Option::kNanPolicy) |
+         only_if(options.correction != 0, Option::kCorrection) |
+         only_if(options.exact, Option::kExact);
+}
+
+[[noreturn]] void refuse_option(const OpInfo& op, OptionSet given) {
+  const OptionInfo& extra = *std::ranges::find_if(options(), [&](const OptionInfo& entry) {
+    return given.contains(entry.option) && !op.takes(entry.option);
+  });
+  throw Error(ErrorCode::kInvalidValue,
+              std::string(extra.name) + ": " + std::string(op.name) + " does not take this option");
+}
+
+void check_options(const OpInfo& op, const Options& options) {
   const auto refuse = [](const char* message) { throw Error(ErrorCode::kInvalidValue, message); };
   if (options.nan_policy > NanPolicy::kRaise)
     refuse("nan_policy: expected propagate, omit or raise");
-  if (!info(op).configurable() &&
-      (options.dtype || options.where || options.nan_policy != NanPolicy::kPropagate)) {
-    refuse("stats and hashes take no dtype, where or nan_policy");
-  }
-  if (options.correction != options.correction) refuse("correction: expected a number, got NaN");
-  if (options.correction != 0 && op != Op::kVar && op != Op::kStd) {
-    refuse("correction: only var and std take one");
-  }
-  if (options.exact && op != Op::kSum && op != Op::kMean)
-    refuse("exact: only sum and mean take it");
+  if (std::isnan(options.correction)) refuse("correction: expected a number, got NaN");
+  if (const OptionSet given = given_in(options); !op.options.contains(given))
+    refuse_option(op, given);
 }
 
 // A call whose input and options have been checked.
@@ -47,10 +60,10 @@ class Call {
         x_(x, "x"),
         reduced_(reduced_axes(x.shape, options)),
         shape_(shape_after(x.shape, reduced_, options)) {
-    check_options(op, options);
+    check_options(op_, options);
     if (options.where) check_mask(where_.emplace(*options.where, "where"), x_);
     for (size_t i = 0; i < x.shape.size(); ++i) length_ *= reduced_[i] ? x.shape[i] : 1;
-    if (length_ == 0 && op_.results[0].of_nothing == OfNothing::kRefused) {
+    if (length_ == 0 && op_.needs_elements()) {
       throw Error(ErrorCode::kInvalidValue,
                   "x: " + std::string(op_.name) +
                       " needs at least one element along the reduced axes, got shape " +

@@ -1,12 +1,14 @@
 #include "ops/repeats.h"
 
-#include "core/recipe.h"
+#include "core/operations.h"
 
 namespace tenfold {
 
 AxisSet repeating_axes(Op op, const Operand& x, const Operand* where, AxisSet reduced) {
-  const bool ignores_repeats = is_extreme(op) || op == Op::kAny || op == Op::kAll;
-  bool keeps_indices = is_search(op);  // until a reduced axis stays, whose steps they would count
+  const bool ignores_repeats = operation(op).ignores_repeats;
+  // A search finds the first of the repeats, so dropping an axis changes no index. That ends once
+  // an outer reduced axis stays, because its steps count the elements inside it.
+  bool keeps_indices = operation(op).family == Family::kSearch;
   AxisSet axes;
   for (size_t i = 0; i < x.shape.size(); ++i) {
     if (x.shape[i] == 1) continue;

@@ -73,7 +73,10 @@ struct Range : ExtremeBase<T, 2> {
   using U = Unsigned<sizeof(T)>;
 
   explicit Range(const Recipe& recipe)
-      : bias(kind_of(recipe.element()) == Kind::kSigned && is_extreme(recipe.op) ? 0 : kSignBit<T>),
+      : bias(kind_of(recipe.element()) == Kind::kSigned &&
+                     operation(recipe.op).family == Family::kExtreme
+                 ? 0
+                 : kSignBit<T>),
         top(kFloat ? static_cast<T>(FloatFormat(recipe.element()).top) : 0),
         wants_least(recipe.op != Op::kMax && recipe.op != Op::kAny),
         wants_greatest(recipe.op != Op::kMin && recipe.op != Op::kAll) {}

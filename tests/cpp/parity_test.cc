@@ -79,7 +79,7 @@ TEST_P(Parity, RandomMasksAndNanPolicies) {
     const Storage storage(dtype_, layout.stored, any_values(), random_);
     const Storage mask(DType::kBool, count_of(layout.shape), any_values(), random_);
     const Extras extras = Extras::skipping(mask, layout.shape, random_);
-    if (const Op op = any_op(); info(op).configurable()) {
+    if (const Op op = any_op(); info(op).takes(Option::kDtype)) {
       check(op, storage, layout, axes_in(static_cast<unsigned>(below(32)), layout.shape.size()),
             extras);
     }
@@ -120,7 +120,7 @@ TEST_P(Parity, EveryResultType) {
   const Storage storage(dtype_, 21 * 19, Values::kWild, random_);
   for (const OpInfo& op : operations()) {
     for (const DTypeInfo& result : kDTypes) {
-      if (!op.configurable() || !accepts(op.op, dtype_)) break;
+      if (!op.takes(Option::kDtype) || !accepts(op.op, dtype_)) break;
       const DType natural = result_dtype(op.op, dtype_);
       if (is_inexact(natural) && result.kind < kind_of(natural)) continue;
       check(op.op, storage, Layout::contiguous({21, 19}), {below(2)}, {.result = result.dtype});

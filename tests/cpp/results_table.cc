@@ -116,7 +116,7 @@ class Lines {
       run(at(*values, {19, 300}), {1}, plain);
       run(at(*values, {70, 37}), {0}, plain);
     }
-    if (!info(op).configurable()) return text;
+    if (!info(op).takes(Option::kDtype)) return text;
 
     Options skipping = plain;
     skipping.nan_policy = NanPolicy::kOmit;

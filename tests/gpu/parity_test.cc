@@ -58,7 +58,7 @@ class Parity : public OnDevice, public ::testing::WithParamInterface<OpInfo> {
     const Mirror data(storage);
     const Dims shape{21, 300};
     Options options{.axes = {below(2)}};
-    if (GetParam().configurable() && below(2) == 0) options.nan_policy = NanPolicy::kOmit;
+    if (GetParam().takes(Option::kDtype) && below(2) == 0) options.nan_policy = NanPolicy::kOmit;
     const auto results_from = [&](const std::byte* top, Device where, const Context& how) {
       Partial partial(op_, {42, 300}, dtype, options);
       partial.update({top, dtype, shape, {}, where}, {0, 0}, {}, how);
@@ -79,9 +79,9 @@ TEST_P(Parity, EveryDTypeShapeAndOption) {
   for (const DTypeInfo& entry : kDTypes) {
     both_sides_of_every_switch(entry.dtype);
     for (int i = 0; i < 36; ++i) {
-      random_layout(entry.dtype, kTunings[i % 3], i % 2 == 0 && GetParam().configurable());
+      random_layout(entry.dtype, kTunings[i % 3], i % 2 == 0 && GetParam().takes(Option::kDtype));
     }
-    if (GetParam().configurable()) every_result_type(entry.dtype);
+    if (GetParam().takes(Option::kDtype)) every_result_type(entry.dtype);
     blocks_of_a_partial(entry.dtype);
   }
 }

@@ -237,7 +237,7 @@ def test_merge_refuses_another_reduction(change, named):
         (np.exceptions.AxisError, "axis 1", ("sum", (2,), "int8", 1), {}),
         (TypeError, "dtype: expected a float", ("mean", (2,), "int8"), {"result_dtype": "int8"}),
         (ValueError, "correction: only", ("sum", (2,), "int8"), {"correction": 1}),
-        (ValueError, "take no dtype", ("stats", (2,), "int8"), {"nan_policy": "omit"}),
+        (ValueError, "does not take", ("stats", (2,), "int8"), {"nan_policy": "omit"}),
     ],
 )
 def test_bad_reductions_are_refused(error, message, arguments, options):
@@ -271,7 +271,7 @@ def test_a_refused_call_changes_nothing(op):
 
 
 def test_stats_takes_no_mask():
-    with pytest.raises(ValueError, match="take no dtype, where"):
+    with pytest.raises(ValueError, match="does not take"):
         Partial("stats", (1,), "float64").update([1.0], (0,), where=[True])
 
 

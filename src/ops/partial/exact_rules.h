@@ -13,9 +13,11 @@ struct IntegerRule {
   using State = uint64_t;
 
   explicit IntegerRule(const Subject& subject)
-      : op(subject.op), dtype(widest_of(result_dtype(op, subject.input))) {}
+      : op(subject.op),
+        combine(operation(op).combine),
+        dtype(widest_of(result_dtype(op, subject.input))) {}
 
-  bool multiplies() const { return op == Op::kProd || op == Op::kProdNonzero || op == Op::kAll; }
+  bool multiplies() const { return combine == Combine::kMultiply || combine == Combine::kProduct; }
 
   State nothing() const { return multiplies() ? 1 : 0; }
 
@@ -25,12 +27,16 @@ struct IntegerRule {
   }
 
   void merge(State& a, State b) const {
-    a = multiplies() ? a * b : op == Op::kAny ? a | b : op == Op::kHashXor ? a ^ b : a + b;
+    a = multiplies()               ? a * b
+        : combine == Combine::kOr  ? a | b
+        : combine == Combine::kXor ? a ^ b
+                                   : a + b;
   }
 
   Value finish(State state, Field /*field*/) const { return {dtype, state}; }
 
   Op op;
+  Combine combine;
   DType dtype;
 };
 

@@ -64,7 +64,8 @@ Partial Partial::of_block(const View& block, const Dims& offset, const std::opti
   }
   const Shard shard = Shard::at_corner(x, offset, subject.shape, x.dtype);
   // An empty block is welcome even to an operation that refuses an empty tensor.
-  check_reduction(info(subject.op).configurable() ? Op::kAny : subject.op, block, {.where = where});
+  check_reduction(info(subject.op).needs_elements() ? Op::kAny : subject.op, block,
+                  {.where = where});
 
   auto alone = std::make_unique<Contents>(subject);
   if (x.count > 0) {

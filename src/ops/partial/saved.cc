@@ -37,7 +37,7 @@ Subject take_subject(RecordReader& record) {
   const auto input = static_cast<DType>(record.take_at_most(kDTypes.size() - 1));
   const auto result = static_cast<DType>(record.take_at_most(kDTypes.size() - 1));
   Options options;
-  if (info(op).configurable()) options.dtype = result;
+  if (info(op).takes(Option::kDtype)) options.dtype = result;
   options.nan_policy =
       static_cast<NanPolicy>(record.take_at_most(static_cast<uint64_t>(NanPolicy::kRaise)));
   options.keepdims = record.take_at_most(1) != 0;

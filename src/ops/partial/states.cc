@@ -101,42 +101,34 @@ std::unique_ptr<States> table_by_parts(const Subject& subject) {
 
 std::unique_ptr<States> States::create(const Subject& subject) {
   const bool wraps = !is_inexact(subject.result());
-  switch (subject.op) {
-    case Op::kSum:
-    case Op::kMean:
+  const Operation& row = operation(subject.op);
+  switch (row.combine) {
+    case Combine::kSum:
       return wraps ? table<IntegerRule>(subject) : table<SumRule>(subject);
-    case Op::kProd:
-    case Op::kProdNonzero:
+    case Combine::kProduct:
       return wraps || subject.input == DType::kBool ? table<IntegerRule>(subject)
                                                     : table_by_parts<ProductRule>(subject);
-    case Op::kNorm1:
+    case Combine::kNorm1:
       return wraps ? table<IntegerRule>(subject) : table<Norm1Rule>(subject);
-    case Op::kNorm2:
+    case Combine::kNorm2:
       return table<Norm2Rule>(subject);
-    case Op::kMin:
-    case Op::kMax:
-    case Op::kArgMin:
-    case Op::kArgMax:
-    case Op::kMinWithIndex:
-    case Op::kMaxWithIndex:
-      return table_by_parts<ExtremeRule, 1>(subject);
-    case Op::kAbsMax:
-      return table<ExtremeRule<1, 1>>(subject);
-    case Op::kMinMax:
+    case Combine::kOneExtreme:
+      return row.of_complex == OfComplex::kMagnitude ? table<ExtremeRule<1, 1>>(subject)
+                                                     : table_by_parts<ExtremeRule, 1>(subject);
+    case Combine::kBothExtremes:
       return table_by_parts<ExtremeRule, 2>(subject);
-    case Op::kVar:
-    case Op::kStd:
+    case Combine::kVariance:
       return table_by_parts<VarianceRule>(subject);
-    case Op::kLogSumExp:
+    case Combine::kLogSumExp:
       return table<LogSumExpRule>(subject);
-    case Op::kStats:
+    case Combine::kStats:
       return table<StatsRule>(subject);
-    case Op::kHashOrdered:
+    case Combine::kOrderedHash:
       return table<OrderedHashRule>(subject);
-    case Op::kAny:
-    case Op::kAll:
-    case Op::kCountNonzero:
-    case Op::kHashXor:
+    case Combine::kAdd:
+    case Combine::kMultiply:
+    case Combine::kOr:
+    case Combine::kXor:
       break;
   }
   return table<IntegerRule>(subject);

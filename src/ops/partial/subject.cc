@@ -57,7 +57,7 @@ Subject::Subject(Op operation, const Dims& whole, DType dtype, const Options& gi
   slice = all.along(reduced);
   options.axes = axes;
   options.keepdims = given.keepdims || given.out_shape.has_value();
-  if (info(op).configurable()) options.dtype = result_dtype(op, input, given);
+  if (info(op).takes(Option::kDtype)) options.dtype = result_dtype(op, input, given);
   options.nan_policy = given.nan_policy;
   options.correction = given.correction;
 }
