@@ -82,6 +82,7 @@ add_library(tenfold STATIC
   mlir/emit.cc
   mlir/function.cc
   mlir/schema.cc
+  ops/call.cc
   ops/device_tensor.cc
   ops/exact.cc
   ops/fingerprint.cc
@@ -93,7 +94,6 @@ add_library(tenfold STATIC
   ops/reduce.cc
   ops/repeats.cc
   ops/results.cc
-  ops/skipping.cc
   ops/sparse.cc
   ops/unique.cc
   os/cgroup.cc

@@ -168,13 +168,16 @@ typedef struct tenfold_op_info {
   const char* cudnn_mode;  // "" if cuDNN has none
   const char* summary;
   int32_t result_count;
-  int32_t configurable;  // whether it takes a dtype, a mask and a NaN policy
+  int32_t configurable;  // whether it takes all of dtype, where and nan_policy
 } tenfold_op_info;
 
 // The operations are numbered from 0 to one less than this.
 int32_t tenfold_op_count(void);
 // Set info->struct_size first.
 tenfold_status tenfold_describe_op(tenfold_op op, tenfold_op_info* info);
+// Whether it takes the option of this name: "dtype", "where", "nan_policy", "correction" or
+// "exact".
+tenfold_status tenfold_op_takes(tenfold_op op, const char* option, int32_t* takes);
 // By its name, or by its cuDNN mode's in any case.
 tenfold_status tenfold_op_named(const char* name, tenfold_op* op);
 
@@ -213,6 +216,12 @@ tenfold_status tenfold_reduce_into(tenfold_op op, const tenfold_view* x,
 tenfold_status tenfold_reduce(tenfold_op op, const tenfold_view* x, const tenfold_options* options,
                               const tenfold_context* context, tenfold_tensor** results,
                               int32_t result_count);
+
+// One line that names the route, kernel, loader and threads that the call would use. It reads no
+// element. The line ends in a zero, and is cut short if it does not fit.
+enum { TENFOLD_EXPLANATION_SIZE = 512 };
+tenfold_status tenfold_explain(tenfold_op op, const tenfold_view* x, const tenfold_options* options,
+                               const tenfold_context* context, char text[TENFOLD_EXPLANATION_SIZE]);
 
 // Fingerprints
 

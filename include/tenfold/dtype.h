@@ -67,6 +67,8 @@ constexpr const DTypeInfo& info(DType dtype) { return kDTypes[static_cast<size_t
 constexpr int size_of(DType dtype) { return info(dtype).size; }
 constexpr Kind kind_of(DType dtype) { return info(dtype).kind; }
 constexpr bool is_inexact(DType dtype) { return kind_of(dtype) >= Kind::kFloat; }
+// How many real numbers make an element.
+constexpr int parts_of(DType dtype) { return kind_of(dtype) == Kind::kComplex ? 2 : 1; }
 
 constexpr std::optional<DType> dtype_named(std::string_view name) {
   for (const DTypeInfo& entry : kDTypes) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 
 #include "tenfold/context.h"
 #include "tenfold/operations.h"
@@ -55,6 +56,10 @@ void reduce_into(Op op, const View& x, std::span<const MutableView> outs,
 
 // For an operation with one result.
 Tensor reduce(Op op, const View& x, const Options& options = {}, const Context& context = {});
+
+// One line that names the route, kernel, loader and threads that the call would use. It checks the
+// arguments as the call would, but reads no element. The wording may change in any release.
+std::string explain(Op op, const View& x, const Options& options = {}, const Context& context = {});
 
 // sum(x, options, context) is reduce(Op::kSum, x, options, context), and so on.
 template <Op kOp>

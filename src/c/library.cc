@@ -28,8 +28,22 @@ tenfold_status tenfold_describe_op(tenfold_op op, tenfold_op_info* info) {
     filled.cudnn_mode = entry.cudnn_mode.data();
     filled.summary = entry.summary.data();
     filled.result_count = static_cast<int32_t>(entry.results.size());
-    filled.configurable = entry.takes(Option::kDtype) ? 1 : 0;
+    filled.configurable = entry.takes(Option::kDtype) && entry.takes(Option::kWhere) &&
+                                  entry.takes(Option::kNanPolicy)
+                              ? 1
+                              : 0;
     write(info, filled, "info");
+  });
+}
+
+tenfold_status tenfold_op_takes(tenfold_op op, const char* option, int32_t* takes) {
+  return guarded([&] {
+    const OpInfo& entry = info(to_op(op));
+    const std::string_view wanted = required(option, "option");
+    const std::span<const OptionInfo> all = options();
+    const auto found = std::ranges::find(all, wanted, &OptionInfo::name);
+    if (found == all.end()) refuse("option", "the name of an option", option);
+    *required(takes, "takes") = entry.takes(found->option) ? 1 : 0;
   });
 }
 

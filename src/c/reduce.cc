@@ -89,6 +89,20 @@ tenfold_status tenfold_reduce(tenfold_op op, const tenfold_view* x, const tenfol
   });
 }
 
+tenfold_status tenfold_explain(tenfold_op op, const tenfold_view* x, const tenfold_options* options,
+                               const tenfold_context* context,
+                               char text[TENFOLD_EXPLANATION_SIZE]) {
+  return guarded([&] {
+    const Op operation = to_op(op);
+    const View input = to_view(x, "x");
+    required(text, "text");
+    Host host(context);
+    const std::string line =
+        explain(operation, input, to_options(options, input.shape.size()), host.context());
+    text[line.copy(text, TENFOLD_EXPLANATION_SIZE - 1)] = '\0';
+  });
+}
+
 tenfold_status tenfold_mlir_emit(tenfold_op op, tenfold_dtype dtype, const int64_t* shape,
                                  int32_t rank, const int64_t* permutation,
                                  const tenfold_options* options, char** text) {

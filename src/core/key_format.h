@@ -16,7 +16,7 @@ namespace tenfold {
 struct KeyFormat {
   KeyFormat(DType dtype, int64_t numbers, bool nans_are_equal)
       : kind(kind_of(dtype)),
-        part_bytes(size_of(dtype) / (kind == Kind::kComplex ? 2 : 1)),
+        part_bytes(size_of(dtype) / parts_of(dtype)),
         item_bytes(numbers * size_of(dtype)),
         words(item_bytes == 0 ? 1 : (item_bytes + 7) / 8),
         sign(kind == Kind::kUnsigned ? 0 : uint64_t{1} << (8 * part_bytes - 1)),

@@ -84,6 +84,14 @@ DType result_dtype(Op op, DType input, const Options& options, size_t result) {
   return *options.dtype;
 }
 
+Dims list_of(AxisSet axes, size_t rank) {
+  Dims list;
+  for (size_t i = 0; i < rank; ++i) {
+    if (axes[i]) list.push_back(static_cast<int64_t>(i));
+  }
+  return list;
+}
+
 AxisSet reduced_axes(std::span<const int64_t> shape, const Options& options) {
   if (options.out_shape) {
     if (!options.axes.is_all()) {

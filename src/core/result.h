@@ -14,6 +14,9 @@ constexpr DType real_of(DType dtype) {
 
 using AxisSet = std::bitset<kMaxRank>;
 
+// The numbers of those among the first `rank` axes.
+Dims list_of(AxisSet axes, size_t rank);
+
 AxisSet reduced_axes(std::span<const int64_t> shape, const Options& options);
 
 Dims shape_after(std::span<const int64_t> shape, AxisSet reduced, const Options& options);

@@ -8,12 +8,7 @@
 
 namespace tenfold {
 
-// A complex output has two, each of which is proved or not by itself.
-inline int parts_of(const Recipe& recipe) {
-  return kind_of(recipe.input) == Kind::kComplex ? 2 : 1;
-}
-
-// `output` counts through the plan's kept axes.
+// `output` counts through the plan's kept axes. Each part of a complex one is proved by itself.
 using TakeTotal = std::function<void(int64_t output, int part, const LongTotal& total)>;
 
 }  // namespace tenfold

@@ -9,15 +9,17 @@
 
 namespace tenfold::cpu {
 
+int copy_threads(int64_t count, const Context& context) {
+  constexpr int64_t kElementsPerTask = 1 << 15;
+  if (count < 2 * kElementsPerTask) return 1;
+  return static_cast<int>(std::min<int64_t>(count / kElementsPerTask, thread_limit(context)));
+}
+
 void copy_in_parallel(std::span<const Extent> extents, int element_bytes, const Context& context,
                       std::byte* to, const std::byte* from) {
-  constexpr int64_t kElementsPerTask = 1 << 15;
   int64_t count = 1;
   for (const Extent& extent : extents) count *= extent.size;
-  const auto tasks =
-      static_cast<int>(count < 2 * kElementsPerTask
-                           ? 1
-                           : std::min<int64_t>(count / kElementsPerTask, thread_limit(context)));
+  const int tasks = copy_threads(count, context);
   // The destination's slowest dimension that is long enough, so that threads share no cache lines.
   const auto cut = std::ranges::max_element(extents, {}, [tasks](const Extent& extent) {
     return std::pair(std::min<int64_t>(extent.size, tasks),

@@ -8,6 +8,9 @@
 
 namespace tenfold::cpu {
 
+// How many threads copy this many elements.
+int copy_threads(int64_t count, const Context& context);
+
 // No extent may be empty, and the two arrays must not overlap.
 void copy_in_parallel(std::span<const Extent> extents, int element_bytes, const Context& context,
                       std::byte* to, const std::byte* from);

@@ -75,6 +75,10 @@ uint64_t shard_sum(Session& session, const Shard& shard, uint64_t seed) {
   return (paged ? sum_by_pages : sum_by_elements)(session, shard, Keys(seed));
 }
 
+int64_t groups_for_rows(int64_t rows, int64_t row_bytes, const Tuning& tuning) {
+  return cut_into_tasks(rows, row_bytes, false, tuning).groups;
+}
+
 void sum_rows(Session& session, int64_t row_bytes, ReduceJob& job) {
   PagesJob pages = cut_into_tasks(job.outputs, row_bytes, false, session.tuning);
   pages.input = job.input;

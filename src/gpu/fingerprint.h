@@ -12,4 +12,7 @@ uint64_t shard_sum(Session& session, const Shard& shard, uint64_t seed);
 // The first pass of the ordered hash of long, contiguous rows: leaves `job` reading its states.
 void sum_rows(Session& session, int64_t row_bytes, ReduceJob& job);
 
+// How many groups of threads that takes.
+int64_t groups_for_rows(int64_t rows, int64_t row_bytes, const Tuning& tuning);
+
 }  // namespace tenfold::gpu

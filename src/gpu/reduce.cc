@@ -14,13 +14,10 @@ namespace tenfold::gpu {
 namespace {
 
 Preparation prepare(Session& session, const Plan& plan, const Recipe& recipe) {
-  const int bytes = size_of(recipe.input);
-  const int alignment = std::min(bytes, 8);
   Preparation preparation{};
   preparation.input = recipe.input;
-  preparation.bytes = bytes;
-  preparation.aligned = is_aligned(plan.input, plan.kept.span(), kInput, alignment) &&
-                        is_aligned(plan.input, plan.reduced.span(), kInput, alignment);
+  preparation.bytes = size_of(recipe.input);
+  preparation.aligned = is_input_aligned(plan, recipe.input);
   preparation.converts = recipe.converts();
   preparation.looks_for_nans = recipe.nan_policy != NanPolicy::kPropagate;
   if (preparation.looks_for_nans) preparation.format = FloatFormat(real_of(recipe.input));
@@ -68,21 +65,45 @@ Direction direction_of(const Plan& plan) {
   return across == 0 || (along > 0 && along <= across) ? Direction::kRows : Direction::kColumns;
 }
 
-void run_passes(Session& session, const Plan& plan, const Recipe& recipe, ReduceJob job) {
-  const ReduceKernels kernels = session.kernels().reduce(recipe);
+// The ordered hash of long, contiguous rows starts with the fingerprint's kernel.
+bool is_paged(const Plan& plan, const Recipe& recipe, const Tuning& tuning) {
   const AxisSpan reduced = plan.reduced.span();
   const int bytes = size_of(recipe.input);
-  if (recipe.keyed() && reduced.size() == 1 && reduced[0].stride[kInput] == bytes &&
-      plan.length * bytes >= session.tuning.paged_run_bytes) {
-    sum_rows(session, plan.length * bytes, job);
+  return recipe.keyed() && reduced.size() == 1 && reduced[0].stride[kInput] == bytes &&
+         plan.length * bytes >= tuning.paged_run_bytes;
+}
+
+bool is_direct(const Plan& plan, const Recipe& recipe) {
+  return !recipe.prepares() && is_input_aligned(plan, recipe.input);
+}
+
+Work first_pass(const Plan& plan, const Recipe& recipe, const ReduceKernels& kernels) {
+  return {.direction = direction_of(plan),
+          .outputs = plan.outputs,
+          .length = plan.length,
+          .piece = is_direct(plan, recipe) ? kernels.direct_piece : kLeaf,
+          .split_to_fill = true};
+}
+
+// It merges the states that the pass before it has left.
+Work later_pass(const ReduceJob& job) {
+  return {.direction = Direction::kRows,
+          .outputs = job.outputs,
+          .length = job.length,
+          .piece = 1,
+          .split_to_fill = false};
+}
+
+void run_passes(Session& session, const Plan& plan, const Recipe& recipe, ReduceJob job) {
+  const ReduceKernels kernels = session.kernels().reduce(recipe);
+  if (is_paged(plan, recipe, session.tuning)) {
+    sum_rows(session, plan.length * size_of(recipe.input), job);
   }
   while (true) {
     const bool first = job.partials_in == nullptr;
-    const bool direct = first && job.preparation.aligned && !recipe.prepares();
-    const int piece = direct ? kernels.direct_piece : first ? kLeaf : 1;
-    job.shape = choose_shape(
-        {first ? direction_of(plan) : Direction::kRows, job.outputs, job.length, piece, first},
-        session.tuning);
+    const bool direct = first && is_direct(plan, recipe);
+    job.shape =
+        choose_shape(first ? first_pass(plan, recipe, kernels) : later_pass(job), session.tuning);
     const int64_t splits = job.shape.splits;
     job.partials_out =
         splits > 1 ? session.scratch(job.outputs * splits * kernels.partial_bytes) : nullptr;
@@ -116,6 +137,22 @@ void fetch_found(Session& session, const Plan& plan, const Recipe& recipe, const
 }
 
 }  // namespace
+
+std::string explain(const Session& session, const Plan& plan, const Recipe& recipe) {
+  const auto threads = [](int64_t groups) {
+    return ", threads: " + std::to_string(groups * kGroupSize);
+  };
+  if (is_paged(plan, recipe, session.tuning)) {
+    const int64_t row_bytes = plan.length * size_of(recipe.input);
+    return "route: device, kernel: pages, loader: direct" +
+           threads(groups_for_rows(plan.outputs, row_bytes, session.tuning));
+  }
+  const Work work = first_pass(plan, recipe, session.kernels().reduce(recipe));
+  const Shape shape = choose_shape(work, session.tuning);
+  return std::string("route: ") + (shape.splits > 1 ? "device in several passes" : "device") +
+         ", kernel: " + (work.direction == Direction::kRows ? "rows" : "columns") +
+         ", loader: " + (is_direct(plan, recipe) ? "direct" : "general") + threads(shape.groups());
+}
 
 bool reduce(Session& session, const Plan& plan, const Recipe& recipe) {
   ReduceJob job{};

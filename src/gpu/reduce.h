@@ -1,6 +1,8 @@
 // The GPU back end of dense reductions.
 #pragma once
 
+#include <string>
+
 #include "core/plan.h"
 #include "core/recipe.h"
 #include "gpu/session.h"
@@ -9,5 +11,8 @@ namespace tenfold::gpu {
 
 // As cpu::reduce, but it only queues the work, unless the recipe refuses NaNs.
 [[nodiscard]] bool reduce(Session& session, const Plan& plan, const Recipe& recipe);
+
+// As cpu::explain. It queues nothing.
+std::string explain(const Session& session, const Plan& plan, const Recipe& recipe);
 
 }  // namespace tenfold::gpu

@@ -33,4 +33,10 @@ bool is_aligned(const std::byte* data, AxisSpan axes, Role role, int64_t bytes) 
                              [&](const Axis& axis) { return axis.stride[role] % bytes == 0; });
 }
 
+bool is_input_aligned(const Plan& plan, DType input) {
+  const int alignment = std::min(size_of(input), 8);
+  return is_aligned(plan.input, plan.kept.span(), kInput, alignment) &&
+         is_aligned(plan.input, plan.reduced.span(), kInput, alignment);
+}
+
 }  // namespace tenfold::gpu

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "core/axes.h"
+#include "core/plan.h"
 #include "gpu/queue.h"
 #include "gpu/tuning.h"
 #include "tenfold/tensor.h"
@@ -41,5 +41,8 @@ class Session {
 
 // Whether every address that the axes reach from `data` is a multiple of `bytes`.
 bool is_aligned(const std::byte* data, AxisSpan axes, Role role, int64_t bytes);
+
+// Whether the kernels can load each element, or each half of a 16-byte one, in one piece.
+bool is_input_aligned(const Plan& plan, DType input);
 
 }  // namespace tenfold::gpu

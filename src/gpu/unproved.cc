@@ -12,25 +12,20 @@ constexpr int64_t kTotalsPerThread = 32;
 
 UnprovedJob job_for(Session& session, const Plan& plan, const Recipe& recipe) {
   const DType real = real_of(recipe.results()[0].dtype);
-  const AxisSpan kept = plan.kept.span();
-  const AxisSpan reduced = plan.reduced.span();
-  const int bytes = size_of(recipe.input);
-  const int alignment = std::min(bytes, 8);
   return {.first = 0,
-          .count = plan.outputs * parts_of(recipe),
+          .count = plan.outputs * parts_of(recipe.input),
           .ways = 1,
           .length = plan.length,
-          .parts = parts_of(recipe),
-          .kept = session.indexer(kept),
-          .reduced = session.indexer(reduced),
+          .parts = parts_of(recipe.input),
+          .kept = session.indexer(plan.kept.span()),
+          .reduced = session.indexer(plan.reduced.span()),
           .input = plan.input,
           .mask = plan.mask,
           .input_dtype = recipe.input,
           .widest = widest_of(recipe.input),
           .kind = kind_of(recipe.input),
-          .input_bytes = bytes,
-          .aligned = is_aligned(plan.input, kept, kInput, alignment) &&
-                     is_aligned(plan.input, reduced, kInput, alignment),
+          .input_bytes = size_of(recipe.input),
+          .aligned = is_input_aligned(plan, recipe.input),
           .omit_nans = recipe.nan_policy == NanPolicy::kOmit,
           .is_mean = recipe.op == Op::kMean,
           .results = plan.targets[0].data,

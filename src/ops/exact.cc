@@ -8,21 +8,18 @@
 #include "cpu/reduce/unproved.h"
 #include "gpu/reduce.h"
 #include "gpu/unproved.h"
-#include "ops/skipping.h"
+#include "ops/call.h"
 
 namespace tenfold {
 
 void for_each_exact_sum(
     const View& x, const Options& options, const Context& context,
     const std::function<void(int64_t output, int part, const LongSum& sum, int64_t kept)>& take) {
-  const Operand input(x, "x");
-  std::optional<Operand> where;
-  if (options.where) check_mask(where.emplace(*options.where, "where"), input);
-  const AxisSet reduced = reduced_axes(x.shape, options);
-  const Dims shape = shape_after(x.shape, reduced, options);
+  const Call call(Op::kSum, x, options, context);
+  const Dims& shape = call.result_shape();
   const int64_t outputs = element_count(shape, "x");
-  const int parts = kind_of(x.dtype) == Kind::kComplex ? 2 : 1;
-  if (input.count == 0) {
+  const int parts = parts_of(x.dtype);
+  if (outputs == 0 || call.length() == 0) {
     for (int64_t i = 0; i < outputs * parts; ++i)
       take(i / parts, static_cast<int>(i % parts), {}, 0);
     return;
@@ -32,8 +29,8 @@ void for_each_exact_sum(
   std::array terms{Tensor(wide, shape, x.device, context), Tensor(wide, shape, x.device, context),
                    Tensor(DType::kInt64, shape, x.device, context)};
   const std::array<MutableView, 3> outs{terms[0], terms[1], terms[2]};
-  const Recipe recipe = make_unrounded_recipe(x.dtype, input.count / outputs, options);
-  const Plan plan(input, where ? &*where : nullptr, reduced, outs, recipe.ordered());
+  const Recipe recipe = make_unrounded_recipe(x.dtype, call.length(), options);
+  const Plan plan = call.plan(recipe, outs);
 
   const cpu::DefaultFloatMode mode;
   std::optional<gpu::Session> session;
@@ -49,7 +46,7 @@ void for_each_exact_sum(
   const auto* kept = static_cast<const int64_t*>(on_host(2));
 
   if (std::any_of(high, high + outputs * parts, [](double value) { return std::isnan(value); })) {
-    // A total's own count stops at its first NaN.
+    // A total stops counting at its first NaN, so the count comes from the first pass.
     const TakeTotal give = [&](int64_t output, int part, const LongTotal& total) {
       const int64_t number =
           (plan.address(0, output) - static_cast<std::byte*>(outs[0].data)) / size_of(wide);

@@ -41,6 +41,16 @@ void copy(const Operand& out, const std::byte* from, const Dims* strides, const 
                         const_cast<std::byte*>(out.data), from);
 }
 
+void fill(const Operand& out, DType dtype, const void* value, const Context& context) {
+  if (out.count == 0) return;
+  std::array<std::byte, size_of(DType::kComplex128)> element;
+  cpu::Converter(out.dtype, dtype, cpu::Isa::kBaseline)(element.data(),
+                                                        static_cast<const std::byte*>(value), 1);
+  if (out.device.type == DeviceType::kCpu) return copy(out, element.data(), nullptr, context);
+  gpu::Session session(out.device, context);
+  gpu::fill(session, out, element.data());
+}
+
 }  // namespace
 
 void check_out(const Operand& out, DType dtype, std::span<const int64_t> shape) {
@@ -77,25 +87,38 @@ bool is_row_major(const Operand& out) {
 
 void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, size_t index,
                  const Context& context) {
-  if (out.count == 0) return;
-  std::array<std::byte, size_of(DType::kComplex128)> element;
-  if (result == OfNothing::kNaN || result == OfNothing::kMinusInfinity) {
-    using Limits = std::numeric_limits<double>;
-    const double number = result == OfNothing::kNaN ? Limits::quiet_NaN() : -Limits::infinity();
+  const auto fill_with_float = [&](double number) {
     const std::array<double, 2> parts{number, number};
-    const DType value = recipe.results()[index].value;
-    const DType from = kind_of(value) == Kind::kComplex ? DType::kComplex128 : DType::kFloat64;
-    cpu::Converter(out.dtype, from, cpu::Isa::kBaseline)(
-        element.data(), reinterpret_cast<const std::byte*>(parts.data()), 1);
-  } else {
-    int64_t number = result == OfNothing::kOne ? 1 : result == OfNothing::kMinusOne ? -1 : 0;
-    if (result == OfNothing::kFingerprint) number = static_cast<int64_t>(mix(recipe.label));
-    cpu::Converter(out.dtype, DType::kInt64, cpu::Isa::kBaseline)(
-        element.data(), reinterpret_cast<const std::byte*>(&number), 1);
+    const bool is_complex = parts_of(recipe.results()[index].value) == 2;
+    fill(out, is_complex ? DType::kComplex128 : DType::kFloat64, parts.data(), context);
+  };
+  switch (result) {
+    case OfNothing::kZero:
+    case OfNothing::kRefused:  // there are no outputs, or the call would not have come this far
+      return fill_with_integer(out, 0, context);
+    case OfNothing::kOne:
+      return fill_with_integer(out, 1, context);
+    case OfNothing::kMinusOne:
+      return fill_with_integer(out, -1, context);
+    case OfNothing::kFingerprint:
+      return fill_with_integer(out, static_cast<int64_t>(mix(recipe.label)), context);
+    case OfNothing::kNaN:
+      return fill_with_float(std::numeric_limits<double>::quiet_NaN());
+    case OfNothing::kMinusInfinity:
+      return fill_with_float(-std::numeric_limits<double>::infinity());
   }
-  if (out.device.type == DeviceType::kCpu) return copy(out, element.data(), nullptr, context);
-  gpu::Session session(out.device, context);
-  gpu::fill(session, out, element.data());
+}
+
+void fill_with_integer(const Operand& out, int64_t number, const Context& context) {
+  fill(out, DType::kInt64, &number, context);
+}
+
+std::string explain_fill(std::span<const int64_t> shape, Device device, const Context& context) {
+  const int64_t count = element_count(shape, "out");
+  if (count == 0) return "kernel: none, loader: none, threads: 1";
+  const int64_t threads = device.type == DeviceType::kCpu ? cpu::copy_threads(count, context)
+                                                          : round_up(count, gpu::kGroupSize);
+  return "kernel: fill, loader: none, threads: " + std::to_string(threads);
 }
 
 void copy_result(const Operand& out, const Operand& from, const Context& context) {

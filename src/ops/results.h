@@ -16,6 +16,12 @@ bool is_row_major(const Operand& out);
 void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, size_t index,
                  const Context& context);
 
+// Writes this number everywhere, cast to `out`'s dtype.
+void fill_with_integer(const Operand& out, int64_t number, const Context& context);
+
+// The kernel, loader and threads of those two, as explain() gives them.
+std::string explain_fill(std::span<const int64_t> shape, Device device, const Context& context);
+
 // Between arrays of one dtype. `from` has strides for `out`'s shape.
 void copy_result(const Operand& out, const Operand& from, const Context& context);
 

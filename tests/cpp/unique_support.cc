@@ -22,7 +22,7 @@ void expect_same(const Tensor* got, const Tensor* want, const char* name) {
 
 // Most parts are zeros, extremes or NaNs of either sign, so that even slices repeat.
 std::vector<std::byte> special_parts(DType dtype, int64_t count, std::mt19937_64& random) {
-  const int bytes = size_of(dtype) / (kind_of(dtype) == Kind::kComplex ? 2 : 1);
+  const int bytes = size_of(dtype) / parts_of(dtype);
   const uint64_t sign = uint64_t{1} << (8 * bytes - 1);
   const std::array<uint64_t, 8> parts{0, 0, 0, sign, sign - 1, ~uint64_t{0}, 1, random()};
   std::vector<std::byte> memory(count * size_of(dtype));

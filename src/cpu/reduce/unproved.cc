@@ -63,7 +63,7 @@ class SecondPass {
     const int64_t words = size_of(widest_of(dtype)) / sizeof(uint64_t);
     const AxisSpan kept = plan_.kept.span();
     const int64_t stride = kept.back().stride[kOutput] * plan_.targets[0].scale;
-    const int parts = parts_of(recipe_);
+    const int parts = parts_of(recipe_.input);
     Widener widen(dtype, isa_);
     std::array<Wanted, kSlots> wanted;
     size_t count = 0;
@@ -117,7 +117,7 @@ class SecondPass {
     const std::byte* input = plan_.input + offset_of(plan_.kept.span(), kInput, wanted.output);
     const int64_t flags = offset_of(plan_.kept.span(), kMask, wanted.output);
     const Kind kind = kind_of(recipe_.input);
-    const int words = parts_of(recipe_);
+    const int words = parts_of(recipe_.input);
     const bool omit_nans = recipe_.nan_policy == NanPolicy::kOmit;
     Widener widen(recipe_.input, isa_);
     LongTotal total;

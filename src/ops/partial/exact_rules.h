@@ -48,7 +48,7 @@ struct SumRule {
   };
 
   explicit SumRule(const Subject& subject)
-      : parts(is_complex(subject.input) ? 2 : 1), result(real_of(subject.result())) {}
+      : parts(parts_of(subject.input)), result(real_of(subject.result())) {}
 
   static LongSum take_sum(std::span<const uint32_t>& words) {
     const std::optional<LongSum> sum = LongSum::read_from(words);

@@ -4,7 +4,7 @@
 
 #include "core/fingerprint.h"
 #include "core/shard.h"
-#include "ops/fields.h"
+#include "ops/call.h"
 #include "ops/partial/contents.h"
 
 namespace tenfold {
@@ -64,8 +64,7 @@ Partial Partial::of_block(const View& block, const Dims& offset, const std::opti
   }
   const Shard shard = Shard::at_corner(x, offset, subject.shape, x.dtype);
   // An empty block is welcome even to an operation that refuses an empty tensor.
-  check_reduction(info(subject.op).needs_elements() ? Op::kAny : subject.op, block,
-                  {.where = where});
+  Call::check(info(subject.op).needs_elements() ? Op::kAny : subject.op, block, {.where = where});
 
   auto alone = std::make_unique<Contents>(subject);
   if (x.count > 0) {

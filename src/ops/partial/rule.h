@@ -10,7 +10,7 @@
 // The arithmetic is the reducers', in scalar lanes. Their states may change, but these may not.
 #pragma once
 
-#include "ops/fields.h"
+#include "ops/call.h"
 #include "ops/partial/states.h"
 #include "reducers/prelude.h"
 
@@ -18,8 +18,6 @@
 #include "reducers/all-inl.h"
 
 namespace tenfold::partial {
-
-constexpr bool is_complex(DType dtype) { return kind_of(dtype) == Kind::kComplex; }
 
 // A real or a complex number.
 template <int kParts>
@@ -52,7 +50,7 @@ template <class State>
 std::vector<State> read_fields(Op op, const Block& block, const std::vector<Wanted>& wanted) {
   std::vector<State> states;
   size_t offset = 0;
-  for (Tensor& column : reduce_to_fields(op, block.x, wanted, block.options, block.context)) {
+  for (Tensor& column : Call(op, block.x, block.options, block.context).run_for(wanted)) {
     if (column.device().type != DeviceType::kCpu) column = column.to_host();
     states.resize(column.size());
     const size_t words = size_of(column.dtype()) / sizeof(uint64_t);

@@ -44,11 +44,7 @@ Subject take_subject(RecordReader& record) {
   options.correction = record.take<double>();
   const AxisSet reduced = record.take<uint64_t>();
   const Dims shape(take_list(record, record.take_at_most(kMaxRank)));
-  Dims axes;
-  for (size_t i = 0; i < kMaxRank; ++i) {
-    if (reduced[i]) axes.push_back(static_cast<int64_t>(i));
-  }
-  options.axes = axes;
+  options.axes = list_of(reduced, kMaxRank);
   try {
     Subject subject(op, shape, input, options);
     if (subject.result() == result && subject.reduced == reduced) return subject;

@@ -93,8 +93,8 @@ std::unique_ptr<States> table(const Subject& subject) {
 
 template <template <int...> class Rule, int... kOthers>
 std::unique_ptr<States> table_by_parts(const Subject& subject) {
-  return is_complex(subject.input) ? table<Rule<2, kOthers...>>(subject)
-                                   : table<Rule<1, kOthers...>>(subject);
+  return parts_of(subject.input) == 2 ? table<Rule<2, kOthers...>>(subject)
+                                      : table<Rule<1, kOthers...>>(subject);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ops/fields.h"
+#include "ops/call.h"
 
 namespace tenfold::partial {
 
@@ -45,17 +45,13 @@ Subject::Subject(Op operation, const Dims& whole, DType dtype, const Options& gi
   }
   const Box all = Box::all_of(shape);
   const std::vector<int64_t> no_strides(shape.size());
-  check_reduction(op, {this, input, shape, no_strides}, given);  // which reads no element
+  Call::check(op, {this, input, shape, no_strides}, given);  // which reads no element
 
   const AxisSet named = reduced_axes(shape, given);
-  Dims axes;
-  for (size_t i = 0; i < shape.size(); ++i) {
-    reduced[i] = named[i];
-    if (named[i]) axes.push_back(static_cast<int64_t>(i));
-  }
+  for (size_t i = 0; i < shape.size(); ++i) reduced[i] = named[i];
   outputs = all.along(~reduced);
   slice = all.along(reduced);
-  options.axes = axes;
+  options.axes = list_of(reduced, shape.size());
   options.keepdims = given.keepdims || given.out_shape.has_value();
   if (info(op).takes(Option::kDtype)) options.dtype = result_dtype(op, input, given);
   options.nan_policy = given.nan_policy;

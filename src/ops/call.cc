@@ -1,0 +1,238 @@
+#include "ops/call.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "cpu/reduce/early.h"
+#include "cpu/reduce/reduce.h"
+#include "cpu/reduce/unproved.h"
+#include "gpu/reduce.h"
+#include "gpu/unproved.h"
+#include "ops/repeats.h"
+#include "ops/results.h"
+
+namespace tenfold {
+namespace {
+
+constexpr int64_t kWorthPruning = 1024;  // fewer elements are read sooner than repeats are found
+
+// Those that differ from their defaults.
+OptionSet given_in(const Options& options) {
+  const auto only_if = [](bool given, OptionSet option) { return given ? option : OptionSet(); };
+  return only_if(options.dtype.has_value(), Option::kDtype) |
+         only_if(options.where.has_value(), Option::kWhere) |
+         only_if(options.nan_policy != NanPolicy::kPropagate, Option::kNanPolicy) |
+         only_if(options.correction != 0, Option::kCorrection) |
+         only_if(options.exact, Option::kExact);
+}
+
+[[noreturn]] void refuse_option(const OpInfo& op, OptionSet given) {
+  const OptionInfo& extra = *std::ranges::find_if(options(), [&](const OptionInfo& entry) {
+    return given.contains(entry.option) && !op.takes(entry.option);
+  });
+  throw Error(ErrorCode::kInvalidValue,
+              std::string(extra.name) + ": " + std::string(op.name) + " does not take this option");
+}
+
+void check_options(const OpInfo& op, const Options& options) {
+  const auto refuse = [](const char* message) { throw Error(ErrorCode::kInvalidValue, message); };
+  if (options.nan_policy > NanPolicy::kRaise)
+    refuse("nan_policy: expected propagate, omit or raise");
+  if (std::isnan(options.correction)) refuse("correction: expected a number, got NaN");
+  if (const OptionSet given = given_in(options); !op.options.contains(given))
+    refuse_option(op, given);
+}
+
+void check_mask(const Operand& where, const Operand& x) {
+  where.expect_beside(x, "where");
+  if (where.dtype != DType::kBool) {
+    throw Error(ErrorCode::kInvalidType,
+                "where: expected dtype bool, got " + std::string(info(where.dtype).name));
+  }
+  const auto fits = [](int64_t size, int64_t wanted) { return size == 1 || size == wanted; };
+  if (where.shape.size() > x.shape.size() ||
+      !std::ranges::equal(where.shape, x.shape.last(where.shape.size()), fits)) {
+    throw Error(ErrorCode::kInvalidValue, "where: expected a shape that broadcasts to " +
+                                              describe(x.shape) + ", got " + describe(where.shape));
+  }
+}
+
+}  // namespace
+
+void refuse_nan() {
+  throw Error(ErrorCode::kInvalidValue, "x: expected no NaN, as nan_policy is 'raise'");
+}
+
+Call::Call(Op op, const View& x, const Options& options, const Context& context)
+    : op_(info(op)),
+      options_(options),
+      context_(context),
+      x_(x, "x"),
+      reduced_(reduced_axes(x.shape, options)),
+      shape_(shape_after(x.shape, reduced_, options)) {
+  check_options(op_, options);
+  if (options.where) check_mask(where_.emplace(*options.where, "where"), x_);
+  for (size_t i = 0; i < x.shape.size(); ++i) length_ *= reduced_[i] ? x.shape[i] : 1;
+  if (length_ == 0 && op_.needs_elements()) {
+    throw Error(ErrorCode::kInvalidValue,
+                "x: " + std::string(op_.name) +
+                    " needs at least one element along the reduced axes, got shape " +
+                    describe(x.shape));
+  }
+}
+
+void Call::refuse_results(size_t count, const char* name) const {
+  throw Error(ErrorCode::kInvalidValue, std::string(name) + ": " + std::string(op_.name) + " has " +
+                                            std::to_string(op_.results.size()) + " results, not " +
+                                            std::to_string(count));
+}
+
+void Call::run_into(std::span<const MutableView> outs) const {
+  expect_results(outs.size(), "out");
+  // A call that may yet be refused must not have written anything.
+  bool in_place = options_.nan_policy != NanPolicy::kRaise;
+  for (size_t i = 0; i < outs.size(); ++i) {
+    const Operand out(outs[i], "out");
+    out.expect_beside(x_, "out");
+    check_out(out, dtype(i), shape_);
+    for (const MutableView& earlier : outs.first(i)) check_apart(out, Operand(earlier, "out"));
+    in_place &= !out.overlaps(x_) && !(where_ && out.overlaps(*where_)) &&
+                (outs.size() == 1 || is_row_major(out));
+  }
+  in_place ? run(outs) : run_and_copy(outs);
+}
+
+std::vector<Tensor> Call::run_for(std::span<const Wanted> wanted) const {
+  const size_t own = op_.results.size();
+  std::array<MutableView, kMaxResults> views;
+  for (size_t i = 0; i < own; ++i) views[i].dtype = dtype(i);
+  Recipe recipe = recipe_for(std::span(views).first(own));
+  recipe.result_count = wanted.size();
+  bool is_ordinary = wanted.size() == own;
+  std::vector<Tensor> results;
+  results.reserve(wanted.size());  // the views point into them
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const auto [field, type] = wanted[i];
+    Recipe::Result& result = recipe.result_list[i];
+    const bool is_own = i < own && field == op_.results[i].field;
+    is_ordinary &= is_own && type == result.dtype;
+    if (!is_own) result = {.field = field, .value = type, .dtype = type};
+    result.dtype = type;
+    views[i] = results.emplace_back(type, shape_, x_.device, context_);
+  }
+  // The shortcuts give only the operation's own results.
+  const std::span outs = std::span(views).first(wanted.size());
+  is_ordinary ? run(outs) : run_back_end(recipe, outs);
+  return results;
+}
+
+inline Call::Shortcut Call::shortcut() const {
+  if (x_.count == 0) return Shortcut::kNoElements;
+  const bool may_repeat = x_.count >= kWorthPruning && std::ranges::count(x_.strides, 0) > 0;
+  return may_repeat && repeats().any() ? Shortcut::kDropRepeats : Shortcut::kNone;
+}
+
+AxisSet Call::repeats() const { return repeating_axes(op_.op, x_, mask(), reduced_); }
+
+template <class Use>
+auto Call::without_repeats(const Use& use) const {
+  const AxisSet dropped = repeats();
+  const size_t rank = x_.shape.size();
+  const Dims shape = without(dropped, rank, x_.shape);
+  const Dims mask_shape = where_ ? without(dropped, rank, where_->shape) : Dims();
+  Options options = options_;
+  if (where_) options.where = {where_->data, where_->dtype, mask_shape, where_->strides, x_.device};
+  options.axes = list_of(reduced_, rank);
+  options.keepdims = shape_.size() == rank;
+  options.out_shape.reset();
+  return use(Call(op_.op, {x_.data, x_.dtype, shape, x_.strides, x_.device}, options, context_));
+}
+
+inline Recipe Call::recipe_for(std::span<const MutableView> outs) const {
+  return make_recipe(op_.op, x_.dtype, outs, length_, options_);
+}
+
+void Call::run(std::span<const MutableView> outs) const {
+  const Shortcut way = shortcut();
+  way == Shortcut::kNone ? run_back_end(recipe_for(outs), outs) : run_shortcut(way, outs);
+}
+
+// This and the other functions with large locals stay out of line, to keep a tiny call cheap.
+[[gnu::noinline]] void Call::run_shortcut(Shortcut way, std::span<const MutableView> outs) const {
+  switch (way) {
+    case Shortcut::kNone:
+      return;
+    case Shortcut::kNoElements:
+      for (size_t i = 0; i < outs.size(); ++i) {
+        fill_result(Operand(outs[i], "out"), op_.results[i].of_nothing, recipe_for(outs), i,
+                    context_);
+      }
+      return;
+    case Shortcut::kDropRepeats:
+      return without_repeats([&](const Call& once) {
+        once.shape_ == shape_ ? once.run(outs) : once.run_and_copy(outs);
+      });
+  }
+}
+
+// The results are broadcast to the shape of `outs`.
+[[gnu::noinline]] void Call::run_and_copy(std::span<const MutableView> outs) const {
+  std::array<std::optional<Tensor>, kMaxResults> results;
+  std::array<MutableView, kMaxResults> views;
+  for (size_t i = 0; i < outs.size(); ++i) views[i] = results[i].emplace(allocate(i));
+  run(std::span(views).first(outs.size()));
+  for (size_t i = 0; i < outs.size(); ++i) {
+    Operand from(views[i], "out");
+    for (size_t axis = 0; axis < shape_.size(); ++axis)
+      from.strides[axis] *= shape_[axis] > 1 ? 1 : 0;
+    copy_result(Operand(outs[i], "out"), from, context_);
+  }
+}
+
+void Call::run_back_end(const Recipe& recipe, std::span<const MutableView> outs) const {
+  const Plan planned = plan(recipe, outs);
+  if (x_.device.type != DeviceType::kCpu) return run_on_device(planned, recipe);
+  const bool may_stop = recipe.op == Op::kAny || recipe.op == Op::kAll;
+  if (may_stop && cpu::try_decide_early(planned, recipe, context_)) return;
+  if (!cpu::reduce(planned, recipe, context_)) refuse_nan();
+  if (recipe.family == Family::kExact) cpu::settle_unproved(planned, recipe, context_);
+}
+
+[[gnu::noinline]] void Call::run_on_device(const Plan& plan, const Recipe& recipe) const {
+  gpu::Session session(x_.device, context_);
+  if (!gpu::reduce(session, plan, recipe)) refuse_nan();
+  if (recipe.family == Family::kExact) gpu::settle_unproved(session, plan, recipe);
+}
+
+std::string Call::explain() const {
+  for (size_t i = 0; i < op_.results.size(); ++i) dtype(i);  // throws if `dtype` does not suit
+  switch (shortcut()) {
+    case Shortcut::kNoElements:
+      return "route: no elements, " + explain_fill(shape_, x_.device, context_);
+    case Shortcut::kDropRepeats:
+      return without_repeats(std::mem_fn(&Call::explain)) +
+             "; reads one slice along the broadcast axes " +
+             describe(list_of(repeats(), x_.shape.size()));
+    case Shortcut::kNone:
+      break;
+  }
+  return explain_back_end();
+}
+
+std::string Call::explain_back_end() const {
+  // A plan needs addresses for the results, though nothing is written to them.
+  alignas(std::max_align_t) std::byte nowhere{};
+  std::array<MutableView, kMaxResults> views;
+  const std::span outs = std::span(views).first(op_.results.size());
+  for (size_t i = 0; i < outs.size(); ++i) outs[i] = {&nowhere, dtype(i), shape_, {}, x_.device};
+  const Recipe recipe = recipe_for(outs);
+  const Plan planned = plan(recipe, outs);
+  const std::string line = x_.device.type == DeviceType::kCpu
+                               ? cpu::explain(planned, recipe, context_)
+                               : gpu::explain(gpu::Session(x_.device, context_), planned, recipe);
+  const bool is_exact = recipe.family == Family::kExact;
+  return is_exact ? line + "; reads again any sum whose rounding is in doubt" : line;
+}
+
+}  // namespace tenfold

@@ -1,0 +1,94 @@
+// One call of a dense reduction: checks its arguments, plans it, and hands it to a back end.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/plan.h"
+#include "core/recipe.h"
+
+namespace tenfold {
+
+// A field of a reducer, and the type to give it in.
+struct Wanted {
+  Field field;
+  DType dtype;
+};
+
+[[noreturn]] void refuse_nan();
+
+// It borrows its arguments.
+class Call {
+ public:
+  // Throws if the call would be refused before it reads x.
+  Call(Op op, const View& x, const Options& options, const Context& context);
+
+  static void check(Op op, const View& x, const Options& options) {
+    [[maybe_unused]] const Call checked(op, x, options, {});
+  }
+
+  void run_into(std::span<const MutableView> outs) const;
+
+  // The results as the members of an aggregate.
+  template <class Results, size_t... kIndex>
+  Results run_as(std::index_sequence<kIndex...> /*results*/) const {
+    expect_results(sizeof...(kIndex), "op");
+    std::array results{allocate(kIndex)...};
+    run(std::array<MutableView, sizeof...(kIndex)>{results[kIndex]...});
+    return Results{std::move(results[kIndex])...};
+  }
+
+  // Gives up to kMaxResults fields of the reducer that the options select, for an x that is not
+  // empty. A Partial is made of them. A field in the place that it has among the operation's
+  // results is cast to the wanted dtype; any other must be wanted in the reducer's own type.
+  std::vector<Tensor> run_for(std::span<const Wanted> wanted) const;
+
+  std::string explain() const;
+
+  const Dims& result_shape() const { return shape_; }
+  int64_t length() const { return length_; }
+
+  // For an x that is not empty.
+  Plan plan(const Recipe& recipe, std::span<const MutableView> outs) const {
+    return {x_, mask(), reduced_, outs, recipe.ordered()};
+  }
+
+ private:
+  // A way to the results that is quicker than reducing all of x.
+  enum class Shortcut : uint8_t { kNone, kNoElements, kDropRepeats };
+
+  const Operand* mask() const { return where_ ? &*where_ : nullptr; }
+  DType dtype(size_t result) const { return result_dtype(op_.op, x_.dtype, options_, result); }
+  Tensor allocate(size_t result) const { return {dtype(result), shape_, x_.device, context_}; }
+
+  void expect_results(size_t count, const char* name) const {
+    if (count != op_.results.size()) refuse_results(count, name);
+  }
+  [[noreturn]] void refuse_results(size_t count, const char* name) const;
+
+  Shortcut shortcut() const;
+  AxisSet repeats() const;
+  // Calls `use` with the same call on one of each repeated slice.
+  template <class Use>
+  auto without_repeats(const Use& use) const;
+
+  Recipe recipe_for(std::span<const MutableView> outs) const;
+  void run(std::span<const MutableView> outs) const;
+  void run_shortcut(Shortcut way, std::span<const MutableView> outs) const;
+  void run_and_copy(std::span<const MutableView> outs) const;
+  void run_back_end(const Recipe& recipe, std::span<const MutableView> outs) const;
+  void run_on_device(const Plan& plan, const Recipe& recipe) const;
+  std::string explain_back_end() const;
+
+  const OpInfo& op_;
+  const Options& options_;
+  const Context& context_;
+  Operand x_;
+  std::optional<Operand> where_;
+  AxisSet reduced_;
+  Dims shape_;
+  int64_t length_ = 1;  // elements per output
+};
+
+}  // namespace tenfold
