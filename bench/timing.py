@@ -2,20 +2,16 @@
 
 import math
 import time
-import timeit
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .contest import Call, Case, WrongResultError
+from .contest import Case, WrongResultError
 from .read_limit import read_calls
+from .turns import Pace
 
 _ROUNDS = 5
 _CLOSE_ROUNDS = 30
-_TURN_SECONDS = 0.03
-_BATCH_SECONDS = 0.001  # shorter calls are timed in batches, to hide the clock's own cost
+_PACE = Pace(turn_seconds=0.03, batch_seconds=0.001, hopeless=2.5, slow_seconds=0.2)
 _SETTLE_SECONDS = 0.025  # OpenMP and BLAS workers spin for a while after a call
-_HOPELESS = 2.5  # a peer this many times slower than the best gets no more than two rounds
-_SLOW_SECONDS = 0.2  # nor does one that takes this long and is as far behind tenfold
 
 
 @dataclass(frozen=True)
@@ -45,13 +41,16 @@ def measure(case: Case, threads: int) -> Result:
         ours["baseline"] = contest.baseline
     best: dict[str, float] = {}
     peers = contest.peers
-    # Taking turns spreads a slow spell of the machine over all the contenders.
     for finished in range(1, (_CLOSE_ROUNDS if contest.close else _ROUNDS) + 1):
-        _run_round({**ours, **readers, **peers}, best)
-        fastest = min(contest.peers, key=lambda name: best[name])
+        for name, call in {**ours, **readers, **peers}.items():
+            time.sleep(_SETTLE_SECONDS)
+            best[name] = min(best.get(name, math.inf), _PACE.turn(call))
         if finished >= 2 and not contest.close:
-            limit = min(_HOPELESS * best[fastest], max(_SLOW_SECONDS, _HOPELESS * best["tenfold"]))
-            peers = {name: call for name, call in peers.items() if best[name] <= limit}
+            times = {name: best[name] for name in contest.peers}
+            peers = {
+                name: contest.peers[name] for name in _PACE.worth_more_turns(times, best["tenfold"])
+            }
+    fastest = min(contest.peers, key=best.__getitem__)
     return Result(
         tenfold=best["tenfold"],
         peer_name=fastest,
@@ -60,15 +59,3 @@ def measure(case: Case, threads: int) -> Result:
         read_bytes=0 if contest.traffic is None else contest.traffic.size,
         baseline=best.get("baseline"),
     )
-
-
-def _run_round(calls: Mapping[str, Call], best: dict[str, float]) -> None:
-    for name, call in calls.items():
-        time.sleep(_SETTLE_SECONDS)
-        timer, spent = timeit.Timer(call), 0.0
-        while spent < _TURN_SECONDS:
-            so_far = best.get(name, math.inf)
-            batch = 1 + int(_BATCH_SECONDS / so_far)
-            seconds = timer.timeit(batch)
-            best[name] = min(so_far, seconds / batch)
-            spent += seconds
