@@ -34,6 +34,7 @@ lint: build-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/python scripts/check_layers.py
 	clang-format --dry-run --Werror $(CXX_FILES)
 	$(BIN)/python scripts/tidy.py $(BUILD)
 
