@@ -9,7 +9,10 @@ option(TENFOLD_SYCL "Build the SYCL back end" OFF)
 option(TENFOLD_INSTALL "Make the rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(TENFOLD_WERROR "Treat warnings as errors" OFF)
 option(TENFOLD_SANITIZE "Use Clang's address and undefined-behaviour sanitizers, and build the fuzzers" OFF)
-option(TENFOLD_PRECOMPILE "Precompile the standard headers: quicker, unless ccache has the objects" OFF)
+# A compiler cache such as ccache cannot share the objects that use a precompiled header.
+string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_LAUNCHER}" "" has_no_launcher)
+option(TENFOLD_PRECOMPILE "Precompile the standard headers" ${has_no_launcher})
+set(TENFOLD_ONLY_ISA "" CACHE STRING "Compile the kernels for one of baseline, avx2 and avx512 only")
 set(TENFOLD_HIGHWAY "" CACHE PATH "A folder that holds Highway's headers, in place of the installed ones")
 set(TENFOLD_DEPS "" CACHE PATH "The folder that `make deps` fills, in place of installed packages")
 

@@ -20,5 +20,8 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/table.cc src/torch_shortcut.cc src/torch_threads.cc src/unique.cc)
 target_compile_definitions(_core PRIVATE TENFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings Python::NumPy ${CMAKE_DL_LIBS})
+if(TENFOLD_PRECOMPILE)
+  tenfold_precompile(_core nanobind/nanobind.h)
+endif()
 # All that a wheel takes from CMake, and no part of a plain `cmake --install`.
 install(TARGETS _core LIBRARY DESTINATION tenfold COMPONENT python EXCLUDE_FROM_ALL)
