@@ -14,11 +14,11 @@ POOL_SOURCES := $(addprefix src/,cpu/thread_pool.cc cpu/thread_count.cc os/cgrou
 .PHONY: test-sanitized test-threads test-arm fuzz results build-sanitized build-arm
 
 test-sanitized: build-sanitized
-	TENFOLD_THIN_TESTS=1 $(CTEST) --test-dir $(SANITIZED_BUILD) --label-regex 'cpu|fuzz'
+	TENFOLD_THIN_TESTS=5 $(CTEST) --test-dir $(SANITIZED_BUILD) --label-regex 'cpu|fuzz'
 
 # qemu 7.2 aborts when a forked child starts a thread, and the large inputs would double the time.
 test-arm: build-arm
-	TENFOLD_THIN_TESTS=1 $(CTEST) --test-dir $(ARM_BUILD) --label-regex cpu \
+	TENFOLD_THIN_TESTS=5 $(CTEST) --test-dir $(ARM_BUILD) --label-regex cpu \
 		--exclude-regex 'ChildForked|LargeInputs'
 
 # The sanitizer would otherwise end a forked child that starts threads, as the pool's does.

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -50,6 +51,25 @@ struct Results {
 
 size_t bytes_in(const Tensor& tensor) { return tensor.size() * size_of(tensor.dtype()); }
 
+// One way to run the kernels.
+struct Setting {
+  Context context;
+  cpu::Tuning tuning;
+};
+
+std::vector<Setting> settings_with_a_turn() {
+  std::vector<Setting> settings;
+  for (const std::string_view isa : instruction_sets()) {
+    for (const int threads : {1, 2, 7}) {
+      for (const cpu::Tuning& tuning : {cpu::Tuning{}, kTinyTuning}) {
+        if (!has_its_turn()) continue;
+        settings.push_back({.context = {.threads = threads, .isa = isa}, .tuning = tuning});
+      }
+    }
+  }
+  return settings;
+}
+
 }  // namespace
 
 const std::set<std::string_view>& instruction_sets() {
@@ -59,14 +79,17 @@ const std::set<std::string_view>& instruction_sets() {
 }
 
 bool has_its_turn() {
-  static const bool is_thin = std::getenv("TENFOLD_THIN_TESTS") != nullptr;
+  static const char* const thinning = std::getenv("TENFOLD_THIN_TESTS");
+  static const int period = thinning != nullptr ? std::max(std::stoi(thinning), 1) : 1;
   static int calls = 0;
-  return !is_thin || calls++ % 5 == 0;
+  return calls++ % period == 0;
 }
 
 void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Layout& layout,
                            const Dims& axes, const Extras& extras) {
   if (!accepts(op, dtype)) return;
+  const std::vector<Setting> settings = settings_with_a_turn();
+  if (settings.empty()) return;
   const Operand x = operand_of(storage, dtype, layout);
   Options options{.axes = axes, .dtype = extras.result, .nan_policy = extras.nan_policy};
   std::optional<Operand> mask;
@@ -90,24 +113,19 @@ void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Lay
                                recipe);
 
   const Plan plan(x, mask ? &*mask : nullptr, reduced, got.views, recipe.ordered());
-  for (const std::string_view isa : instruction_sets()) {
-    for (const int threads : {1, 2, 7}) {
-      for (const cpu::Tuning& tuning : {cpu::Tuning{}, kTinyTuning}) {
-        if (!has_its_turn()) continue;
-        for (Tensor& tensor : got.tensors) std::memset(tensor.data(), 0xA5, bytes_in(tensor));
-        const bool accepted = cpu::reduce(plan, recipe, {.threads = threads, .isa = isa}, tuning);
-        for (size_t i = 0; i < got.tensors.size(); ++i) {
-          const Tensor& tensor = got.tensors[i];
-          ASSERT_TRUE(accepted == want_accepted &&
-                      std::memcmp(tensor.data(), want.tensors[i].data(), bytes_in(tensor)) == 0)
-              << info(op).name << "." << info(op).results[i].name << " of " << info(dtype).name
-              << describe(x.shape) << " with strides " << describe(layout.strides) << " over "
-              << describe(axes) << " to " << info(tensor.dtype()).name << ", mask strides "
-              << describe(extras.mask_layout.strides) << ", NaN policy "
-              << static_cast<int>(extras.nan_policy) << ", " << isa << ", " << threads
-              << " threads, " << (tuning.tiny_elements == 0 ? "tiny" : "real") << " tuning";
-        }
-      }
+  for (const auto& [context, tuning] : settings) {
+    for (Tensor& tensor : got.tensors) std::memset(tensor.data(), 0xA5, bytes_in(tensor));
+    const bool accepted = cpu::reduce(plan, recipe, context, tuning);
+    for (size_t i = 0; i < got.tensors.size(); ++i) {
+      const Tensor& tensor = got.tensors[i];
+      ASSERT_TRUE(accepted == want_accepted &&
+                  std::memcmp(tensor.data(), want.tensors[i].data(), bytes_in(tensor)) == 0)
+          << info(op).name << "." << info(op).results[i].name << " of " << info(dtype).name
+          << describe(x.shape) << " with strides " << describe(layout.strides) << " over "
+          << describe(axes) << " to " << info(tensor.dtype()).name << ", mask strides "
+          << describe(extras.mask_layout.strides) << ", NaN policy "
+          << static_cast<int>(extras.nan_policy) << ", " << context.isa << ", " << context.threads
+          << " threads, " << (tuning.tiny_elements == 0 ? "tiny" : "real") << " tuning";
     }
   }
 }

@@ -23,8 +23,8 @@ inline constexpr cpu::Tuning kTinyTuning{.tiny_elements = 0,
                                          .slab_bytes = 16384,
                                          .scattered_outputs = 4};
 
-// Always, unless a slow build sets TENFOLD_THIN_TESTS: then once in five calls. That is a prime, so
-// every combination in a sweep comes round.
+// Always, unless TENFOLD_THIN_TESTS holds a number: then once in that many calls. The number should
+// be a prime, so that every combination in a sweep comes round.
 bool has_its_turn();
 
 // Expects the reference's bits on every instruction set that the machine has, with 1, 2 and 7
