@@ -77,4 +77,4 @@ all-packages:
 clean:
 	rm -rf build .venv .venv-gpu .deps
 
-include checks.mk gpu.mk
+include checks.mk kernels.mk gpu.mk

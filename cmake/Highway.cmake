@@ -31,6 +31,17 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(tenfold_highway INTERFACE -msse4.2 -mpopcnt)
   target_compile_definitions(tenfold_highway INTERFACE HWY_DISABLE_PCLMUL_AES
     "HWY_DISABLED_TARGETS=(~(HWY_SSE4|HWY_AVX2|HWY_AVX3))")
+  if(TENFOLD_ONLY_ISA)
+    set(highway_baseline HWY_SSE4)
+    set(highway_avx2 HWY_AVX2)
+    set(highway_avx512 HWY_AVX3)
+    if(NOT DEFINED highway_${TENFOLD_ONLY_ISA})
+      message(FATAL_ERROR "TENFOLD_ONLY_ISA: expected baseline, avx2 or avx512, got ${TENFOLD_ONLY_ISA}")
+    endif()
+    # The compiler's flags stay as they are, so the kernels are those of a full build.
+    target_compile_definitions(tenfold_highway INTERFACE HWY_COMPILE_ONLY_STATIC
+      HWY_BASELINE_TARGETS=${highway_${TENFOLD_ONLY_ISA}} TENFOLD_ONLY_ISA="${TENFOLD_ONLY_ISA}")
+  endif()
 else()
   # The kernels need vectors of a known size, which rules out SVE. Without the second definition,
   # Highway 1.0 has GCC compile for the optional crypto extension, and implicit constructors fail.

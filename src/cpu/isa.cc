@@ -17,6 +17,13 @@ constexpr std::string_view kBaselineName = "neon";
 constexpr std::string_view kBaselineName = "baseline";
 #endif
 
+// The name of the one instruction set that this build has kernels for. Empty if it has all.
+#ifdef TENFOLD_ONLY_ISA
+constexpr std::string_view kOnlyIsa = TENFOLD_ONLY_ISA;
+#else
+constexpr std::string_view kOnlyIsa;
+#endif
+
 // Highway can tell too, but only through its shared library, which a wheel would have to carry.
 Isa best_supported() {
 #ifdef __x86_64__
@@ -38,6 +45,13 @@ Isa capped(Isa isa, std::string_view cap, const char* origin) {
                                             std::string(cap) + "'");
 }
 
+Isa only_compiled() {
+  const Isa isa = capped(Isa::kAvx512, kOnlyIsa, "TENFOLD_ONLY_ISA");
+  if (isa <= best_supported()) return isa;
+  throw Error(ErrorCode::kUnsupportedDevice, "this build has only " + std::string(kOnlyIsa) +
+                                                 " kernels, which the processor lacks");
+}
+
 }  // namespace
 
 Isa choose_isa(const Context& context) {
@@ -45,7 +59,8 @@ Isa choose_isa(const Context& context) {
     const char* cap = std::getenv("TENFOLD_ISA");
     return capped(best_supported(), cap != nullptr ? cap : "", "TENFOLD_ISA");
   }();
-  return capped(allowed, context.isa, "isa");
+  const Isa isa = capped(allowed, context.isa, "isa");
+  return kOnlyIsa.empty() ? isa : only_compiled();
 }
 
 }  // namespace cpu

@@ -10,7 +10,8 @@ namespace tenfold::cpu {
 // The baseline is x86-64-v2 on x86, and NEON on 64-bit Arm.
 enum class Isa : uint8_t { kBaseline, kAvx2, kAvx512 };
 
-// The best one that the processor has, within the caps of TENFOLD_ISA and the context.
+// The best one that the processor has, within the caps of TENFOLD_ISA and the context. A build
+// with TENFOLD_ONLY_ISA gives that one whatever the caps, and throws if the processor lacks it.
 Isa choose_isa(const Context& context);
 
 }  // namespace tenfold::cpu

@@ -1,4 +1,5 @@
 add_executable(tenfold_tests
+  announce.cc
   api_test.cc
   cast_test.cc
   cgroup_test.cc
