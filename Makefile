@@ -12,10 +12,10 @@ TEST_PACKAGES := libgtest-dev $(if $(wildcard /usr/lib/llvm-*/bin/FileCheck),,ll
 INSTALL := $(BIN)/pip install --quiet --no-build-isolation --editable . \
 	--config-settings=build-dir=$(BUILD) \
 	--config-settings=cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
-CXX_FILES = $(shell find include src python tests bench examples \
+CXX_FILES = $(shell find include src python tests bench examples scripts \
 	-name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu')
 
-.PHONY: run test bench lint format build build-dev all-packages clean
+.PHONY: run test bench lint generate format build build-dev all-packages clean
 
 run: build
 	@$(BIN)/python examples/make_checkpoint.py $(SAMPLE) >/dev/null
@@ -31,12 +31,17 @@ bench: build-dev .venv/.bench
 
 lint: build-dev
 	@scripts/require-packages clang-format
+	$(BIN)/python scripts/generate.py --check
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/python scripts/check_layers.py
 	clang-format --dry-run --Werror $(CXX_FILES)
 	$(BIN)/python scripts/tidy.py $(BUILD)
+
+# After a change to the table of operations. It needs no build.
+generate: .venv/.dev
+	$(BIN)/python scripts/generate.py
 
 format: .venv/.dev
 	@scripts/require-packages clang-format

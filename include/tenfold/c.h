@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "generated/c_operations.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -133,33 +135,7 @@ void tenfold_tensor_free(tenfold_tensor* tensor);
 
 // Reductions and hashes
 
-// The first nine are cuDNN's modes.
-typedef int32_t tenfold_op;
-enum {
-  TENFOLD_SUM = 0,
-  TENFOLD_PROD = 1,
-  TENFOLD_MIN = 2,
-  TENFOLD_MAX = 3,
-  TENFOLD_ABSMAX = 4,
-  TENFOLD_MEAN = 5,
-  TENFOLD_NORM1 = 6,
-  TENFOLD_NORM2 = 7,
-  TENFOLD_PROD_NONZERO = 8,
-  TENFOLD_ANY = 9,
-  TENFOLD_ALL = 10,
-  TENFOLD_COUNT_NONZERO = 11,
-  TENFOLD_ARGMIN = 12,
-  TENFOLD_ARGMAX = 13,
-  TENFOLD_MINMAX = 14,
-  TENFOLD_MIN_WITH_INDEX = 15,
-  TENFOLD_MAX_WITH_INDEX = 16,
-  TENFOLD_VAR = 17,
-  TENFOLD_STD = 18,
-  TENFOLD_LOGSUMEXP = 19,
-  TENFOLD_STATS = 20,
-  TENFOLD_HASH_XOR = 21,
-  TENFOLD_HASH_ORDERED = 22
-};
+typedef int32_t tenfold_op;  // such as TENFOLD_SUM; generated/c_operations.h lists them
 
 // The strings last as long as the process.
 typedef struct tenfold_op_info {

@@ -69,24 +69,6 @@ struct Reduction {
   }
 };
 
-inline constexpr Reduction<Op::kSum> sum;
-inline constexpr Reduction<Op::kProd> prod;
-inline constexpr Reduction<Op::kMin> min;
-inline constexpr Reduction<Op::kMax> max;
-inline constexpr Reduction<Op::kAbsMax> absmax;
-inline constexpr Reduction<Op::kMean> mean;
-inline constexpr Reduction<Op::kNorm1> norm1;
-inline constexpr Reduction<Op::kNorm2> norm2;
-inline constexpr Reduction<Op::kProdNonzero> prod_nonzero;
-inline constexpr Reduction<Op::kAny> any;
-inline constexpr Reduction<Op::kAll> all;
-inline constexpr Reduction<Op::kCountNonzero> count_nonzero;
-inline constexpr Reduction<Op::kArgMin> argmin;
-inline constexpr Reduction<Op::kArgMax> argmax;
-inline constexpr Reduction<Op::kVar> var;
-inline constexpr Reduction<Op::kStd> stddev;  // `std` is taken
-inline constexpr Reduction<Op::kLogSumExp> logsumexp;
-
 struct MinMax {
   Tensor min, max;
 };
@@ -109,3 +91,6 @@ Found max_with_index(const View& x, const Options& options = {}, const Context& 
 Stats stats(const View& x, const Options& options = {}, const Context& context = {});
 
 }  // namespace tenfold
+
+// It names a Reduction for each operation, and so comes last.
+#include "tenfold/generated/reductions.h"

@@ -1,6 +1,7 @@
 // Holds the C header's numbers to those of C++, and its structs to their released sizes.
 #pragma once
 
+#include "c/generated/numbers.h"
 #include "tenfold/c.h"
 #include "tenfold/hash.h"
 #include "tenfold/mlir.h"
@@ -38,30 +39,6 @@ static_assert(is(TENFOLD_FLOAT64, DType::kFloat64));
 static_assert(is(TENFOLD_COMPLEX64, DType::kComplex64));
 static_assert(is(TENFOLD_COMPLEX128, DType::kComplex128));
 static_assert(is(TENFOLD_COMPLEX128, kDTypes.back().dtype), "name the new dtype in c.h");
-
-static_assert(is(TENFOLD_SUM, Op::kSum));
-static_assert(is(TENFOLD_PROD, Op::kProd));
-static_assert(is(TENFOLD_MIN, Op::kMin));
-static_assert(is(TENFOLD_MAX, Op::kMax));
-static_assert(is(TENFOLD_ABSMAX, Op::kAbsMax));
-static_assert(is(TENFOLD_MEAN, Op::kMean));
-static_assert(is(TENFOLD_NORM1, Op::kNorm1));
-static_assert(is(TENFOLD_NORM2, Op::kNorm2));
-static_assert(is(TENFOLD_PROD_NONZERO, Op::kProdNonzero));
-static_assert(is(TENFOLD_ANY, Op::kAny));
-static_assert(is(TENFOLD_ALL, Op::kAll));
-static_assert(is(TENFOLD_COUNT_NONZERO, Op::kCountNonzero));
-static_assert(is(TENFOLD_ARGMIN, Op::kArgMin));
-static_assert(is(TENFOLD_ARGMAX, Op::kArgMax));
-static_assert(is(TENFOLD_MINMAX, Op::kMinMax));
-static_assert(is(TENFOLD_MIN_WITH_INDEX, Op::kMinWithIndex));
-static_assert(is(TENFOLD_MAX_WITH_INDEX, Op::kMaxWithIndex));
-static_assert(is(TENFOLD_VAR, Op::kVar));
-static_assert(is(TENFOLD_STD, Op::kStd));
-static_assert(is(TENFOLD_LOGSUMEXP, Op::kLogSumExp));
-static_assert(is(TENFOLD_STATS, Op::kStats));
-static_assert(is(TENFOLD_HASH_XOR, Op::kHashXor));
-static_assert(is(TENFOLD_HASH_ORDERED, Op::kHashOrdered));
 
 static_assert(is(TENFOLD_CPU, DeviceType::kCpu));
 static_assert(is(TENFOLD_CUDA, DeviceType::kCuda));
