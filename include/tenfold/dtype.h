@@ -38,12 +38,10 @@ struct DTypeInfo {
   DType dtype;
   std::string_view name;  // as NumPy, ml_dtypes and torch spell it
   Kind kind;
-  int size;               // in bytes
-  int fraction_bits = 0;  // of a real float
-  bool has_infinity = false;
+  int size;  // in bytes
 };
 
-inline constexpr std::array<DTypeInfo, 17> kDTypes{{
+inline constexpr auto kDTypes = std::to_array<DTypeInfo>({
     {DType::kBool, "bool", Kind::kBool, 1},
     {DType::kInt8, "int8", Kind::kSigned, 1},
     {DType::kInt16, "int16", Kind::kSigned, 2},
@@ -53,15 +51,15 @@ inline constexpr std::array<DTypeInfo, 17> kDTypes{{
     {DType::kUInt16, "uint16", Kind::kUnsigned, 2},
     {DType::kUInt32, "uint32", Kind::kUnsigned, 4},
     {DType::kUInt64, "uint64", Kind::kUnsigned, 8},
-    {DType::kFloat8E4M3FN, "float8_e4m3fn", Kind::kFloat, 1, 3, false},
-    {DType::kFloat8E5M2, "float8_e5m2", Kind::kFloat, 1, 2, true},
-    {DType::kFloat16, "float16", Kind::kFloat, 2, 10, true},
-    {DType::kBFloat16, "bfloat16", Kind::kFloat, 2, 7, true},
-    {DType::kFloat32, "float32", Kind::kFloat, 4, 23, true},
-    {DType::kFloat64, "float64", Kind::kFloat, 8, 52, true},
+    {DType::kFloat8E4M3FN, "float8_e4m3fn", Kind::kFloat, 1},
+    {DType::kFloat8E5M2, "float8_e5m2", Kind::kFloat, 1},
+    {DType::kFloat16, "float16", Kind::kFloat, 2},
+    {DType::kBFloat16, "bfloat16", Kind::kFloat, 2},
+    {DType::kFloat32, "float32", Kind::kFloat, 4},
+    {DType::kFloat64, "float64", Kind::kFloat, 8},
     {DType::kComplex64, "complex64", Kind::kComplex, 8},
     {DType::kComplex128, "complex128", Kind::kComplex, 16},
-}};
+});
 
 constexpr const DTypeInfo& info(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
 constexpr int size_of(DType dtype) { return info(dtype).size; }

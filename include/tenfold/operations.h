@@ -122,7 +122,7 @@ enum class Field : uint8_t {
   kZeroCount,
   kFirstNonfinite,
   kHighPart,  // with the next, a sum before any rounding
-  kLowPart,
+  kLowPart,   // stays last, since kFields counts up to it
 };
 
 struct ResultInfo {

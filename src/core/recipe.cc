@@ -28,8 +28,8 @@ Choice with_float_arithmetic(const Recipe& recipe, Family family) {
     narrow = size_of(input) <= 4 && (family == Family::kProduct || !asks_for_float64(recipe));
   }
   // The slower reducers gain nothing from kernels of their own for 16-bit floats.
-  const bool in_place =
-      size_of(input) > 1 && family != Family::kProduct && family != Family::kLogSumExp;
+  const bool has_kernels = input == DType::kFloat16 || input == DType::kBFloat16;
+  const bool in_place = has_kernels && family != Family::kProduct && family != Family::kLogSumExp;
   const DType source = !narrow ? DType::kFloat64 : in_place ? input : DType::kFloat32;
   return {.family = family, .source = source, .value = DType::kFloat64};
 }

@@ -39,6 +39,7 @@ template <DType kTo>
 int64_t encode_vectors(std::byte* to, const std::byte* from, int64_t count) {
   using V = Lanes<int32_t, kVectorBytes / sizeof(float)>;
   using Wide = As<uint64_t, V>;
+  static_assert(kTo == DType::kFloat16 || kTo == DType::kBFloat16);
   constexpr FloatFormat kHalf = kFormat<kTo>;
   constexpr int kShift = 23 - kHalf.fraction_bits;
   constexpr uint64_t kDropped = (uint64_t{1} << 40) - 1;

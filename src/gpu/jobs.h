@@ -101,6 +101,7 @@ struct Target {
   int32_t scale;
   bool by_number;
   DType dtype;
+  bool is_float;  // a kernel cannot look the dtype up
 };
 
 // What happens to an element on its way to the reducer; see Recipe.

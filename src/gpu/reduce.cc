@@ -52,10 +52,12 @@ void choose_targets(Session& session, const Plan& plan, const Recipe& recipe, Re
                         reinterpret_cast<uintptr_t>(data) % alignment == 0 &&
                         (scale > 1 || is_aligned(data, plan.kept.span(), kOutput, alignment));
     Target& target = job.targets[static_cast<int>(field)];
-    target = direct ? Target{data, static_cast<int32_t>(scale), false, dtype}
-                    : Target{session.scratch(plan.outputs * size_of(value)), size_of(value), true,
-                             value};
-    if (kind_of(target.dtype) == Kind::kFloat) job.result_format = FloatFormat(target.dtype);
+    target.dtype = direct ? dtype : value;
+    target.data = direct ? data : session.scratch(plan.outputs * size_of(value));
+    target.scale = direct ? static_cast<int32_t>(scale) : size_of(value);
+    target.by_number = !direct;
+    target.is_float = kind_of(target.dtype) == Kind::kFloat;
+    if (target.is_float) job.result_format = FloatFormat(target.dtype);
   }
 }
 

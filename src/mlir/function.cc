@@ -6,27 +6,44 @@ namespace tenfold::mlir {
 namespace {
 
 struct ElementType {
-  DType dtype;
-  std::string_view name;
-  int scalar_type;  // torch's number for it
-  bool is_input;
+  std::string_view name;  // empty if no module has this type
+  int scalar_type = 0;    // torch's number for it
+  bool is_input = false;
 };
 
-constexpr auto kElementTypes = std::to_array<ElementType>({
-    {DType::kFloat16, "f16", 5, true},
-    {DType::kBFloat16, "bf16", 15, true},
-    {DType::kFloat32, "f32", 6, true},
-    {DType::kFloat64, "f64", 7, true},
-    {DType::kInt32, "si32", 3, true},
-    {DType::kInt64, "si64", 4, true},
-    {DType::kBool, "i1", 11, false},
-    // The signed types' numbers, since IREE aborts on uint64's. It goes by the result's type.
-    {DType::kUInt32, "ui32", 3, false},
-    {DType::kUInt64, "ui64", 4, false},
-});
-
-const ElementType& element_type(DType dtype) {
-  return *std::ranges::find(kElementTypes, dtype, &ElementType::dtype);
+ElementType element_type(DType dtype) {
+  switch (dtype) {
+    case DType::kFloat16:
+      return {.name = "f16", .scalar_type = 5, .is_input = true};
+    case DType::kBFloat16:
+      return {.name = "bf16", .scalar_type = 15, .is_input = true};
+    case DType::kFloat32:
+      return {.name = "f32", .scalar_type = 6, .is_input = true};
+    case DType::kFloat64:
+      return {.name = "f64", .scalar_type = 7, .is_input = true};
+    case DType::kInt32:
+      return {.name = "si32", .scalar_type = 3, .is_input = true};
+    case DType::kInt64:
+      return {.name = "si64", .scalar_type = 4, .is_input = true};
+    case DType::kBool:
+      return {.name = "i1", .scalar_type = 11};
+    // These two have the signed types' numbers, since IREE aborts on uint64's. It takes the sign
+    // from the result's type.
+    case DType::kUInt32:
+      return {.name = "ui32", .scalar_type = 3};
+    case DType::kUInt64:
+      return {.name = "ui64", .scalar_type = 4};
+    case DType::kInt8:
+    case DType::kInt16:
+    case DType::kUInt8:
+    case DType::kUInt16:
+    case DType::kFloat8E4M3FN:
+    case DType::kFloat8E5M2:
+    case DType::kComplex64:
+    case DType::kComplex128:
+      break;
+  }
+  return {.name = ""};
 }
 
 std::string tensor_type(DType dtype, const Dims& shape) {
@@ -47,11 +64,10 @@ std::string joined(const std::vector<Value>& values, std::string Value::*part) {
 
 void check_input_dtype(DType dtype) {
   check_dtype(dtype, "dtype");
+  if (element_type(dtype).is_input) return;
   std::string message = "dtype: expected one of ";
-  for (const ElementType& entry : kElementTypes) {
-    if (!entry.is_input) continue;
-    if (entry.dtype == dtype) return;
-    message.append(info(entry.dtype).name).append(", ");
+  for (const DTypeInfo& entry : kDTypes) {
+    if (element_type(entry.dtype).is_input) message.append(entry.name).append(", ");
   }
   throw Error(ErrorCode::kInvalidType, message.append("got ").append(info(dtype).name));
 }

@@ -268,30 +268,23 @@ struct ComplexSearch {
 template <class Visit>
 auto with_reducer(FamilyTag<Family::kComplex> /*family*/, const Recipe& recipe,
                   const Visit& visit) {
+  const Family of_reals = operation(recipe.op).family;
   if (recipe.source == DType::kComplex64) {
-    if (recipe.op == Op::kProd || recipe.op == Op::kProdNonzero) {
-      return visit(Plain<float>{}, std::type_identity<ComplexProduct<float>>{});
-    }
-    return recipe.op == Op::kNorm2
-               ? visit(Plain<float>{}, std::type_identity<BothParts<Sum32<Square>>>{})
-               : visit(Plain<float>{}, std::type_identity<ComplexSum<Sum32<Itself>>>{});
+    const Plain<float> format;
+    if (of_reals == Family::kProduct)
+      return visit(format, std::type_identity<ComplexProduct<float>>{});
+    return recipe.op == Op::kNorm2 ? visit(format, std::type_identity<BothParts<Sum32<Square>>>{})
+                                   : visit(format, std::type_identity<ComplexSum<Sum32<Itself>>>{});
   }
   const Plain<double> format;
-  switch (recipe.op) {
-    case Op::kNorm2:
-      return visit(format, std::type_identity<BothParts<Norm64>>{});
-    case Op::kSum:
-    case Op::kMean:
-      return visit(format, std::type_identity<ComplexSum<Sum64<Itself>>>{});
-    case Op::kProd:
-    case Op::kProdNonzero:
-      return visit(format, std::type_identity<ComplexProduct<double>>{});
-    case Op::kVar:
-    case Op::kStd:
-      return visit(format, std::type_identity<ComplexVariance>{});
-    default:
-      return visit(format, std::type_identity<ComplexSearch>{});
+  if (of_reals == Family::kSum) {
+    return recipe.op == Op::kNorm2 ? visit(format, std::type_identity<BothParts<Norm64>>{})
+                                   : visit(format, std::type_identity<ComplexSum<Sum64<Itself>>>{});
   }
+  if (of_reals == Family::kProduct)
+    return visit(format, std::type_identity<ComplexProduct<double>>{});
+  if (of_reals == Family::kMoments) return visit(format, std::type_identity<ComplexVariance>{});
+  return visit(format, std::type_identity<ComplexSearch>{});
 }
 
 }  // namespace tenfold::TENFOLD_TARGET

@@ -219,10 +219,20 @@ auto with_reducer(FamilyTag<Family::kXor> /*family*/, const Recipe& recipe, cons
       return with_plain<BothParts<FloatXor<kFloat32>>>(visit);
     case kComplex128:
       return with_plain<BothParts<IntegerXor<int64_t>>>(visit);
-    default:
-      return with_width(size_of(recipe.source),
-                        [&]<class T>(T /*width*/) { return with_plain<IntegerXor<T>>(visit); });
+    case kBool:
+    case kInt8:
+    case kInt16:
+    case kInt32:
+    case kInt64:
+    case kUInt8:
+    case kUInt16:
+    case kUInt32:
+    case kUInt64:
+    case kFloat64:  // its bits need no widening
+      break;
   }
+  return with_width(size_of(recipe.source),
+                    [&]<class T>(T /*width*/) { return with_plain<IntegerXor<T>>(visit); });
 }
 
 template <class Visit>

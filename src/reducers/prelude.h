@@ -80,6 +80,17 @@ auto with_width(int bytes, const Visit& visit) {
   return bytes == 4 ? visit(int32_t{}) : visit(int64_t{});
 }
 
+// Calls visit with the dtype as a constant.
+template <size_t kNumber = 0, class Visit>
+TENFOLD_INLINE void with_dtype(DType dtype, const Visit& visit) {
+  constexpr auto kDType = static_cast<DType>(kNumber);
+  if (dtype == kDType) {
+    visit(std::integral_constant<DType, kDType>());
+  } else if constexpr (kNumber + 1 < std::tuple_size_v<decltype(kDTypes)>) {
+    with_dtype<kNumber + 1>(dtype, visit);
+  }
+}
+
 // An inexact value never becomes one of a lower kind, except as a truth value.
 constexpr bool can_cast(DType to, DType from) {
   if (kind_of(from) == Kind::kComplex && to == DType::kBool) return true;

@@ -13,16 +13,6 @@
 
 namespace tenfold::sparse {
 
-// Calls visit with the dtype as a constant.
-template <int kNumber = static_cast<int>(DType::kComplex128), class Visit>
-TENFOLD_INLINE void with_constant(DType dtype, const Visit& visit) {
-  if (static_cast<int>(dtype) == kNumber) {
-    visit(std::integral_constant<DType, static_cast<DType>(kNumber)>());
-  } else if constexpr (kNumber > 0) {
-    with_constant<kNumber - 1>(dtype, visit);
-  }
-}
-
 using Complex = Stored<DType::kComplex128>;
 
 template <class T>

@@ -76,7 +76,7 @@ class Reader {
         is_promoted_(dtype != source.values.dtype),
         cast_(dtype, source.values.dtype, isa),
         widen_(widest_of(dtype), dtype, isa) {
-    with_constant(source.values.dtype, [this](auto own) { sum_ = sum_tile<decltype(own)::value>; });
+    with_dtype(source.values.dtype, [this](auto own) { sum_ = sum_tile<decltype(own)::value>; });
   }
 
   void read(Tile tile, std::byte* to, TileBuffer& spare) const {

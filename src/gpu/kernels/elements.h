@@ -5,14 +5,6 @@
 
 namespace tenfold::TENFOLD_TARGET {
 
-// Calls visit with the dtype as a constant.
-template <size_t kNumber = 0, class Visit>
-TENFOLD_DEVICE void with_dtype(DType dtype, const Visit& visit) {
-  constexpr auto kDType = static_cast<DType>(kNumber);
-  if (dtype == kDType) return visit(std::integral_constant<DType, kDType>());
-  if constexpr (kDType != DType::kComplex128) with_dtype<kNumber + 1>(dtype, visit);
-}
-
 template <class T, int kCount>
 TENFOLD_DEVICE void gather_as(Array<Bits, kCount>& to, int half, const std::byte* from,
                               const Array<int64_t, kCount>& offsets) {

@@ -11,27 +11,27 @@ TENFOLD_DEVICE void store(std::byte* to, T value) {
   *reinterpret_cast<T*>(to) = value;
 }
 
-TENFOLD_DEVICE void store_value(std::byte* to, DType dtype, const FloatFormat& format,
+TENFOLD_DEVICE void store_value(std::byte* to, const gpu::Target& target, const FloatFormat& format,
                                 double value) {
   using enum DType;
-  if (dtype == kFloat64) return store(to, cast<kFloat64, kFloat64>(value));
-  if (dtype == kFloat32) return store(to, cast<kFloat32, kFloat64>(value));
+  if (target.dtype == kFloat64) return store(to, cast<kFloat64, kFloat64>(value));
+  if (target.dtype == kFloat32) return store(to, cast<kFloat32, kFloat64>(value));
   const int64_t bits = encode_minifloat(format, value);
   format.width == 16 ? store<uint16_t>(to, bits) : store<uint8_t>(to, bits);
 }
 
-TENFOLD_DEVICE void store_value(std::byte* to, DType dtype, const FloatFormat& /*format*/,
-                                Array<double, 2> value) {
+TENFOLD_DEVICE void store_value(std::byte* to, const gpu::Target& target,
+                                const FloatFormat& /*format*/, Array<double, 2> value) {
   using enum DType;
-  dtype == kComplex64 ? store(to, cast<kComplex64, kComplex128>(value))
-                      : store(to, cast<kComplex128, kComplex128>(value));
+  target.dtype == kComplex64 ? store(to, cast<kComplex64, kComplex128>(value))
+                             : store(to, cast<kComplex128, kComplex128>(value));
 }
 
 // An integer, or the bits of an extreme.
 template <class T>
-TENFOLD_DEVICE void store_value(std::byte* to, DType dtype, const FloatFormat& format, T value) {
-  const bool is_float = dtype >= DType::kFloat8E4M3FN;
-  store(to, is_float ? with_plain_nan(format, value) : value);
+TENFOLD_DEVICE void store_value(std::byte* to, const gpu::Target& target, const FloatFormat& format,
+                                T value) {
+  store(to, target.is_float ? with_plain_nan(format, value) : value);
 }
 
 template <int kNumber = 0, class Reducer>
@@ -44,7 +44,7 @@ TENFOLD_DEVICE void finish(const Reducer& reducer, const gpu::ReduceJob& job,
     if (target.data != nullptr) {
       const Tally tally{
           .length = job.elements, .kept = static_cast<double>(total.kept), .first = total.first};
-      store_value(target.data + target.scale * (target.by_number ? output : offset), target.dtype,
+      store_value(target.data + target.scale * (target.by_number ? output : offset), target,
                   job.result_format, reducer.finish(FieldTag<kField>{}, total.state, tally));
     }
   }

@@ -34,7 +34,7 @@ struct Type {
 
   template <class Visit>
   TENFOLD_INLINE void with_wide(const Visit& visit) const {
-    with_constant(wide, [&](auto constant) {
+    with_dtype(wide, [&](auto constant) {
       if constexpr (decltype(constant)::value == kWidestOf<decltype(constant)::value>)
         visit(constant);
     });
@@ -53,7 +53,7 @@ struct Type {
 #endif
 
 TENFOLD_CALLED Number widened(Number x, DType from) {
-  with_constant(from, [&](auto narrow) {
+  with_dtype(from, [&](auto narrow) {
     cast_in_place<kWidestOf<decltype(narrow)::value>, decltype(narrow)::value>(x);
   });
   return x;
@@ -62,7 +62,7 @@ TENFOLD_CALLED Number widened(Number x, DType from) {
 // `x` is of the wide type of `from`.
 TENFOLD_CALLED Number rounded(Number x, Type from, DType to) {
   from.with_wide([&](auto wide) {
-    with_constant(
+    with_dtype(
         to, [&](auto narrow) { cast_in_place<decltype(narrow)::value, decltype(wide)::value>(x); });
   });
   return x;
@@ -93,7 +93,7 @@ struct WriteValue {
     const Runs::Run run = source.runs[match];
     const std::byte* first = source.values.column(column);
     Number x{};
-    with_constant(own.dtype, [&](auto constant) {
+    with_dtype(own.dtype, [&](auto constant) {
       constexpr DType kOwn = decltype(constant)::value;
       x = number_of<kOwn>(sum_of<kOwn>(source, run, first));
     });
