@@ -166,7 +166,7 @@ typedef struct tenfold_options {
   int32_t axis_count;
   int32_t keepdims;
   const int64_t* out_shape;   // in place of `axes`: a size for each of x's, the same or 1
-  const tenfold_view* where;  // bools, broadcast to x: false skips an element
+  const tenfold_view* where;  // bools or integers, broadcast to x: 0 skips an element
   int32_t has_dtype;
   tenfold_dtype dtype;  // of the result, or of the values beside indices
   tenfold_nan_policy nan_policy;

@@ -39,7 +39,7 @@ struct Options {
   std::optional<DType> dtype = {};
   // cuDNN's way to name the axes, in place of `axes`: each size is the input's or 1.
   std::optional<std::span<const int64_t>> out_shape = {};
-  std::optional<View> where = {};  // bools, broadcast to x: false skips an element
+  std::optional<View> where = {};  // bools or integers, broadcast to x: 0 skips an element
   NanPolicy nan_policy = NanPolicy::kPropagate;
   double correction = 0;  // var and std divide by n - correction
   bool exact = false;     // sum and mean are correctly rounded, and so independent of order

@@ -125,6 +125,7 @@ struct ReduceJob {
   Indexer reduced;
   const std::byte* input;
   const std::byte* mask;
+  int mask_bytes;  // of one flag; 0 if there is no mask
   Preparation preparation;
   const void* partials_in;  // a row for each output; if set, they are read in place of the input
   void* partials_out;       // if set, they are written in place of the targets
@@ -163,6 +164,7 @@ struct UnprovedJob {
   Indexer reduced;
   const std::byte* input;
   const std::byte* mask;
+  int mask_bytes;
   DType input_dtype;
   DType widest;
   Kind kind;

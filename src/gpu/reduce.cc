@@ -164,6 +164,7 @@ bool reduce(Session& session, const Plan& plan, const Recipe& recipe) {
   job.reduced = session.indexer(plan.reduced.span());
   job.input = plan.input;
   job.mask = plan.mask;
+  job.mask_bytes = plan.mask_bytes;
   job.preparation = prepare(session, plan, recipe);
   choose_targets(session, plan, recipe, job);
   run_passes(session, plan, recipe, job);

@@ -21,6 +21,7 @@ UnprovedJob job_for(Session& session, const Plan& plan, const Recipe& recipe) {
           .reduced = session.indexer(plan.reduced.span()),
           .input = plan.input,
           .mask = plan.mask,
+          .mask_bytes = plan.mask_bytes,
           .input_dtype = recipe.input,
           .widest = widest_of(recipe.input),
           .kind = kind_of(recipe.input),

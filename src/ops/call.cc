@@ -46,9 +46,9 @@ void check_options(const OpInfo& op, const Options& options) {
 
 void check_mask(const Operand& where, const Operand& x) {
   where.expect_beside(x, "where");
-  if (where.dtype != DType::kBool) {
-    throw Error(ErrorCode::kInvalidType,
-                "where: expected dtype bool, got " + std::string(info(where.dtype).name));
+  if (is_inexact(where.dtype)) {
+    throw Error(ErrorCode::kInvalidType, "where: expected a bool or integer dtype, got " +
+                                             std::string(info(where.dtype).name));
   }
   const auto fits = [](int64_t size, int64_t wanted) { return size == 1 || size == wanted; };
   if (where.shape.size() > x.shape.size() ||

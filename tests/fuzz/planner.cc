@@ -130,7 +130,8 @@ class FuzzedCall {
     Sizes shape(x_.shape.begin() + dropped, x_.shape.end());
     for (int64_t& size : shape) size = choices_.one_in(4) ? 1 : size;
     if (!shape.empty() && spoils()) shape.back() = x_.shape.back() == 2 ? 3 : 2;
-    FuzzedArray& mask = mask_.emplace(spoils() ? DType::kUInt8 : DType::kBool, shape, choices_);
+    const DType flag = choices_.of({DType::kBool, DType::kUInt8, DType::kInt16, DType::kInt64});
+    FuzzedArray& mask = mask_.emplace(spoils() ? DType::kFloat32 : flag, shape, choices_);
     mask.disturb(choices_);
     admit(mask);
     fill_randomly(*mask.memory, DType::kBool, any_values(), random_);
@@ -184,7 +185,9 @@ class FuzzedCall {
     options.axes = {1};
     options.out_shape.reset();
     if (mask_) {
-      flags = mask_->gather(broadcast(*mask_, x_.shape).offsets(order));
+      const std::vector<std::byte> wide = mask_->gather(broadcast(*mask_, x_.shape).offsets(order));
+      flags.resize(wide.size() / size_of(mask_->dtype));
+      for (size_t i = 0; i < wide.size(); ++i) flags[i / size_of(mask_->dtype)] |= wide[i];
       options.where = {flags.data(), DType::kBool, matrix};
     }
     std::vector<Tensor> results =

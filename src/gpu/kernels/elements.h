@@ -45,6 +45,22 @@ TENFOLD_DEVICE Bits load_element(const std::byte* from, int bytes, bool aligned)
   return gather<sizeof(Bits), 1>(from, {0}, bytes, aligned)[0];
 }
 
+// Whether the mask, if there is one, keeps each element. It reads a byte at a time, which suits any
+// width and alignment and takes few registers.
+template <int kCount>
+TENFOLD_DEVICE Array<bool, kCount> kept_by(const std::byte* mask, int bytes, int64_t row,
+                                           const Array<int64_t, kCount>& offsets) {
+  Array<bool, kCount> keep;
+  TENFOLD_UNROLL
+  for (int i = 0; i < kCount; ++i) keep[i] = mask == nullptr;
+  TENFOLD_KEEP_LOOP
+  for (int byte = 0; byte < bytes; ++byte) {
+    TENFOLD_UNROLL
+    for (int i = 0; i < kCount; ++i) keep[i] |= mask[row + byte + offsets[i]] != std::byte{0};
+  }
+  return keep;
+}
+
 // At any alignment.
 TENFOLD_DEVICE void store_element(std::byte* to, int bytes, Bits bits) {
   for (int byte = 0; byte < bytes; ++byte) {

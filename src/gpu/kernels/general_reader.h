@@ -73,15 +73,11 @@ struct GeneralReader {
     Leaf<int64_t> inputs;
     Leaf<int64_t> flags;
     list_offsets(job.reduced, place, inputs, flags);
+    Leaf<bool> keep = kept_by(job.mask, job.mask_bytes, row.mask, flags);
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) keep[i] &= i < place.count;
     Leaf<Bits> elements =
         gather<kMostBytes>(job.input + row.input, inputs, preparation.bytes, preparation.aligned);
-
-    Leaf<bool> keep;
-    TENFOLD_UNROLL
-    for (int i = 0; i < kLeaf; ++i) {
-      keep[i] =
-          i < place.count && (job.mask == nullptr || job.mask[row.mask + flags[i]] != std::byte{0});
-    }
     if (preparation.looks_for_nans) drop_nans(preparation, elements, keep);
     if (preparation.converts) convert_all(preparation.input, elements);
 
