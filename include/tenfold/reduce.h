@@ -87,7 +87,7 @@ MinMax minmax(const View& x, const Options& options = {}, const Context& context
 Found min_with_index(const View& x, const Options& options = {}, const Context& context = {});
 Found max_with_index(const View& x, const Options& options = {}, const Context& context = {});
 
-// Takes no dtype, where or nan_policy.
+// Takes no dtype or nan_policy. An element that `where` skips is in none of the counts.
 Stats stats(const View& x, const Options& options = {}, const Context& context = {});
 
 }  // namespace tenfold

@@ -269,7 +269,7 @@ constexpr std::optional<Operation> row_of(Op op) {
       return Operation{.name = "stats",
                        .summary = "Counts, extremes and moments, in one pass.",
                        .results = kStatistics,
-                       .options = OptionSet(),
+                       .options = OptionSet(Option::kWhere),
                        .family = Family::kStats,
                        .filler = Filler::kMinusNaN,
                        .combine = Combine::kStats,

@@ -15,7 +15,23 @@ struct Choice {
   Conversion conversion = Conversion::kCast;  // if the source is not the input
 };
 
-bool asks_for_float64(const Recipe& recipe) { return holds_float64(recipe.results()[0].dtype); }
+// Whether the first result is the number of elements kept. Its dtype then says nothing about the
+// arithmetic.
+bool leads_with_count(const Recipe& recipe) {
+  return operation(recipe.op).results[0].field == Field::kCount;
+}
+
+bool asks_for_float64(const Recipe& recipe) {
+  return holds_float64(recipe.results()[0].dtype) && !leads_with_count(recipe);
+}
+
+// Whether the reducer must tell a real NaN from Filler::kMinusNaN, which marks a skipped element.
+// Every conversion makes NaNs positive, so such a recipe has one even between equal types.
+bool tells_nans_apart(const Recipe& recipe) {
+  const Family family = operation(recipe.op).family;
+  const bool compares = family == Family::kExtreme || family == Family::kSearch;
+  return recipe.skips() && (family == Family::kStats || (compares && parts_of(recipe.input) == 2));
+}
 
 // Reading a bool as a uint8 casts it, which makes every true a 1.
 DType as_number(DType dtype) { return dtype == DType::kBool ? DType::kUInt8 : dtype; }
@@ -29,7 +45,8 @@ Choice with_float_arithmetic(const Recipe& recipe, Family family) {
   }
   // The slower reducers gain nothing from kernels of their own for 16-bit floats.
   const bool has_kernels = input == DType::kFloat16 || input == DType::kBFloat16;
-  const bool in_place = has_kernels && family != Family::kProduct && family != Family::kLogSumExp;
+  const bool in_place = has_kernels && family != Family::kProduct && family != Family::kLogSumExp &&
+                        !tells_nans_apart(recipe);
   const DType source = !narrow ? DType::kFloat64 : in_place ? input : DType::kFloat32;
   return {.family = family, .source = source, .value = DType::kFloat64};
 }
@@ -53,7 +70,7 @@ Choice for_complex(const Recipe& recipe, const Operation& row) {
 Choice for_arithmetic(const Recipe& recipe, Family family) {
   const Op op = recipe.op;
   const DType input = recipe.input;
-  if (is_inexact(input) || family == Family::kStats) return with_float_arithmetic(recipe, family);
+  if (is_inexact(input) || leads_with_count(recipe)) return with_float_arithmetic(recipe, family);
   const DType total = result_dtype(Op::kSum, input);
   const bool sums = family == Family::kSum && op != Op::kNorm2;
   if (!is_inexact(recipe.results()[0].dtype)) {
@@ -141,8 +158,8 @@ void choose_filler(Recipe& recipe, const Operation& row) {
   // No complex number comes before or after all the others, so their reducers look for a mark.
   const bool marks = recipe.family == Family::kComplex && !is_neutral(row.filler);
   recipe.filler = marks ? Filler::kMinusNaN : row.filler.value;
-  const Field field = row.results[0].field;
-  recipe.tallies = !is_neutral(recipe.filler) || field == Field::kMean || field == Field::kCount;
+  recipe.tallies = !is_neutral(recipe.filler) || row.results[0].field == Field::kMean ||
+                   leads_with_count(recipe);
 }
 
 }  // namespace
@@ -171,9 +188,8 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
   recipe.filler = Filler::kZero;
   recipe.tallies = false;
   if (recipe.skips()) choose_filler(recipe, row);
-  // A cast makes NaNs positive, which sets them apart from the filler.
-  const bool casts = recipe.filler == Filler::kMinusNaN && choice.value == DType::kComplex128;
-  recipe.conversion = choice.source != input || casts ? choice.conversion : Conversion::kNone;
+  const bool converts = choice.source != input || tells_nans_apart(recipe);
+  recipe.conversion = converts ? choice.conversion : Conversion::kNone;
 
   const std::span<const ResultInfo> results = row.results;
   for (size_t i = 0; i < outs.size(); ++i) {

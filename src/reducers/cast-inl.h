@@ -136,10 +136,11 @@ TENFOLD_INLINE double magnitude_of(Array<T, 2> z) {
   return root(Real{re * re + im * im}).value * unscale;
 }
 
+// Every NaN becomes the positive quiet one.
 template <DType kTo, DType kFrom, Conversion kConversion>
 TENFOLD_INLINE Stored<kTo> convert(Stored<kFrom> x) {
   if constexpr (kConversion == Conversion::kMagnitude) {
-    return magnitude_of(x);
+    return cast<kTo, kTo>(magnitude_of(x));
   } else if constexpr (kConversion == Conversion::kTwice) {
     const double bits =
         bits_as<double>(Scalar<Stored<kWidestOf<kFrom>>>{cast<kWidestOf<kFrom>, kFrom>(x)}).value;

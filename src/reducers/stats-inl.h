@@ -1,4 +1,7 @@
 // stats: counts, extremes and moments in one state.
+//
+// An element that the mask skips arrives as a negative NaN, and real NaNs then arrive positive. The
+// state counts both as NaNs, and the tally tells them apart at the end.
 
 namespace tenfold::TENFOLD_TARGET {
 
@@ -25,7 +28,7 @@ struct Statistics : Moments<T> {
   template <class V>
   using State = Array<As<double, V>, Base::kPlanes + kCensusPlanes>;
 
-  explicit Statistics(const Recipe& /*recipe*/) {}
+  explicit Statistics(const Recipe& recipe) : masked(recipe.masked) {}
 
   template <class S>
   TENFOLD_INLINE static auto sums_in(const S& state) {
@@ -62,8 +65,23 @@ struct Statistics : Moments<T> {
       greatest = greater(greatest, key_of(high));
     }
 
+    // The place of the first infinity or positive NaN, or infinity if there is none.
+    TENFOLD_INLINE static V first_kept_nonfinite(const Leaf<V>& x, int count) {
+      using Lane = typename Bits::Lane;
+      const Bits skipped = Bits::splat(kSignBit<Lane>) | bits_as<Lane>(V::splat(kNaN));
+      V found = V::splat(kInfinity);
+      TENFOLD_UNROLL
+      for (int i = kLeaf - 1; i >= 0; --i) {
+        if (i >= count) continue;
+        const Bits bits = bits_as<Lane>(x[i]);
+        const V kept = bits_as<T>(select(bits == skipped, Bits::splat(0), bits));
+        found = select(is_finite(kept), found, V::splat(static_cast<T>(i)));
+      }
+      return found;
+    }
+
     // The first element has this index.
-    TENFOLD_INLINE void add(const Leaf<V>& x, int count, int index) {
+    TENFOLD_INLINE void add(const Leaf<V>& x, int count, int index, bool has_mask) {
       const V zero = V::splat(0);
       const V one = V::splat(1);
       V low = V::splat(kInfinity);
@@ -80,6 +98,7 @@ struct Statistics : Moments<T> {
         new_zeros = new_zeros + if_else_zero(x[i] == zero, one);
         nans = nans - if_else_zero(x[i] == x[i], one);
       }
+      if (has_mask) found = first_kept_nonfinite(x, count);
       nans = nans + V::splat(static_cast<T>(count));
       zeros = zeros + new_zeros;
       first = lesser(first, found + V::splat(static_cast<T>(index)));
@@ -116,9 +135,9 @@ struct Statistics : Moments<T> {
 
   // The definition of a leaf's state.
   template <class V>
-  TENFOLD_OUT_OF_LINE static State<V> careful_leaf(Leaf<V> x, Place place) {
+  TENFOLD_OUT_OF_LINE static State<V> careful_leaf(Leaf<V> x, Place place, bool has_mask) {
     Counter<V> counter;
-    counter.add(x, place.count, 0);
+    counter.add(x, place.count, 0, has_mask);
     return joined(Base::careful_sums(x, place.count), counter.census(place.position));
   }
 
@@ -134,7 +153,7 @@ struct Statistics : Moments<T> {
     typename Base::template Sums<V> sums;
     if (place.count < kLeaf || !in_all_lanes(is_far_from_zero(x)) || !Base::try_sums(x, sums))
         [[unlikely]] {
-      return careful_leaf(x, place);
+      return careful_leaf(x, place, masked);
     }
     return joined(sums, Census<V>{keyed(widen<double>(pairwise(Lesser{}, Itself{}, x))),
                                   keyed(widen<double>(pairwise(Greater{}, Itself{}, x))),
@@ -144,13 +163,13 @@ struct Statistics : Moments<T> {
   // What a batch learns from its leaves that hold zeros, NaNs or infinities.
   template <class V>
   struct Unusual {
-    TENFOLD_INLINE Unusual() : missing(V::splat(0)) {}
+    TENFOLD_INLINE explicit Unusual(bool is_masked) : missing(V::splat(0)), has_mask(is_masked) {}
 
     template <class Leaves>
     TENFOLD_OUT_OF_LINE void add(const Leaves leaves, int leaf) {
       Leaf<V> x = leaves.again(leaf);
       Counter<V> counted = counter;
-      counted.add(x, kLeaf, leaf * kLeaf);
+      counted.add(x, kLeaf, leaf * kLeaf, has_mask);
       auto sums = PlainSums<V>::of_finite(x, kLeaf);
       // Nothing but zeros is as good as usable, except in float64, where their unit is not 1.
       auto only_zeros =
@@ -167,6 +186,7 @@ struct Statistics : Moments<T> {
     V linear;  // these three are of the last leaf
     V squared;
     bool usable;
+    bool has_mask;
   };
 
   template <class Leaves, class V = LanesOf<Leaves>>
@@ -201,7 +221,7 @@ struct Statistics : Moments<T> {
   TENFOLD_INLINE bool try_batch(const Leaves& leaves, int count, int64_t position, S& state) const {
     using V = LanesOf<Leaves>;
     using W = As<double, V>;
-    Unusual<V> unusual;
+    Unusual<V> unusual(masked);
     NextPlain<Leaves> next{leaves, unusual, V::splat(kInfinity), V::splat(-kInfinity)};
     Array<W, 2> sums;
     if (!PlainTree<W>::sum(count, next, sums)) return false;
@@ -239,11 +259,12 @@ struct Statistics : Moments<T> {
     const Census<Real> census = census_in(state);
     const auto nans = static_cast<int64_t>(census[kNans].value);
     const double first = census[kFirstNonfinite].value;
+    const int64_t kept = masked ? static_cast<int64_t>(tally.kept) : tally.length;
     switch (kField) {
       case Field::kCount:
-        return tally.length;
+        return kept;
       case Field::kNanCount:
-        return nans;
+        return nans - (tally.length - kept);
       case Field::kInfCount:
         return tally.length - nans - static_cast<int64_t>(state[kFinite].value);
       case Field::kZeroCount:
@@ -286,6 +307,8 @@ struct Statistics : Moments<T> {
       double finish(FieldTag<kField>, const State<Real>& state, Tally) const {
     return Base::template moment<kField>(sums_in(state));
   }
+
+  bool masked;
 };
 
 template <class Visit>

@@ -34,9 +34,11 @@ constexpr Route route_from(DType from, Family family) {
   }
   if (kParts == 2) return complex ? Route{} : Route{Conversion::kTwice, kComplex128};
   if (complex) return sizeof(Lane) == 8 ? Route{Conversion::kMagnitude, kFloat64} : Route{};
-  if (std::is_same_v<Lane, double>) return cast_if(from != kFloat64, kFloat64);
-  return cast_if(std::is_same_v<Lane, float> && size_of(from) <= (is_inexact(from) ? 2 : 1),
-                 kFloat32);
+  // With a mask, stats casts even between equal types; see tells_nans_apart() in recipe.cc.
+  const bool to_itself = family == Family::kStats;
+  if (std::is_same_v<Lane, double>) return cast_if(from != kFloat64 || to_itself, kFloat64);
+  const bool fits = size_of(from) <= (is_inexact(from) ? 2 : 1) || (from == kFloat32 && to_itself);
+  return cast_if(std::is_same_v<Lane, float> && fits, kFloat32);
 }
 
 template <Family kFamily, class Format, class Reducer>

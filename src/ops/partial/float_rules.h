@@ -211,8 +211,7 @@ struct StatsRule {
   };
   using Reducer = reducers::Statistics<double>;
 
-  explicit StatsRule(const Subject& subject)
-      : reducer(recipe_for(subject)), length(subject.slice.count()) {}
+  explicit StatsRule(const Subject& subject) : reducer(recipe_for(subject)) {}
 
   State nothing() const { return {0, 0, 0, -1, kNaN, kNaN, Moments<1>::nothing()}; }
 
@@ -242,6 +241,14 @@ struct StatsRule {
     a.finite.merge(b.finite);
   }
 
+  // Each element that was kept is a NaN, an infinity or finite.
+  static int64_t count_of(const State& state) {
+    int64_t kept = state.finite.count;
+    add_count(kept, state.nans);
+    add_count(kept, state.infinities);
+    return kept;
+  }
+
   template <Field kField>
   double derive(const State& state) const {
     Reducer::Census<Real> census{};
@@ -253,7 +260,7 @@ struct StatsRule {
   Value finish(const State& state, Field field) const {
     switch (field) {
       case Field::kCount:
-        return length;
+        return count_of(state);
       case Field::kNanCount:
         return state.nans;
       case Field::kInfCount:
@@ -278,7 +285,6 @@ struct StatsRule {
   }
 
   Reducer reducer;
-  int64_t length;
 };
 
 }  // namespace tenfold::partial
