@@ -127,6 +127,13 @@ std::vector<Tensor> Call::run_for(std::span<const Wanted> wanted) const {
   return results;
 }
 
+// The ways to the results that are quicker than reducing all of x.
+enum class Call::Shortcut : uint8_t {
+  kNone,
+  kNoElements,
+  kDropRepeats,
+};
+
 inline Call::Shortcut Call::shortcut() const {
   if (x_.count == 0) return Shortcut::kNoElements;
   const bool may_repeat = x_.count >= kWorthPruning && std::ranges::count(x_.strides, 0) > 0;

@@ -55,8 +55,7 @@ class Call {
   }
 
  private:
-  // A way to the results that is quicker than reducing all of x.
-  enum class Shortcut : uint8_t { kNone, kNoElements, kDropRepeats };
+  enum class Shortcut : uint8_t;
 
   const Operand* mask() const { return where_ ? &*where_ : nullptr; }
   DType dtype(size_t result) const { return result_dtype(op_.op, x_.dtype, options_, result); }

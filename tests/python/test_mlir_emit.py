@@ -28,7 +28,7 @@ def test_a_dtype_is_named_in_any_way():
         ({"op": "var"}, ValueError, "op: expected .* got 'var'"),
         ({"op": 9}, ValueError, "mode: expected .* got 9"),
         ({"op": None}, TypeError, "op: expected a name"),
-        ({"dtype": "int8"}, TypeError, "dtype: expected one of float16, .* int64, got int8"),
+        ({"dtype": "int8"}, TypeError, "dtype: expected one of int32, .* float64, got int8"),
         ({"dtype": "uint32"}, TypeError, "dtype: .* got uint32"),
         ({"dtype": "real"}, TypeError, "dtype: .* got 'real'"),
         ({"dtype": None}, TypeError, "dtype: .* got None"),
