@@ -35,9 +35,10 @@ enum class Op : uint8_t {
   kStats,
   kHashXor,
   kHashOrdered,
+  kCount,
 };
 
-inline constexpr size_t kOpCount = static_cast<size_t>(Op::kHashOrdered) + 1;
+inline constexpr size_t kOpCount = static_cast<size_t>(Op::kCount) + 1;
 
 // The options that only some operations take. All of them take axes and keepdims, and in Python
 // `out` goes with `dtype`.

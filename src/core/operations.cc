@@ -291,6 +291,16 @@ constexpr std::optional<Operation> row_of(Op op) {
                        .family = Family::kOrderedHash,
                        .filler = Filler::kZero,
                        .combine = Combine::kOrderedHash};
+    case Op::kCount:
+      // Only a search for NaNs reads x; see Call::shortcut(). The sum's kernels do that, and tally.
+      return Operation{.name = "count",
+                       .summary = "How many elements are not skipped.",
+                       .results = kSingle<Field::kCount, kInt64, kZero>,
+                       .options = kUsual,
+                       .family = Family::kSum,
+                       .filler = Filler::kZero,
+                       .combine = Combine::kAdd,
+                       .of_complex = OfComplex::kMagnitude};
   }
   return std::nullopt;
 }

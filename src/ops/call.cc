@@ -58,6 +58,17 @@ void check_mask(const Operand& where, const Operand& x) {
   }
 }
 
+// Calls `use` with the count_nonzero of the mask, broadcast to x.
+template <class Use>
+auto with_mask_as_input(const Operand& where, const Operand& x, Options options,
+                        const Context& context, const Use& use) {
+  Dims strides;
+  for (size_t i = 0; i < x.shape.size(); ++i) strides.push_back(where.stride_along(i, x));
+  options.where.reset();
+  return use(Call(Op::kCountNonzero, {where.data, where.dtype, x.shape, strides, x.device}, options,
+                  context));
+}
+
 }  // namespace
 
 void refuse_nan() {
@@ -132,10 +143,15 @@ enum class Call::Shortcut : uint8_t {
   kNone,
   kNoElements,
   kDropRepeats,
+  kCountShape,  // `count` keeps every element
+  kCountMask,   // or those that the mask keeps
 };
 
 inline Call::Shortcut Call::shortcut() const {
   if (x_.count == 0) return Shortcut::kNoElements;
+  const bool looks_for_nans = options_.nan_policy != NanPolicy::kPropagate && is_inexact(x_.dtype);
+  if (op_.op == Op::kCount && !looks_for_nans)
+    return where_ ? Shortcut::kCountMask : Shortcut::kCountShape;
   const bool may_repeat = x_.count >= kWorthPruning && std::ranges::count(x_.strides, 0) > 0;
   return may_repeat && repeats().any() ? Shortcut::kDropRepeats : Shortcut::kNone;
 }
@@ -180,6 +196,11 @@ void Call::run(std::span<const MutableView> outs) const {
       return without_repeats([&](const Call& once) {
         once.shape_ == shape_ ? once.run(outs) : once.run_and_copy(outs);
       });
+    case Shortcut::kCountShape:
+      return fill_with_integer(Operand(outs[0], "out"), length_, context_);
+    case Shortcut::kCountMask:
+      return with_mask_as_input(*where_, x_, options_, context_,
+                                [&](const Call& flags) { flags.run(outs); });
   }
 }
 
@@ -221,6 +242,11 @@ std::string Call::explain() const {
       return without_repeats(std::mem_fn(&Call::explain)) +
              "; reads one slice along the broadcast axes " +
              describe(list_of(repeats(), x_.shape.size()));
+    case Shortcut::kCountShape:
+      return "route: from the shape, " + explain_fill(shape_, x_.device, context_);
+    case Shortcut::kCountMask:
+      return with_mask_as_input(*where_, x_, options_, context_, std::mem_fn(&Call::explain)) +
+             "; reads the mask alone";
     case Shortcut::kNone:
       break;
   }

@@ -110,6 +110,10 @@ struct Sum32 : SumBase<float, 1> {
       requires(kSquares) {
     return 1;
   }
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kCount>, const State<Real>&, Tally tally) const
+      requires(std::is_same_v<Term, Itself>) {
+    return static_cast<int64_t>(tally.kept);
+  }
 };
 
 // For float64 sums. Huge leaves are scaled down and go to a total of their own.
@@ -150,6 +154,10 @@ struct Sum64 : SumBase<double, 2> {
     const Real total = select(unscaled, ordinary, huge + ordinary * Real{1 / kScale});
     return (without_minus_zero(total) / Real{tally.kept} * select(unscaled, Real{1}, Real{kScale}))
         .value;
+  }
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kCount>, const State<Real>&, Tally tally) const
+      requires(std::is_same_v<Term, Itself>) {
+    return static_cast<int64_t>(tally.kept);
   }
 };
 

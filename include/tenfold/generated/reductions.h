@@ -4,7 +4,7 @@
 
 namespace tenfold {
 
-static_assert(kOpCount == 23, "run `make generate`");
+static_assert(kOpCount == 24, "run `make generate`");
 
 inline constexpr Reduction<Op::kSum> sum;
 inline constexpr Reduction<Op::kProd> prod;
@@ -23,5 +23,6 @@ inline constexpr Reduction<Op::kArgMax> argmax;
 inline constexpr Reduction<Op::kVar> var;
 inline constexpr Reduction<Op::kStd> stddev;
 inline constexpr Reduction<Op::kLogSumExp> logsumexp;
+inline constexpr Reduction<Op::kCount> count;
 
 }  // namespace tenfold
