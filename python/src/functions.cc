@@ -30,7 +30,7 @@ constexpr std::array<ParameterInfo, kParameters> kParameterTable{{
 }};
 
 // Functions are numbered as their operations are, and `reduce` comes after them.
-constexpr size_t kReduce = static_cast<size_t>(Op::kHashOrdered) + 1;
+constexpr size_t kReduce = kOpCount;
 
 std::array<PyObject*, kParameters> interned_names;
 nb::handle axis_error;

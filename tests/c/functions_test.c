@@ -13,17 +13,25 @@ static tenfold_tensor* reduced(tenfold_op op, tenfold_view x, tenfold_options op
 }
 
 static void test_tables(void) {
-  EXPECT(tenfold_op_count() == TENFOLD_HASH_ORDERED + 1);
+  EXPECT(tenfold_op_count() == TENFOLD_COUNT + 1 && TENFOLD_HASH_ORDERED == 22);
   tenfold_op_info info = {.struct_size = sizeof info};
   tenfold_op named = -1;
   for (tenfold_op op = 0; op < tenfold_op_count(); ++op) {
     SUCCEEDS(tenfold_describe_op(op, &info));
     SUCCEEDS(tenfold_op_named(info.name, &named));
     EXPECT(named == op && info.summary[strlen(info.summary) - 1] == '.');
-    EXPECT((strlen(info.cudnn_mode) > 0) == (op <= 8) && info.configurable == (op < TENFOLD_STATS));
+    EXPECT((strlen(info.cudnn_mode) > 0) == (op <= 8));
+    EXPECT(info.configurable == (op < TENFOLD_STATS || op > TENFOLD_HASH_ORDERED));
   }
   SUCCEEDS(tenfold_op_named("mul_NO_zeros", &named));
   EXPECT(named == 8);
+
+  int32_t takes = -1;
+  SUCCEEDS(tenfold_op_takes(TENFOLD_STATS, "where", &takes));
+  EXPECT(takes == 1);
+  SUCCEEDS(tenfold_op_takes(TENFOLD_STATS, "dtype", &takes));
+  EXPECT(takes == 0);
+  FAILS(TENFOLD_INVALID_VALUE, "option", tenfold_op_takes(TENFOLD_STATS, "axis", &takes));
 
   const char* name = NULL;
   SUCCEEDS(tenfold_describe_op(TENFOLD_STATS, &info));
@@ -76,6 +84,24 @@ static void test_options(void) {
   EXPECT_TENSOR(reduced(TENFOLD_MEAN, x, wide), TENFOLD_FLOAT64, double, 7.0 / 6);
   EXPECT_TENSOR(reduced(TENFOLD_VAR, gaps, sample), TENFOLD_FLOAT32, float, 2);
   EXPECT_TENSOR(reduced(TENFOLD_SUM, cancelling, exact), TENFOLD_FLOAT32, float, 1);
+}
+
+static void test_count_and_explain(void) {
+  const tenfold_view x = VIEW(ARRAY(float, 1, NAN, 3, 4), TENFOLD_FLOAT32, 4);
+  const tenfold_view mask = VIEW(ARRAY(int64_t, 256, 1, 0, -1), TENFOLD_INT64, 4);
+  const tenfold_options all = {0};
+  const tenfold_options masked = {.where = &mask};
+  const tenfold_options both = {.where = &mask, .nan_policy = TENFOLD_NAN_OMIT};
+  EXPECT_TENSOR(reduced(TENFOLD_COUNT, x, all), TENFOLD_INT64, int64_t, 4);
+  EXPECT_TENSOR(reduced(TENFOLD_COUNT, x, masked), TENFOLD_INT64, int64_t, 3);
+  EXPECT_TENSOR(reduced(TENFOLD_COUNT, x, both), TENFOLD_INT64, int64_t, 2);
+
+  char line[TENFOLD_EXPLANATION_SIZE];
+  const tenfold_options exact = {.struct_size = sizeof exact, .exact = 1};
+  SUCCEEDS(tenfold_explain(TENFOLD_SUM, &x, &exact, NULL, line));
+  EXPECT(strstr(line, "route: ") == line && strstr(line, "threads: 1") != NULL);
+  FAILS(TENFOLD_INVALID_VALUE, "exact", tenfold_explain(TENFOLD_MAX, &x, &exact, NULL, line));
+  FAILS(TENFOLD_INVALID_VALUE, "text", tenfold_explain(TENFOLD_SUM, &x, NULL, NULL, NULL));
 }
 
 static void test_strides_and_several_results(void) {
@@ -245,5 +271,6 @@ int main(void) {
   test_sparse();
   test_mlir();
   test_options();
+  test_count_and_explain();
   return 0;
 }

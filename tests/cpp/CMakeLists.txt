@@ -11,6 +11,7 @@ add_executable(tenfold_tests
   parity_test.cc
   partial_test.cc
   results_test.cc
+  skipping_test.cc
   support.cc
   thread_pool_test.cc)
 target_link_libraries(tenfold_tests PRIVATE tenfold_samples GTest::gtest_main)

@@ -136,6 +136,81 @@ struct CountingExecutor : Executor {
   int most_tasks = 0;
 };
 
+TEST(Api, RefusesExactlyTheOptionsThatTheTableDoesNotList) {
+  const bool yes = true;
+  // In the order of options().
+  const std::array<Options, 5> given{{{.dtype = DType::kFloat64},
+                                      {.where = View{&yes, DType::kBool}},
+                                      {.nan_policy = NanPolicy::kOmit},
+                                      {.correction = 1},
+                                      {.exact = true}}};
+  ASSERT_EQ(options().size(), given.size());
+  std::array<int, given.size()> takers{};
+  for (const OpInfo& op : operations()) {
+    for (size_t i = 0; i < given.size(); ++i) {
+      std::string refusal;
+      try {
+        explain(op.op, view(kSix), given[i]);
+        ++takers[i];
+      } catch (const Error& error) {
+        refusal = error.what();
+      }
+      EXPECT_EQ(refusal.starts_with(options()[i].name), !op.takes(options()[i].option)) << op.name;
+    }
+  }
+  EXPECT_EQ(takers[static_cast<size_t>(Option::kCorrection)], 2);
+  EXPECT_EQ(takers[static_cast<size_t>(Option::kExact)], 2);
+}
+
+// The number that follows "threads: ", in a line that names the other three things too.
+int threads_in(const std::string& line) {
+  for (const char* label : {"route: ", "kernel: ", "loader: "}) {
+    EXPECT_NE(line.find(label), std::string::npos) << line;
+  }
+  EXPECT_EQ(line.find('\n'), std::string::npos);
+  return std::stoi(line.substr(line.find("threads: ") + 9));
+}
+
+TEST(Api, ExplainNamesTheThreadsThatTheCallUses) {
+  const std::vector<float> x(size_t{1} << 21, 1);
+  const std::vector<uint8_t> flags(x.size(), 1);
+  const auto mask = view(flags);
+  const auto expect_true = [](Op op, const View& input, const Options& chosen) {
+    CountingExecutor executor;
+    const std::string line = explain(op, input, chosen, {.executor = &executor});
+    EXPECT_EQ(executor.most_tasks, 0) << line;
+    reduce(op, input, chosen, {.executor = &executor});
+    EXPECT_EQ(threads_in(line), std::max(executor.most_tasks, 1)) << line;
+  };
+  expect_true(Op::kSum, view(kSix), {});
+  expect_true(Op::kSum, view(x, {1024, 2048}), {.axes = {0}});
+  expect_true(Op::kSum, {x.data(), DType::kFloat32, Dims{1 << 20, 0}}, {.axes = {1}});
+  expect_true(Op::kSum, {x.data(), DType::kFloat32, Dims{3, 0}}, {.axes = {0}});
+  expect_true(Op::kMax, {x.data(), DType::kFloat32, Dims{1 << 20, 6}, Dims{0, 4}}, {});
+  expect_true(Op::kCount, view(x), {});
+  expect_true(Op::kCount, view(x), {.axes = Axes::none()});
+  expect_true(Op::kCount, view(x), {.where = mask});
+  expect_true(Op::kCount, view(x), {.nan_policy = NanPolicy::kOmit});
+}
+
+TEST(Api, ExplainFollowsTheShortcutsAndRefusesWhatTheCallWould) {
+  const Dims shape{1000, 6};
+  const Dims strides{0, sizeof(float)};
+  const View repeated{kSix.data(), DType::kFloat32, shape, strides};
+  EXPECT_TRUE(explain(Op::kMax, repeated).starts_with(explain(Op::kMax, view(kSix)) + ";"));
+  EXPECT_EQ(explain(Op::kSum, repeated).find("broadcast"), std::string::npos);
+  const std::array<int16_t, 6> flags{};
+  EXPECT_TRUE(explain(Op::kCount, view(kSix), {.where = view(flags)})
+                  .starts_with(explain(Op::kCountNonzero, view(flags)) + ";"));
+
+  const std::vector<float> none;
+  EXPECT_EQ(code_of([&] { explain(Op::kSum, view(kSix), {.axes = {1}}); }),
+            ErrorCode::kInvalidAxis);
+  EXPECT_EQ(code_of([&] { explain(Op::kMax, view(none)); }), ErrorCode::kInvalidValue);
+  EXPECT_EQ(code_of([&] { explain(Op::kSum, view(none), {.dtype = DType::kInt8}); }),
+            ErrorCode::kInvalidType);
+}
+
 TEST(Api, UsesOnlyTheHostsExecutorAndAllocator) {
   const std::vector<float> x(size_t{1} << 21, 1);
   std::vector<float> totals(2048);

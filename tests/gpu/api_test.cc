@@ -51,6 +51,35 @@ TEST_F(Api, OutMayBeStridedUnalignedOrInsideTheInput) {
             (std::vector<uint8_t>{7, 0, 0, 0x80, 0xBF, 0, 0, 0x80, 0xC0, 7}));
 }
 
+TEST_F(Api, SkipsByAnIntegerMask) {
+  const Tensor x = upload(view(std::vector<float>{1e30F, -NAN, 1, -NAN, -1e30F, 1e-30F, 5}));
+  const Tensor mask = upload(view(std::vector<int64_t>{1, 0, INT64_MIN, 256, -1, 1 << 20, 0}));
+  Options options{.where = mask};
+  const auto number = [](const Tensor& result) { return result.to_host().item<int64_t>(); };
+  EXPECT_EQ(number(count(x, {}, context())), 7);
+  EXPECT_EQ(number(count(x, options, context())), 5);
+  const Stats summary = stats(x, options, context());
+  EXPECT_EQ(number(summary.count), 5);
+  EXPECT_EQ(number(summary.nan_count), 1);
+  EXPECT_EQ(number(summary.first_nonfinite), 3);
+  options.nan_policy = NanPolicy::kOmit;
+  EXPECT_EQ(number(count(x, options, context())), 4);
+  options.exact = true;  // these values are too far apart for its first pass
+  EXPECT_EQ(sum(x, options, context()).to_host().item<float>(), 1);
+}
+
+TEST_F(Api, ExplainsTheFirstKernel) {
+  const Tensor x(DType::kFloat32, {64, 4096}, device(), context());
+  const auto says = [&](Op op, const Options& options, const char* words) {
+    return explain(op, x, options, context()).find(words) != std::string::npos;
+  };
+  EXPECT_TRUE(says(Op::kSum, {.axes = {1}}, "kernel: rows, loader: direct"));
+  EXPECT_TRUE(says(Op::kSum, {.axes = {0}, .nan_policy = NanPolicy::kOmit},
+                   "kernel: columns, loader: general"));
+  EXPECT_TRUE(says(Op::kHashOrdered, {}, "kernel: pages"));
+  EXPECT_TRUE(says(Op::kCount, {}, "kernel: fill"));
+}
+
 TEST_F(Api, ARefusedNanWritesNothing) {
   const Tensor x = upload(view(std::vector<float>{1, NAN}));
   Tensor out = upload(view(std::vector<float>{5}, {}));

@@ -35,11 +35,13 @@ class Parity : public OnDevice, public ::testing::WithParamInterface<OpInfo> {
   void random_layout(DType dtype, const gpu::Tuning& tuning, bool skipping) {
     const Layout layout = Layout::any(random_);
     const Storage storage(dtype, layout.stored, any_values(), random_, below(6) == 0 ? 1 : 0);
-    const Storage mask(DType::kBool, count_of(layout.shape), any_values(), random_);
+    // Bytes that are 0 or not at random also make narrow integers of both kinds.
+    const DType flag = below(2) == 0 ? DType::kBool : DType::kInt16;
+    const Storage mask(DType::kBool, count_of(layout.shape) * size_of(flag), any_values(), random_);
     const Dims axes = axes_in(static_cast<unsigned>(below(32)), layout.shape.size());
-    expect_cpu_bits({op_, dtype, Mirror(storage), layout, axes,
-                     skipping ? Extras::skipping(mask, layout.shape, random_) : Extras{}},
-                    tuning);
+    Extras extras = skipping ? Extras::skipping(mask, layout.shape, random_) : Extras{};
+    if (!GetParam().takes(Option::kNanPolicy)) extras.nan_policy = NanPolicy::kPropagate;
+    expect_cpu_bits({op_, dtype, Mirror(storage), layout, axes, extras, flag}, tuning);
   }
 
   void every_result_type(DType dtype) {
@@ -58,7 +60,8 @@ class Parity : public OnDevice, public ::testing::WithParamInterface<OpInfo> {
     const Mirror data(storage);
     const Dims shape{21, 300};
     Options options{.axes = {below(2)}};
-    if (GetParam().takes(Option::kDtype) && below(2) == 0) options.nan_policy = NanPolicy::kOmit;
+    if (GetParam().takes(Option::kNanPolicy) && below(2) == 0)
+      options.nan_policy = NanPolicy::kOmit;
     const auto results_from = [&](const std::byte* top, Device where, const Context& how) {
       Partial partial(op_, {42, 300}, dtype, options);
       partial.update({top, dtype, shape, {}, where}, {0, 0}, {}, how);
@@ -79,7 +82,7 @@ TEST_P(Parity, EveryDTypeShapeAndOption) {
   for (const DTypeInfo& entry : kDTypes) {
     both_sides_of_every_switch(entry.dtype);
     for (int i = 0; i < 36; ++i) {
-      random_layout(entry.dtype, kTunings[i % 3], i % 2 == 0 && GetParam().takes(Option::kDtype));
+      random_layout(entry.dtype, kTunings[i % 3], i % 2 == 0 && GetParam().takes(Option::kWhere));
     }
     if (GetParam().takes(Option::kDtype)) every_result_type(entry.dtype);
     blocks_of_a_partial(entry.dtype);

@@ -13,13 +13,14 @@ size_t bytes_in(const View& x) { return element_count(x.shape, "x") * size_of(x.
 struct Arguments {
   Arguments(const Sample& sample, const std::byte* data, const std::byte* mask, Device device)
       : strides(sample.layout.byte_strides(sample.dtype)),
+        mask_strides(sample.extras.mask_layout.byte_strides(sample.flag)),
         x{data + sample.layout.offset * size_of(sample.dtype), sample.dtype, sample.layout.shape,
           strides, device},
         options{.axes = sample.axes,
                 .dtype = sample.extras.result,
                 .nan_policy = sample.extras.nan_policy} {
     const Layout& flags = sample.extras.mask_layout;
-    if (mask != nullptr) options.where = {mask, DType::kBool, flags.shape, flags.strides, device};
+    if (mask != nullptr) options.where = {mask, sample.flag, flags.shape, mask_strides, device};
     const Context context = device == Device{} ? Context{} : test_device()->context;
     for (size_t i = 0; i < info(sample.op).results.size(); ++i) {
       results.emplace_back(result_dtype(sample.op, x.dtype, options, i),
@@ -29,6 +30,7 @@ struct Arguments {
   }
 
   Dims strides;
+  Dims mask_strides;
   View x;
   Options options;
   std::vector<Tensor> results;

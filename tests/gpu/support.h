@@ -55,6 +55,7 @@ struct Sample {
   Layout layout;
   Dims axes;
   Extras extras = {};
+  DType flag = DType::kBool;  // what the bytes of the extras' mask are read as
 };
 
 void expect_cpu_bits(const Sample& sample, const gpu::Tuning& tuning = {});

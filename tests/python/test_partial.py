@@ -236,7 +236,7 @@ def test_merge_refuses_another_reduction(change, named):
         (TypeError, "dtype: expected one of", ("sum", (2,), object), {}),
         (np.exceptions.AxisError, "axis 1", ("sum", (2,), "int8", 1), {}),
         (TypeError, "dtype: expected a float", ("mean", (2,), "int8"), {"result_dtype": "int8"}),
-        (ValueError, "correction: only", ("sum", (2,), "int8"), {"correction": 1}),
+        (ValueError, "correction: sum does not take", ("sum", (2,), "int8"), {"correction": 1}),
         (ValueError, "does not take", ("stats", (2,), "int8"), {"nan_policy": "omit"}),
     ],
 )
