@@ -84,7 +84,7 @@ nb::tuple as_tuple(const Dims& values) {
 }
 
 DType parse_dtype(nb::handle dtype, const char* name) {
-  const nb::str given(array_rule("dtype_name")(dtype));
+  const nb::str given(hook("dtype_name")(dtype));
   const std::optional<DType> found = dtype_named(given.c_str());
   if (!found) refuse_dtype(name, given.c_str());
   return *found;

@@ -1,5 +1,7 @@
 #include "array.h"
 
+#include <stdexcept>
+
 #include "arguments.h"
 #include "devices.h"
 #include "dlpack.h"
@@ -7,6 +9,8 @@
 
 namespace tenfold::python {
 namespace {
+
+nb::handle hooks;
 
 bool is_large(DType dtype, const Dims& shape) {
   size_t bytes = size_of(dtype);
@@ -16,9 +20,11 @@ bool is_large(DType dtype, const Dims& shape) {
 
 }  // namespace
 
-nb::object array_rule(const char* name) {
-  static const nb::handle rules = nb::module_::import_("tenfold._arrays").release();
-  return rules.attr(name);
+void set_hooks(nb::module_ module) { hooks = module.release(); }
+
+nb::object hook(const char* name) {
+  if (!hooks.is_valid()) throw std::logic_error("tenfold has not finished importing");
+  return hooks.attr(name);
 }
 
 void refuse_read_only(const char* name) {
@@ -32,13 +38,13 @@ bool import_plain_array(Array& array, nb::handle object, const char* name, Use u
 
 bool is_dask_array(nb::handle object) {
   static const nb::handle mark = PyUnicode_InternFromString("__dask_graph__");
-  return nb::hasattr(object, mark) && parse_flag(array_rule("is_dask_array")(object));
+  return nb::hasattr(object, mark) && parse_flag(hook("is_dask_array")(object));
 }
 
 void import_array(Array& array, nb::handle object, const char* name, Use use) {
   if (import_plain_array(array, object, name, use)) return;
 
-  const nb::object adapted = array_rule("adapt")(object, name, static_cast<int>(use));
+  const nb::object adapted = hook("adapt")(object, name, static_cast<int>(use));
   const nb::object source = adapted[0];
   if (nb::isinstance<nb::tuple>(source)) {
     import_device_array(array, source, name, use);

@@ -45,8 +45,10 @@ bool is_dask_array(nb::handle object);
 
 [[noreturn]] void refuse_read_only(const char* name);
 
-// A function of tenfold._arrays, which has the rules for all but the plainest arrays.
-nb::object array_rule(const char* name);
+// The module tenfold._hooks holds the rules that are written in Python, such as those for unusual
+// arrays. The package sets it on import, and hook() finds one of its functions.
+void set_hooks(nb::module_ module);
+nb::object hook(const char* name);
 
 // For a small array, giving the GIL up and taking it back can cost more than the work. A call on a
 // device may wait for work that needs the GIL.

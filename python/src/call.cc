@@ -47,7 +47,7 @@ nb::object into_out(const OpInfo& op, const Array& x, const Options& options, nb
   }
   run(op.op, x, std::span(views).first(count), options);
   for (size_t i = 0; i < count; ++i) {
-    if (targets[i].from_dlpack.is_valid()) array_rule("note_written")(objects[i]);
+    if (targets[i].from_dlpack.is_valid()) hook("note_written")(objects[i]);
   }
   return nb::borrow(out);
 }

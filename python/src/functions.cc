@@ -90,7 +90,7 @@ Arguments bind(size_t function, PyObject* const* values, Py_ssize_t count, PyObj
     if (i != kMode && arguments[i].is_valid()) named[kParameterTable[i].name] = arguments[i];
   }
   const nb::str name(op.name.data(), op.name.size());
-  return nb::module_::import_("tenfold._dask").attr("reduce")(name, **named);
+  return hook("reduce_lazily")(name, **named);
 }
 
 [[gnu::noinline]] PyObject* invoke(size_t function, PyObject* const* values, Py_ssize_t count,

@@ -32,6 +32,7 @@ void define(nb::module_& module) {
     }
   });
   module.attr("version") = TENFOLD_VERSION;
+  module.def("set_hooks", set_hooks);
   add_reductions(module);
   add_hashes(module);
   add_partial(module);

@@ -1,5 +1,6 @@
 """Tensor reductions at memory speed, on any dtype and layout, with the same bits everywhere."""
 
+from tenfold import _core, _hooks
 from tenfold import mlir as mlir
 from tenfold import sparse as sparse
 from tenfold._core import absmax as absmax
@@ -23,9 +24,8 @@ from tenfold._core import reduce as reduce
 from tenfold._core import std as std
 from tenfold._core import sum as sum
 from tenfold._core import var as var
-from tenfold._core import version as _version
+from tenfold._fingerprint import fingerprint as fingerprint
 from tenfold._hashes import Fingerprint as Fingerprint
-from tenfold._hashes import fingerprint as fingerprint
 from tenfold._hashes import hash_tensor as hash_tensor
 from tenfold._partial import Partial as Partial
 from tenfold._runtime import get_num_threads as get_num_threads
@@ -36,4 +36,6 @@ from tenfold._stats import stats as stats
 from tenfold._unique import get_unique_indices as get_unique_indices
 from tenfold._unique import unique as unique
 
-__version__ = _version
+__version__ = _core.version
+
+_core.set_hooks(_hooks)

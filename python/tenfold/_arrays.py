@@ -1,4 +1,4 @@
-"""The rules for arrays that the extension cannot read as they are. It calls these functions."""
+"""The rules for arrays that the extension cannot read as they are."""
 
 import sys
 from collections.abc import Callable
@@ -15,7 +15,6 @@ from tenfold import _core, _devices, _jax
 FromDLPack = Callable[[Any], Any]
 
 _MAX_RANK = 64
-ML_DTYPES = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 
 
 class Use(IntEnum):
@@ -80,50 +79,12 @@ def note_written(out: Any) -> None:
         torch.autograd.graph.increment_version(out)
 
 
-def dtype_name(dtype: Any) -> str:
-    if isinstance(dtype, str) and dtype in ML_DTYPES:
-        return dtype
-    if type(dtype).__module__ == "torch":
-        return str(dtype).removeprefix("torch.")
-    try:
-        return _name_of(np.dtype(dtype))
-    except (TypeError, ValueError):
-        return repr(dtype)
-
-
-def foreign_width(dtype: Any) -> int | None:
-    """The bytes in an element of a type that has a name and plain bits, but no reductions."""
-    if dtype is None or (name := dtype_name(dtype)) in _core.dtype_names:
-        return None
-    if type(dtype).__module__ == "torch":
-        # The bits of a quantised type mean nothing without their scale.
-        return None if name.startswith(("qint", "quint")) else int(dtype.itemsize)
-    try:
-        found = np.dtype(dtype)
-    except (TypeError, ValueError):
-        return None
-    return found.itemsize if found.kind in "mM" or found.type.__module__ == "ml_dtypes" else None
-
-
 def as_unsigned(x: Any) -> Any:
     """The same bits as unsigned integers, in the same layout."""
     name = f"uint{8 * x.dtype.itemsize}"
     if (torch := _torch_if_tensor(x)) is not None:
         return _plain_tensor(torch, x, "x", Use.READ).view(getattr(torch, name))
     return _as_ndarray(x, "x").view(np.dtype(name).newbyteorder("=" if x.dtype.isnative else "S"))
-
-
-def numpy_dtype(name: str) -> np.dtype[Any]:
-    if name in ML_DTYPES:
-        import ml_dtypes
-
-        return np.dtype(getattr(ml_dtypes, name))  # type: ignore[no-any-return]
-    return np.dtype(name)
-
-
-@cache
-def _name_of(dtype: np.dtype[Any]) -> str:
-    return dtype.name  # NumPy takes microseconds over this
 
 
 @cache
@@ -189,7 +150,7 @@ def _check_nested_scalars(level: Any, name: str) -> None:
                 )
         if not any(issubclass(kind, list | tuple) for kind in kinds):
             return
-        # Each list once, or one that holds itself twice would double at every level.
+        # Visit each list once. Otherwise a list that holds itself twice doubles at every level.
         lists = {id(item): item for item in level if isinstance(item, list | tuple)}
         level = list(chain.from_iterable(lists.values()))
     raise ValueError(f"{name}: expected at most {_MAX_RANK} dimensions, got deeper lists")

@@ -12,7 +12,7 @@ import dask
 import dask.array
 import numpy as np
 
-from tenfold import _arrays
+from tenfold import _arrays, _dtypes
 from tenfold._hashes import Fingerprint
 from tenfold._sharded import Reduction, merged, results_of
 
@@ -40,7 +40,7 @@ def reduce(op: str, x: Any, where: Any = None, **arguments: Any) -> Any:
             operator.getitem,
             index,
             token=f"{name}-result",
-            meta=np.empty((0,) * together.ndim, _arrays.numpy_dtype(dtype)),
+            meta=np.empty((0,) * together.ndim, _dtypes.numpy_dtype(dtype)),
         )
         for index, dtype in enumerate(call.result_dtypes)
     )
@@ -122,7 +122,7 @@ def _reduce_whole_slices(
     call: Reduction, block: Any, where: Any = None, block_info: Any = None
 ) -> tuple[Any, ...]:
     _checked_corner(block, block_info)
-    if (dtype := _arrays.dtype_name(np.asarray(block).dtype)) != call.dtype:
+    if (dtype := _dtypes.dtype_name(np.asarray(block).dtype)) != call.dtype:
         raise TypeError(f"x: expected dtype {call.dtype}, got {dtype} in a chunk")
     return call.of_whole_slices(block, where)
 

@@ -9,6 +9,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple, Protocol
 
 from tenfold import _core
+from tenfold._dtypes import numpy_dtype
 
 
 class DeviceType(IntEnum):
@@ -122,8 +123,6 @@ def _describe_torch(torch: Any, x: Any, name: str) -> DeviceArray:
 
 def _describe_cupy(cupy: Any, x: Any, name: str) -> DeviceArray:
     def allocate(shape: tuple[int, ...], dtype: str) -> Any:
-        from tenfold._arrays import numpy_dtype
-
         with x.device:
             return cupy.empty(shape, numpy_dtype(dtype))
 

@@ -1,10 +1,10 @@
-"""Tensor hashes and fingerprints."""
+"""Tensor hashes, and the builder of fingerprints. Stored pickles name this module."""
 
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self, SupportsIndex
 
-from tenfold import _arrays, _core
+from tenfold import _arrays, _core, _dtypes
 
 Shape = Sequence[SupportsIndex]
 HashMode = Literal["xor", "ordered", 0]
@@ -31,29 +31,13 @@ def hash_function(mode: HashMode) -> Callable[..., Any]:
     return _core.hash_ordered if mode == "ordered" else _core.hash_xor
 
 
-def fingerprint(x: Any, *, seed: int = 0) -> str:
-    """A string that stands for the dtype, the shape and each element's bits, in any layout.
-
-    It guards against accidents, not attackers. For a Dask array, it comes as a `Delayed`.
-    """
-    if hasattr(x, "__dask_graph__") and _arrays.is_dask_array(x):
-        from tenfold import _dask
-
-        return _dask.fingerprint(x, seed)  # type: ignore[no-any-return]
-    if _arrays.foreign_width(getattr(x, "dtype", None)) is None:
-        return _core.fingerprint(x, _checked_seed(seed))
-    whole = Fingerprint(x.shape, x.dtype, seed=seed)
-    whole.update(x, 0)
-    return whole.hexdigest()
-
-
 class Fingerprint:
     """Builds the `fingerprint` of a tensor from its shards, in any order and in any process."""
 
     __slots__ = ("_foreign", "_state", "_tensor")
 
     def __init__(self, shape: Shape, dtype: Any, *, seed: int = 0) -> None:
-        name, width = _arrays.dtype_name(dtype), _arrays.foreign_width(dtype)
+        name, width = _dtypes.dtype_name(dtype), _dtypes.foreign_width(dtype)
         stored = name if width is None else f"uint{8 * width}"
         self._begin((name, shape, shape, stored, seed), foreign=width is not None)
 
@@ -72,7 +56,7 @@ class Fingerprint:
         A block of another dtype is refused, unless `cast` rounds it on the fly.
         """
         if self._foreign:
-            got = _arrays.dtype_name(block.dtype) if hasattr(block, "dtype") else "none"
+            got = _dtypes.dtype_name(block.dtype) if hasattr(block, "dtype") else "none"
             if got != self._tensor[0]:
                 raise TypeError(f"block: expected dtype {self._tensor[0]}, got {got}")
             block = _arrays.as_unsigned(block)
@@ -98,7 +82,7 @@ class Fingerprint:
 
     def _begin(self, tensor: tuple[str, Shape, Shape, str, int], *, foreign: bool) -> None:
         name, shape, stored_shape, stored_dtype, seed = tensor
-        seed = _checked_seed(seed)
+        seed = checked_seed(seed)
         self._state = _core.Fingerprint(name, shape, stored_shape, stored_dtype, seed)
         self._tensor = (name, _plain(shape), _plain(stored_shape), stored_dtype, seed)
         self._foreign = foreign
@@ -108,7 +92,7 @@ def _plain(shape: Shape) -> tuple[int, ...]:
     return tuple(map(operator.index, shape))
 
 
-def _checked_seed(seed: int) -> int:
+def checked_seed(seed: int) -> int:
     try:
         seed = operator.index(seed)
     except TypeError:

@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeVar
 
-from tenfold import _arrays, _core
+from tenfold import _core, _dtypes
 from tenfold._hashes import Fingerprint
 from tenfold._partial import Partial
 from tenfold._stats import Stats
@@ -48,7 +48,7 @@ class Reduction(NamedTuple):
 
     def check_mask(self, where: Any) -> None:
         """Raise now what a block would raise later, or would not notice."""
-        if (dtype := _arrays.dtype_name(where.dtype)) != "bool":
+        if (dtype := _dtypes.dtype_name(where.dtype)) != "bool":
             raise TypeError(f"where: expected dtype bool, got {dtype}")
         sizes = zip(reversed(where.shape), reversed(self.shape), strict=False)
         if where.ndim > len(self.shape) or any(size not in (1, full) for size, full in sizes):

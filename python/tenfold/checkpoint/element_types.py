@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import numpy_dtype
+from .._dtypes import numpy_dtype
 from .stores import Bytes
 
 Values = NDArray[Any]

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import ML_DTYPES, RawBits, numpy_dtype
+from .._arrays import RawBits
+from .._dtypes import ML_DTYPES, numpy_dtype
 from .corrections import Corrections
 from .element_types import ElementType, Values
 from .stores import Bytes, Store, Stream, random_access, read_range, regroup

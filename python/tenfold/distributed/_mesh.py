@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.distributed.tensor import DTensor
 
-from tenfold import _arrays
+from tenfold import _arrays, _dtypes
 from tenfold._hashes import Fingerprint
 from tenfold._partial import Partial
 from tenfold._sharded import Reduction, merged, results_of
@@ -98,7 +98,7 @@ def _local_mask(call: Reduction, where: Any, x: Any, runs: list[_shards.Runs]) -
 def _as_tensor(result: Any) -> torch.Tensor:
     array = np.asarray(result)
     dtype = getattr(torch, array.dtype.name)
-    if array.dtype.name in _arrays.ML_DTYPES:
+    if array.dtype.name in _dtypes.ML_DTYPES:
         array = _arrays.as_unsigned(array)
     return torch.from_numpy(array).view(dtype)
 

@@ -8,7 +8,7 @@ import torch
 import torch.distributed as dist
 from torch.distributed.tensor import DTensor
 
-from tenfold._hashes import fingerprint
+from tenfold._fingerprint import fingerprint
 from tenfold.distributed._exchange import Exchange
 
 _MOST_LINES = 20

@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from tenfold import _arrays, _core
+from tenfold import _core, _dtypes
 
 __all__ = ["compile", "emit"]
 
@@ -55,11 +55,11 @@ def compile(
             "tenfold.mlir.compile needs IREE: pip install 'tenfold[iree]'", name=error.name
         ) from error
     program = _iree.program_for(text, target)
-    dtype_name = _arrays.dtype_name(dtype)
+    dtype_name = _dtypes.dtype_name(dtype)
     order = range(len(shape)) if permutation is None else list(map(operator.index, permutation))
     logical = [None if size is None else operator.index(size) for size in shape]
     sizes = tuple(logical[i] for i in order)
-    bits = f"u{_arrays.numpy_dtype(dtype_name).itemsize}"
+    bits = f"u{_dtypes.numpy_dtype(dtype_name).itemsize}"
 
     def run(address: int, name: str, got: tuple[int, ...], strides: tuple[int, ...]) -> Any:
         if name != dtype_name:

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tenfold._arrays import _torch_if_tensor, dtype_name
+from tenfold._arrays import _torch_if_tensor
+from tenfold._dtypes import dtype_name
 
 
 def scalar_like(values: Any, scalar: complex) -> Any:
