@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from .contest import Case
 from .frameworks import CASES as TORCH_CASES
 from .hashes import Hash
-from .inputs import Permuted, Sliced, far_from_zero, half_zeros, with_nans
+from .inputs import Permuted, Sliced, far_from_zero, half_zeros, with_land_mask, with_nans
 from .mlir import Compiled
 from .reduction import ExactReduction, Reduction
 from .skipping import MaskedSum, OmittingNans, Pooling
@@ -93,6 +93,10 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         MaskedSum("element mask", (13_000, 2_000), 1),
         OmittingNans("NaNs in rows", "mean", (13_000, 2_000), 1),
         OmittingNans("NaNs in columns", "max", (13_000, 2_000), 0),
+        *(
+            OmittingNans("maps with a land mask", op, (1_500, 96, 192), 0, with_land_mask)
+            for op in ("mean", "std", "max")
+        ),
     ],
     "unique": ID_CASES,
     "unique-rows": ROW_CASES,

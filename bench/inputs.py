@@ -97,6 +97,13 @@ def with_nans(x: NDArray[Any]) -> NDArray[Any]:
     return x
 
 
+def with_land_mask(x: NDArray[Any]) -> NDArray[Any]:
+    """Temperatures in kelvin. The same third of every map is NaN, in runs along the last axis."""
+    x += 288
+    x[..., np.arange(x.shape[-1]) % 75 < 25] = np.nan
+    return x
+
+
 def half_zeros(x: NDArray[Any]) -> NDArray[Any]:
     """As after a ReLU: the zeros fall where no branch predictor can guess."""
     x -= _CENTRE

@@ -1,5 +1,6 @@
 """Check a reduction's result against float64 arithmetic."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -45,7 +46,12 @@ def is_right(op: str, x: NDArray[Any], axis: Axis, result: Any) -> bool:
 
 def is_right_skipping(op: str, x: NDArray[Any], axis: int, keep: NDArray[Any], result: Any) -> bool:
     start = {"initial": -np.inf} if op == "max" else {}
-    return _agrees(op, result, getattr(np, op)(_widened(x), axis, where=keep, **start))
+    with warnings.catch_warnings(action="ignore"):  # of slices in which nothing is left
+        want = getattr(np, op)(_widened(x), axis, where=keep, **start)
+    got, left = np.asarray(result), np.broadcast_to(keep, x.shape).any(axis) | (op == "sum")
+    if got.shape != want.shape or not np.isnan(got[~left]).all():
+        return False
+    return _agrees(op, got[left], want[left])
 
 
 def is_right_stats(x: NDArray[Any], axis: int, result: tenfold.Stats) -> bool:

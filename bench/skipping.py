@@ -1,10 +1,14 @@
 """The cases of a reduction that skips elements, by a mask or because they are NaN."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 import tenfold
 
@@ -82,23 +86,32 @@ class MaskedSum:
 
 @dataclass(frozen=True)
 class OmittingNans:
+    """A reduction under `nan_policy="omit"`. By default the NaNs are few and scattered."""
+
     kind: str
     op: str
     shape: tuple[int, ...]
     axis: int
+    missing: Callable[[NDArray[Any]], NDArray[Any]] = with_nans  # puts the NaNs in
 
     @property
     def call(self) -> str:
         return f'{self.op}({describe("f32", self.shape)}, {self.axis}, nan_policy="omit")'
 
     def prepare(self) -> Contest:
-        x, axis = with_nans(random_array("f32", self.shape)), self.axis
+        x, axis = self.missing(random_array("f32", self.shape)), self.axis
         t = as_torch(x)
         peers: dict[str, dict[str, Call]] = {
             "mean": {
                 "torch nanmean": lambda: t.nanmean(axis),
                 "torch nansum/n": lambda: t.nansum(axis) / (t == t).sum(axis, dtype=torch.int32),
-                "numpy nanmean": lambda: np.nanmean(x, axis),
+                "numpy nanmean": lambda: _quietly(np.nanmean, x, axis),
+            },
+            "std": {
+                "torch two passes": lambda: (
+                    (t - t.nanmean(axis, keepdim=True)).square_().nanmean(axis).sqrt()
+                ),
+                "numpy nanstd": lambda: _quietly(np.nanstd, x, axis),
             },
             "max": {
                 "torch nan_to_num": lambda: t.nan_to_num(-np.inf, np.inf, -np.inf).amax(axis),
@@ -112,3 +125,9 @@ class OmittingNans:
             traffic=traffic(x, x),
         )
         return specialists.joined_by(specialists.for_omitting_nans(self.op, x, axis), contest)
+
+
+def _quietly(function: Callable[..., Any], *arguments: Any) -> Any:
+    """NumPy warns of each slice that is all NaN."""
+    with warnings.catch_warnings(action="ignore"):
+        return function(*arguments)
