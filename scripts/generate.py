@@ -11,6 +11,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import generate_python
+
 ROOT = Path(__file__).resolve().parent.parent
 NOTICE = "// Written by `make generate` from src/core/operations.cc. Do not edit."
 CXX_NAMES = {"std": "stddev"}  # `std` is taken
@@ -108,6 +110,7 @@ def files(table: Table) -> dict[Path, str]:
         ROOT / "include/tenfold/generated/c_operations.h": c_enum(operations),
         ROOT / "include/tenfold/generated/reductions.h": cxx_names(operations),
         ROOT / "src/c/generated/numbers.h": c_checks(operations),
+        **generate_python.files(table),
     }
 
 

@@ -16,7 +16,7 @@ _LEAST_RANK = {"transposed": 2, "channels-last": 3, "broadcast": 2}
 _SEARCHES = ("argmin", "argmax", "max_with_index")
 _ARITHMETIC = ("sum", "prod", "mean", "norm1", "norm2", "var", "std")
 _COUNTS = ("any", "all", "count_nonzero")
-_OPS = (*_ARITHMETIC, *_COUNTS, *_SEARCHES, "min", "max", "absmax", "minmax", "logsumexp")
+OPS = (*_ARITHMETIC, *_COUNTS, *_SEARCHES, "min", "max", "absmax", "minmax", "logsumexp")
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _shape(rng: random.Random, count: int, rank: int) -> tuple[int, ...]:
 
 
 def draw(rng: random.Random) -> Draw:
-    op = rng.choice(_OPS)
+    op = rng.choice(OPS)
     # Neither peer orders complex numbers as a rule, nor has much use for arithmetic on bools.
     refused = set() if op in (*_ARITHMETIC, *_COUNTS, "absmax") else {"c64"}
     refused |= set() if op in (*_COUNTS, "sum", "mean") else {"bool"}

@@ -1,8 +1,8 @@
 #include "call.h"
 
+#include <algorithm>
 #include <string>
 
-#include "arguments.h"
 #include "devices.h"
 
 namespace tenfold::python {
@@ -30,29 +30,68 @@ nb::object into_new_arrays(const OpInfo& op, const Array& x, const Options& opti
   return nb::tuple(all);
 }
 
-nb::object into_out(const OpInfo& op, const Array& x, const Options& options, nb::handle out) {
-  const size_t count = op.results.size();
-  if (count > 1 && (!nb::isinstance<nb::tuple>(out) || nb::len(out) != count)) {
-    throw Error(nb::isinstance<nb::tuple>(out) ? ErrorCode::kInvalidValue : ErrorCode::kInvalidType,
-                "out: expected a tuple of " + std::to_string(count) + " arrays for " +
-                    std::string(op.name));
+// The arrays of an `out` argument, one for each result.
+struct Outs {
+  Outs(const OpInfo& op, const Array& x, nb::handle out) : count(op.results.size()) {
+    const bool is_tuple = nb::isinstance<nb::tuple>(out);
+    if (count > 1 && (!is_tuple || nb::len(out) != count)) {
+      throw Error(is_tuple ? ErrorCode::kInvalidValue : ErrorCode::kInvalidType,
+                  "out: expected a tuple of " + std::to_string(count) + " arrays for " +
+                      std::string(op.name));
+    }
+    objects = count > 1 ? nb::borrow<nb::tuple>(out) : nb::make_tuple(out);
+    for (size_t i = 0; i < count; ++i) {
+      import_array(arrays[i], objects[i], "out", Use::kWrite);
+      expect_same_stream(arrays[i], x, "out");
+      views[i] = arrays[i].view();
+    }
   }
-  const nb::tuple objects = count > 1 ? nb::borrow<nb::tuple>(out) : nb::make_tuple(out);
-  std::array<Array, kMaxResults> targets;
+
+  size_t count;
+  nb::tuple objects;
+  std::array<Array, kMaxResults> arrays;
   std::array<MutableView, kMaxResults> views;
-  for (size_t i = 0; i < count; ++i) {
-    import_array(targets[i], objects[i], "out", Use::kWrite);
-    expect_same_stream(targets[i], x, "out");
-    views[i] = targets[i].view();
-  }
-  run(op.op, x, std::span(views).first(count), options);
-  for (size_t i = 0; i < count; ++i) {
-    if (targets[i].from_dlpack.is_valid()) hook("note_written")(objects[i]);
+};
+
+nb::object into_out(const OpInfo& op, const Array& x, const Options& options, nb::handle out) {
+  const Outs outs(op, x, out);
+  run(op.op, x, std::span(outs.views).first(outs.count), options);
+  for (size_t i = 0; i < outs.count; ++i) {
+    if (outs.arrays[i].from_dlpack.is_valid()) hook("note_written")(outs.objects[i]);
   }
   return nb::borrow(out);
 }
 
-bool is_given(nb::handle argument) { return argument.is_valid() && !argument.is_none(); }
+// What a call reads.
+struct Inputs {
+  Inputs() {}  // NOLINT(modernize-use-equals-default): see Dims
+
+  // Returns false if x is a Dask array, which has no data to read.
+  bool read(const OpInfo& op, const Arguments& arguments) {
+    read_options(arguments, options, out_shape);
+    const Use use = op.differentiable() ? Use::kDifferentiate : Use::kRead;
+    if (!import_plain_array(x, arguments[kX], "x", use)) {
+      if (is_dask_array(arguments[kX])) return false;
+      import_array(x, arguments[kX], "x", use);
+    }
+    if (const nb::handle where = arguments[parameter_of(Option::kWhere)]; is_given(where)) {
+      import_array(mask, where, "where", Use::kRead);
+      expect_same_stream(mask, x, "where");
+      options.where = mask.view();
+    }
+    return true;
+  }
+
+  Options options;
+  Dims out_shape;
+  Array x;
+  Array mask;
+};
+
+[[gnu::cold]] nb::object call_lazily(const OpInfo& op, Arguments arguments) {
+  arguments[kMode] = {};
+  return hook("reduce_lazily")(nb::str(op.name.data(), op.name.size()), **by_name(arguments));
+}
 
 }  // namespace
 
@@ -62,38 +101,40 @@ nb::object new_results(const OpInfo& op, const Array& x, const Options& options)
 }
 
 nb::object call(const OpInfo& op, const Arguments& arguments) {
-  Options options;
-  Dims out_shape;
-  if (is_given(arguments[kAxis])) options.axes = parse_axes(arguments[kAxis]);
-  if (is_given(arguments[kOutShape])) {
-    options.out_shape = out_shape = parse_shape(arguments[kOutShape], "out_shape");
-  }
-  if (is_given(arguments[kKeepdims])) options.keepdims = parse_flag(arguments[kKeepdims]);
-  if (is_given(arguments[kDtype])) options.dtype = parse_dtype(arguments[kDtype]);
-  if (arguments[kNanPolicy].is_valid())
-    options.nan_policy = parse_nan_policy(arguments[kNanPolicy]);
-  if (arguments[kCorrection].is_valid())
-    options.correction = parse_number(arguments[kCorrection], "correction");
-  if (is_given(arguments[kExact])) options.exact = parse_flag(arguments[kExact]);
-
-  Array x;
-  Array mask;
-  const Use use = op.differentiable() ? Use::kDifferentiate : Use::kRead;
-  if (!import_plain_array(x, arguments[kX], "x", use)) {
-    if (is_dask_array(arguments[kX])) return {};
-    import_array(x, arguments[kX], "x", use);
-  }
-  if (is_given(arguments[kWhere])) {
-    import_array(mask, arguments[kWhere], "where", Use::kRead);
-    expect_same_stream(mask, x, "where");
-    options.where = mask.view();
-  }
-  nb::object results = is_given(arguments[kOut]) ? into_out(op, x, options, arguments[kOut])
-                                                 : new_results(op, x, options);
+  Inputs inputs;
+  if (!inputs.read(op, arguments)) return call_lazily(op, arguments);
+  const Array& x = inputs.x;
+  nb::object results = is_given(arguments[kOut]) ? into_out(op, x, inputs.options, arguments[kOut])
+                                                 : new_results(op, x, inputs.options);
   if (x.stream.is_valid()) {
-    note_queued(x, nb::make_tuple(x.owner, options.where ? mask.owner : nb::none(), results));
+    const nb::object mask = inputs.options.where ? inputs.mask.owner : nb::none();
+    note_queued(x, nb::make_tuple(x.owner, mask, results));
   }
   return results;
+}
+
+std::string explain_call(const OpInfo& op, const Arguments& arguments) {
+  Inputs inputs;
+  if (!inputs.read(op, arguments)) {
+    throw Error(ErrorCode::kInvalidType,
+                "x: expected an array in memory, got a Dask array, whose chunks have no layout "
+                "yet. Explain one of them, such as x.blocks[0].compute().");
+  }
+  const Array& x = inputs.x;
+  std::string text = explain(op.op, x.view(), inputs.options, x.context());
+  if (is_given(arguments[kOut])) {
+    const Outs outs(op, x, arguments[kOut]);
+    const Dims shape = result_shape(x.shape, inputs.options);
+    for (size_t i = 0; i < outs.count; ++i) {
+      if (outs.arrays[i].dtype != result_dtype(op.op, x.dtype, inputs.options, i)) {
+        throw Error(ErrorCode::kInvalidType, "out: expected the result's dtype");
+      }
+      if (!std::ranges::equal(outs.arrays[i].shape, shape)) {
+        throw Error(ErrorCode::kInvalidValue, "out: expected the result's shape");
+      }
+    }
+  }
+  return text;
 }
 
 }  // namespace tenfold::python

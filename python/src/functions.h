@@ -6,6 +6,7 @@
 namespace tenfold::python {
 
 // Each is a plain built-in: on a tiny array, any layer in between would cost more than the work.
+// It adds explain() too.
 void add_reductions(nb::module_& module);
 
 // Sets the Python exception that stands for this error.

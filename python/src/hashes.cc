@@ -24,7 +24,7 @@ void construct(Fingerprint* self, std::string_view type_name, nb::handle shape,
                          parse_dtype(stored_dtype), seed);
 }
 
-// Holding the GIL for the second step lets threads update one object.
+// The block is hashed without the GIL, and added with it, so that threads can share one object.
 void update(Fingerprint& self, nb::handle object, nb::handle offset, bool cast) {
   Array block;
   import_array(block, object, "block", Use::kRead);

@@ -8,6 +8,7 @@
 #include "hashes.h"
 #include "mlir.h"
 #include "numpy.h"
+#include "parameters.h"
 #include "partial.h"
 #include "sparse.h"
 #include "table.h"
@@ -24,6 +25,7 @@ void set_threads(nb::handle threads) {
 
 void define(nb::module_& module) {
   initialise_numpy();
+  initialise_parameters();
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
     try {
       std::rethrow_exception(thrown);

@@ -9,6 +9,7 @@
 #include "devices.h"
 #include "gil.h"
 #include "numpy.h"
+#include "parameters.h"
 #include "tenfold/partial.h"
 
 namespace tenfold::python {
@@ -43,16 +44,15 @@ Op parse_op(nb::handle name) {
               "op: expected one of " + names + "got " + nb::repr(name).c_str());
 }
 
-void construct(Guarded* self, nb::handle op, nb::handle shape, nb::handle dtype, nb::handle axis,
-               nb::handle out_shape, bool keepdims, nb::handle result, nb::handle nan_policy,
-               nb::handle correction) {
-  Options options{.keepdims = keepdims,
-                  .nan_policy = parse_nan_policy(nan_policy),
-                  .correction = parse_number(correction, "correction")};
-  Dims sizes;
-  if (!axis.is_none()) options.axes = parse_axes(axis);
-  if (!out_shape.is_none()) options.out_shape = sizes = parse_shape(out_shape, "out_shape");
-  if (!result.is_none()) options.dtype = parse_dtype(result);
+void construct(Guarded* self, nb::handle op, nb::handle shape, nb::handle dtype,
+               const nb::dict& named) {
+  // Any option may be named, and the library refuses those that do not suit the operation. The
+  // arrays come later, with each block.
+  Signature signature{.name = "Partial", .takes = {}};
+  signature.takes.set().reset(kX).reset(kMode).reset(kOut).reset(parameter_of(Option::kWhere));
+  Options options;
+  Dims out_shape;
+  read_options(signature.bind(named), options, out_shape);
   new (self) Guarded({parse_op(op), parse_shape(shape, "shape"), parse_dtype(dtype), options});
 }
 
@@ -116,7 +116,7 @@ void add_partial(nb::module_& module) {
   module.def(
       "name_of_mode", [](nb::handle mode) { return info(parse_mode(mode)).name; }, any);
   nb::class_<Guarded>(module, "Partial")
-      .def("__init__", construct, any, any, any, any, any, nb::arg(), any, any, any)
+      .def("__init__", construct, any, any, any, nb::arg())
       .def("__init__", load)
       .def("__init__", [](Guarded* self, Guarded& other) { new (self) Guarded(other.copy()); })
       .def("update", update, any, any, any)

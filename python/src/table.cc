@@ -7,12 +7,22 @@
 namespace tenfold::python {
 namespace {
 
-nb::tuple describe(const OpInfo& op) {
+// The keys are the fields of _table.Operation.
+nb::dict describe(const OpInfo& op) {
   nb::list results;
   for (const ResultInfo& result : op.results) results.append(result.name);
-  const bool needs_elements = op.results[0].of_nothing == OfNothing::kRefused;
-  return nb::make_tuple(op.name, op.summary, nb::tuple(results), op.differentiable(),
-                        op.takes(Option::kDtype), needs_elements);
+  nb::list taken;
+  for (const OptionInfo& entry : options()) {
+    if (op.takes(entry.option)) taken.append(entry.name);
+  }
+  nb::dict row;
+  row["number"] = static_cast<int>(op.op);
+  row["name"] = op.name;
+  row["results"] = nb::tuple(results);
+  row["options"] = nb::tuple(taken);
+  row["differentiable"] = op.differentiable();
+  row["needs_elements"] = op.needs_elements();
+  return row;
 }
 
 nb::list result_dtype_names(uint8_t number, nb::handle input, nb::handle requested) {

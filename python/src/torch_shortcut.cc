@@ -19,11 +19,11 @@ struct Shortcut {
   uint64_t unusual_keys = 0;
   Use use = Use::kRead;
   nb::object is_profiling;
-  nb::object kernel;  // takes every other call
+  nb::object kernel;  // the Python function that gets the calls which are not plain
 };
 
 nb::handle raw_repr;  // an attribute's name
-nb::handle watcher;   // a list, in tests
+nb::handle watcher;   // a list that tests set, to see which calls took the shortcut
 
 // The arguments are torch's key set, x and, unless they have their defaults, dim and keepdim.
 // Returns nothing if the call is not a plain one.
@@ -40,7 +40,7 @@ nb::object serve(const Shortcut& shortcut, std::span<PyObject* const> arguments)
   Options options;
   if (arguments.size() > 2 && arguments[2] != Py_None) {
     options.axes = parse_axes(arguments[2]);
-    if (options.axes.list().empty()) return {};  // what that means depends on the op
+    if (options.axes.list().empty()) return {};  // all axes or none, by the op
   }
   options.keepdims = arguments.size() > 3 && parse_flag(arguments[3]);
   nb::object results = new_results(*shortcut.op, x, options);

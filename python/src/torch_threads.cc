@@ -28,8 +28,8 @@ nb::handle tensor_type;
 std::atomic<ParallelFor> torch_parallel_for{nullptr};
 std::atomic<GetNumThreads> torch_get_num_threads{nullptr};
 
-// Linux's PF_FORKNOEXEC, in the ninth field of the status line. It tells of a fork that came before
-// this module was loaded.
+// Whether this process is a forked child, even if the fork came before this module was loaded.
+// Linux records that as PF_FORKNOEXEC, in the ninth field of the status line.
 bool was_forked() {
   constexpr unsigned kForkedWithoutExec = 0x40;
   std::string line;

@@ -1,74 +1,16 @@
+# The extension also has a function for each operation. _reductions.pyi has their types.
+
 from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
+from typing import Any, Literal, SupportsIndex, TypeAlias
 
 Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+Shape: TypeAlias = Sequence[SupportsIndex]
 NanPolicy: TypeAlias = Literal["propagate", "omit", "raise"]
 
-class Reduction(Protocol):
-    def __call__(
-        self,
-        x: Any,
-        axis: Axis = None,
-        *,
-        keepdims: bool = False,
-        dtype: Any = None,
-        out: Any = None,
-        where: Any = None,
-        nan_policy: NanPolicy = "propagate",
-    ) -> Any: ...
-
-class Total(Protocol):
-    def __call__(
-        self,
-        x: Any,
-        axis: Axis = None,
-        *,
-        keepdims: bool = False,
-        dtype: Any = None,
-        out: Any = None,
-        where: Any = None,
-        nan_policy: NanPolicy = "propagate",
-        exact: bool = False,
-    ) -> Any: ...
-
-class Spread(Protocol):
-    def __call__(
-        self,
-        x: Any,
-        axis: Axis = None,
-        *,
-        keepdims: bool = False,
-        dtype: Any = None,
-        out: Any = None,
-        where: Any = None,
-        nan_policy: NanPolicy = "propagate",
-        correction: float = 0,
-    ) -> Any: ...
-
-sum: Total
-prod: Reduction
-min: Reduction
-max: Reduction
-absmax: Reduction
-mean: Total
-norm1: Reduction
-norm2: Reduction
-prod_nonzero: Reduction
-any: Reduction
-all: Reduction
-count_nonzero: Reduction
-argmin: Reduction
-argmax: Reduction
-minmax: Reduction
-min_with_index: Reduction
-max_with_index: Reduction
-logsumexp: Reduction
-var: Spread
-std: Spread
 version: str
 dtype_names: tuple[str, ...]
-operation_table: tuple[tuple[str, str, tuple[str, ...], bool, bool, bool], ...]
+operation_table: tuple[dict[str, Any], ...]
 
 class Fingerprint:
     def __init__(
@@ -103,22 +45,7 @@ class Partial:
 
 def set_hooks(hooks: ModuleType, /) -> None: ...
 def name_of_mode(mode: str | int, /) -> str: ...
-def reduce(
-    x: Any,
-    mode: str | int,
-    axis: Axis = None,
-    *,
-    out_shape: Sequence[SupportsIndex] | None = None,
-    keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: NanPolicy = "propagate",
-    exact: bool = False,
-) -> Any: ...
-def stats(x: Any, axis: Axis = None, *, keepdims: bool = False) -> tuple[Any, ...]: ...
-def hash_xor(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any: ...
-def hash_ordered(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any: ...
+def explain(function: str, arguments: dict[str, Any], /) -> str: ...
 def fingerprint(x: Any, seed: int, /) -> str: ...
 def unique(*arguments: Any) -> tuple[Any, Any, Any, Any]: ...
 def get_unique_indices(*arguments: Any) -> tuple[Any, Any, Any, Any]: ...

@@ -71,7 +71,7 @@ def _check_chunks(x: Any, name: str) -> None:
 
 
 def _aligned_mask(call: Reduction, where: Any, x: Any) -> Any:
-    """With x's rank, and x's chunks along the axes that it does not broadcast."""
+    """The mask with x's rank, and with x's chunks along the axes that it does not broadcast."""
     if isinstance(where, _da.Array):
         _check_chunks(where, "where")
     else:

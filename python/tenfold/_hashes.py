@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self, SupportsIndex
 
-from tenfold import _arrays, _core, _dtypes
+from tenfold import _arrays, _core, _dtypes, _reductions
 
 Shape = Sequence[SupportsIndex]
 HashMode = Literal["xor", "ordered", 0]
@@ -28,7 +28,7 @@ def hash_tensor(
 def hash_function(mode: HashMode) -> Callable[..., Any]:
     if type(mode) not in (str, int) or mode not in ("xor", 0, "ordered"):
         raise ValueError(f"mode: expected 'xor' (or 0) or 'ordered', got {mode!r}")
-    return _core.hash_ordered if mode == "ordered" else _core.hash_xor
+    return _reductions.hash_ordered if mode == "ordered" else _reductions.hash_xor
 
 
 class Fingerprint:

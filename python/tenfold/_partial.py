@@ -11,8 +11,9 @@ class Partial:
     """Builds a reduction of a tensor from its blocks, in any order and in any process.
 
     `op` names a reduction, "stats", "hash_xor" or "hash_ordered". `shape` and `dtype` are the whole
-    tensor's. The options are the reduction's own, with its `dtype` called `result_dtype`. Float
-    sums and means are always exact. It holds a small state for each output that its blocks touch.
+    tensor's. The options are the reduction's own, except that its `dtype` is called `result_dtype`
+    and `where` goes to `update`. Float sums and means are always exact. It holds a small state for
+    each output that its blocks touch.
     """
 
     __slots__ = ("_state",)
@@ -27,12 +28,10 @@ class Partial:
         out_shape: Shape | None = None,
         keepdims: bool = False,
         result_dtype: Any = None,
-        nan_policy: "_core.NanPolicy" = "propagate",
-        correction: float = 0,
+        **options: Any,
     ) -> None:
-        self._state = _core.Partial(
-            op, shape, dtype, axis, out_shape, bool(keepdims), result_dtype, nan_policy, correction
-        )
+        options.update(axis=axis, out_shape=out_shape, keepdims=keepdims, dtype=result_dtype)
+        self._state = _core.Partial(op, shape, dtype, options)
 
     @property
     def op(self) -> str:

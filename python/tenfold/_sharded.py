@@ -5,18 +5,17 @@ import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeVar
 
-from tenfold import _core, _dtypes
+from tenfold import _core, _dtypes, _reductions
 from tenfold._hashes import Fingerprint
 from tenfold._partial import Partial
 from tenfold._stats import Stats
+from tenfold._table import OPERATIONS
 
 Mergeable = TypeVar("Mergeable", Partial, Fingerprint)
 
-_TOTALS = ("sum", "mean")
-
 
 class Reduction(NamedTuple):
-    """A checked call. It is plain data, and equal calls are equal."""
+    """A checked call. It is plain data, so that Dask can name a task after it and send it."""
 
     op: str
     shape: tuple[int, ...]
@@ -24,7 +23,7 @@ class Reduction(NamedTuple):
     axes: tuple[int, ...]
     keepdims: bool
     result_dtypes: tuple[str, ...]
-    options: dict[str, Any]  # dtype, nan_policy and correction, unless they are the defaults
+    options: dict[str, Any]  # for the plain function, apart from `where`
 
     @classmethod
     def of(cls, op: str, x: Any, arguments: Mapping[str, Any]) -> Self:
@@ -32,24 +31,21 @@ class Reduction(NamedTuple):
         given = dict(arguments)
         if given.pop("out", None) is not None:
             raise TypeError(f"out: expected None, as x is a sharded {type(x).__name__}")
-        if given.pop("exact", False) and op not in _TOTALS:
-            raise ValueError("exact: only sum and mean take it")
-        dtype = given.pop("dtype", None)
-        whole = Partial(op, tuple(x.shape), x.dtype, result_dtype=dtype, **given)
-        options: dict[str, Any] = {}
-        if dtype is not None:
-            options["dtype"] = whole.result_dtypes[0]
-        if given.get("nan_policy", "propagate") != "propagate":
-            options["nan_policy"] = str(given["nan_policy"])
-        if given.get("correction", 0) != 0:
-            options["correction"] = float(given["correction"])
+        whole = Partial(op, tuple(x.shape), x.dtype, result_dtype=given.pop("dtype", None), **given)
         keepdims = bool(given.get("keepdims")) or given.get("out_shape") is not None
+        taken = OPERATIONS[op].options
+        options = {name: given[name] for name in taken if name in given}
+        if arguments.get("dtype") is not None:
+            options["dtype"] = whole.result_dtypes[0]
+        if "exact" in taken:
+            options["exact"] = True  # only an exact result is the same for every sharding
         return cls(op, whole.shape, whole.dtype, whole.axes, keepdims, whole.result_dtypes, options)
 
     def check_mask(self, where: Any) -> None:
-        """Raise now what a block would raise later, or would not notice."""
-        if (dtype := _dtypes.dtype_name(where.dtype)) != "bool":
-            raise TypeError(f"where: expected dtype bool, got {dtype}")
+        """Refuse a bad mask at once. Later, each block sees only its own part of it."""
+        dtype = _dtypes.dtype_name(where.dtype)
+        if dtype not in _core.dtype_names or not dtype.startswith(("bool", "int", "uint")):
+            raise TypeError(f"where: expected a bool or integer dtype, got {dtype}")
         sizes = zip(reversed(where.shape), reversed(self.shape), strict=False)
         if where.ndim > len(self.shape) or any(size not in (1, full) for size, full in sizes):
             raise ValueError(
@@ -58,14 +54,12 @@ class Reduction(NamedTuple):
 
     def of_whole_slices(self, shard: Any, where: Any) -> tuple[Any, ...]:
         """The results of a shard that has all of each reduced axis, and so needs no `Partial`."""
-        options = self.options | ({"exact": True} if self.op in _TOTALS else {})
-        if where is not None:
-            options["where"] = where
-        results = getattr(_core, self.op)(shard, self.axes, keepdims=self.keepdims, **options)
+        options = self.options if where is None else self.options | {"where": where}
+        results = getattr(_reductions, self.op)(shard, self.axes, keepdims=self.keepdims, **options)
         return results if isinstance(results, tuple) else (results,)
 
     def begin(self, shard_shape: Sequence[int]) -> Partial:
-        """For the outputs of one shard: along the kept axes, offsets count from its corner."""
+        """A `Partial` for one shard's outputs. Along kept axes, offsets count from its corner."""
         shape = [
             self.shape[axis] if axis in self.axes else size for axis, size in enumerate(shard_shape)
         ]
@@ -82,7 +76,7 @@ class Reduction(NamedTuple):
         )
 
     def result_axis(self, axis: int) -> int:
-        """Where a kept axis goes."""
+        """The number that a kept axis has in the result."""
         return axis if self.keepdims else axis - sum(reduced < axis for reduced in self.axes)
 
     def along_result(self, per_axis: Sequence[Any], reduced: Any) -> tuple[Any, ...]:
@@ -95,7 +89,7 @@ class Reduction(NamedTuple):
 
 
 def merged(parts: Iterable[Mergeable]) -> Mergeable:
-    """A new one: an engine may use the parts again."""
+    """The parts are left unchanged, since Dask may pass them to another task too."""
     others = iter(parts)
     total = copy.copy(next(others))
     for other in others:

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tenfold import _core
+from tenfold import _core, _reductions
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Stats:
     """Each field is a result of the input's kind: int64 for the first five, float64 for the rest.
 
-    Those describe the finite elements, or their magnitudes if they are complex. With no finite
-    element they are NaN, except that `absmax` and `norm2` are 0.
+    The floats describe the finite elements, or their magnitudes if they are complex. With no
+    finite element they are NaN, except that `absmax` and `norm2` are 0.
     """
 
     count: Any
@@ -27,6 +27,9 @@ class Stats:
     norm2: Any
 
 
-def stats(x: Any, axis: "_core.Axis" = None, *, keepdims: bool = False) -> Stats:
-    """Counts, extremes and moments of `x`, whole or along axes, reading it once."""
-    return Stats(*_core.stats(x, axis, keepdims=keepdims))
+def stats(x: Any, axis: "_core.Axis" = None, *, keepdims: bool = False, where: Any = None) -> Stats:
+    """Counts, extremes and moments of `x`, whole or along axes, reading it once.
+
+    `where` is a bool or integer mask, broadcast to `x`. The elements where it is 0 are skipped.
+    """
+    return Stats(*_reductions.stats(x, axis, keepdims=keepdims, where=where))

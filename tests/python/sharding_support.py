@@ -9,8 +9,8 @@ import tenfold
 from support import BOOL, COMPLEX, INEXACT, OPS, PRODUCTS, assert_same_bits, finfo, sample
 
 SEARCHES = ["argmin", "argmax", "min_with_index", "max_with_index"]
-PLAIN = ["stats", "hash_xor", "hash_ordered"]  # they take no dtype, where or nan_policy
-EVERY_OP = [*OPS, *SEARCHES, "minmax", "var", "std", "logsumexp", *PLAIN]
+HASHES = ["hash_xor", "hash_ordered"]
+EVERY_OP = [*OPS, *SEARCHES, "minmax", "var", "std", "logsumexp", "stats", *HASHES, "count"]
 ROUNDED = [*PRODUCTS, "norm1", "norm2", "var", "std", "logsumexp"]
 
 
@@ -82,11 +82,13 @@ def random_options(op, x, rng):
     """`axis` and the rest, for a call that the one-machine function accepts."""
     axes = tuple(int(axis) for axis in rng.permutation(x.ndim)[: rng.integers(x.ndim + 1)])
     options = {"axis": None if rng.random() < 0.25 else axes, "keepdims": rng.random() < 0.3}
-    if op in PLAIN:
+    if op in HASHES:
         return options
     if rng.random() < 0.4:
         shape = [size if rng.random() < 0.7 else 1 for size in x.shape][rng.integers(2) :]
         options["where"] = np.asarray(rng.random(shape) < rng.choice([0.15, 0.7]))
+    if op == "stats":
+        return options
     if rng.random() < 0.4:
         options["nan_policy"] = "omit"
     if op in ("var", "std") and rng.random() < 0.5:

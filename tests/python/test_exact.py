@@ -202,7 +202,7 @@ def test_out_nothing_and_other_operations():
     assert tenfold.reduce(x, "AVG", exact=True) == expected("mean", x)
     assert tenfold.sum(x[:0], exact=True) == 0
     assert np.isnan(tenfold.mean(x[:0], exact=True))
-    with pytest.raises(ValueError, match="exact: .* does not take"):
+    with pytest.raises(ValueError, match="exact: norm2 does not take"):
         tenfold.reduce(x, "NORM2", exact=True)
     with pytest.raises(TypeError, match="exact"):
         tenfold.max(x, exact=True)

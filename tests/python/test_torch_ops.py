@@ -52,6 +52,7 @@ REFERENCES = DIFFERENTIABLE | {
     "any": torch.any,
     "all": torch.all,
     "count_nonzero": lambda x, *over: (x != 0).sum(*over),
+    "count": lambda x, *over: torch.ones_like(x, dtype=torch.int64).sum(*over),
     "argmin": lambda x, *over: with_index(torch.min)(x, *over)[1],
     "argmax": lambda x, *over: with_index(torch.max)(x, *over)[1],
 }
@@ -83,7 +84,7 @@ def gradient(function, x, *arguments, **options):
 
 
 def test_every_operation_is_covered():
-    assert sorted(OP_NAMES) == sorted(row[0] for row in tenfold._core.operation_table)
+    assert sorted(OP_NAMES) == sorted(tenfold._table.OPERATIONS)
 
 
 @every_function

@@ -17,22 +17,21 @@ from torch.autograd import forward_ad
 from torch.autograd.function import _SingleLevelFunction
 
 from tenfold.torch._derivatives import RULES, Slices
-from tenfold.torch._operations import OPERATIONS, Dim, Operation, listed_dims, never_traced
+from tenfold.torch._operations import OPERATIONS, Dim, Operation, Options, listed_dims, never_traced
 
 
 def may_record(x: Tensor) -> bool:
     return (x.requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0
 
 
-def record(
-    op: Operation, x: Tensor, dim: Dim, options: dict[str, Any], run: Callable[[], Any]
-) -> Any:
+def record(op: Operation, x: Tensor, dim: Dim, options: Options, run: Callable[[], Any]) -> Any:
     """What `run` returns, with its derivative attached."""
     dim = tuple(dim) if isinstance(dim, list) else dim  # the caller may change a list
-    return _NODES[op.name].apply(x, (op, dim, options.get("correction", 1.0), run))
+    return _NODES[op.name].apply(x, (op, dim, options, run))
 
 
 def autograd_kernel(op: Operation, overload: Any) -> Callable[..., Any]:
+    @never_traced
     def below(keys: Any, *arguments: Any, **options: Any) -> Any:
         with torch._C._AutoDispatchBelowAutograd():
             return overload.redispatch(
@@ -41,16 +40,17 @@ def autograd_kernel(op: Operation, overload: Any) -> Callable[..., Any]:
 
     @never_traced
     def kernel(keys: Any, x: Tensor, dim: Dim = None, keepdim: bool = False, **options: Any) -> Any:
-        if not (op.differentiable and may_record(x)):
+        if not may_record(x):
             return below(keys, x, dim, keepdim, **options)
         run = partial(below, keys, x, dim, keepdim, **options)
+        options = op.defaults | options
         if not torch._C._are_functorch_transforms_active():
             return record(op, x, dim, options, run)
         modes = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
         with enable_single_level_autograd_function():
             return record(op, x, dim, options, partial(_for_outer_levels, run, *modes))
 
-    return kernel
+    return kernel if op.differentiable else below
 
 
 def _for_outer_levels(run: Callable[[], Any], reverse: bool, forward: bool) -> Any:
@@ -61,11 +61,13 @@ def _for_outer_levels(run: Callable[[], Any], reverse: bool, forward: bool) -> A
 
 class _Node(_SingleLevelFunction):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, call: tuple[Operation, Dim, float, Callable[[], Any]]) -> Any:
-        op, dim, correction, run = call
+    def forward(
+        ctx: Any, x: Tensor, call: tuple[Operation, Dim, Options, Callable[[], Any]]
+    ) -> Any:
+        op, dim, options, run = call
         returned = run()
         results = returned if len(op.results) > 1 else (returned,)
-        ctx.call = op, x.shape, dim, correction
+        ctx.call = op, x.shape, dim, options
         ctx.input_dtype = x.dtype
         ctx.result_dtype, ctx.result_shape = results[0].dtype, results[0].shape
         saved = RULES[op.name].saved(x, results)
@@ -99,7 +101,7 @@ class _Node(_SingleLevelFunction):
         return tuple(tangents) if len(tangents) > 1 else tangents[0]
 
 
-# Their names show in `grad_fn`.
+# Each op has a class of its own, because the class's name shows in a result's `grad_fn`.
 _NODES: dict[str, Any] = {
     name: type(f"Tenfold{name.title().replace('_', '')}", (_Node,), {})
     for name, op in OPERATIONS.items()
@@ -108,9 +110,9 @@ _NODES: dict[str, Any] = {
 
 
 def _slices(ctx: Any) -> Slices:
-    op, shape, dim, correction = ctx.call
+    op, shape, dim, options = ctx.call
     working_dtype = _working_dtype(ctx.input_dtype, ctx.result_dtype)
-    return Slices(op, shape, listed_dims(op, len(shape), dim), correction, working_dtype)
+    return Slices(op, shape, listed_dims(op, len(shape), dim), options, working_dtype)
 
 
 def _working_dtype(x: torch.dtype, result: torch.dtype) -> torch.dtype:

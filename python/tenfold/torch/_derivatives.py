@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from tenfold.torch._operations import Operation, result_dtypes
+from tenfold.torch._operations import Operation, Options, result_dtypes
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Slices:
     op: Operation
     shape: torch.Size
     dims: list[int]
-    correction: float
+    options: Options
     working_dtype: torch.dtype
 
     @property
@@ -36,7 +36,7 @@ class Slices:
 
     @property
     def natural_dtype(self) -> torch.dtype:
-        """That of the working dtype's result."""
+        """The result's dtype for an input of the working dtype."""
         return result_dtypes(self.op, self.working_dtype, None)[0]
 
     def reduce(self, name: str, x: Tensor, **options: Any) -> Tensor:
@@ -60,13 +60,13 @@ class Slices:
 
 class Rule(Protocol):
     def saved(self, x: Tensor, results: Sequence[Tensor]) -> Sequence[Tensor]:
-        """What the other two need. As in torch, the rest may be overwritten after the call."""
+        """The tensors that the derivatives need. As in torch, others may be overwritten later."""
 
     def gradient(self, over: Slices, grads: Sequence[Tensor], /, *saved: Tensor) -> Tensor:
-        """It need only broadcast to the input's shape."""
+        """The input's gradient, in any shape that broadcasts to the input's."""
 
     def tangents(self, over: Slices, tangent: Tensor, /, *saved: Tensor) -> Sequence[Tensor]:
-        """One for each result but an index."""
+        """The tangent of each result that is not an index."""
 
 
 class _Linear:
@@ -104,7 +104,7 @@ class _Slope(NamedTuple):
 
 
 class _Sloped:
-    """From a function for each result.
+    """A rule made from functions that give slopes, one for each result.
 
     A slope computes the result again, since the caller's may have been rounded to a narrow type.
     """
@@ -160,12 +160,12 @@ def _flat_at_zero(norm: Tensor) -> Tensor:
 
 
 def _norm2(over: Slices, x: Tensor) -> _Slope:
-    # The divisor would not do: the reciprocal of a tiny norm overflows.
+    # The norm cannot be the slope's divisor, because the reciprocal of a tiny norm overflows.
     return _Slope(x / _flat_at_zero(over.reduce("norm2", x)))
 
 
 def _other_nonzeros(over: Slices, x: Tensor, zero: Tensor) -> Tensor:
-    """Their product. Unlike a running product, this does not overflow on the way."""
+    """The product of the other nonzero elements. A running product could overflow on the way."""
     return over.reduce("prod_nonzero", x) / x.masked_fill(zero, 1)
 
 
@@ -197,12 +197,12 @@ def _var(over: Slices, x: Tensor) -> _Slope:
     deviations = x - over.reduce("mean", x)
     # The mean was rounded, by much of the spread if it is far from zero.
     deviations = deviations - over.reduce("mean", deviations)
-    return _Slope(deviations, torch.sym_max(over.length - over.correction, 0.0) / 2)
+    return _Slope(deviations, torch.sym_max(over.length - over.options["correction"], 0.0) / 2)
 
 
 def _std(over: Slices, x: Tensor) -> _Slope:
     deviations, divisor = _var(over, x)
-    std = over.reduce("std", x, correction=over.correction)
+    std = over.reduce("std", x, correction=over.options["correction"])
     return _Slope(deviations / _flat_at_zero(std), 2 * divisor)
 
 

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any, TypeVar
 
@@ -10,36 +10,31 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from tenfold import _core
+from tenfold import _core, _reductions, _table
+from tenfold.torch._keywords import KEYWORDS
 
 Dim = int | Sequence[int] | None
+Options = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_NO_DTYPE = {"dtype": None}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Operation:
-    number: int
-    name: str
-    summary: str
-    results: tuple[str, ...]
-    differentiable: bool
-    takes_dtype: bool
-    needs_elements: bool
-    takes_correction: bool
-    is_logical: bool
-    """To torch's `any` and `all`, an empty `dim` means no dimensions; to the rest, every one."""
-    reduce: Callable[..., Any]
+class Operation(_table.Operation):
+    reduce: Callable[..., Any]  # the plain function
+    defaults: Options  # of the keywords that the op takes
+    is_logical: bool  # for `any` and `all`, an empty `dim` means no dimensions, not all of them
 
 
 OPERATIONS = {
-    row[0]: Operation(
-        number,
-        *row,
-        takes_correction=row[0] in ("var", "std"),
-        is_logical=row[0] in ("any", "all"),
-        reduce=getattr(_core, row[0]),
+    name: Operation(
+        **asdict(row),
+        reduce=getattr(_reductions, name),
+        defaults={key: each.default for key, each in KEYWORDS.items() if key in row.options},
+        is_logical=name in ("any", "all"),
     )
-    for number, row in enumerate(_core.operation_table)
+    for name, row in _table.OPERATIONS.items()
 }
 
 
@@ -55,30 +50,25 @@ def never_traced(kernel: Function) -> Function:
 
 
 @never_traced
-def compute(
-    op: Operation,
-    x: Tensor,
-    dim: Dim = None,
-    keepdim: bool = False,
-    *,
-    dtype: torch.dtype | None = None,
-    correction: float = 1,
-) -> Any:
-    """The kernel of every op. It knows nothing of gradients."""
+def compute(op: Operation, x: Tensor, dim: Dim, keepdim: bool, options: Options) -> Any:
+    """Runs an op, and records no gradient. A missing option has the plain function's default."""
     if forward_ad._current_level >= 0 or x.requires_grad:
         x = x.detach()
-    if dtype is not None or not x.dtype.is_floating_point:
-        dtype = _dtype_to_request(op, x.dtype, dtype, torch.get_default_dtype())
+    dtype = options.get("dtype")
+    if dtype is None and not x.dtype.is_floating_point:
+        dtype = _dtype_to_request(op, x.dtype, None, torch.get_default_dtype())
+        if dtype is not None:
+            options = options | {"dtype": dtype}
     axis = None if _means_all(op, dim) else dim
     try:
-        if op.takes_correction:
-            return op.reduce(x, axis, keepdims=keepdim, dtype=dtype, correction=correction)
-        if dtype is None:
+        # Unpacking the options is a noticeable part of a tiny call, and most calls have none.
+        if not options or options == _NO_DTYPE:
             return op.reduce(x, axis, keepdims=keepdim)
-        return op.reduce(x, axis, keepdims=keepdim, dtype=dtype)
+        return op.reduce(x, axis, keepdims=keepdim, **options)
     except (TypeError, ValueError) as error:
         refusal = error
-    reduced_dims(op, x, dim)  # if `dim` is to blame, this calls it by that name
+    # If the dimensions are to blame, this raises an error that says `dim` in place of `axis`.
+    reduced_dims(op, x, dim)
     raise refusal
 
 
@@ -87,11 +77,11 @@ def empty_results(
     x: Tensor,
     dim: Dim = None,
     keepdim: bool = False,
-    *,
-    dtype: torch.dtype | None = None,
-    correction: float = 1,
+    where: Tensor | None = None,
+    **options: Any,
 ) -> Any:
     """The rule for fake and meta tensors, whose sizes may be symbols."""
+    dtype = options.get("dtype")
     dims = reduced_dims(op, x, dim)
     shape = [1 if d in dims else size for d, size in enumerate(x.shape) if keepdim or d not in dims]
     results = tuple(x.new_empty(shape, dtype=each) for each in result_dtypes(op, x.dtype, dtype))
@@ -99,7 +89,7 @@ def empty_results(
 
 
 def reduced_dims(op: Operation, x: Tensor, dim: Dim) -> list[int]:
-    """Checked, counted from the front, and in order."""
+    """The sorted dimensions, none negative. It refuses an empty one if the op needs elements."""
     dims = listed_dims(op, x.ndim, dim)
     for d in dims if op.needs_elements else ():
         torch._check_value(
@@ -151,7 +141,7 @@ def _dtype_to_request(
     op: Operation, x: torch.dtype, dtype: torch.dtype | None, default_float: torch.dtype
 ) -> torch.dtype | None:
     """Only for integers does torch choose other result types than NumPy."""
-    if dtype is not None or x.is_floating_point or x.is_complex or not op.takes_dtype:
+    if dtype is not None or x.is_floating_point or x.is_complex or "dtype" not in op.options:
         return dtype
     if op.is_logical:
         return x if x == torch.uint8 else None

@@ -42,7 +42,7 @@ class Direct:
             return None
         if is_profiling():
             return OVERLOADS[self.op.name](x, dim, keepdim, **options)
-        return compute(self.op, x, dim, keepdim, **options)
+        return compute(self.op, x, dim, keepdim, options)
 
 
 def _to(name: str, dtypes: frozenset[torch.dtype]) -> Route:
@@ -60,7 +60,7 @@ def _spread(name: str) -> Route:
     op, reduce = OPERATIONS[name], _to(name, _INEXACT)
 
     def route(x: Tensor, dim: Dim = None, *, correction: Any = None, keepdim: bool = False) -> Any:
-        correction = 1 if correction is None else correction
+        correction = op.defaults["correction"] if correction is None else correction
         length = math.prod(x.shape[d] for d in listed_dims(op, x.ndim, dim))
         if not 0 <= correction < length:
             return None
@@ -70,8 +70,8 @@ def _spread(name: str) -> Route:
 
 
 def _with_mean(spread: Route) -> Route:
-    def route(x: Tensor, dim: Dim = None, *, correction: Any = None, keepdim: bool = False) -> Any:
-        first = spread(x, dim, correction=correction, keepdim=keepdim)
+    def route(x: Tensor, dim: Dim = None, *, keepdim: bool = False, **options: Any) -> Any:
+        first = spread(x, dim, keepdim=keepdim, **options)
         return None if first is None else (first, _mean(x, dim, keepdim))
 
     return route
@@ -93,7 +93,8 @@ def _logsumexp(x: Tensor, dim: Dim, keepdim: bool = False) -> Any:
 _mean = _to("mean", _INEXACT)
 _var, _std = _spread("var"), _spread("std")
 _logsumexp_over_some = _to("logsumexp", _ORDERED)
-# The gradient of the last looks for the result among magnitudes that torch has rounded its way.
+# Complex input keeps torch's infinity norm. Its gradient looks for the result among magnitudes that
+# torch has computed, and tenfold's may differ from those in the last bit.
 _NORMS = {1: _to("norm1", _INEXACT), 2: _to("norm2", _INEXACT), math.inf: _to("absmax", _FLOATS)}
 
 # Other spellings, such as `torch.linalg.norm` and `var(unbiased=...)`, come down to these.

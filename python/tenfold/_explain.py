@@ -1,0 +1,31 @@
+"""Says how a call would run, without making it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tenfold import _core, _reductions
+from tenfold._hashes import hash_function, hash_tensor
+from tenfold._stats import stats
+
+_FUNCTIONS = {name: getattr(_reductions, name) for name in _reductions.__all__}
+_FUNCTIONS |= {"stats": stats, "hash_tensor": hash_tensor}
+
+
+def explain(op: Callable[..., Any] | str, x: Any, axis: "_core.Axis" = None, **options: Any) -> str:
+    """A line that names the route, kernel, loader and threads of `op(x, axis, **options)`.
+
+    `op` is one of tenfold's reductions, `reduce`, `stats` or `hash_tensor`, or its name. The
+    arguments are checked, but no element is reduced. The wording may change between releases.
+    """
+    name = _name_of(op)
+    if name == "hash_tensor":
+        name = hash_function(options.pop("mode", "xor")).__name__
+    return _core.explain(name, {"x": x, "axis": axis, **options})
+
+
+def _name_of(op: object) -> str:
+    for name, function in _FUNCTIONS.items():
+        if op is function or (isinstance(op, str) and op == name):
+            return name
+    kind = ValueError if isinstance(op, str) or callable(op) else TypeError
+    raise kind(f"op: expected tenfold's own {', '.join(_FUNCTIONS)} or such a name, got {op!r}")
