@@ -133,16 +133,24 @@ def check_kept_axes_stay_sharded():
     assert td.mean(x, exact=True).item() == 34.5
 
 
-def check_masks_that_are_dtensors():
+def check_masks():
     mesh, values = line(), np.arange(35.0).reshape(7, 5)
     x = placed(values, mesh, [Shard(0)])
     for mask, placement in [
         (values % 3 == 0, Shard(0)),
         (values > 9, Replicate()),
         (values[0] > 1, Shard(0)),
+        (np.int64(values % 3) << 40, Shard(1)),
+        (np.uint16(values % 2), Shard(1)),
     ]:
-        got = td.sum(x, 0, where=placed(mask, mesh, [placement]))
-        assert got.to_local().tolist() == values.sum(0, where=mask).tolist()
+        keep = np.broadcast_to(mask != 0, values.shape)
+        for where in (placed(mask, mesh, [placement]), mask):
+            assert td.sum(x, 0, where=where).to_local().tolist() == (values * keep).sum(0).tolist()
+            assert td.count(x, where=where).item() == keep.sum()
+            record = td.stats(x, where=where)
+            assert (record.count.item(), record.min.item()) == (keep.sum(), values[keep].min())
+    with pytest.raises(TypeError, match="where: expected"):
+        td.sum(x, where=x)
 
 
 def check_refusals_reach_every_rank():
@@ -231,7 +239,7 @@ def check_majorities_and_subgroups():
 ON_A_LINE = [
     check_even_uneven_and_empty_shards,
     check_kept_axes_stay_sharded,
-    check_masks_that_are_dtensors,
+    check_masks,
     check_refusals_reach_every_rank,
     check_one_flipped_bit_is_named,
 ]

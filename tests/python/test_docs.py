@@ -1,4 +1,4 @@
-"""The API reference has every public name, and the table of equivalent calls is true."""
+"""The API reference has every public name, and the examples and equivalent calls are true."""
 
 import importlib
 import inspect
@@ -35,6 +35,8 @@ def parameters(function):
         if parameter.default is not parameter.empty:
             default = "..." if callable(parameter.default) else repr(parameter.default)
             spelled.append(f"{parameter.name}={default}".replace("'", '"'))
+        elif parameter.kind == parameter.VAR_KEYWORD:
+            spelled.append(f"**{parameter.name}")
         elif parameter.name != "self":
             spelled.append(parameter.name)
     return spelled
@@ -63,6 +65,18 @@ def test_every_python_name_is_in_the_reference(module):
                 assert f"`{label}({', '.join(parameters(function))})`" in reference
 
 
+@pytest.mark.parametrize("name", ["python.md", "torch.md", "clusters.md"])
+def test_examples_print_what_their_comments_say(name, capsys):
+    """An example is a block that has such a comment. The other blocks are signatures."""
+    ran = 0
+    for block in re.findall(r"^```python\n(.*?)^```", page(name), re.M | re.S):
+        if expected := re.findall(r"^\s*print\(.*\) {2,}# (.*)$", block, re.M):
+            exec(block, {})
+            assert capsys.readouterr().out.splitlines() == expected
+            ran += 1
+    assert ran
+
+
 def test_every_c_function_is_in_the_reference():
     header = (ROOT / "include/tenfold/c.h").read_text("utf-8")
     functions = set(re.findall(r"\btenfold_(\w+)\(", header))
@@ -71,7 +85,7 @@ def test_every_c_function_is_in_the_reference():
 
 
 def test_every_header_is_in_the_reference():
-    headers = {path.name for path in (ROOT / "include/tenfold").iterdir()}
+    headers = {path.name for path in (ROOT / "include/tenfold").glob("*.h")}
     assert {name for name in headers if f"`{name}`" not in page("cpp.md")} == set()
 
 

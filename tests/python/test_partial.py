@@ -238,6 +238,8 @@ def test_merge_refuses_another_reduction(change, named):
         (TypeError, "dtype: expected a float", ("mean", (2,), "int8"), {"result_dtype": "int8"}),
         (ValueError, "correction: sum does not take", ("sum", (2,), "int8"), {"correction": 1}),
         (ValueError, "does not take", ("stats", (2,), "int8"), {"nan_policy": "omit"}),
+        (TypeError, "unexpected keyword argument 'where'", ("sum", (2,), "int8"), {"where": True}),
+        (TypeError, "unexpected keyword argument 'ddof'", ("var", (2,), "int8"), {"ddof": 1}),
     ],
 )
 def test_bad_reductions_are_refused(error, message, arguments, options):
@@ -257,7 +259,7 @@ def test_a_refused_call_changes_nothing(op):
         (ValueError, "offset: .* does not fit", x[1:], (-1, 0), None),
         (ValueError, "offset: .* does not fit", x[1], (1, 0), None),
         (TypeError, "offset: expected a tuple", x[1:], 2, None),
-        (TypeError, "where: expected dtype bool", x[1:], (1, 0), [1, 1]),
+        (TypeError, "where: expected a bool or integer", x[1:], (1, 0), [1.0, 1.0]),
         (ValueError, "where: expected a shape", x[1:], (1, 0), x > 0),
         (ValueError, "expected no NaN", x[1:] * np.nan, (1, 0), None),
     ]:
@@ -270,9 +272,9 @@ def test_a_refused_call_changes_nothing(op):
     assert_agrees(op, partial.finish(), x, where=x < 4)
 
 
-def test_stats_takes_no_mask():
-    with pytest.raises(ValueError, match="does not take"):
-        Partial("stats", (1,), "float64").update([1.0], (0,), where=[True])
+def test_a_hash_takes_no_mask():
+    with pytest.raises(ValueError, match="where: hash_xor does not take"):
+        Partial("hash_xor", (1,), "float64").update([1.0], (0,), where=[True])
 
 
 def test_torch_blocks_and_gradients():

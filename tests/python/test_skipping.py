@@ -215,7 +215,7 @@ def test_out_may_overlap_where():
 @every_op
 def test_bad_options_are_refused(op):
     x = np.ones((3, 4))
-    for dtype in (np.uint8, np.int64, FLOAT64):
+    for dtype in (np.float16, FLOAT64, np.complex64):
         with pytest.raises(TypeError, match="where"):
             call(op, x, where=np.ones((3, 4), dtype))
     for shape in [(3,), (4, 3), (2, 3, 4), (0,)]:

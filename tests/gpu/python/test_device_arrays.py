@@ -31,7 +31,7 @@ def test_the_build_imports_and_names_its_back_end(back_end):
     assert tenfold.sum(np.float32([1, 2])) == 3
 
 
-@pytest.mark.parametrize("op", ["sum", "argmax", "max_with_index", "stats", "hash_tensor"])
+@pytest.mark.parametrize("op", ["sum", "count", "max_with_index", "argmax", "stats", "hash_tensor"])
 @pytest.mark.parametrize("axis", [None, 0, (1, 2)], ids=str)
 def test_results_are_the_frameworks(framework, op, axis):
     reduce = getattr(tenfold, op)
@@ -62,6 +62,14 @@ def test_where_out_and_nan_policy(framework):
     assert_same(framework, table, np.stack([np.zeros_like(want), want], -1))
     with pytest.raises(ValueError, match="expected no NaN"):
         tenfold.sum(framework.put(x), nan_policy="raise")
+
+
+@pytest.mark.parametrize("op", ["mean", "count", "stats"])
+def test_an_integer_mask(framework, op):
+    reduce, keep = getattr(tenfold, op), X[0] > -1
+    x, where = framework.put(X), framework.put(keep.astype(np.int64) << 40)
+    assert_same(framework, reduce(x, 2, where=where), reduce(X, 2, where=keep))
+    assert "route" in tenfold.explain(op, x, 2, where=where)
 
 
 def test_shards_on_the_device_and_the_cpu(framework):
