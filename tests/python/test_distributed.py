@@ -142,6 +142,7 @@ def check_masks():
         (values[0] > 1, Shard(0)),
         (np.int64(values % 3) << 40, Shard(1)),
         (np.uint16(values % 2), Shard(1)),
+        (np.int16(values % 4), Shard(0)),
     ]:
         keep = np.broadcast_to(mask != 0, values.shape)
         for where in (placed(mask, mesh, [placement]), mask):

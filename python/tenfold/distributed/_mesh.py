@@ -86,6 +86,8 @@ def _local_mask(call: Reduction, where: Any, x: Any, runs: list[_shards.Runs]) -
         if where.device_mesh != x.device_mesh:
             raise ValueError("where: expected a DTensor on x's mesh, got one on another")
         placements = _shards.following(x, {axis: axis - missing for axis in varying})
+        if list(where.placements) != placements:
+            where = where != 0  # bools are less to send, and gloo lacks some integer types
         return where.redistribute(placements=placements).to_local()
     for axis in varying:
         parts = [
