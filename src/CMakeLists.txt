@@ -35,20 +35,26 @@ add_library(tenfold STATIC
   cpu/isa.cc
   cpu/page_cache.cc
   cpu/parallel_copy.cc
+  cpu/reduce/domain/schedule.cc
+  cpu/reduce/domain/traits.cc
   cpu/reduce/early.cc
-  cpu/reduce/edge.cc
-  cpu/reduce/found.cc
-  cpu/reduce/kernels.cc
-  cpu/reduce/packer.cc
-  cpu/reduce/preparer.cc
+  cpu/reduce/explain.cc
+  cpu/reduce/fold/fold.cc
+  cpu/reduce/fold/lines.cc
+  cpu/reduce/kernels/edge.cc
+  cpu/reduce/load/columns.cc
+  cpu/reduce/load/loader.cc
+  cpu/reduce/load/rows.cc
+  cpu/reduce/load/skipper.cc
+  cpu/reduce/load/stager.cc
   cpu/reduce/reduce.cc
-  cpu/reduce/schedule.cc
-  cpu/reduce/sequential.cc
+  cpu/reduce/route.cc
+  cpu/reduce/sink/blocks.cc
+  cpu/reduce/sink/found.cc
+  cpu/reduce/sink/scattered.cc
+  cpu/reduce/sink/writer.cc
   cpu/reduce/small.cc
   cpu/reduce/unproved.cc
-  cpu/reduce/walker.cc
-  cpu/reduce/walker_lines.cc
-  cpu/reduce/writer.cc
   cpu/sort/kernels.cc
   cpu/sort/partition.cc
   cpu/sort/radix.cc
@@ -109,7 +115,7 @@ target_link_libraries(tenfold PRIVATE
 set(tenfold_families
   Sum Product Complex Extreme Integer Search Moments Stats LogSumExp Xor OrderedHash Exact)
 foreach(family ${tenfold_families})
-  add_library(tenfold_${family} OBJECT cpu/reduce/family.cc)
+  add_library(tenfold_${family} OBJECT cpu/reduce/kernels/family.cc)
   target_compile_definitions(tenfold_${family} PRIVATE TENFOLD_FAMILY=k${family})
   target_link_libraries(tenfold_${family} PRIVATE tenfold_internal tenfold_highway)
   target_sources(tenfold PRIVATE $<TARGET_OBJECTS:tenfold_${family}>)

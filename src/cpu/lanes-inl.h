@@ -217,6 +217,30 @@ TENFOLD_INLINE auto add_neighbours(Lanes<T, kLanes, false> x) {
   }
 }
 
+// Every other lane of a and then of b, beginning with lane kFirst. Only vectors have this.
+template <int kFirst, class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<T, kLanes, kSplit> every_other(Lanes<T, kLanes, kSplit> a,
+                                                    Lanes<T, kLanes, kSplit> b) {
+  if constexpr (kSplit) {
+    return {every_other<kFirst>(a.low, a.high), every_other<kFirst>(b.low, b.high)};
+  } else if constexpr (kFirst == 0) {
+    return {hn::ConcatEven(hn::FixedTag<T, kLanes>(), b.raw, a.raw)};
+  } else {
+    return {hn::ConcatOdd(hn::FixedTag<T, kLanes>(), b.raw, a.raw)};
+  }
+}
+
+// A mask of the lanes below `count`. Only vectors have this.
+template <class V>
+TENFOLD_INLINE V first_lanes(int count) {
+  if constexpr (sizeof(V) > kVectorBytes) {
+    using Half = typename V::Half;
+    return {first_lanes<Half>(count), first_lanes<Half>(std::max(count - Half::kCount, 0))};
+  } else {
+    return {hn::VecFromMask(typename V::Tag(), hn::FirstN(typename V::Tag(), count))};
+  }
+}
+
 template <int kBits, class T, int kLanes, bool kSplit>
 TENFOLD_INLINE Lanes<T, kLanes, kSplit> shift_left(Lanes<T, kLanes, kSplit> x) {
   if constexpr (kSplit) {

@@ -15,16 +15,19 @@ using Across = Lanes<T, kTransposeBytes / sizeof(T)>;
 template <class T>
 inline constexpr int kPerBlock = kBlockBytes / sizeof(T);
 
-// kCount values from each of one or two rows, side by side.
-template <class T, int kCount, int kRows>
-TENFOLD_INLINE Lanes<T, kCount * kRows> load_pieces(const std::byte* first,
-                                                    const std::byte* second) {
-  using Piece = Lanes<T, kCount>;
-  if constexpr (kRows == 1) {
-    return Piece::load(first);
+// kCount values from rows[row] + offset, and from every kCount-th row after it below kLanes, side
+// by side. Only the first kLoaded values of each piece are read, and the others are zeros.
+template <class T, int kCount, int kLoaded, int kLanes, class List>
+TENFOLD_INLINE Lanes<T, kLanes> load_pieces(const List& rows, int row, int64_t offset) {
+  const hn::FixedTag<T, kLanes> d;
+  if constexpr (kLanes > kCount) {
+    return {hn::Combine(
+        d, load_pieces<T, kCount, kLoaded, kLanes / 2>(rows, row + kLanes / 2, offset).raw,
+        load_pieces<T, kCount, kLoaded, kLanes / 2>(rows, row, offset).raw)};
+  } else if constexpr (kLoaded < kCount) {
+    return {hn::ZeroExtendVector(d, Lanes<T, kLoaded>::load(rows[row] + offset).raw)};
   } else {
-    return {hn::Combine(hn::FixedTag<T, 2 * kCount>(), Piece::load(second).raw,
-                        Piece::load(first).raw)};
+    return Lanes<T, kLanes>::load(rows[row] + offset);
   }
 }
 
@@ -46,28 +49,13 @@ TENFOLD_INLINE Array<V, kCount> transpose_blocks(Array<V, kCount> rows) {
 }
 
 // Reads kBytes at rows[lane] + offset for each lane. Vector i holds every row's i-th T.
-template <class T, int kBytes = kBlockBytes, class Rows>
-TENFOLD_INLINE Array<Across<T>, kPerBlock<T>> load_transposed(const Rows& rows, int64_t offset) {
-  constexpr int kCount = kPerBlock<T>;
-  constexpr int kBlocks = kTransposeBytes / kBlockBytes;
-  Array<Across<T>, kCount> pieces;
+template <class T, int kBytes = kBlockBytes, int kLanes = Across<T>::kCount, class List>
+TENFOLD_INLINE Array<Lanes<T, kLanes>, kPerBlock<T>> load_transposed(const List& rows,
+                                                                     int64_t offset) {
+  Array<Lanes<T, kLanes>, kPerBlock<T>> pieces;
   TENFOLD_UNROLL
-  for (int i = 0; i < kCount; ++i) {
-    const std::byte* first = rows[i] + offset;
-    const std::byte* second = rows[i + (kBlocks - 1) * kCount] + offset;
-    if constexpr (kBytes == kBlockBytes) {
-      pieces[i] = load_pieces<T, kCount, kBlocks>(first, second);
-    } else {
-      using Half = Lanes<T, kCount / 2>;
-      const hn::FixedTag<T, kCount> block;
-      const auto low = hn::ZeroExtendVector(block, Half::load(first).raw);
-      if constexpr (kBlocks == 1) {
-        pieces[i] = {low};
-      } else {
-        const auto high = hn::ZeroExtendVector(block, Half::load(second).raw);
-        pieces[i] = {hn::Combine(typename Across<T>::Tag(), high, low)};
-      }
-    }
+  for (int i = 0; i < kPerBlock<T>; ++i) {
+    pieces[i] = load_pieces<T, kPerBlock<T>, kBytes / sizeof(T), kLanes>(rows, i, offset);
   }
   return transpose_blocks(pieces);
 }

@@ -118,11 +118,16 @@ struct Moments {
   }
 
   template <class V>
-  TENFOLD_INLINE static Sums<V> centred_if_unstable(Leaf<V> x, const PlainSums<V>& of_all) {
-    V pivot = select(of_all.stable(), V::splat(0), x[0]);
+  TENFOLD_INLINE static PlainSums<V> sums_about(Leaf<V> x, V pivot) {
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) x[i] = x[i] - pivot;
-    return widened(PlainSums<V>::of_all(x), pivot);
+    return PlainSums<V>::of_all(x);
+  }
+
+  template <class V>
+  TENFOLD_INLINE static Sums<V> centred_if_unstable(const Leaf<V>& x, const PlainSums<V>& of_all) {
+    V pivot = select(of_all.stable(), V::splat(0), x[0]);
+    return widened(sums_about(x, pivot), pivot);
   }
 
   // In float64, about the first finite element.
@@ -250,11 +255,35 @@ struct Variance : Moments<T> {
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x, Place place) const {
-    State<V> sums;
-    if (place.count == kLeaf && this->try_sums(x, sums)) [[likely]] {
-      return sums;
+    if (place.count == kLeaf) [[likely]] {
+      auto plain = PlainSums<V>::of_all(x);
+      if (in_all_lanes(plain.usable())) return this->widened(plain, V::splat(0));
+      if (State<V> sums; try_centred(x, plain, sums)) return sums;
     }
     return this->careful_sums(x, place.count);
+  }
+
+  // The sums of a whole leaf, if each lane has either eight finite numbers in range, or none. A map
+  // with a land mask is like that. Returns false if not.
+  template <class V>
+  TENFOLD_INLINE static bool try_centred(const Leaf<V>& x, const PlainSums<V>& plain,
+                                         State<V>& sums) {
+    using Bits = Signed<sizeof(T)>;
+    // An exponent of all ones survives only if every element has it.
+    auto some_finite = is_finite(bits_as<T>(pairwise(BitAnd{}, BitsAs<Bits>{}, x)));
+    const V one = V::splat(1);
+    V is_empty = select(some_finite, V::splat(0), one);
+    if (!in_all_lanes(
+            either(either(plain.usable(), Moments<T>::can_centre(plain)), is_empty == one))) {
+      return false;
+    }
+    V pivot = select(plain.stable(), V::splat(0), x[0]);
+    auto centred = Moments<T>::sums_about(x, pivot);
+    centred = {if_else_zero(some_finite, centred.count), if_else_zero(some_finite, centred.linear),
+               if_else_zero(some_finite, centred.squared)};
+    sums = Moments<T>::widened(centred, if_else_zero(some_finite, pivot));
+    if constexpr (Moments<T>::kScales) sums[kUnit] = select(some_finite, one, V::splat(0x1p600));
+    return true;
   }
 
   template <class Leaves>

@@ -7,14 +7,18 @@ add_executable(tenfold_tests
   fingerprint_test.cc
   gpu_schedule_test.cc
   guard_test.cc
+  loaders_test.cc
   mlir_test.cc
   parity_test.cc
   partial_test.cc
+  reference.cc
   results_test.cc
   skipping_test.cc
   support.cc
   thread_pool_test.cc)
 target_link_libraries(tenfold_tests PRIVATE tenfold_samples GTest::gtest_main)
+set_source_files_properties(reference.cc PROPERTIES
+  COMPILE_OPTIONS "${tenfold_lighter_checks}" SKIP_PRECOMPILE_HEADERS ON)
 tenfold_precompile(tenfold_tests gtest/gtest.h)
 gtest_discover_tests(tenfold_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
   PROPERTIES LABELS cpu)

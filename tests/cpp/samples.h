@@ -71,8 +71,9 @@ struct Extras {
 
   std::optional<DType> result = {};
   NanPolicy nan_policy = NanPolicy::kPropagate;
-  const Storage* mask = nullptr;  // of bools
-  Layout mask_layout = {};        // of x's shape
+  const Storage* mask = nullptr;
+  DType mask_dtype = DType::kBool;
+  Layout mask_layout = {};  // of x's shape
 };
 
 // A block of any dtype and layout, somewhere in a larger tensor.

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "cpu/reduce/reduce.h"
+#include "reference.h"
 
 namespace tenfold::testing {
 namespace {
@@ -94,7 +95,7 @@ void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Lay
   Options options{.axes = axes, .dtype = extras.result, .nan_policy = extras.nan_policy};
   std::optional<Operand> mask;
   if (extras.mask != nullptr) {
-    mask = operand_of(*extras.mask, DType::kBool, extras.mask_layout);
+    mask = operand_of(*extras.mask, extras.mask_dtype, extras.mask_layout);
     options.where = View{};  // the recipe asks only whether there is one
   }
   const AxisSet reduced = reduced_axes(x.shape, options);
@@ -103,14 +104,11 @@ void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Lay
   Results want(op, dtype, options, {outputs});
   const Recipe recipe = make_recipe(op, dtype, got.views, x.count / outputs, options);
 
-  const Dims matrix{outputs, recipe.length};
   const std::vector<std::byte> rows = rows_of(x, reduced);
-  const std::vector<std::byte> flags = mask ? rows_of(*mask, reduced) : rows;
-  const Operand flag_rows({flags.data(), DType::kBool, matrix}, "where");
-  const bool want_accepted =
-      cpu::reduce_sequentially(Plan(Operand({rows.data(), dtype, matrix}, "x"),
-                                    mask ? &flag_rows : nullptr, 0b10, want.views, true),
-                               recipe);
+  const std::vector<std::byte> flags = mask ? rows_of(*mask, reduced) : std::vector<std::byte>();
+  const bool want_accepted = reduce_by_definition(
+      {.elements = rows, .flags = flags, .flag_bytes = size_of(extras.mask_dtype)}, recipe,
+      want.views);
 
   const Plan plan(x, mask ? &*mask : nullptr, reduced, got.views, recipe.ordered());
   for (const auto& [context, tuning] : settings) {
@@ -118,8 +116,9 @@ void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Lay
     const bool accepted = cpu::reduce(plan, recipe, context, tuning);
     for (size_t i = 0; i < got.tensors.size(); ++i) {
       const Tensor& tensor = got.tensors[i];
-      ASSERT_TRUE(accepted == want_accepted &&
-                  std::memcmp(tensor.data(), want.tensors[i].data(), bytes_in(tensor)) == 0)
+      const bool same = std::memcmp(tensor.data(), want.tensors[i].data(), bytes_in(tensor)) == 0;
+      // The results of a refused call mean nothing.
+      ASSERT_TRUE(accepted == want_accepted && (same || !accepted))
           << info(op).name << "." << info(op).results[i].name << " of " << info(dtype).name
           << describe(x.shape) << " with strides " << describe(layout.strides) << " over "
           << describe(axes) << " to " << info(tensor.dtype()).name << ", mask strides "

@@ -1,33 +1,58 @@
-// Everything that the threads of one reduction share, and the pieces that they pass around.
+// What the parts of the driver share about one call, and the pieces that they pass around.
 #pragma once
 
+#include "core/plan.h"
 #include "cpu/copy.h"
-#include "cpu/reduce/preparer.h"
-#include "cpu/reduce/schedule.h"
+#include "cpu/reduce/kernels/kernels.h"
 
 namespace tenfold::cpu {
 
+// The way through the input. route.cc chooses it.
+enum class Route : uint8_t {
+  kSmallColumns,  // as kColumns, but so small that it is one panel, with no schedule
+  kSmallRows,     // the same for kRows
+  kColumns,       // a vector holds neighbouring outputs
+  kRows,          // a vector is loaded from one output, and distant outputs take turns
+  kShortRows,     // rows so short that neighbouring ones are read together
+  kChannels,      // a few interleaved outputs, which are parted into rows in scratch
+  kSlabs,         // the logical order runs across memory, so slabs are transposed in scratch
+  kLines,         // the same input, read in place as columns; see fold/lines.cc
+};
+
+// How elements reach the kernels.
+enum class Loading : uint8_t {
+  kDirect,    // in place
+  kSkipping,  // in place, and the kernel skips in registers
+  kRowMask,   // in place, except that a skipped row of columns is read from a row of fillers
+  kStaged,    // gathered, converted and skipped in scratch
+};
+
 struct Job {
+  bool has_columns() const {
+    return route == Route::kSmallColumns || route == Route::kColumns || route == Route::kLines;
+  }
+  bool is_small() const { return route == Route::kSmallColumns || route == Route::kSmallRows; }
+
   const Plan& plan;
   const Recipe& recipe;
   const Kernels& kernels;
   Isa isa;
-  Schedule schedule;
-  Preparer preparer;
+  Route route;
+  Loading loading;
 };
 
 // Outputs that are reduced side by side: `count` from `first`, and as many from each further
 // stream, `spacing` outputs on. Lane i * streams + j has output i of stream j.
 struct Panel {
+  int64_t lanes() const { return count * streams; }
+
   int64_t first;
   int64_t count;
   int64_t streams = 1;
   int64_t spacing = 0;
-
-  int64_t lanes() const { return count * streams; }
 };
 
-// Positions along the reduced axes, flattened.
+// Consecutive positions along some axes, flattened.
 struct Stretch {
   int64_t begin;
   int64_t length;
@@ -36,9 +61,11 @@ struct Stretch {
 // Hands out parts of a worker's scratch memory. Without memory, it adds up how much they need.
 class Arena {
  public:
+  // A kernel may load a whole vector from the last entry of a part, so this much follows each.
+  static constexpr int64_t kSlack = 2 * kCacheLine;
+
   explicit Arena(std::byte* memory) : memory_(reinterpret_cast<uintptr_t>(memory)) {}
 
-  // A vector may be loaded from the last entry on.
   template <class T = std::byte>
   T* take(int64_t count) {
     const uintptr_t address = memory_ + static_cast<uintptr_t>(used_);
@@ -46,21 +73,23 @@ class Arena {
     return reinterpret_cast<T*>(address);
   }
 
-  Tallies take_tallies(int64_t lanes) {
-    return {{take(lanes * Tallies::kPlanes * Tallies::kBytes), lanes * Tallies::kBytes}};
+  // Only what the recipe needs to have counted.
+  Tallies take_tallies(const Recipe& recipe, int64_t lanes) {
+    if (!recipe.tallies) return {};
+    return {.kept = take<double>(lanes),
+            .first = recipe.family == Family::kSearch ? take<int64_t>(lanes) : nullptr};
   }
 
   bool has_memory() const { return memory_ != 0; }
   int64_t used() const { return used_; }
 
  private:
-  static constexpr int64_t kSlack = 2 * kCacheLine;
   uintptr_t memory_;
   int64_t used_ = 0;
 };
 
-// Adds to a box the axes from `outer` in, paired with a dense array whose elements are `step`
-// bytes apart. The output is written, and the others are read.
+// Adds to a box `size` steps of axis `outer` and all of the axes inside it, paired with a dense
+// array whose elements are `step` bytes apart. The output is written, and the other roles are read.
 inline void add_axes(Box& box, AxisSpan axes, Role role, size_t outer, int64_t size, int64_t step,
                      int64_t scale = 1) {
   for (const Axis& axis : axes.subspan(outer + 1)) step *= axis.size;

@@ -18,8 +18,4 @@ namespace tenfold::cpu {
 // One line that names the route, kernel, loader and threads that reduce() would use.
 std::string explain(const Plan& plan, const Recipe& recipe, const Context& context);
 
-// The order of core/order.h, one element at a time: the reference for the kernels, and the quickest
-// way for a tiny input.
-[[nodiscard]] bool reduce_sequentially(const Plan& plan, const Recipe& recipe);
-
 }  // namespace tenfold::cpu

@@ -1,92 +1,80 @@
 #include "cpu/reduce/small.h"
 
-#include <algorithm>
-#include <bit>
-
-#include "cpu/copy.h"
-#include "cpu/reduce/found.h"
+#include "cpu/reduce/fold/feed.h"
+#include "cpu/reduce/fold/tree.h"
+#include "cpu/reduce/load/loader.h"
+#include "cpu/reduce/route.h"
+#include "cpu/reduce/sink/writer.h"
 
 namespace tenfold::cpu {
 namespace {
 
-constexpr int64_t kMaxOutputs = 64;
-constexpr int64_t kMaxLength = 248;
-constexpr int64_t kLevels = std::bit_width(static_cast<uint64_t>(divide_up(kMaxLength, kLeaf)));
-constexpr int64_t kMaxPlanes = 10;
-constexpr int64_t kPlaneBytes = kMaxOutputs * sizeof(double);
+constexpr int64_t kLevels = std::bit_width(static_cast<uint64_t>(divide_up(kSmallLength, kLeaf)));
+constexpr int64_t kPlaneBytes = kSmallOutputs * sizeof(double);
+constexpr int64_t kMostStaged = Tuning{}.tiny_elements;
+static_assert(kMostStaged <= kSmallLength);
 
-void run_columns(const Plan& plan, const Recipe& recipe, const Kernels& kernels, Stack& stack) {
-  const int64_t stride = plan.reduced.span()[0].stride[kInput];
-  const int64_t whole = plan.length - plan.length % kLeaf;
-  for (const int64_t rows : {whole, plan.length - whole}) {
-    if (rows == 0) continue;
-    Columns columns{&plan.input,    1,    plan.outputs, {},    0,
-                    kLeaf * stride, rows, false,        false, plan.input_end};
-    for (int64_t k = 0; k < kLeaf; ++k) {
-      columns.row_offsets[k] = (stack.position + std::min(k, rows - 1)) * stride;
-    }
-    columns.furthest = std::max(columns.row_offsets.front(), columns.row_offsets.back());
-    kernels.columns(recipe, columns, stack);
-    stack.advance(divide_up(rows, kLeaf), rows);
+// `spacing` is from one row to the next, whichever way the rows run.
+[[gnu::always_inline]] inline void fold_and_write(const Job& job, const std::byte* data,
+                                                  int64_t spacing, const std::byte* limit,
+                                                  Tallies tallies) {
+  const Plan& plan = job.plan;
+  alignas(kCacheLine) std::array<std::byte, kLevels * kSmallPlanes * kPlaneBytes> levels;
+  Stack stack{.bottom = {levels.data(), kPlaneBytes},
+              .level_bytes = job.kernels.planes * kPlaneBytes};
+  if (job.has_columns()) {
+    Columns columns{
+        .operands = {Columns::Operand::evenly_spaced(&data, spacing, plan.length, limit)},
+        .width = plan.outputs,
+        .rows = plan.length};
+    feed(job, columns, stack);
+  } else {
+    std::array<const std::byte*, kSmallOutputs> rows;
+    for (int64_t i = 0; i < plan.outputs; ++i) rows[i] = data + i * spacing;
+    pad_rows(rows.data(), plan.outputs, job.kernels.row_lanes);
+    const Rows::Operand input{.rows = rows.data(), .limit = limit};
+    feed(job, {.operands = {input}, .count = plan.outputs, .length = plan.length}, true, stack);
   }
+  const States states = collapse(job, plan.outputs, stack);
+
+  alignas(kCacheLine) std::array<std::byte, Writer::most_bytes(kSmallOutputs)> scratch;
+  Arena arena(scratch.data());
+  Writer(job, arena).take({.first = 0, .count = plan.outputs}, states, tallies);
 }
 
-void run_rows(const Plan& plan, const Recipe& recipe, const Kernels& kernels, Stack& stack) {
-  std::array<const std::byte*, kMaxOutputs> rows;
-  const int64_t stride = plan.kept.span()[0].stride[kInput];
-  const int64_t listed = ((plan.outputs - 1) | (kernels.row_lanes - 1)) + 1;
-  for (int64_t i = 0; i < listed; ++i) rows[i] = plan.input + (i < plan.outputs ? i * stride : 0);
-  feed_rows_to(kernels, recipe,
-               {rows.data(), plan.outputs, 1, 0, 0, plan.length, 0, plan.input_end}, stack);
+[[gnu::noinline]] void fold_and_write_copy(const Job& job, const std::byte* copy, Tallies tallies) {
+  fold_and_write(job, copy, job.plan.length * size_of(job.recipe.source), nullptr, tallies);
+}
+
+[[gnu::noinline]] bool reduce_staged(const Job& job) {
+  constexpr int64_t kCopyBytes = kMostStaged * size_of(DType::kComplex128) + Arena::kSlack;
+  constexpr int64_t kTallyBytes = 2 * (kPlaneBytes + Arena::kSlack);
+  alignas(kCacheLine)
+      std::array<std::byte, Stager::most_bytes(kMostStaged) + kCopyBytes + kTallyBytes>
+          scratch;
+  Arena arena(scratch.data());
+  const Tile tile{.outputs = {0, job.plan.outputs}, .elements = {0, job.plan.length}};
+  Stager stager(job.plan, job.recipe, job.isa, arena, tile.count());
+  std::byte* copy = arena.take(tile.count() * size_of(job.recipe.source));
+  const Tallies tallies = arena.take_tallies(job.recipe, job.plan.outputs);
+  tallies.clear(job.plan.outputs);
+  stager.stage(copy, tile);
+  stager.tally(tile, tallies, 1);
+  fold_and_write_copy(job, copy, tallies);
+  return !stager.refused();
+}
+
+[[gnu::noinline]] void reduce_in_place(const Job& job) {
+  const AxisList& between_rows = job.has_columns() ? job.plan.reduced : job.plan.kept;
+  fold_and_write(job, job.plan.input, between_rows.span()[0].stride[kInput], job.plan.input_end,
+                 {});
 }
 
 }  // namespace
 
-bool try_reduce_small(const Plan& plan, const Recipe& recipe, const Kernels& kernels, Isa isa,
-                      int64_t most_bytes) {
-  if (plan.outputs > kMaxOutputs || kernels.planes > kMaxPlanes || plan.kept.span().size() > 1 ||
-      plan.reduced.span().size() > 1 || recipe.prepares()) {
-    return false;
-  }
-  const Axis& kept = plan.kept.span()[0];
-  const int element = size_of(recipe.input);
-  const bool by_rows = plan.reduced.span()[0].stride[kInput] == element;
-  // A row that is read along its length takes one level of the stack, however long it is.
-  const bool fits = plan.length <= kMaxLength ||
-                    (by_rows && reads_along(kernels, recipe, plan.outputs, plan.length));
-  if (!fits || plan.outputs * plan.length * element > most_bytes ||
-      (!by_rows && kept.stride[kInput] != element)) {
-    return false;
-  }
-
-  alignas(kCacheLine) std::array<std::byte, kLevels * kMaxPlanes * kPlaneBytes> levels;
-  Stack stack{{levels.data(), kPlaneBytes}, kernels.planes * kPlaneBytes};
-  by_rows ? run_rows(plan, recipe, kernels, stack) : run_columns(plan, recipe, kernels, stack);
-  const States states = collapse(kernels, recipe, stack, plan.outputs);
-
-  alignas(kCacheLine) std::array<std::byte, Tallies::kPlanes * kPlaneBytes> tally_planes;
-  const Tallies tallies{{tally_planes.data(), kPlaneBytes}};
-  tallies.set(plan.outputs, plan.length, 0);
-  alignas(kCacheLine) std::array<std::byte, kMaxOutputs * size_of(DType::kComplex128)> values;
-  std::array<std::byte, sizeof(values)> results;
-  std::array<int64_t, kMaxOutputs> indices;
-  for (size_t i = 0; i < recipe.result_count; ++i) {
-    const int bytes = size_of(recipe.result_list[i].dtype);
-    const int64_t stride = kept.stride[kOutput] * plan.targets[i].scale;
-    const bool dense = stride == bytes || plan.outputs == 1;
-    std::byte* to = dense ? plan.targets[i].data : results.data();
-    if (i == 0 && recipe.finds_values()) {
-      finish_as(kernels, recipe, 1, isa, states, tallies, plan.outputs, values.data(),
-                reinterpret_cast<std::byte*>(indices.data()));
-      find_values(plan, recipe, isa, 0, plan.outputs, indices.data(), to);
-    } else {
-      finish_as(kernels, recipe, i, isa, states, tallies, plan.outputs, values.data(), to);
-    }
-    if (!dense) {
-      matrix_copier(bytes, isa)(plan.targets[i].data, results.data(), {1, 0, 0},
-                                {plan.outputs, stride, bytes});
-    }
-  }
+bool reduce_small(const Job& job) {
+  if (job.loading == Loading::kStaged) return reduce_staged(job);
+  reduce_in_place(job);
   return true;
 }
 

@@ -1,13 +1,12 @@
-// Small inputs of the plainest layouts: one call of one kernel, with no schedule and no threads.
+// The small routes: the whole call is one panel and one piece, so it needs no schedule, thread or
+// heap.
 #pragma once
 
-#include "core/plan.h"
-#include "cpu/reduce/kernels.h"
+#include "cpu/reduce/job.h"
 
 namespace tenfold::cpu {
 
-// Returns false, having done nothing, for any other input.
-bool try_reduce_small(const Plan& plan, const Recipe& recipe, const Kernels& kernels, Isa isa,
-                      int64_t most_bytes);
+// Returns false if it met a NaN that the recipe refuses.
+bool reduce_small(const Job& job);
 
 }  // namespace tenfold::cpu

@@ -1,5 +1,5 @@
-// The sizes at which the schedule changes. Tests shrink them, to cross every boundary with little
-// data.
+// The sizes at which the route or the schedule changes. Tests shrink them, to cross every boundary
+// with little data.
 #pragma once
 
 #include <cstdint>
@@ -9,16 +9,19 @@ namespace tenfold::cpu {
 inline constexpr int64_t kKiB = 1024;
 
 struct Tuning {
-  int64_t tiny_elements = 16;               // the sequential path beats setting the kernels up
-  int64_t small_bytes = 192 * kKiB;         // one call of a kernel beats a schedule
+  // Up to these sizes a call needs no schedule: if it must be staged, and if it is read in place.
+  int64_t tiny_elements = 128;
+  int64_t small_bytes = 192 * kKiB;
   int64_t bytes_per_worker = 96 * kKiB;     // less is done before a second thread has begun
   int64_t bytes_per_task = 4096 * kKiB;     // keeps each of a task's streams long
   int64_t streams_from_bytes = 256 * kKiB;  // less is probably in cache, and needs only one stream
   int64_t state_bytes = 64 * kKiB;          // one level of a wide panel's stack
   int64_t stage_bytes = 32 * kKiB;          // a power of two that stays in cache
   int64_t slab_bytes = 2048 * kKiB;
-  int64_t scattered_outputs =
-      256;  // between neighbours in a result: a batch then writes few to a line
+  // Results are transposed afterwards if neighbouring ones are computed this many outputs apart.
+  int64_t scattered_outputs = 256;
+  // A shorter mask is staged if loads would keep meeting its end, since each then needs a copy.
+  int64_t short_mask_bytes = 256;
 };
 
 }  // namespace tenfold::cpu

@@ -5,6 +5,7 @@
 #include "cpu/convert.h"
 #include "cpu/copy.h"
 #include "cpu/parallel.h"
+#include "cpu/reduce/load/stager.h"
 
 namespace tenfold::cpu {
 namespace {
@@ -13,7 +14,7 @@ constexpr int64_t kChunk = 256;
 constexpr int64_t kSlots = 32;  // totals that are worked on at once
 constexpr int64_t kElementsPerTask = 1 << 14;
 
-// Reads strided elements as the widest type of their kind, a chunk at a time.
+// Reads strided results as the widest type of their kind, a chunk at a time.
 class Widener {
  public:
   Widener(DType dtype, Isa isa)
@@ -54,7 +55,14 @@ struct Wanted {
 class SecondPass {
  public:
   SecondPass(const Plan& plan, const Recipe& recipe, const Context& context)
-      : plan_(plan), recipe_(recipe), context_(context), isa_(choose_isa(context)) {}
+      : plan_(plan),
+        recipe_(recipe),
+        widening_(recipe),
+        context_(context),
+        isa_(choose_isa(context)) {
+    widening_.source = widest_of(recipe.input);
+    widening_.conversion = widening_.source == recipe.input ? Conversion::kNone : Conversion::kCast;
+  }
 
   template <class Take>
   void run(const Take& take) const {
@@ -112,32 +120,33 @@ class SecondPass {
 
   // With `nans_only`, it leaves out the chunks that have none.
   LongTotal total_of(Wanted wanted, int64_t begin, int64_t end, bool nans_only) const {
-    const AxisSpan reduced = plan_.reduced.span();
-    const auto stride = reduced.back().stride;
-    const std::byte* input = plan_.input + offset_of(plan_.kept.span(), kInput, wanted.output);
-    const int64_t flags = offset_of(plan_.kept.span(), kMask, wanted.output);
     const Kind kind = kind_of(recipe_.input);
     const int words = parts_of(recipe_.input);
-    const bool omit_nans = recipe_.nan_policy == NanPolicy::kOmit;
-    Widener widen(recipe_.input, isa_);
+    alignas(kCacheLine) std::array<std::byte, Stager::most_bytes(kChunk)> scratch;
+    Arena arena(scratch.data());
+    Stager stager(plan_, widening_, isa_, arena, kChunk);
+    std::array<uint64_t, 2 * kChunk> wide;
     LongTotal total;
-    for (int64_t chunk = 0; begin < end && !total.sum.is_nan(); begin += chunk) {
-      chunk = std::min({kChunk, end - begin, rest_of_run(reduced, begin)});
-      const uint64_t* x = widen(input + offset_of(reduced, kInput, begin), stride[kInput], chunk);
-      if (nans_only && !any_nan(x, chunk * words)) continue;
-      const std::byte* keep =
-          recipe_.masked ? plan_.mask + flags + offset_of(reduced, kMask, begin) : nullptr;
-      for (int64_t i = 0; i < chunk; ++i, x += words) {
-        if (keep == nullptr || keep[i * stride[kMask]] != std::byte{0}) {
-          total.take(kind, x[0], x[words - 1], wanted.part, omit_nans);
-        }
+    for (; begin < end && !total.sum.is_nan(); begin += kChunk) {
+      const Tile tile{.outputs = {wanted.output, 1},
+                      .elements = {begin, std::min(kChunk, end - begin)}};
+      stager.stage(reinterpret_cast<std::byte*>(wide.data()), tile);
+      if (nans_only && !any_nan(wide.data(), tile.count() * words)) continue;
+      for (int64_t i = 0; i < tile.count() * words; i += words) {
+        total.take(kind, wide[i], wide[i + words - 1], wanted.part, false);
       }
+      // The skipped elements have been taken as zeros.
+      if (!recipe_.skips()) continue;
+      double kept = 0;
+      stager.tally(tile, {.kept = &kept}, 1);
+      total.kept -= tile.count() - static_cast<int64_t>(kept);
     }
     return total;
   }
 
   const Plan& plan_;
   const Recipe& recipe_;
+  Recipe widening_;  // stages elements as the widest type of their kind
   const Context& context_;
   Isa isa_;
 };

@@ -1,0 +1,87 @@
+// The domain of a dense reduction: every output has the same number of elements.
+//
+// A domain cuts a call into tasks, and each task into panels. The driver asks nothing else of it.
+#pragma once
+
+#include "cpu/reduce/domain/schedule.h"
+
+namespace tenfold::cpu {
+
+// Some outputs over some of their elements, which make a subtree.
+struct Task {
+  Stretch outputs;
+  Stretch elements;
+  int64_t block;  // the subtree's number, among those of each output
+};
+
+class DenseDomain {
+ public:
+  DenseDomain(const Job& job, const Schedule& schedule)
+      : job_(job),
+        schedule_(schedule),
+        chunks_(divide_up(job.plan.outputs, schedule.chunk)),
+        blocks_(divide_up(job.plan.length, schedule.block)) {}
+
+  int64_t blocks() const { return blocks_; }
+  int64_t tasks() const { return chunks_ * blocks_; }
+
+  Task task(int64_t index) const {
+    const int64_t block = index / chunks_;
+    const int64_t first = index % chunks_ * schedule_.chunk;
+    const int64_t begin = block * schedule_.block;
+    return {.outputs = {first, std::min(schedule_.chunk, job_.plan.outputs - first)},
+            .elements = {begin, std::min(schedule_.block, job_.plan.length - begin)},
+            .block = block};
+  }
+
+  template <class Visit>
+  void for_each_panel(const Task& task, const Visit& visit) const {
+    const AxisSpan kept = job_.plan.kept_as_read();
+    int64_t first = task.outputs.begin;
+    const int64_t end = first + task.outputs.length;
+    while (job_.route == Route::kRows && end - first >= kStreams) {
+      int64_t spacing = (end - first) / kStreams;
+      if (kept.size() == 1) spacing = staggered(spacing, kept[0].stride[kInput]);
+      const int64_t most = schedule_.panel / kStreams;
+      for (int64_t done = 0; done < spacing; done += most) {
+        visit(Panel{.first = first + done,
+                    .count = std::min(most, spacing - done),
+                    .streams = kStreams,
+                    .spacing = spacing});
+      }
+      first += spacing * kStreams;
+    }
+    // Columns that are read in place come as whole segments, or as part of one.
+    const bool segmented = job_.route == Route::kColumns && job_.loading != Loading::kStaged;
+    while (first < end) {
+      int64_t count = std::min(schedule_.panel, end - first);
+      if (const int64_t rest = segmented ? rest_of_run(kept, first) : count; count > rest) {
+        count = rest < kept.back().size ? rest : count - count % rest;
+      }
+      visit(Panel{.first = first, .count = count});
+      first += count;
+    }
+  }
+
+  Panel first_panel(const Task& task) const {
+    const int64_t count = std::min(schedule_.panel, task.outputs.length);
+    const int64_t streams = job_.route == Route::kRows && count >= kStreams ? kStreams : 1;
+    return {.first = task.outputs.begin, .count = count / streams, .streams = streams};
+  }
+
+ private:
+  // Streams a power of two apart compete for one set of the cache. A few rows less sets them apart.
+  static int64_t staggered(int64_t spacing, int64_t stride) {
+    if (stride == 0 || stride % kKiB == 0 || spacing * stride % kKiB != 0) return spacing;
+    int64_t rows = round_up(divide_up(5 * kCacheLine, stride), 4);
+    if (rows * stride % kKiB == 0) rows += 1;
+    return spacing >= 8 * rows ? spacing - rows : spacing;
+  }
+
+  const Job& job_;
+  const Schedule& schedule_;
+  int64_t chunks_;
+  int64_t blocks_;
+};
+
+}  // namespace tenfold::cpu

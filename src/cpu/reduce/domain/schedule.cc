@@ -1,0 +1,144 @@
+#include "cpu/reduce/domain/schedule.h"
+
+namespace tenfold::cpu {
+namespace {
+
+constexpr int64_t kTasksPerWorker = 4;
+
+// Roughly how many bytes a plain sum would read in the time that the job takes.
+int64_t effort(const Job& job, const Traits& t) {
+  const bool plain = job.loading == Loading::kDirect || job.loading == Loading::kRowMask;
+  const int64_t weight = job.recipe.cost + (plain && job.route != Route::kLines ? 0 : 1);
+  constexpr int64_t kMost = int64_t{1} << 48;  // broadcast axes can count far past any memory
+  return std::min(t.plan.outputs * t.plan.length, kMost) * t.widest * weight +
+         std::min(t.plan.outputs, kMost) * 32;
+}
+
+// The outputs that share cache lines, and so should be copied together.
+int64_t channels(const Traits& t) { return t.has_channels(t.recipe.prepares()) ? t.kept.size : 1; }
+
+}  // namespace
+
+Schedule::Schedule(const Job& job, int threads, const Tuning& tuning) {
+  const Traits t{.plan = job.plan, .recipe = job.recipe, .kernels = job.kernels, .tuning = tuning};
+  job.route == Route::kColumns ? size_columns(job, t) : size_rows(job, t);
+  share_out(job, t, threads);
+
+  from_memory = t.plan.outputs * t.plan.length >= workers * 4 * tuning.streams_from_bytes / t.bytes;
+  panel = std::min(panel, chunk);
+  slab = std::min(slab, block);
+  lanes = std::max(panel, block >= split_length ? kStreams * std::min(split_outputs, panel) : 0);
+  lanes = std::max(lanes, lines.width);
+  size_stage(job, t);
+}
+
+void Schedule::size_columns(const Job& job, const Traits& t) {
+  if (job.loading == Loading::kStaged) {
+    panel = t.tuning.stage_bytes / t.widest / kLeaf;
+    return;
+  }
+  // Few rows make few passes over the states, which then matter as much as the input does.
+  const int64_t state_bytes =
+      t.plan.length < kShort ? t.tuning.state_bytes / 4 : t.tuning.state_bytes;
+  panel = state_bytes / std::max<int64_t>(t.kernels.planes * t.kernels.state_bytes, t.bytes);
+  if (t.kept.size >= panel) {
+    panel = round_up(divide_up(t.kept.size, divide_up(t.kept.size, panel)), kMaxLanes);
+    panel = std::min(panel, t.kept.size);
+    return;
+  }
+  // Segments take turns a leaf at a time, which suits those that lie side by side or are small.
+  // A mask of whole rows may differ between segments, so it takes them one by one.
+  const AxisSpan kept = t.plan.kept_as_read();
+  const bool masks_rows = t.recipe.masked && t.kept.stride[kMask] == 0;
+  const bool interleaved =
+      !masks_rows && kept.size() > 1 && kept.rbegin()[1].stride[kInput] < 4 * kKiB;
+  panel = t.kept.size * (interleaved ? panel / t.kept.size : 1);
+}
+
+void Schedule::size_rows(const Job& job, const Traits& t) {
+  const int64_t length = t.plan.length;
+  const int64_t staged_rows = t.tuning.stage_bytes / t.widest / length;
+  // A kernel that runs along a row fills its lanes anyway, and needs streams only from memory.
+  const bool in_one_run = t.one_run || job.loading == Loading::kStaged;
+  const bool runs_along = t.kernels.on_rows(RowKernel::kAlong) != nullptr ||
+                          (t.kernels.on_rows(RowKernel::kInOrder) != nullptr && in_one_run);
+  const bool by_pieces =
+      job.loading == Loading::kStaged && t.kernels.on_rows(RowKernel::kAlong) == nullptr;
+  split_length =
+      std::max<int64_t>(256, runs_along && !by_pieces ? t.tuning.streams_from_bytes / t.bytes : 0);
+  // The ordered hash keys each leaf by its position, which a kernel knows for one stream only.
+  split_outputs = t.recipe.keyed() ? 0 : 4 * kStreams - 1;
+
+  if (job.route == Route::kLines) {
+    lines = t.lines();
+    slab = lines.slab;
+  } else if (job.route == Route::kSlabs) {
+    slab = t.slab();
+    panel = channels(t) * std::max<int64_t>(1, std::min(slab / length, kMaxRowPanel) / channels(t));
+  } else if (job.route == Route::kChannels) {
+    panel = t.kept.size * std::max<int64_t>(1, staged_rows / t.kept.size);
+  } else if (job.route == Route::kShortRows) {
+    panel = kMaxRowPanel / 2;
+  } else {
+    if (job.loading == Loading::kStaged) {
+      panel = std::clamp(staged_rows, kStreams, kMaxRowPanel);
+    } else {
+      // With several runs, the panel's width is all that makes a stream long.
+      panel = std::clamp(256 * kKiB / (t.run.size * t.bytes), kMaxLanes, kMaxRowPanel);
+      if (!t.one_run && t.run.size < 256) split_outputs = 0;
+    }
+    panel -= panel % (panel > kMaxLanes ? kMaxLanes : kStreams);
+  }
+}
+
+void Schedule::share_out(const Job& job, const Traits& t, int threads) {
+  const int64_t outputs = t.plan.outputs;
+  const int64_t length = t.plan.length;
+  const int64_t bytes = effort(job, t);
+  chunk = outputs;
+  block = length;
+  workers = static_cast<int>(std::clamp<int64_t>(bytes / t.tuning.bytes_per_worker, 1, threads));
+  if (workers == 1) return;
+
+  const int64_t tasks =
+      workers * std::clamp<int64_t>(bytes / workers / t.tuning.bytes_per_task, 1, kTasksPerWorker);
+  // Narrowing a panel shortens its streams, unless each output has a stream of its own.
+  const int64_t grain = job.route == Route::kRows && t.one_run ? 4 * kStreams : panel;
+  int64_t blocks = divide_up(tasks, divide_up(outputs, grain));
+  if (blocks > 1 && length >= 2 * kShort) {
+    block = floor_pow2(length / blocks);
+    if (length % block != 0 || blocks % workers != 0) block /= 2;  // smaller ones even out better
+    block = std::max({block, kShort, lines.group, std::min(slab, floor_pow2(length / workers))});
+    // Blocks of fewer lines than fill a cache line would each read all of the memory.
+    const auto whole_lines = static_cast<int64_t>(
+        std::bit_ceil<uint64_t>(lines.length * std::min(lines.width, kCacheLine / t.bytes)));
+    block = std::max(block, std::min(slab, whole_lines));
+  }
+  block = std::min(block, length);
+  blocks = divide_up(length, block);
+
+  const int64_t chunks = std::max(divide_up(tasks, blocks),
+                                  std::min(tasks, divide_up(outputs, std::max(grain, panel))));
+  chunk = divide_up(outputs, chunks);
+  // A chunk should not end within a segment, a vector or a set of streams.
+  int64_t unit = job.route == Route::kColumns || job.route == Route::kShortRows ? kMaxLanes
+                 : slab > 0                                                     ? 1
+                                                                                : kStreams;
+  if (t.kept_dense && (t.kept.size <= chunk || channels(t) > 1)) unit = t.kept.size;
+  chunk = std::min(round_up(chunk, unit), outputs);
+}
+
+void Schedule::size_stage(const Job& job, const Traits& t) {
+  if (slab > 0) return;
+  if (job.loading == Loading::kStaged) {
+    stage = std::min(panel * round_up(block, kLeaf), t.tuning.stage_bytes / t.widest);
+    stage = std::max(stage, lanes * kLeaf);
+  } else if (job.route == Route::kColumns) {
+    // A row of fillers, or of flags, stands in for each row that a mask of whole rows skips.
+    if (t.recipe.masked && t.kept.stride[kMask] == 0) stage = panel;
+  } else if (!t.one_run) {
+    stage = lanes * kLeaf;  // for leaves that straddle two runs
+  }
+}
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,40 @@
+// The sizes of the pieces that a job is cut into. None of them changes a result.
+#pragma once
+
+#include "cpu/reduce/domain/traits.h"
+
+namespace tenfold::cpu {
+
+struct Schedule {
+  Schedule(const Job& job, int threads, const Tuning& tuning);
+
+  // Whether a panel cuts this many elements into kStreams subtrees and reads those side by side,
+  // which fills the lanes and keeps memory busy.
+  bool splits(const Panel& outputs, int64_t length) const {
+    return outputs.streams == 1 && outputs.count <= split_outputs && length >= split_length;
+  }
+
+  // A task reduces `block` elements, a power of two unless it is all, for `chunk` outputs.
+  int workers = 1;
+  int64_t chunk = 0;
+  int64_t block = 0;
+
+  int64_t panel = 1;  // the most outputs that are reduced side by side
+  int64_t split_outputs = 0;
+  int64_t split_length = 0;
+  int64_t lanes = 0;  // the most that are in use at once
+
+  int64_t stage = 0;  // elements of scratch for the loader
+  int64_t slab = 0;   // elements of each output that are transposed at a time
+  Lines lines;
+
+  bool from_memory = false;  // the input is too large for the cache, so looking far ahead pays
+
+ private:
+  void size_columns(const Job& job, const Traits& traits);
+  void size_rows(const Job& job, const Traits& traits);
+  void share_out(const Job& job, const Traits& traits, int threads);
+  void size_stage(const Job& job, const Traits& traits);
+};
+
+}  // namespace tenfold::cpu

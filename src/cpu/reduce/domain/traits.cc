@@ -1,0 +1,58 @@
+#include "cpu/reduce/domain/traits.h"
+
+#include <cstdlib>
+
+namespace tenfold::cpu {
+
+bool Traits::has_channels(bool staged) const {
+  const int64_t row_bytes = kept.size * bytes;
+  const int64_t least = staged ? 64 : bytes < 4 ? 16 : 8;
+  const bool many_tiny = row_bytes <= 16 && plan.length < 2 * kLeaf && plan.outputs >= kShort;
+  return kept_dense && (row_bytes < least || many_tiny);
+}
+
+int64_t Traits::slab() const {
+  constexpr int64_t kRunBytes = 256;  // how much of each row in memory a slab should use
+  if (!recipe.ordered() || (run_dense && run.size * bytes >= kRunBytes)) return 0;
+  int64_t wanted = 0;
+  int64_t inside = 1;
+  int64_t widest_inside = 0;
+  const AxisSpan axes = plan.reduced.span();
+  for (size_t i = axes.size(); i-- > 0; inside *= axes[i].size) {
+    const int64_t stride = std::abs(axes[i].stride[kInput]);
+    if (stride > 0 && stride < std::min(widest_inside, kRunBytes)) {
+      wanted = inside * std::min(axes[i].size, kRunBytes / stride);
+    }
+    widest_inside = std::max(widest_inside, stride);
+  }
+  if (wanted == 0) return 0;
+  const int64_t outputs = has_channels(recipe.prepares()) ? kept.size : 1;
+  const int64_t most = floor_pow2(tuning.slab_bytes / widest / outputs);
+  return std::clamp(floor_pow2(wanted + wanted / 2), std::min(most, tuning.stage_bytes / widest),
+                    most);
+}
+
+Lines Traits::lines() const {
+  const AxisSpan axes = plan.reduced.span();
+  Lines found{.axis = axes.size() - 1, .length = 1};
+  for (; found.axis > 0 && axes[found.axis].stride[kInput] != bytes; --found.axis) {
+    found.length *= axes[found.axis].size;
+  }
+  const Axis& across = axes[found.axis];
+  found.group = std::min(found.length & -found.length, kKiB);
+  found.width = std::min(across.size, kMaxRowPanel);
+  // States that hold positions would each need a different move.
+  if (across.stride[kInput] != bytes || across.size < kLeaf || found.group < kLeaf ||
+      plan.length * bytes < tuning.stage_bytes || recipe.prepares() || kernels.move != nullptr ||
+      recipe.keyed()) {
+    return {};
+  }
+  const int64_t most_states = tuning.slab_bytes / 2 / kernels.planes / kernels.state_bytes;
+  found.slab =
+      std::min(floor_pow2(most_states) * found.group, floor_pow2(2 * kMaxRowPanel * found.length));
+  if (found.slab < std::min(plan.length, 2 * kLeaf * found.length)) return {};
+  found.states = (std::min(found.slab, plan.length) + 2 * found.length) / found.group + kMaxLanes;
+  return found;
+}
+
+}  // namespace tenfold::cpu

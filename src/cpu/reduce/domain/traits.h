@@ -1,0 +1,51 @@
+// What the choices of a route and of a schedule need to know about a call's layout.
+#pragma once
+
+#include <bit>
+
+#include "cpu/reduce/job.h"
+#include "cpu/reduce/tuning.h"
+
+namespace tenfold::cpu {
+
+inline constexpr int64_t kShort = 64;  // elements or outputs too few to stream over
+inline constexpr int64_t kMaxRowPanel = 1024;
+
+inline int64_t floor_pow2(int64_t n) {
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max<int64_t>(n, 1))));
+}
+
+// How Route::kLines cuts a slab up; see fold/lines.cc.
+struct Lines {
+  int64_t slab = 0;    // in elements, or 0 if the route cannot be taken
+  size_t axis = 0;     // the contiguous one, among the reduced axes
+  int64_t length = 0;  // of one line
+  int64_t group = 0;   // so many elements of a line make a subtree
+  int64_t width = 0;   // the most lines in one call of the kernel
+  int64_t states = 0;  // the most that a slab needs
+};
+
+struct Traits {
+  // Whether a few channels are interleaved, so few that a vector of columns would be mostly waste.
+  bool has_channels(bool staged) const;
+
+  // How many elements of each output to transpose at a time, if an outer reduced axis is the one
+  // that follows memory. Otherwise 0.
+  int64_t slab() const;
+
+  Lines lines() const;
+
+  const Plan& plan;
+  const Recipe& recipe;
+  const Kernels& kernels;
+  const Tuning& tuning;
+  int64_t bytes = size_of(recipe.input);
+  int64_t widest = std::max<int64_t>(bytes, size_of(recipe.source));
+  Axis kept = plan.kept_as_read().back();  // the innermost axis of each kind
+  Axis run = plan.reduced.span().back();
+  bool one_run = plan.reduced.span().size() == 1;
+  bool kept_dense = kept.stride[kInput] == bytes;
+  bool run_dense = run.stride[kInput] == bytes;
+};
+
+}  // namespace tenfold::cpu

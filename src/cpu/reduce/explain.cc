@@ -1,0 +1,102 @@
+// Describes what reduce() would do, for people who wonder why a call takes the time that it does.
+#include "cpu/parallel.h"
+#include "cpu/reduce/domain/dense.h"
+#include "cpu/reduce/fold/feed.h"
+#include "cpu/reduce/reduce.h"
+#include "cpu/reduce/route.h"
+#include "cpu/reduce/sink/scattered.h"
+
+namespace tenfold::cpu {
+namespace {
+
+const char* name_of(Route route) {
+  switch (route) {
+    case Route::kSmallColumns:
+      return "small columns";
+    case Route::kSmallRows:
+      return "small rows";
+    case Route::kColumns:
+      return "columns";
+    case Route::kRows:
+      return "rows";
+    case Route::kShortRows:
+      return "short rows";
+    case Route::kChannels:
+      return "channels";
+    case Route::kSlabs:
+      return "transposed slabs";
+    case Route::kLines:
+      return "transposed lines";
+  }
+  __builtin_unreachable();
+}
+
+const char* name_of(Loading loading) {
+  switch (loading) {
+    case Loading::kDirect:
+      return "direct";
+    case Loading::kSkipping:
+      return "skipping";
+    case Loading::kRowMask:
+      return "row mask";
+    case Loading::kStaged:
+      return "staged";
+  }
+  __builtin_unreachable();
+}
+
+const char* name_of(RowKernel kernel) {
+  switch (kernel) {
+    case RowKernel::kAcross:
+      return "across rows";
+    case RowKernel::kScan:
+      return "scan of rows";
+    case RowKernel::kAlong:
+      return "along a row";
+    case RowKernel::kInOrder:
+      return "along a row in order";
+  }
+  __builtin_unreachable();
+}
+
+// The kernel of the first piece of the first panel. Ragged ends may take another.
+RowKernel first_row_kernel(const Job& job, const Schedule& schedule, const DenseDomain& domain) {
+  const Task task = domain.task(0);
+  const Panel panel = domain.first_panel(task);
+  int64_t rows = panel.lanes();
+  int64_t length = schedule.slab > 0 ? schedule.slab : task.elements.length;
+  if (schedule.splits(panel, length)) {
+    rows *= kStreams;
+    length = floor_pow2(length) / kStreams;
+  }
+  int64_t piece = job.plan.reduced.span().back().size;
+  if (job.loading == Loading::kStaged) piece = schedule.slab > 0 ? length : schedule.stage / rows;
+  return choose_row_kernel(job.kernels, job.recipe, rows, std::min(piece, length), piece >= length);
+}
+
+}  // namespace
+
+std::string explain(const Plan& plan, const Recipe& recipe, const Context& context) {
+  const Tuning tuning;
+  if (ScatteredResults::are_worthwhile(plan, tuning)) {
+    Plan dense = plan;
+    dense.make_outputs_dense();
+    return explain(dense, recipe, context) + ", then the results are transposed";
+  }
+  Recipe adapted;
+  const Job job = choose_route(plan, recipe, choose_isa(context), tuning, adapted);
+  RowKernel kernel = choose_row_kernel(job.kernels, job.recipe, plan.outputs, plan.length, true);
+  int64_t threads = 1;
+  if (!job.is_small()) {
+    const Schedule schedule(job, thread_limit(context), tuning);
+    const DenseDomain domain(job, schedule);
+    if (!job.has_columns()) kernel = first_row_kernel(job, schedule, domain);
+    threads = std::min<int64_t>(schedule.workers, domain.tasks());
+  }
+  return std::string("route: ") + name_of(job.route) +
+         ", kernel: " + (job.has_columns() ? "columns" : name_of(kernel)) + " (" +
+         std::string(active_isa(context)) + "), loader: " + name_of(job.loading) +
+         ", threads: " + std::to_string(threads);
+}
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,52 @@
+// Hands a piece of work to the kernel that suits it, and advances the stack.
+#pragma once
+
+#include "cpu/reduce/job.h"
+
+namespace tenfold::cpu {
+
+// `whole` says that the rows hold all the elements that the stack will get.
+inline RowKernel choose_row_kernel(const Kernels& kernels, const Recipe& recipe, int64_t rows,
+                                   int64_t length, bool whole) {
+  using enum RowKernel;
+  // From this many bytes on, reading along a row beats a transpose. A search has more to do at the
+  // end of each row.
+  const int64_t long_row = recipe.family == Family::kSearch ? 512 : 256;
+  if (kernels.on_rows(kAlong) != nullptr &&
+      (length * size_of(recipe.source) >= long_row || rows < 4)) {
+    return kAlong;
+  }
+  if (kernels.on_rows(kScan) != nullptr && length >= kLeaf && length <= kMaxScan) return kScan;
+  if (kernels.on_rows(kInOrder) == nullptr || !whole) return kAcross;
+  // One kernel pays for the lanes that have no row, and the other for joining each row's lanes.
+  constexpr int64_t kJoin = 384;  // as so many elements
+  const int64_t spare_lanes = -rows & (kernels.row_lanes - 1);
+  return spare_lanes * length > rows * (kJoin + length / 8) ? kInOrder : kAcross;
+}
+
+inline void feed(const Job& job, const Rows& rows, bool whole, Stack& stack) {
+  const RowKernel kernel =
+      choose_row_kernel(job.kernels, job.recipe, rows.count * rows.repeats, rows.length, whole);
+  job.kernels.on_rows(kernel)(job.recipe, rows, stack);
+  stack.advance(kernel == RowKernel::kAcross ? divide_up(rows.length, kLeaf) : 1, rows.length);
+}
+
+// Uses the columns up. Only the last piece that a stack gets may end within a leaf.
+inline void feed(const Job& job, Columns& columns, Stack& stack) {
+  const int64_t leaves = columns.rows / kLeaf;
+  const int64_t rest = columns.rows % kLeaf;
+  if (leaves > 0) {
+    columns.rows -= rest;
+    job.kernels.columns(job.recipe, columns, stack);
+    stack.advance(leaves, columns.rows);
+  }
+  if (rest == 0) return;
+  columns.rows = rest;
+  for (Columns::Operand& operand : columns.operands) {
+    if (leaves > 0 && operand.segments != nullptr) operand.move_to_partial_leaf(leaves, rest);
+  }
+  job.kernels.columns(job.recipe, columns, stack);
+  stack.advance(1, rest);
+}
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,54 @@
+// Reduces a slab whose logical order runs across memory, by transposing states rather than
+// elements.
+//
+// A line is one step of the contiguous axis. If its length is a multiple of a power of two, groups
+// of that many elements are subtrees in every line, so the column kernel can take lines as lanes.
+#include "cpu/reduce/fold/fold.h"
+
+namespace tenfold::cpu {
+
+States Fold::lines_of(const Panel& panel, Stretch stretch, int level) {
+  const Lines& lines = schedule_.lines;
+  const Plan& plan = job_.plan;
+  const AxisSpan outer = plan.reduced.span().first(lines.axis + 1);
+  const std::byte* data = plan.input + offset_of(plan.kept_as_read(), kInput, panel.first);
+  const int64_t bytes = job_.kernels.state_bytes;
+
+  const int64_t groups = lines.length / lines.group;
+  const int64_t first = stretch.begin / lines.length;
+  const int64_t count = divide_up(stretch.begin + stretch.length, lines.length) - first;
+  const States by_group{line_states_, lines.states * bytes};
+  const States in_order = by_group.from(job_.kernels.planes * by_group.plane_bytes);
+
+  for (int64_t done = 0, width = 0; done < count; done += width) {
+    width = std::min({count - done, rest_of_run(outer, first + done), lines.width});
+    const Source source{.data = {data + offset_of(outer, kInput, first + done)},
+                        .limit = {plan.input_end},
+                        .kept = outer.last(1),
+                        .reduced = plan.reduced.span().subspan(lines.axis + 1)};
+    for (int64_t group = 0; group < groups; ++group) {
+      const States states = columns_of(source, {.first = 0, .count = width},
+                                       {group * lines.group, lines.group}, level);
+      copy_states(by_group.from((group * count + done) * bytes), states, width);
+    }
+  }
+  copy_states(in_order, by_group, {count, groups * bytes, bytes}, {groups, bytes, count * bytes});
+
+  // There are too many subtrees to join a pair at a time, so each round does a whole level of the
+  // tree: it parts the even states from the odd, and merges them. One left over is carried.
+  States from = in_order.from(stretch.begin % lines.length / lines.group * bytes);
+  States to = by_group;
+  for (int64_t left = stretch.length / lines.group; left > 1; left = divide_up(left, 2)) {
+    const int64_t pairs = left / 2;
+    const int64_t odd_ones = (left - pairs) * bytes;
+    copy_states(to, from, {2, odd_ones, bytes}, {pairs, bytes, 2 * bytes});
+    if (left % 2 != 0) copy_states(to.from(pairs * bytes), from.from(2 * pairs * bytes), 1);
+    job_.kernels.merge(job_.recipe, to, to.from(odd_ones), pairs);
+    from = to;
+    to = to.data == by_group.data ? in_order : by_group;
+  }
+  copy_states(stack_.level(level), from, 1);
+  return stack_.level(level);
+}
+
+}  // namespace tenfold::cpu

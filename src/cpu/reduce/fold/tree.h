@@ -1,0 +1,43 @@
+// The tree of core/order.h over states that kernels have left in memory. Whatever cuts an output's
+// elements into subtrees, for streams, slabs or threads, joins their states here.
+#pragma once
+
+#include <bit>
+#include <optional>
+
+#include "cpu/reduce/job.h"
+
+namespace tenfold::cpu {
+
+// The states of a stretch, in `lanes` lanes. whole(stretch, depth) gives those of a subtree, or
+// nothing to have it halved. While it works, `depth` earlier subtrees are waiting to be merged.
+template <class Whole>
+States join_in_order(const Job& job, int64_t lanes, Stretch stretch, const Whole& whole,
+                     int depth = 0) {
+  if (const std::optional<States> states = whole(stretch, depth)) return *states;
+  const int64_t half = left_count(stretch.length);
+  const States left = join_in_order(job, lanes, {stretch.begin, half}, whole, depth);
+  const States right =
+      join_in_order(job, lanes, {stretch.begin + half, stretch.length - half}, whole, depth + 1);
+  job.kernels.merge(job.recipe, left, right, lanes);
+  return left;
+}
+
+// Joins `count` subtrees whose states lie `step` bytes apart. Only the last may be a smaller one.
+inline States join_subtrees(const Job& job, int64_t lanes, States first, int64_t step,
+                            int64_t count) {
+  return join_in_order(job, lanes, {0, count}, [&](Stretch some, int /*depth*/) {
+    return some.length == 1 ? std::optional(first.from(some.begin * step)) : std::nullopt;
+  });
+}
+
+// Joins the subtrees that are left on a stack.
+inline States collapse(const Job& job, int64_t lanes, const Stack& stack) {
+  return join_in_order(job, lanes, {0, stack.leaves}, [&](Stretch some, int /*depth*/) {
+    const auto leaves = static_cast<uint64_t>(some.length);
+    return std::has_single_bit(leaves) ? std::optional(stack.level(std::countr_zero(leaves)))
+                                       : std::nullopt;
+  });
+}
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,96 @@
+// The kernel for many rows: a lane is a row, and leaves are transposed in registers.
+//
+// It serves a long row in memory too, which is then cut into subtrees that are read side by side.
+
+namespace tenfold::HWY_NAMESPACE {
+
+// One vector of rows, and some of its repeats.
+struct Pack {
+  int64_t row;
+  int64_t first_repeat;
+  int64_t repeats;
+};
+
+// The two loops below are functions of their own, so that each has all the registers. They work on
+// copies of their arguments, so the compiler knows that no store to the stack changes them.
+template <class Loader>
+TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Rows& work,
+                                             const cpu::Stack& target, Pack pack) {
+  using Reducer = typename Loader::Reducer;
+  using Leaves = typename Loader::template Transposed<Across<typename Reducer::Input>>;
+  const cpu::Stack stack = target;
+  const int64_t end = stack.leaves + work.length / kLeaf;
+  Leaves leaves(work, pack.row);
+  for (int64_t repeat = pack.first_repeat; repeat < pack.first_repeat + pack.repeats; ++repeat) {
+    const int64_t lane = repeat * work.count + pack.row;
+    std::byte* lanes = stack.bottom.data + lane * kStateBytes<Reducer>;
+    leaves.seek(work, repeat, 0);
+    if (work.compact) leaves.prefetch_compact(work.operands[kInput].step);
+    for (int64_t leaf = stack.leaves, batch_from = leaf; leaf < end;) {
+      const int batch = leaf >= batch_from ? batch_size<Loader>(leaf, end) : 1;
+      if (batch == 1) {
+        leaves.prefetch(Leaves::kLeafBytes);
+        push(loader.reducer, stack, lanes, leaf,
+             loader.state(leaves, {stack.position_of(leaf), kLeaf}, {stack.tallies, lane}));
+      } else if (!push_batch(loader, stack, lanes, leaf, batch, leaves)) {
+        batch_from = leaf + batch;
+        continue;
+      }
+      leaves.advance(batch);
+      leaf += batch;
+    }
+  }
+}
+
+// Stops before a repeat whose loads would cross a limit, and returns how many it has done.
+template <class Loader>
+TENFOLD_OUT_OF_LINE int64_t across_last_leaves(const Loader loader, const cpu::Rows& work,
+                                               const cpu::Stack& target, Pack pack) {
+  using Reducer = typename Loader::Reducer;
+  using Leaves = typename Loader::template Transposed<Across<typename Reducer::Input>>;
+  const int64_t whole = work.length / kLeaf;
+  const cpu::Stack stack = target;
+  const int64_t leaf = stack.leaves + whole;
+  const Place place{stack.position_of(leaf), static_cast<int>(work.length % kLeaf)};
+  const int64_t step = work.operands[kInput].step;
+  const int64_t rows = work.count;
+  const bool compact = work.compact && whole == 0;
+
+  Leaves leaves(work, pack.row);
+  leaves.seek(work, pack.first_repeat, whole);
+  const int64_t repeats = leaves.repeats_within_limit(work, pack.row, pack.repeats);
+  int64_t lane = pack.first_repeat * rows + pack.row;
+  for (int64_t done = 0; done < repeats; ++done, lane += rows, leaves.next_repeat()) {
+    compact ? leaves.prefetch_compact(step)
+            : leaves.prefetch(std::min<int64_t>(Leaves::kLeafBytes, step));
+    push(loader.reducer, stack, stack.bottom.data + lane * kStateBytes<Reducer>, leaf,
+         loader.state(leaves, place, {stack.tallies, lane}));
+  }
+  return repeats;
+}
+
+template <class Loader>
+void reduce_across_rows(const Recipe& recipe, const cpu::Rows& work, const cpu::Stack& stack) {
+  using Reducer = typename Loader::Reducer;
+  constexpr int kLanes = Across<typename Reducer::Input>::kCount;
+  const Loader loader(recipe);
+  // A row's last leaf should follow its others while they are still in cache.
+  const bool has_both = work.length > kLeaf && work.length % kLeaf != 0;
+  const int64_t most = !has_both ? work.repeats : work.length < 64 ? 8 : 1;
+  for (int64_t row = 0; row < work.count; row += kLanes) {
+    for (int64_t repeat = 0; repeat < work.repeats; repeat += most) {
+      const Pack pack{
+          .row = row, .first_repeat = repeat, .repeats = std::min(most, work.repeats - repeat)};
+      if (work.length >= kLeaf) across_whole_leaves(loader, work, stack, pack);
+      if (work.length % kLeaf == 0) continue;
+      for (int64_t done = across_last_leaves(loader, work, stack, pack); done < pack.repeats;
+           ++done) {
+        cpu::rows_at_edge(reduce_across_rows<Loader>, recipe, work, row, kLanes, repeat + done,
+                          stack.at((repeat + done) * work.count + row, kStateBytes<Reducer>,
+                                   stack.leaves + work.length / kLeaf));
+      }
+    }
+  }
+}
+
+}  // namespace tenfold::HWY_NAMESPACE

@@ -1,0 +1,139 @@
+// The kernel for a long row, for reducers that are exact in any order: vectors run along the row,
+// and their lanes are merged at its end.
+
+namespace tenfold::HWY_NAMESPACE {
+
+template <class Reducer, class V, int kPlanes>
+TENFOLD_INLINE auto merge_lanes(const Reducer& reducer, const Array<V, kPlanes>& state) {
+  if constexpr (V::kCount == 1) {
+    return state;
+  } else {
+    Array<decltype(state[0].lower()), kPlanes> low;
+    Array<decltype(state[0].lower()), kPlanes> high;
+    TENFOLD_UNROLL
+    for (int i = 0; i < kPlanes; ++i) {
+      low[i] = state[i].lower();
+      high[i] = state[i].upper();
+    }
+    return merge_lanes(reducer, reducer.merge(low, high));
+  }
+}
+
+// All lanes belong to one output here, so a reducer may mix them if that is quicker.
+template <class Reducer, class V>
+TENFOLD_INLINE auto row_leaf(const Reducer& reducer, const Leaf<V>& x) {
+  if constexpr (requires { reducer.mixed_leaf(x); }) {
+    return reducer.mixed_leaf(x);
+  } else {
+    return reducer.leaf(x);
+  }
+}
+
+template <class V>
+TENFOLD_INLINE V load_near_limit(const std::byte* from, const std::byte* limit) {
+  std::byte spare[sizeof(V)];
+  if (cpu::room_before(limit, from) < sizeof(V)) [[unlikely]] {
+    from = cpu::copy_up_to(limit, from, spare, sizeof(V));
+  }
+  return V::load(from);
+}
+
+// The next eight vectors of a row that has `count` elements left.
+template <class V, class Reducer>
+TENFOLD_INLINE Leaf<V> load_chunk(const Reducer& reducer, const std::byte* from, int64_t count,
+                                  const std::byte* limit) {
+  Leaf<V> x;
+  if (count >= kLeaf * V::kCount) [[likely]] {
+    TENFOLD_UNROLL
+    for (int k = 0; k < kLeaf; ++k) x[k] = V::load(from + k * sizeof(V));
+    return x;
+  }
+  typename V::Lane first;
+  std::memcpy(&first, from, sizeof(first));
+  const V pad = reducer.pad(V::splat(first), 0);
+  const auto whole = static_cast<int>(count / V::kCount);
+  TENFOLD_UNROLL
+  for (int k = 0; k < kLeaf - 1; ++k) x[k] = k < whole ? V::load(from + k * sizeof(V)) : pad;
+  x[kLeaf - 1] = pad;
+  if (const size_t rest = count % V::kCount; rest != 0) {
+    const V last = load_near_limit<V>(from + whole * sizeof(V), limit);
+    x[kLeaf - 1] = {hn::IfThenElse(hn::FirstN(typename V::Tag(), rest), last.raw, pad.raw)};
+  }
+  return x;
+}
+
+template <class V>
+TENFOLD_INLINE void prefetch_chunk(const std::byte* from) {
+  for (size_t line = 0; line < kLeaf * sizeof(V); line += cpu::kCacheLine) {
+    __builtin_prefetch(from + line);
+  }
+}
+
+// One row at a time, with its state in registers. The order is free, so the ragged end comes first.
+template <class Reducer>
+TENFOLD_OUT_OF_LINE void along_rows_in_cache(const Reducer reducer, const cpu::Rows& work,
+                                             const cpu::Stack& stack) {
+  using V = Along<typename Reducer::Input>;
+  constexpr int64_t kStep = kLeaf * V::kCount;
+  const cpu::Rows::Operand& input = work.operands[kInput];
+  const int64_t whole = (work.length - 1) / kStep;
+  std::byte* lane = stack.bottom.data;
+  for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
+    for (int64_t row = 0; row < work.count; ++row, lane += kStateBytes<Reducer>) {
+      const std::byte* from = input.rows[row] + input.offset + repeat * input.step;
+      const std::byte* end = from + whole * kLeaf * sizeof(V);
+      auto state =
+          row_leaf(reducer, load_chunk<V>(reducer, end, work.length - whole * kStep, input.limit));
+      for (; from != end; from += kLeaf * sizeof(V)) {
+        state =
+            reducer.merge(state, row_leaf(reducer, load_chunk<V>(reducer, from, kStep, nullptr)));
+      }
+      push(reducer, stack, lane, stack.leaves, merge_lanes(reducer, state));
+    }
+  }
+}
+
+template <class Reducer>
+void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cpu::Stack& target) {
+  using V = Along<typename Reducer::Input>;
+  constexpr int64_t kStep = kLeaf * V::kCount;
+  // Hashes and exact sums are bound by their arithmetic, and gain nothing from a loop of their own.
+  constexpr Family kFamily = Family::TENFOLD_FAMILY;
+  if constexpr (kFamily == Family::kExtreme || kFamily == Family::kInteger) {
+    if (all_rows.prefetch == 0) return along_rows_in_cache(Reducer(recipe), all_rows, target);
+  }
+  constexpr int64_t kStepBytes = kLeaf * sizeof(V);
+  // These are copies, so the compiler knows that no store to the stack changes them.
+  const Reducer reducer(recipe);
+  const cpu::Rows work = all_rows;
+  const cpu::Rows::Operand& input = work.operands[kInput];
+  const cpu::Stack stack = target;
+
+  // Rows take turns, since one stream cannot keep memory busy. With turns as long as these, four
+  // streams that look twice as far ahead do better than eight.
+  constexpr int64_t kTurns = cpu::kStreams / 2;
+  decltype(row_leaf(reducer, Leaf<V>{})) states[kTurns];
+  for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
+    for (int64_t row = 0; row < work.count; row += kTurns) {
+      const int64_t streams = std::min(kTurns, work.count - row);
+      std::byte* lanes = stack.bottom.data + (repeat * work.count + row) * kStateBytes<Reducer>;
+      int64_t offset = input.offset + repeat * input.step;
+      for (int64_t left = work.length; left > 0; left -= kStep, offset += kStepBytes) {
+        for (int64_t i = 0; i < streams; ++i) {
+          const std::byte* from = input.rows[row + i] + offset;
+          prefetch_chunk<V>(from + 2 * work.prefetch);
+          auto state = row_leaf(reducer, load_chunk<V>(reducer, from, left, input.limit));
+          if (left < work.length) state = reducer.merge(states[i], state);
+          if (left > kStep) {
+            states[i] = state;
+          } else {
+            push(reducer, stack, lanes + i * kStateBytes<Reducer>, stack.leaves,
+                 merge_lanes(reducer, state));
+          }
+        }
+      }
+    }
+  }
+}
+
+}  // namespace tenfold::HWY_NAMESPACE

@@ -1,0 +1,129 @@
+// Compiles the kernels of one family of reducers, TENFOLD_FAMILY, for every target. The build
+// compiles this file once per family.
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "core/filler.h"
+#include "cpu/copy.h"
+#include "cpu/hash/run_sum.h"
+#include "cpu/reduce/kernels/edge.h"
+#include "cpu/reduce/kernels/kernels.h"
+#include "reducers/prelude.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/reduce/kernels/family.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+#define TENFOLD_TARGET HWY_NAMESPACE
+// clang-format off
+#include "cpu/lanes-inl.h"
+#include "cpu/transpose-inl.h"
+#include "reducers/all-inl.h"
+#include "cpu/reduce/load/elements-inl.h"
+#include "cpu/reduce/load/direct-inl.h"
+#include "cpu/reduce/load/skip-inl.h"
+#include "cpu/reduce/load/skipping-inl.h"
+#include "cpu/reduce/fold/tree-inl.h"
+#include "cpu/reduce/kernels/columns-inl.h"
+#include "cpu/reduce/kernels/across_rows-inl.h"
+#include "cpu/reduce/kernels/along_rows-inl.h"
+#include "cpu/reduce/kernels/in_order-inl.h"
+#include "cpu/reduce/kernels/search_rows-inl.h"
+#include "cpu/reduce/kernels/hash_rows-inl.h"
+#include "cpu/reduce/kernels/states-inl.h"
+// clang-format on
+
+namespace tenfold::HWY_NAMESPACE {
+namespace {
+
+constexpr Family kFamily = Family::TENFOLD_FAMILY;
+
+template <class Reducer>
+concept HoldsPositions = requires(Reducer reducer) {
+  reducer.moved(OneState<Reducer>{}, 0);
+};
+
+template <class Reducer, Field kField>
+constexpr cpu::Kernels::Finish finisher() {
+  if constexpr (Gives<Reducer, kField>) return finish_states<Reducer, kField>;
+  return nullptr;
+}
+
+template <class Reducer, int... kNumbers>
+constexpr auto finishers(std::integer_sequence<int, kNumbers...> /*fields*/) {
+  return std::array{finisher<Reducer, static_cast<Field>(kNumbers)>()...};
+}
+
+// The kernels that every loader has.
+template <class Loader>
+constexpr cpu::Kernels common_kernels() {
+  using Reducer = typename Loader::Reducer;
+  using State = OneState<Reducer>;
+  cpu::Kernels kernels{.columns = reduce_columns<Loader>,
+                       .merge = merge_states<Reducer>,
+                       .finish = finishers<Reducer>(std::make_integer_sequence<int, kFields>()),
+                       .planes = State::kSize,
+                       .state_bytes = kStateBytes<Reducer>,
+                       .column_lanes = Along<typename Reducer::Input>::kCount,
+                       .row_lanes = Across<typename Reducer::Input>::kCount};
+  kernels.on_rows(cpu::RowKernel::kAcross) = reduce_across_rows<Loader>;
+  if constexpr (HoldsPositions<Reducer>) kernels.move = move_states<Reducer>;
+  return kernels;
+}
+
+template <class Loader>
+constexpr cpu::Kernels kSkippingKernels = common_kernels<Loader>();
+
+template <class Format, class Reducer>
+constexpr cpu::Kernels direct_kernels() {
+  using enum cpu::RowKernel;
+  using Loader = DirectLoader<Format, Reducer>;
+  cpu::Kernels kernels = common_kernels<Loader>();
+  if constexpr (kFamily == Family::kSearch) {
+    kernels.on_rows(kAlong) = search_along_rows<Reducer>;
+    kernels.on_rows(kScan) = search_across_rows<Reducer>;
+  } else if constexpr (kFamily == Family::kOrderedHash) {
+    kernels.on_rows(kAlong) = hash_along_rows<Reducer>;
+  } else if constexpr (Reducer::kParts == 1 && !Reducer::kOrdered) {
+    kernels.on_rows(kAlong) = reduce_along_rows<Reducer>;
+  } else if constexpr (Reducer::kParts == 1 && !HoldsPositions<Reducer>) {
+    kernels.on_rows(kInOrder) = reduce_rows_in_order<Loader>;
+  }
+  if constexpr (kReadsFloats<Reducer>) {
+    kernels.skipping = &kSkippingKernels<SkippingLoader<Format, Reducer>>;
+  }
+  return kernels;
+}
+
+struct FindKernels {
+  template <class Format, class Reducer>
+  const cpu::Kernels* operator()(Format /*format*/, std::type_identity<Reducer> /*type*/) const {
+    static constexpr cpu::Kernels kKernels = direct_kernels<Format, Reducer>();
+    return &kKernels;
+  }
+};
+
+const cpu::Kernels* find_kernels(const Recipe& recipe) {
+  return with_reducer(FamilyTag<kFamily>{}, recipe, FindKernels{});
+}
+
+}  // namespace
+}  // namespace tenfold::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "cpu/dispatch.h"
+
+namespace tenfold {
+
+template <>
+const cpu::Kernels& cpu::family_kernels<Family::TENFOLD_FAMILY>(const Recipe& recipe, Isa isa) {
+  return *TENFOLD_FOR_ISA(isa, find_kernels)(recipe);
+}
+
+}  // namespace tenfold
+#endif

@@ -1,0 +1,155 @@
+// The kernel that runs along one row and keeps the order, with whole vectors of any width.
+//
+// Its lanes are consecutive subtrees of the row. Two such vectors merge into one by pairing each
+// even lane with the odd one after it, which is exactly the next level of the tree.
+
+namespace tenfold::HWY_NAMESPACE {
+
+// Stands in for the reducer when states are pushed.
+template <class Reducer>
+struct InPairs {
+  template <int kFirst, class State>
+  TENFOLD_INLINE static State side(const State& a, const State& b) {
+    State state;
+    TENFOLD_UNROLL
+    for (int i = 0; i < State::kSize; ++i) state[i] = every_other<kFirst>(a[i], b[i]);
+    return state;
+  }
+
+  template <class State>
+  TENFOLD_INLINE State merge(const State& a, const State& b) const {
+    return reducer.merge(side<0>(a, b), side<1>(a, b));
+  }
+
+  // For the first `count` lanes of the two. One that has no partner is carried as it is.
+  template <class State>
+  TENFOLD_INLINE State merge_some(const State& a, const State& b, int count) const {
+    return select_each(first_lanes<typename State::Item>(count / 2), merge(a, b), side<0>(a, b));
+  }
+
+  const Reducer& reducer;
+};
+
+// A batch in which each lane has four consecutive leaves.
+template <class Format, class V>
+struct BatchAlong {
+  static constexpr int64_t kLeafBytes = kLeaf * sizeof(typename Format::Stored);
+
+  TENFOLD_INLINE const std::byte* operator[](int lane) const {
+    return from + lane * 4 * kLeafBytes;
+  }
+
+  TENFOLD_INLINE auto operator()(int leaf) const {
+    return load_across<Format, V, 1>(*this, leaf * kLeafBytes, kLeaf);
+  }
+  template <class Term>
+  TENFOLD_INLINE V sum(Term term, int leaf) const {
+    return sum_across<Format, V>(term, *this, leaf * kLeafBytes);
+  }
+
+  const std::byte* from;
+};
+
+// The state of the first `count` elements of each of `leaves` leaves. Spare lanes repeat the last.
+template <class Format, class Reducer>
+TENFOLD_OUT_OF_LINE auto state_of_leaves(const Reducer reducer, const std::byte* from, int leaves,
+                                         int count) {
+  using V = Along<typename Reducer::Input>;
+  const std::byte* rows[V::kCount];
+  TENFOLD_UNROLL
+  for (int i = 0; i < V::kCount; ++i) {
+    rows[i] = from + std::min(i, leaves - 1) * BatchAlong<Format, V>::kLeafBytes;
+  }
+  return padded_state(reducer, load_across<Format, V, 1>(rows, 0, count), {0, count});
+}
+
+// The row's state, in the first lane.
+template <class Loader>
+TENFOLD_INLINE auto reduce_row_in_order(const typename Loader::Reducer& reducer,
+                                        const std::byte* from, int64_t length,
+                                        const std::byte* limit, int64_t prefetch) {
+  using Format = typename Loader::Format;
+  using V = Along<typename Loader::Reducer::Input>;
+  using State = typename Loader::Reducer::template State<V>;
+  constexpr int64_t kLeafBytes = BatchAlong<Format, V>::kLeafBytes;
+  constexpr int64_t kStepBytes = V::kCount * kLeafBytes;
+  const InPairs<typename Loader::Reducer> pairs{reducer};
+  alignas(cpu::kCacheLine) std::byte levels[cpu::kInOrderLevels * sizeof(State)];
+  const cpu::Stack stack{.bottom = {levels, sizeof(State) / State::kSize},
+                         .level_bytes = sizeof(State)};
+
+  // A step is a leaf for each lane.
+  const int64_t steps = length / (V::kCount * kLeaf);
+  for (int64_t step = 0, batch_from = 0; step < steps;) {
+    if constexpr (Loader::kBatches) {
+      if (step >= batch_from && step + 4 <= steps) {
+        for (int64_t line = 0; line < 4 * kStepBytes && prefetch != 0; line += cpu::kCacheLine) {
+          __builtin_prefetch(from + 4 * prefetch + line);
+        }
+        State state;
+        if (reducer.try_batch(BatchAlong<Format, V>{from}, 4, 0, state)) [[likely]] {
+          push(pairs, stack, stack.level(2).data, step / 4, state);
+          step += 4;
+          from += 4 * kStepBytes;
+          continue;
+        }
+        batch_from = step + 4;
+      }
+    }
+    push(pairs, stack, levels, step++, state_of_leaves<Format>(reducer, from, V::kCount, kLeaf));
+    from += kStepBytes;
+  }
+
+  // What is left fills `lanes` lanes, of which the last may have a partial leaf.
+  int lanes = static_cast<int>(length / kLeaf % V::kCount);
+  State state{};
+  if (lanes > 0) state = state_of_leaves<Format>(reducer, from, lanes, kLeaf);
+  if (const int count = static_cast<int>(length % kLeaf); count > 0) {
+    std::byte spare[kLeafBytes];
+    from += lanes * kLeafBytes;
+    if (cpu::room_before(limit, from) < kLeafBytes)
+      from = cpu::copy_up_to(limit, from, spare, kLeafBytes);
+    state = select_each(first_lanes<typename State::Item>(lanes++), state,
+                        state_of_leaves<Format>(reducer, from, 1, count));
+  }
+  // Climbs the rest of the tree, and takes in each level's subtrees on the way.
+  const std::byte* level = levels;
+  for (int64_t held = steps; held != 0 || lanes > 1; held >>= 1, level += sizeof(State)) {
+    State left = state;
+    if ((held & 1) != 0) {
+      left = load_state<State>(level, stack.bottom.plane_bytes);
+      lanes += V::kCount;
+    }
+    if (lanes > 1) state = pairs.merge_some(left, state, lanes);
+    lanes = (lanes + 1) / 2;
+  }
+  return state;
+}
+
+template <class V>
+TENFOLD_INLINE auto first_lane(V x) {
+  if constexpr (V::kCount == 1) {
+    return x;
+  } else {
+    return first_lane(x.lower());
+  }
+}
+
+// Each row is a whole subtree, so the stack is empty, and gets the row's state as a single leaf.
+template <class Loader>
+void reduce_rows_in_order(const Recipe& recipe, const cpu::Rows& work, const cpu::Stack& stack) {
+  const typename Loader::Reducer reducer(recipe);
+  const cpu::Rows::Operand& input = work.operands[kInput];
+  std::byte* lane = stack.bottom.data;
+  for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
+    for (int64_t row = 0; row < work.count; ++row, lane += sizeof(double)) {
+      auto state =
+          reduce_row_in_order<Loader>(reducer, input.rows[row] + input.offset + repeat * input.step,
+                                      work.length, input.limit, work.prefetch);
+      for (int i = 0; i < state.kSize; ++i)
+        first_lane(state[i]).store(lane + i * stack.bottom.plane_bytes);
+    }
+  }
+}
+
+}  // namespace tenfold::HWY_NAMESPACE

@@ -1,0 +1,57 @@
+// A reducer's vector kernels, as function pointers. The rest of the driver sees only these, and so
+// is compiled once for all reducers and instruction sets.
+#pragma once
+
+#include "core/layout.h"
+#include "core/recipe.h"
+#include "cpu/isa.h"
+#include "cpu/reduce/kernels/work.h"
+
+namespace tenfold::cpu {
+
+enum class RowKernel : uint8_t {
+  kAcross,   // a lane is a row
+  kScan,     // the same, for a search in short rows
+  kAlong,    // a lane is an element of one row, for a reducer that needs no order
+  kInOrder,  // a lane is a leaf of one row
+};
+inline constexpr size_t kRowKernels = static_cast<size_t>(RowKernel::kInOrder) + 1;
+
+inline constexpr int64_t kMaxScan = 128;  // so that an index fits an int8_t
+
+// The height of the stack that kInOrder keeps for itself. No memory holds a row that is too long.
+inline constexpr int kInOrderLevels = 48;
+
+// Kernels load whole vectors, and so may read past their elements, but never across a limit. They
+// push states on the stack, and leave it to the caller to advance it.
+struct Kernels {
+  using OnColumns = void (*)(const Recipe&, const Columns&, const Stack&);
+  using OnRows = void (*)(const Recipe&, const Rows&, const Stack&);
+  using Finish = void (*)(const Recipe&, States, int64_t length, Tallies, int64_t count,
+                          std::byte* values);
+
+  constexpr OnRows& on_rows(RowKernel kernel) { return rows[static_cast<size_t>(kernel)]; }
+  OnRows on_rows(RowKernel kernel) const { return rows[static_cast<size_t>(kernel)]; }
+
+  OnColumns columns;  // takes whole leaves, or less than one
+  // Every reducer has kAcross. The others may be null, and push each row as a single leaf.
+  std::array<OnRows, kRowKernels> rows = {};
+  void (*merge)(const Recipe&, States left_and_result, States right, int64_t count);
+  // Adds to the positions in states. Null if they hold none.
+  void (*move)(const Recipe&, States, int64_t count, int64_t distance) = nullptr;
+  std::array<Finish, kFields> finish;  // by Field; null for those that the reducer does not give
+
+  int planes;
+  int state_bytes;  // of one lane in one plane
+  int column_lanes;
+  int row_lanes;  // of kAcross
+
+  // The same kernels with a loader that skips in registers, if the reducer reads floats.
+  const Kernels* skipping = nullptr;
+};
+
+// Defined in one source file per family, so that they compile in parallel.
+template <Family kFamily>
+const Kernels& family_kernels(const Recipe& recipe, Isa isa);
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,149 @@
+// The row kernels of a search. Each turns a row into one state, which counts as a leaf.
+
+namespace tenfold::HWY_NAMESPACE {
+
+// The last leaf overlaps the one before it, so that nothing is read past a row's end.
+template <bool kExact, class Reducer, class Leaves>
+TENFOLD_INLINE auto scan_rows(const Reducer& reducer, const Leaves& leaves, int length) {
+  using T = typename Reducer::Input;
+  Leaf<Across<T>> x = load_across<Plain<T>, Across<T>, 1>(leaves.rows, leaves.offset, kLeaf);
+  typename Reducer::template Scan<Across<T>, kExact> scan(reducer, x[0]);
+  int begin = 1;
+  for (int done = kLeaf;; done += kLeaf) {
+    scan.add(x, begin, kLeaf);
+    if (done >= length) return scan;
+    const int start = std::min(done, length - kLeaf);
+    x = load_across<Plain<T>, Across<T>, 1>(leaves.rows, leaves.offset + start * sizeof(T), kLeaf);
+    begin = done - start;
+  }
+}
+
+template <class Reducer, class Leaves>
+TENFOLD_OUT_OF_LINE auto scan_rows_exactly(Reducer reducer, Leaves leaves, int length,
+                                           int64_t position) {
+  return scan_rows<true>(reducer, leaves, length).state(position);
+}
+
+// For rows of kLeaf to kMaxScan elements: a lane is a row, and indices stay in the elements' width.
+template <class Reducer>
+void search_across_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cpu::Stack& target) {
+  using T = typename Reducer::Input;
+  const Reducer reducer(recipe);
+  const cpu::Rows work = all_rows;
+  const cpu::Stack stack = target;
+  const auto length = static_cast<int>(work.length);
+  for (int64_t row = 0; row < work.count; row += Across<T>::kCount) {
+    LeavesAcross<Plain<T>, Across<T>, 1> leaves(all_rows, row);
+    std::byte* lanes = stack.bottom.data + row * sizeof(int64_t);
+    for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
+      if (work.compact) leaves.prefetch_compact(leaves.step);
+      leaves.prefetch_rows(length * sizeof(T));
+      auto scan = scan_rows<false>(reducer, leaves, length);
+      push(reducer, stack, lanes, stack.leaves,
+           scan.is_right() ? scan.state(stack.position)
+                           : scan_rows_exactly(reducer, leaves, length, stack.position));
+      leaves.next_repeat();
+      lanes += work.count * sizeof(int64_t);
+    }
+  }
+}
+
+template <class V>
+TENFOLD_INLINE typename V::Lane greatest_lane(V x) {
+  if constexpr (V::kCount == 1) {
+    return hn::GetLane(x.raw);
+  } else {
+    return greatest_lane(greater(x.lower(), x.upper()));
+  }
+}
+
+// The first of `count` elements that has this rank. There must be one.
+template <class V, class Reducer>
+TENFOLD_INLINE int64_t find_rank(const Reducer& reducer, const std::byte* from, int64_t count,
+                                 typename V::Lane rank, const std::byte* limit) {
+  for (int64_t done = 0;; done += V::kCount, from += sizeof(V)) {
+    const V x = count - done >= V::kCount ? V::load(from) : load_near_limit<V>(from, limit);
+    const auto found =
+        hn::FindFirstTrue(typename V::Tag(), hn::Eq(reducer.rank(x).raw, V::splat(rank).raw));
+    if (found >= 0) return done + found;
+  }
+}
+
+// In cache, comparing with the best so far costs as much as reading a chunk. So it is done only
+// once for this many chunks, which make a stride.
+inline constexpr int64_t kStride = 4;
+
+// Where the first stride with the best rank begins. `count` is a whole number of strides.
+template <class V, class Reducer>
+TENFOLD_OUT_OF_LINE int64_t best_stride(const Reducer reducer, const std::byte* from, int64_t count,
+                                        V& best_rank) {
+  constexpr int64_t kStep = kLeaf * V::kCount;
+  V best = best_rank;
+  int64_t found = 0;
+  for (int64_t done = 0; done < count; done += kStride * kStep) {
+    V top = best;
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < kStride; ++i, from += kLeaf * sizeof(V)) {
+      top = greater(top, reducer.best_rank(load_chunk<V>(reducer, from, kStep, nullptr)));
+    }
+    if (in_no_lane(best < top)) continue;
+    best = V::splat(greatest_lane(top));
+    found = done;
+  }
+  best_rank = best;
+  return found;
+}
+
+// Keeps only each row's best rank and the chunk that holds it, and looks for the position at the
+// end.
+template <class Reducer>
+void search_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cpu::Stack& target) {
+  using T = typename Reducer::Input;
+  using V = Along<T>;
+  constexpr int64_t kStep = kLeaf * V::kCount;
+  const Reducer reducer(recipe);
+  const cpu::Rows work = all_rows;
+  const cpu::Rows::Operand& input = work.operands[kInput];
+  const cpu::Stack stack = target;
+
+  for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
+    for (int64_t row = 0; row < work.count; row += cpu::kStreams) {
+      const int64_t streams = std::min(cpu::kStreams, work.count - row);
+      const auto element = [&](int64_t stream, int64_t index) {
+        return input.rows[row + stream] + input.offset + repeat * input.step + index * sizeof(T);
+      };
+      V best[cpu::kStreams];
+      int64_t chunk[cpu::kStreams] = {};
+      for (int64_t i = 0; i < streams; ++i) best[i] = V::splat(kSignBit<T>);
+
+      int64_t begin = 0;
+      if (work.prefetch == 0 && work.length >= 4 * kStride * kStep) {
+        begin = work.length - work.length % (kStride * kStep);
+        for (int64_t i = 0; i < streams; ++i) {
+          chunk[i] = best_stride<V>(reducer, element(i, 0), begin, best[i]);
+        }
+      }
+      for (int64_t done = begin; done < work.length; done += kStep) {
+        for (int64_t i = 0; i < streams; ++i) {
+          prefetch_chunk<V>(element(i, done) + work.prefetch);
+          V top = reducer.best_rank(
+              load_chunk<V>(reducer, element(i, done), work.length - done, input.limit));
+          if (in_no_lane(best[i] < top)) continue;
+          best[i] = V::splat(greatest_lane(top));
+          chunk[i] = done;
+        }
+      }
+
+      for (int64_t i = 0; i < streams; ++i) {
+        using One = Lanes<int64_t, 1>;
+        const T rank = hn::GetLane(best[i].raw);
+        const int64_t index = chunk[i] + find_rank<V>(reducer, element(i, chunk[i]),
+                                                      work.length - chunk[i], rank, input.limit);
+        push(reducer, stack, stack.bottom.data + (repeat * work.count + row + i) * sizeof(int64_t),
+             stack.leaves, Array<One, 2>{One::splat(rank), One::splat(stack.position + index)});
+      }
+    }
+  }
+}
+
+}  // namespace tenfold::HWY_NAMESPACE

@@ -1,0 +1,155 @@
+// The loader's pieces for the row kernels.
+#include "cpu/reduce/load/loader.h"
+
+namespace tenfold::cpu {
+namespace {
+
+constexpr int64_t kPrefetchBytes = 512;
+constexpr int64_t kLongRun = 512;  // elements
+
+}  // namespace
+
+void Loader::begin_rows(const Source& source, const Panel& panel) {
+  if (source.loading != Loading::kStaged) in_place_ = list_rows(source, panel, bases_);
+}
+
+Rows Loader::rows(const Source& source, const Panel& panel, Stretch stretch, int64_t parts,
+                  int64_t done) {
+  const bool staged = source.loading == Loading::kStaged;
+  const int64_t position = stretch.begin + done;
+  const int64_t rest = stretch.length - done;
+  // As much as every part can read in place.
+  int64_t length = staged ? 0 : rest;
+  for (int64_t p = 0; p < parts && !staged; ++p) {
+    length = std::min(length, rest_of_run(source.reduced, position + p * stretch.length));
+  }
+  if (length < rest && job_.recipe.ordered()) length -= length % kLeaf;
+
+  if (length == 0 || parts > 1) {
+    if (length == 0) {  // a stage full, or just the leaf that straddles two runs
+      const int64_t leaves = staged ? schedule_.stage / (panel.lanes() * parts) / kLeaf : 1;
+      length = std::min(rest, leaves * kLeaf);
+    }
+    return parts > 1 ? rows_of_parts(source, panel, {position, length}, stretch.length)
+                     : copied_rows(source, panel, {position, length});
+  }
+  Rows rows = in_place_;
+  rows.length = length;
+  for (const Role role : kOperands) {
+    if (source.data[role] != nullptr)
+      rows.operands[role].offset = offset_of(source.reduced, role, position);
+  }
+  // The hardware cannot guess where the next run begins.
+  const int64_t run = rest_of_run(source.reduced, position);
+  if (run < std::min(rest, kLongRun) && !makes_long_streams(source, panel)) {
+    rows.prefetch =
+        offset_of(source.reduced, kInput, position + run) - rows.operands[kInput].offset;
+  }
+  return rows;
+}
+
+// Lists where each of the panel's outputs begins.
+Rows Loader::list_rows(const Source& source, const Panel& panel,
+                       PerOperand<const std::byte**> lists) const {
+  // A list that repeats at a constant step need hold only one vector's worth of rows.
+  const int64_t group = std::max<int64_t>(1, job_.kernels.row_lanes / panel.streams);
+  const bool is_short = job_.route == Route::kShortRows;
+  bool regular = (panel.streams > 1 || is_short) && panel.count % group == 0;
+  for (int64_t j = 0; j < panel.streams && regular; ++j) {
+    regular = rest_of_run(source.kept, panel.first + j * panel.spacing) >= panel.count;
+  }
+  const int64_t listed = regular ? group : panel.count;
+  Rows rows{.operands = {},
+            .count = listed * panel.streams,
+            .repeats = regular ? panel.count / group : 1,
+            .prefetch = is_short ? 0 : prefetch_for(source),
+            .compact = is_short && regular && schedule_.from_memory};
+  for (const Role role : kOperands) {
+    if (source.data[role] == nullptr) continue;
+    for (int64_t j = 0; j < panel.streams; ++j) {
+      list_offsets(source.kept, role, panel.first + j * panel.spacing, listed, source.data[role],
+                   lists[role] + j, panel.streams);
+    }
+    pad_rows(lists[role], rows.count, job_.kernels.row_lanes);
+    rows.operands[role] = {.rows = lists[role],
+                           .step = listed * source.kept.back().stride[role],
+                           .limit = source.limit[role]};
+  }
+  return rows;
+}
+
+// Copies a piece of one stream's rows to scratch, from element `at` of it on. A kernel that skips
+// for itself gets the mask too, and the elements as they are.
+void Loader::copy_rows(const Source& source, int64_t at, int64_t stream, Stretch piece) {
+  if (source.loading == Loading::kStaged) {
+    return stage(stage_[kInput] + at * element_bytes(kInput), stream, piece);
+  }
+  const Tile tile{.outputs = {panel_.first + stream * panel_.spacing, panel_.count},
+                  .elements = piece};
+  for (const Role role : kOperands) {
+    if (source.data[role] != nullptr)
+      stager_.gather(role, stage_[role] + at * element_bytes(role), tile);
+  }
+}
+
+Rows Loader::copied_rows(const Source& source, const Panel& panel, Stretch piece) {
+  for (int64_t j = 0; j < panel.streams; ++j)
+    copy_rows(source, j * panel.count * piece.length, j, piece);
+  const Axis kept{.size = panel.lanes(),
+                  .stride = {piece.length * element_bytes(kInput), piece.length}};
+  const Source copy{
+      .data = {stage_[kInput], source.data[kMask] != nullptr ? stage_[kMask] : nullptr},
+      .kept = {&kept, 1},
+      .reduced = {}};
+  Rows rows = list_rows(
+      copy, {.first = 0, .count = panel.count, .streams = panel.streams, .spacing = panel.count},
+      rows_);
+  rows.length = piece.length;
+  return rows;
+}
+
+// The same piece of each of kStreams parts, in place where it lies within a run.
+Rows Loader::rows_of_parts(const Source& source, const Panel& panel, Stretch piece,
+                           int64_t spacing) {
+  Rows rows{.operands = {},
+            .count = kStreams * panel.count,
+            .length = piece.length,
+            .prefetch = prefetch_for(source)};
+  for (int64_t lane = 0; lane < rows.count; lane += panel.count, piece.begin += spacing) {
+    const bool in_place = source.loading != Loading::kStaged &&
+                          rest_of_run(source.reduced, piece.begin) >= piece.length;
+    if (!in_place) copy_rows(source, lane * piece.length, 0, piece);
+    for (const Role role : kOperands) {
+      if (source.data[role] == nullptr) continue;
+      const int64_t offset = in_place ? offset_of(source.reduced, role, piece.begin) : 0;
+      for (int64_t i = 0; i < panel.count; ++i) {
+        rows_[role][lane + i] =
+            in_place ? bases_[role][i] + offset
+                     : stage_[role] + (lane + i) * piece.length * element_bytes(role);
+      }
+    }
+  }
+  for (const Role role : kOperands) {
+    if (source.data[role] == nullptr) continue;
+    pad_rows(rows_[role], rows.count, job_.kernels.row_lanes);
+    rows.operands[role] = {.rows = rows_[role], .limit = source.limit[role]};
+  }
+  return rows;
+}
+
+// Whether the panel's runs lie back to back, in streams that are long enough for the hardware.
+bool Loader::makes_long_streams(const Source& source, const Panel& panel) const {
+  const Axis& kept = source.kept.back();
+  const int64_t run_bytes = source.reduced.back().size * element_bytes(kInput);
+  return kept.stride[kInput] == run_bytes && run_bytes >= 4 * kCacheLine &&
+         std::min(kept.size, panel.count) * run_bytes >= 2 * kPageBytes;
+}
+
+// The kernels that run along a row have a quicker loop for data in cache, and take 0 as the sign.
+int64_t Loader::prefetch_for(const Source& source) const {
+  const bool is_far =
+      source.is_input && source.loading != Loading::kStaged && schedule_.from_memory;
+  return is_far || job_.kernels.on_rows(RowKernel::kAlong) == nullptr ? kPrefetchBytes : 0;
+}
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,152 @@
+#include "cpu/reduce/route.h"
+
+#include <cstdlib>
+#include <optional>
+
+#include "cpu/reduce/domain/traits.h"
+#include "cpu/reduce/fold/feed.h"
+#include "reducers/prelude.h"
+
+namespace tenfold::cpu {
+namespace {
+
+struct Choice {
+  Route route;
+  Loading loading;
+};
+
+const Kernels& kernels_for(const Recipe& recipe, Isa isa) {
+  return *with_family(recipe.family, [&]<Family kFamily>(FamilyTag<kFamily>) {
+    return &family_kernels<kFamily>(recipe, isa);
+  });
+}
+
+std::optional<Choice> choose_small(const Plan& plan, const Recipe& recipe, const Kernels& kernels,
+                                   const Tuning& tuning) {
+  if (plan.outputs > kSmallOutputs || kernels.planes > kSmallPlanes) return std::nullopt;
+  const int bytes = size_of(recipe.input);
+  if (plan.kept.span().size() == 1 && plan.reduced.span().size() == 1 && !recipe.prepares() &&
+      plan.outputs * plan.length <= tuning.small_bytes / bytes) {
+    // The stack has few levels. A row that is read along its length takes one, however long it is.
+    const bool fits = plan.length <= kSmallLength;
+    if (plan.reduced.span()[0].stride[kInput] == bytes) {
+      if (fits || choose_row_kernel(kernels, recipe, plan.outputs, plan.length, true) !=
+                      RowKernel::kAcross) {
+        return Choice{Route::kSmallRows, Loading::kDirect};
+      }
+    } else if (fits && plan.kept.span()[0].stride[kInput] == bytes) {
+      return Choice{Route::kSmallColumns, Loading::kDirect};
+    }
+  }
+  if (plan.outputs * plan.length > tuning.tiny_elements) return std::nullopt;
+  return Choice{Route::kSmallRows, Loading::kStaged};
+}
+
+// The kernels that skip in registers, or null if they cannot follow this recipe. They need no
+// conversion to serve both ends of minmax, or to set the NaNs of stats apart from its filler.
+const Kernels* skipping_kernels(const Recipe& recipe, Isa isa, Recipe& adapted) {
+  if (!recipe.skips() || recipe.nan_policy == NanPolicy::kRaise ||
+      kind_of(recipe.input) != Kind::kFloat || size_of(recipe.input) == 1) {
+    return nullptr;
+  }
+  const bool twice = recipe.conversion == Conversion::kTwice;
+  if (recipe.converts() && !twice && recipe.family != Family::kStats) return nullptr;
+  adapted = recipe;
+  adapted.conversion = Conversion::kNone;
+  adapted.source = recipe.input;
+  if (twice) {
+    adapted.filler = Filler::kHighest;
+    for (Recipe::Result& result : adapted.result_list) {
+      if (result.field == Field::kMin || result.field == Field::kMax) result.value = recipe.input;
+    }
+  }
+  return kernels_for(adapted, isa).skipping;
+}
+
+// Whether a kernel can load the mask beside the elements, as it moves along this axis.
+bool mask_lies_along(const Axis& axis, const Traits& t) {
+  if (!t.recipe.masked) return true;
+  const int64_t extent = t.plan.mask_end - t.plan.mask;
+  const bool is_ragged = extent < t.tuning.short_mask_bytes && axis.size % 16 != 0;
+  return t.plan.mask_bytes == 1 && axis.stride[kMask] == 1 && !is_ragged;
+}
+
+Loading loading_of_columns(const Traits& t, bool can_skip) {
+  if (!t.recipe.prepares()) return Loading::kDirect;
+  const bool whole_rows = t.recipe.masked && t.kept.stride[kMask] == 0;
+  if (whole_rows && !t.recipe.converts() && t.recipe.nan_policy == NanPolicy::kPropagate) {
+    return Loading::kRowMask;
+  }
+  return can_skip && (whole_rows || mask_lies_along(t.kept, t)) ? Loading::kSkipping
+                                                                : Loading::kStaged;
+}
+
+Choice choose_rows(const Traits& t, bool can_skip) {
+  const bool many_outputs = t.plan.outputs >= kShort;
+  if (t.one_run) {
+    // Rows of a few narrow elements part into columns more quickly than they transpose.
+    if (t.bytes <= 2 && t.run.size <= 4 && many_outputs && t.kept.size >= kShort &&
+        t.kept.stride[kInput] == t.run.size * t.bytes) {
+      return {Route::kColumns, Loading::kStaged};
+    }
+  } else {
+    // Each run costs a call, which a wide panel shares out, and may end within a leaf.
+    if (many_outputs && t.run.size < kLeaf) return {Route::kColumns, Loading::kStaged};
+    const bool ragged = t.recipe.ordered() && t.run.size % kLeaf != 0;
+    if (t.run.size < (!many_outputs ? 256 : ragged ? 3 * kLeaf : kLeaf)) {
+      return {Route::kRows, Loading::kStaged};
+    }
+  }
+  if (t.recipe.prepares() && !(can_skip && mask_lies_along(t.run, t))) {
+    return {Route::kRows, Loading::kStaged};
+  }
+  constexpr int64_t kShortRowBytes = 64;
+  const int64_t spacing = t.kept.stride[kInput];
+  const bool is_short =
+      t.one_run && spacing > 0 && std::max(spacing, t.plan.length * t.bytes) <= kShortRowBytes;
+  return {is_short ? Route::kShortRows : Route::kRows,
+          t.recipe.prepares() ? Loading::kSkipping : Loading::kDirect};
+}
+
+Choice choose_scheduled(const Traits& t, bool can_skip) {
+  const Loading of_columns = loading_of_columns(t, can_skip);
+  const bool has_channels = t.has_channels(of_columns == Loading::kStaged);
+  if (t.kept_dense && !has_channels) return {Route::kColumns, of_columns};
+  if (t.slab() > 0) {
+    return t.lines().slab > 0 ? Choice{Route::kLines, Loading::kDirect}
+                              : Choice{Route::kSlabs, Loading::kStaged};
+  }
+  if (t.run_dense) return choose_rows(t, can_skip);
+
+  // No axis can be read in place, so the copy may as well have the layout that suits the kernels.
+  const int64_t spacing = t.kept.stride[kInput];
+  const bool kept_is_closer = spacing > 0 && spacing < std::abs(t.run.stride[kInput]);
+  if (t.plan.length < kShort || (kept_is_closer && t.kept.size >= 2 * kLeaf)) {
+    return {Route::kColumns, Loading::kStaged};
+  }
+  return {has_channels ? Route::kChannels : Route::kRows, Loading::kStaged};
+}
+
+}  // namespace
+
+Job choose_route(const Plan& plan, const Recipe& recipe, Isa isa, const Tuning& tuning,
+                 Recipe& adapted) {
+  const Kernels& kernels = kernels_for(recipe, isa);
+  const Kernels* skipping = nullptr;
+  std::optional<Choice> choice = choose_small(plan, recipe, kernels, tuning);
+  if (!choice) {
+    skipping = skipping_kernels(recipe, isa, adapted);
+    choice =
+        choose_scheduled({.plan = plan, .recipe = recipe, .kernels = kernels, .tuning = tuning},
+                         skipping != nullptr);
+  }
+  const bool skips = choice->loading == Loading::kSkipping;
+  return {.plan = plan,
+          .recipe = skips ? adapted : recipe,
+          .kernels = skips ? *skipping : kernels,
+          .isa = isa,
+          .route = choice->route,
+          .loading = choice->loading};
+}
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,123 @@
+#include "cpu/reduce/sink/writer.h"
+
+#include "cpu/convert.h"
+#include "cpu/reduce/sink/found.h"
+#include "reducers/prelude.h"
+
+namespace tenfold::cpu {
+namespace {
+
+// The most outputs in a batch that whole axes hold. Batches of those need the fewest copies.
+int64_t whole_axes(AxisSpan kept) {
+  int64_t outputs = 1;
+  for (size_t i = kept.size() - 1; i > 0 && outputs * kept[i].size <= Writer::kBatch; --i) {
+    outputs *= kept[i].size;
+  }
+  return outputs;
+}
+
+}  // namespace
+
+void ungroup(const Panel& panel, int bytes, Isa isa, std::byte* to, int64_t spacing,
+             const std::byte* from) {
+  matrix_copier(bytes, isa)(to, from, {panel.streams, spacing * bytes, bytes},
+                            {panel.count, bytes, panel.streams * bytes});
+}
+
+Writer::Writer(const Job& job, Arena& arena) : job_(job) {
+  const int64_t lanes = std::min(kBatch, job.plan.outputs);
+  values_ = arena.take(lanes * size_of(DType::kComplex128));
+  results_ = arena.take(lanes * size_of(DType::kComplex128));
+  if (job.recipe.tallies) return;
+  all_kept_.kept = arena.take<double>(lanes);
+  if (arena.has_memory()) std::fill_n(all_kept_.kept, lanes, static_cast<double>(job.plan.length));
+}
+
+void Writer::take(const Panel& panel, States states, Tallies tallies) const {
+  for (int64_t done = 0, count = 0; done < panel.count; done += count) {
+    Panel batch = panel;
+    batch.first += done;
+    count = panel.count - done;
+    if (count > kBatch) count = kBatch - (batch.first + kBatch) % whole_axes(job_.plan.kept.span());
+    batch.count = count;
+    const States some = states.from(done * job_.kernels.state_bytes);
+    const Tallies theirs = tallies.kept != nullptr ? tallies.from_lane(done) : all_kept_;
+    if (job_.recipe.finds_values()) {
+      write_found(batch, some, theirs);
+      continue;
+    }
+    for (size_t result = 0; result < job_.recipe.result_count; ++result) {
+      write_batch(result, batch, some, theirs);
+    }
+  }
+}
+
+// Writes one of the results for each lane, side by side.
+void Writer::finish(size_t result, States states, Tallies tallies, int64_t lanes,
+                    std::byte* to) const {
+  const auto [field, value, dtype] = job_.recipe.result_list[result];
+  const bool as_is =
+      keeps_bits(dtype, value) && reinterpret_cast<uintptr_t>(to) % sizeof(int64_t) == 0;
+  job_.kernels.finish[static_cast<size_t>(field)](job_.recipe, states, job_.plan.length, tallies,
+                                                  lanes, as_is ? to : values_);
+  if (!as_is) Converter(dtype, value, job_.isa)(to, values_, lanes);
+}
+
+void Writer::write_found(const Panel& batch, States states, Tallies tallies) const {
+  std::byte* all_indices = results_;
+  std::byte* found = values_;
+  finish(1, states, tallies, batch.lanes(), all_indices);
+  if (batch.streams > 1) {
+    std::swap(all_indices, found);
+    ungroup(batch, sizeof(int64_t), job_.isa, all_indices, batch.count, found);
+  }
+  for (int64_t j = 0; j < batch.streams; ++j) {
+    const int64_t first = batch.first + j * batch.spacing;
+    const std::byte* indices = all_indices + j * batch.count * sizeof(int64_t);
+    find_values(job_.plan, job_.recipe, job_.isa, first, batch.count,
+                reinterpret_cast<const int64_t*>(indices), found);
+    place(0, found, first, batch.count);
+    place(1, indices, first, batch.count);
+  }
+}
+
+void Writer::write_batch(size_t result, const Panel& batch, States states, Tallies tallies) const {
+  const int bytes = size_of(job_.recipe.results()[result].dtype);
+  std::byte* run = run_of(result, batch.first, (batch.streams - 1) * batch.spacing + batch.count);
+  const bool direct = run != nullptr && batch.streams == 1;
+
+  finish(result, states, tallies, batch.lanes(), direct ? run : results_);
+  if (direct) return;
+  if (run != nullptr) return ungroup(batch, bytes, job_.isa, run, batch.spacing, results_);
+  if (batch.streams == 1) return place(result, results_, batch.first, batch.count);
+
+  ungroup(batch, bytes, job_.isa, values_, batch.count, results_);
+  for (int64_t j = 0; j < batch.streams; ++j) {
+    place(result, values_ + j * batch.count * bytes, batch.first + j * batch.spacing, batch.count);
+  }
+}
+
+// Where these outputs begin, if they are contiguous.
+std::byte* Writer::run_of(size_t result, int64_t first, int64_t count) const {
+  const AxisSpan kept = job_.plan.kept.span();
+  const int64_t stride = kept.back().stride[kOutput] * job_.plan.targets[result].scale;
+  const bool dense =
+      stride == size_of(job_.recipe.results()[result].dtype) && rest_of_run(kept, first) >= count;
+  return dense || count == 1 ? job_.plan.address(result, first) : nullptr;
+}
+
+void Writer::place(size_t result, const std::byte* from, int64_t first, int64_t count) const {
+  const AxisSpan kept = job_.plan.kept.span();
+  const int bytes = size_of(job_.recipe.results()[result].dtype);
+  if (std::byte* run = run_of(result, first, count)) {
+    std::copy_n(from, count * bytes, run);
+    return;
+  }
+  for_each_box(kept, first, count, [&](int64_t index, size_t axis, int64_t size) {
+    Box box;
+    add_axes(box, kept, kOutput, axis, size, bytes, job_.plan.targets[result].scale);
+    box.copy(bytes, job_.isa, job_.plan.address(result, index), from + (index - first) * bytes);
+  });
+}
+
+}  // namespace tenfold::cpu

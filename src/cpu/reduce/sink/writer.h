@@ -1,0 +1,41 @@
+// The sink that turns a panel's states into results, and puts each in its place.
+#pragma once
+
+#include "cpu/reduce/job.h"
+
+namespace tenfold::cpu {
+
+// Copies from the order of a panel's lanes to that of its outputs, with its streams `spacing`
+// entries apart.
+void ungroup(const Panel& panel, int bytes, Isa isa, std::byte* to, int64_t spacing,
+             const std::byte* from);
+
+class Writer {
+ public:
+  // Results go out in batches that stay in the first-level cache.
+  static constexpr int64_t kBatch = 1024;
+
+  // The most that the arena must hold for this many outputs.
+  static constexpr int64_t most_bytes(int64_t outputs) {
+    return outputs * (2 * size_of(DType::kComplex128) + 8) + 3 * (kCacheLine + Arena::kSlack);
+  }
+
+  Writer(const Job& job, Arena& arena);
+
+  // A panel with several streams has at most kBatch lanes. Without tallies, nothing was skipped.
+  void take(const Panel& panel, States states, Tallies tallies) const;
+
+ private:
+  void finish(size_t result, States states, Tallies tallies, int64_t lanes, std::byte* to) const;
+  void write_batch(size_t result, const Panel& batch, States states, Tallies tallies) const;
+  void write_found(const Panel& batch, States states, Tallies tallies) const;
+  void place(size_t result, const std::byte* from, int64_t first, int64_t count) const;
+  std::byte* run_of(size_t result, int64_t first, int64_t count) const;
+
+  const Job& job_;
+  std::byte* values_;   // as the reducer gives them
+  std::byte* results_;  // in their own dtype
+  Tallies all_kept_;
+};
+
+}  // namespace tenfold::cpu
