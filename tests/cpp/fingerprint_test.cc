@@ -10,6 +10,7 @@ namespace {
 TEST(Fingerprint, EveryTilingInstructionSetAndThreadCountGivesTheDefinition) {
   Random random(1);
   for (int trial = 0; trial < 300; ++trial) {
+    if (!has_its_turn()) continue;
     const RandomShard sample(random);
     const Shard shard = sample.shard(sample.storage.data());
     const uint64_t want = sample.sum_by_definition();

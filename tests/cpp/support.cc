@@ -52,6 +52,13 @@ struct Results {
 
 size_t bytes_in(const Tensor& tensor) { return tensor.size() * size_of(tensor.dtype()); }
 
+int thinning() {
+  static const char* const text = std::getenv("TENFOLD_THIN_TESTS");
+  return text != nullptr ? std::max(std::stoi(text), 1) : 1;
+}
+
+int turns = 0;  // how often has_its_turn has been asked
+
 // One way to run the kernels.
 struct Setting {
   Context context;
@@ -79,11 +86,13 @@ const std::set<std::string_view>& instruction_sets() {
   return sets;
 }
 
-bool has_its_turn() {
-  static const char* const thinning = std::getenv("TENFOLD_THIN_TESTS");
-  static const int period = thinning != nullptr ? std::max(std::stoi(thinning), 1) : 1;
-  static int calls = 0;
-  return calls++ % period == 0;
+bool has_its_turn() { return turns++ % thinning() == 0; }
+
+bool pass_over_next_check() {
+  const int before = turns;
+  if (settings_with_a_turn().empty()) return true;
+  turns = before;
+  return false;
 }
 
 void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Layout& layout,

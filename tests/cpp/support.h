@@ -28,6 +28,10 @@ inline constexpr cpu::Tuning kTinyTuning{.tiny_elements = 0,
 // be a prime, so that every combination in a sweep comes round.
 bool has_its_turn();
 
+// Skips the next expect_reference_bits if thinning leaves it nothing to run, and says whether it
+// did. A sweep then need not make the input.
+bool pass_over_next_check();
+
 // Expects the reference's bits on every instruction set that the machine has, with 1, 2 and 7
 // threads, under the real tuning and the tiny one.
 void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Layout& layout,
