@@ -324,6 +324,11 @@ constexpr auto for_each_op(Make make, std::index_sequence<kNumbers...> /*ops*/) 
 
 constexpr std::array kInfos = for_each_op(public_part, std::make_index_sequence<kOpCount>());
 
+// Out of line, because every call goes through info() several times.
+[[noreturn, gnu::noinline]] void refuse_number(size_t number) {
+  throw Error(ErrorCode::kInvalidValue, "op: no operation has number " + std::to_string(number));
+}
+
 [[noreturn]] void refuse_mode(const std::string& got) {
   std::string modes;
   for (const OpInfo& entry : kInfos) {
@@ -347,9 +352,7 @@ std::span<const OpInfo> operations() { return kInfos; }
 
 const OpInfo& info(Op op) {
   const auto number = static_cast<size_t>(op);
-  if (number >= kInfos.size()) {
-    throw Error(ErrorCode::kInvalidValue, "op: no operation has number " + std::to_string(number));
-  }
+  if (number >= kInfos.size()) refuse_number(number);
   return kInfos[number];
 }
 

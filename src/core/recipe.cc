@@ -36,7 +36,7 @@ bool tells_nans_apart(const Recipe& recipe) {
 // Reading a bool as a uint8 casts it, which makes every true a 1.
 DType as_number(DType dtype) { return dtype == DType::kBool ? DType::kUInt8 : dtype; }
 
-Choice with_float_arithmetic(const Recipe& recipe, Family family) {
+[[gnu::always_inline]] inline Choice with_float_arithmetic(const Recipe& recipe, Family family) {
   const DType input = recipe.input;
   // Products are float64 throughout, and sums of eight bytes or their squares are exact in float32.
   bool narrow = size_of(input) == 1 && family != Family::kMoments && family != Family::kLogSumExp;
@@ -66,11 +66,11 @@ Choice for_complex(const Recipe& recipe, const Operation& row) {
           .value = is_real ? DType::kFloat64 : DType::kComplex128};
 }
 
-// Sums, products and what is made of them, for real input.
-Choice for_arithmetic(const Recipe& recipe, Family family) {
+// Sums and products of integers, and what is made of them.
+Choice for_integer(const Recipe& recipe, Family family) {
   const Op op = recipe.op;
   const DType input = recipe.input;
-  if (is_inexact(input) || leads_with_count(recipe)) return with_float_arithmetic(recipe, family);
+  if (leads_with_count(recipe)) return with_float_arithmetic(recipe, family);
   const DType total = result_dtype(Op::kSum, input);
   const bool sums = family == Family::kSum && op != Op::kNorm2;
   if (!is_inexact(recipe.results()[0].dtype)) {
@@ -131,7 +131,8 @@ Choice choose(const Recipe& recipe, const Operation& row) {
     case Family::kMoments:
     case Family::kStats:
     case Family::kLogSumExp:
-      return is_complex ? for_complex(recipe, row) : for_arithmetic(recipe, family);
+      if (kind_of(input) == Kind::kFloat) return with_float_arithmetic(recipe, family);
+      return is_complex ? for_complex(recipe, row) : for_integer(recipe, family);
     case Family::kExtreme:
       return is_complex ? for_complex(recipe, row) : for_extreme(recipe);
     case Family::kSearch:

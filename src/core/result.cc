@@ -57,29 +57,40 @@ AxisSet axes_that_give(std::span<const int64_t> shape, std::span<const int64_t> 
   return reduced;
 }
 
+// These stay out of line, so that a tiny call does not make room for their strings.
+[[noreturn, gnu::noinline]] void refuse_result(Op op) {
+  throw Error(ErrorCode::kInvalidValue, "result: " + std::string(info(op).name) + " has only " +
+                                            std::to_string(info(op).results.size()));
+}
+
+[[noreturn, gnu::noinline]] void refuse_complex(Op op, DType input) {
+  throw Error(ErrorCode::kInvalidType, "x: " + std::string(info(op).name) +
+                                           " expected a real dtype, got " +
+                                           std::string(info(input).name));
+}
+
+[[noreturn, gnu::noinline]] void refuse_dtype(Op op, DType input, DType natural, DType given) {
+  const char* expected = kind_of(natural) == Kind::kComplex ? "complex" : "float or complex";
+  throw Error(ErrorCode::kInvalidType, "dtype: expected a " + std::string(expected) +
+                                           " type for the " + std::string(info(op).name) + " of " +
+                                           std::string(info(input).name) + ", got " +
+                                           std::string(info(given).name));
+}
+
 }  // namespace
 
 DType result_dtype(Op op, DType input, const Options& options, size_t result) {
   check_dtype(input, "x");
   const std::span<const ResultInfo> results = info(op).results;
-  if (result >= results.size()) [[unlikely]] {
-    throw Error(ErrorCode::kInvalidValue, "result: " + std::string(info(op).name) + " has only " +
-                                              std::to_string(results.size()));
-  }
+  if (result >= results.size()) refuse_result(op);
   if (kind_of(input) == Kind::kComplex && operation(op).of_complex == OfComplex::kRefused) {
-    throw Error(ErrorCode::kInvalidType, "x: " + std::string(info(op).name) +
-                                             " expected a real dtype, got " +
-                                             std::string(info(input).name));
+    refuse_complex(op, input);
   }
   const DType natural = apply(results[result].type_rule, input);
   if (!options.dtype || (result > 0 && results[result].field == Field::kIndex)) return natural;
   check_dtype(*options.dtype, "dtype");
   if (is_inexact(natural) && kind_of(*options.dtype) < kind_of(natural)) {
-    const char* expected = kind_of(natural) == Kind::kComplex ? "complex" : "float or complex";
-    throw Error(ErrorCode::kInvalidType, "dtype: expected a " + std::string(expected) +
-                                             " type for the " + std::string(info(op).name) +
-                                             " of " + std::string(info(input).name) + ", got " +
-                                             std::string(info(*options.dtype).name));
+    refuse_dtype(op, input, natural, *options.dtype);
   }
   return *options.dtype;
 }

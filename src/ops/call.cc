@@ -99,6 +99,16 @@ void Call::refuse_results(size_t count, const char* name) const {
                                             std::to_string(count));
 }
 
+[[gnu::always_inline]] inline void Call::run_back_end(const Recipe& recipe,
+                                                      std::span<const MutableView> outs) const {
+  const Plan planned = plan(recipe, outs);
+  if (x_.device.type != DeviceType::kCpu) return run_on_device(planned, recipe);
+  const bool may_stop = recipe.op == Op::kAny || recipe.op == Op::kAll;
+  if (may_stop && cpu::try_decide_early(planned, recipe, context_)) return;
+  if (!cpu::reduce(planned, recipe, context_)) refuse_nan();
+  if (recipe.family == Family::kExact) cpu::settle_unproved(planned, recipe, context_);
+}
+
 void Call::run_into(std::span<const MutableView> outs) const {
   expect_results(outs.size(), "out");
   // A call that may yet be refused must not have written anything.
@@ -216,15 +226,6 @@ void Call::run(std::span<const MutableView> outs) const {
       from.strides[axis] *= shape_[axis] > 1 ? 1 : 0;
     copy_result(Operand(outs[i], "out"), from, context_);
   }
-}
-
-void Call::run_back_end(const Recipe& recipe, std::span<const MutableView> outs) const {
-  const Plan planned = plan(recipe, outs);
-  if (x_.device.type != DeviceType::kCpu) return run_on_device(planned, recipe);
-  const bool may_stop = recipe.op == Op::kAny || recipe.op == Op::kAll;
-  if (may_stop && cpu::try_decide_early(planned, recipe, context_)) return;
-  if (!cpu::reduce(planned, recipe, context_)) refuse_nan();
-  if (recipe.family == Family::kExact) cpu::settle_unproved(planned, recipe, context_);
 }
 
 [[gnu::noinline]] void Call::run_on_device(const Plan& plan, const Recipe& recipe) const {

@@ -102,7 +102,7 @@ std::unique_ptr<States> table_by_parts(const Subject& subject) {
 std::unique_ptr<States> States::create(const Subject& subject) {
   const bool wraps = !is_inexact(subject.result());
   const Operation& row = operation(subject.op);
-  switch (row.combine) {
+  switch (row.combine.value) {
     case Combine::kSum:
       return wraps ? table<IntegerRule>(subject) : table<SumRule>(subject);
     case Combine::kProduct:
