@@ -14,7 +14,8 @@ using os::kHugePage;
 
 constexpr size_t kLeastCachedBytes = size_t{64} << 10;
 
-// Four sizes to each power of two, so that the next call's slightly different one fits.
+// Sizes are rounded up to one of four steps for each power of two, so that a kept block also fits
+// the next call's slightly different size.
 struct SizeClass {
   static constexpr size_t kCount = 256;
 
@@ -33,7 +34,8 @@ struct SizeClass {
   size_t number;
 };
 
-// A block's address plus its class, or zero. One word needs no lock, which a fork could copy.
+// A block's address with its size class in the low bits, or zero for none. One word can be swapped
+// without a lock, and a lock could be copied by a fork while it is held.
 using Block = uintptr_t;
 
 SizeClass class_of(Block block) { return {block % SizeClass::kCount}; }

@@ -29,7 +29,7 @@ TENFOLD_INLINE Complex times(Complex a, Complex b) {
   return {a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]};
 }
 
-// One column of a run, in stored order. Of no entries, it is zero.
+// The sum of one column over a run of entries, in stored order. An empty run gives zero.
 template <DType kDType>
 TENFOLD_INLINE Stored<kDType> sum_of(const Source& source, Runs::Run run, const std::byte* column) {
   constexpr DType kWide = kWidestOf<kDType>;

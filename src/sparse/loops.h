@@ -74,7 +74,8 @@ struct CountPairs {
 
 struct WritePair {
   TENFOLD_INLINE void operator()(int64_t pair) const {
-    // Each match has a pair, which narrows the search to nothing if there are no duplicates.
+    // Every match has at least one pair, so a pair's match is at most `surplus` before it. Without
+    // duplicates there is nothing to search.
     const int64_t least = pair > surplus ? pair - surplus : 0;
     const int64_t most = pair < matches ? pair : matches - 1;
     const int64_t match =
@@ -86,8 +87,8 @@ struct WritePair {
   }
   Runs a, b;
   int64_t matches;
-  int64_t surplus;      // of pairs over matches
-  const int64_t* ends;  // of each match's pairs
+  int64_t surplus;      // how many more pairs there are than matches
+  const int64_t* ends;  // where each match's pairs end
   int64_t *a_positions, *b_positions;
 };
 

@@ -159,7 +159,8 @@ void read_values(Side& side, const Operand& x, const Plan& plan) {
   }
 }
 
-// Returns the cells of the last word.
+// Cuts the dimensions into groups whose offsets each fit one word of a key, and appends where each
+// group ends. Returns the number of cells in the last group.
 uint64_t cut_into_words(Sizes sizes, Dims& ends) {
   uint64_t cells = std::ranges::count(sizes, 0) > 0 ? 0 : 1;
   for (size_t dim = 0; dim < sizes.size() && cells > 0; ++dim) {

@@ -161,7 +161,8 @@ class Steps {
     b.groups = std::move(groups.second);
   }
 
-  // Hashes stood in for the indices so far. Those that reach the result are held to them.
+  // The caller's hashes have stood in for the indices so far. This checks that the two agree, for
+  // the entries that reach the result.
   void check_hashes(size_t i) {
     const Side& side = plan_.sides[i];
     if (!side.hashes) return;

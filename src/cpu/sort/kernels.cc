@@ -56,7 +56,8 @@ auto with_key(const ItemKeys& keys, int64_t begin, const Loop& loop) {
 }
 
 struct BoundLoop {
-  // Distant streams fill more of the memory bus, and their comparisons do not wait for each other.
+  // Reading several distant parts at once gets more of the memory's bandwidth, and their
+  // comparisons do not wait for each other.
   template <class Key>
   Bounds operator()(Key key) const {
     using Bits = decltype(key(0));
@@ -85,7 +86,7 @@ struct ReadLoop {
   void operator()(Key key) const {
     uint64_t* __restrict to = codes;
     Window local = window;
-    local.has_outliers = false;  // so that the compiler knows
+    local.has_outliers = false;  // lets the compiler drop the test from the loop
     for (int64_t i = 0, end = count; i < end; ++i) to[i] = local.code(key(i));
   }
   int64_t count;

@@ -7,10 +7,10 @@
 namespace tenfold::cpu {
 namespace {
 
-// A bucket of this many, and its spare, fit the nearest cache.
+// A bucket of this many records fits the first-level cache, along with the room to sort it.
 constexpr int64_t kBucketRecords = 2048;
 
-// With more, the places being written no longer fit the cache and the page table's.
+// With more buckets than these bits give, the places being written overflow the cache and the TLB.
 constexpr int kMostBucketBits = 10;
 constexpr int kFewestBucketBits = 3;
 
@@ -109,7 +109,7 @@ class Buckets {
   template <class Task>
   void with_cursors(const Task& task) const {
     team_.run(split_, [&](int64_t part, int64_t begin, int64_t end) {
-      // On the stack, where no other thread's prefetches take them away.
+      // The cursors are copied to the stack, where other threads' prefetches cannot evict them.
       std::array<int64_t, size_t{1} << kMostBucketBits> cursors;
       std::copy_n(&cursors_[part * count_], count_, cursors.data());
       task(begin, end, cursors.data());
@@ -153,7 +153,7 @@ void sort_first_word(const ItemKeys& keys, Window window, Segment segment, Recor
 
 void sort_together(Segment segment, Record* spare, const Team& team) {
   const KeyKernels& kernels = key_kernels(team.isa);
-  // Dealing would hardly shrink a segment that one code dominates.
+  // If most records have one code, dealing would only put them all in one bucket.
   if (!is_worth_dealing(segment.count, team) ||
       (segment.count <= kMostSortedAlone && find_dominant(segment) != nullptr)) {
     return sort_alone(segment, spare, kernels);

@@ -11,7 +11,8 @@ namespace {
 constexpr int64_t kMostInserted = 24;
 constexpr int kMostDigitBits = 11;
 
-// With this many bits more than it takes to count the records, few different codes still collide.
+// The first passes sort by this many more bits than it takes to count the records. Few records with
+// different codes agree in all of those.
 constexpr int kSurplusBits = 6;
 
 using Counters = std::array<uint32_t, size_t{1} << kMostDigitBits>;
@@ -35,7 +36,7 @@ void scatter(const Record* from, Record* to, int64_t count, Digit digit, Counter
       [to](int64_t /*i*/, Placed placed) { to[placed.index] = placed.record; });
 }
 
-// Out of line, to keep the counters off the stack while the caller recurses.
+// This is never inlined, so that its counters are off the stack while the caller recurses.
 [[gnu::noinline]] void sort_by_digit(Record* records, Record* spare, int64_t count, Digit digit) {
   Counters counts;
   std::fill_n(counts.data(), digit.values(), 0);
