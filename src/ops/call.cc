@@ -58,6 +58,9 @@ void check_mask(const Operand& where, const Operand& x) {
   }
 }
 
+// Whether one element can decide an output.
+bool may_stop(const Recipe& recipe) { return recipe.op == Op::kAny || recipe.op == Op::kAll; }
+
 // Calls `use` with the count_nonzero of the mask, broadcast to x.
 template <class Use>
 auto with_mask_as_input(const Operand& where, const Operand& x, Options options,
@@ -103,8 +106,7 @@ void Call::refuse_results(size_t count, const char* name) const {
                                                       std::span<const MutableView> outs) const {
   const Plan planned = plan(recipe, outs);
   if (x_.device.type != DeviceType::kCpu) return run_on_device(planned, recipe);
-  const bool may_stop = recipe.op == Op::kAny || recipe.op == Op::kAll;
-  if (may_stop && cpu::try_decide_early(planned, recipe, context_)) return;
+  if (may_stop(recipe) && cpu::try_decide_early(planned, recipe, context_)) return;
   if (!cpu::reduce(planned, recipe, context_)) refuse_nan();
   if (recipe.family == Family::kExact) cpu::settle_unproved(planned, recipe, context_);
 }
@@ -262,11 +264,14 @@ std::string Call::explain_back_end() const {
   for (size_t i = 0; i < outs.size(); ++i) outs[i] = {&nowhere, dtype(i), shape_, {}, x_.device};
   const Recipe recipe = recipe_for(outs);
   const Plan planned = plan(recipe, outs);
-  const std::string line = x_.device.type == DeviceType::kCpu
-                               ? cpu::explain(planned, recipe, context_)
-                               : gpu::explain(gpu::Session(x_.device, context_), planned, recipe);
-  const bool is_exact = recipe.family == Family::kExact;
-  return is_exact ? line + "; reads again any sum whose rounding is in doubt" : line;
+  const bool on_cpu = x_.device.type == DeviceType::kCpu;
+  std::string line = on_cpu ? cpu::explain(planned, recipe, context_)
+                            : gpu::explain(gpu::Session(x_.device, context_), planned, recipe);
+  if (on_cpu && may_stop(recipe) && cpu::may_decide_early(planned, recipe)) {
+    line += "; stops early if the first elements decide every result";
+  }
+  if (recipe.family == Family::kExact) line += "; reads again any sum whose rounding is in doubt";
+  return line;
 }
 
 }  // namespace tenfold

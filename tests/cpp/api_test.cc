@@ -199,6 +199,9 @@ TEST(Api, ExplainFollowsTheShortcutsAndRefusesWhatTheCallWould) {
   const View repeated{kSix.data(), DType::kFloat32, shape, strides};
   EXPECT_TRUE(explain(Op::kMax, repeated).starts_with(explain(Op::kMax, view(kSix)) + ";"));
   EXPECT_EQ(explain(Op::kSum, repeated).find("broadcast"), std::string::npos);
+  const std::vector<float> many(1 << 16);
+  EXPECT_NE(explain(Op::kAny, view(many)).find("stops early"), std::string::npos);
+  EXPECT_EQ(explain(Op::kAny, view(kSix)).find("stops early"), std::string::npos);
   const std::array<int16_t, 6> flags{};
   EXPECT_TRUE(explain(Op::kCount, view(kSix), {.where = view(flags)})
                   .starts_with(explain(Op::kCountNonzero, view(flags)) + ";"));

@@ -25,11 +25,14 @@ bool decides(Plan part, Recipe recipe, const Context& context, std::byte* flags)
 
 }  // namespace
 
+bool may_decide_early(const Plan& plan, const Recipe& recipe) {
+  return recipe.results()[0].dtype == DType::kBool && recipe.nan_policy != NanPolicy::kRaise &&
+         plan.outputs * plan.length >= kLeastBytes / size_of(recipe.input) &&
+         plan.length / kLeastSaving >= kFirstTry;
+}
+
 bool try_decide_early(const Plan& plan, const Recipe& recipe, const Context& context) {
-  if (recipe.results()[0].dtype != DType::kBool || recipe.nan_policy == NanPolicy::kRaise ||
-      plan.outputs * plan.length < kLeastBytes / size_of(recipe.input)) {
-    return false;
-  }
+  if (!may_decide_early(plan, recipe)) return false;
   for (int64_t length = kFirstTry; length <= plan.length / kLeastSaving; length *= kGrowth) {
     // One output shows cheaply whether the others are worth trying.
     std::byte answer{};

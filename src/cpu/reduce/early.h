@@ -8,4 +8,7 @@ namespace tenfold::cpu {
 // Writes nothing if it returns false.
 bool try_decide_early(const Plan& plan, const Recipe& recipe, const Context& context);
 
+// Whether that would try at all.
+bool may_decide_early(const Plan& plan, const Recipe& recipe);
+
 }  // namespace tenfold::cpu
