@@ -134,6 +134,10 @@ TENFOLD_BINARY(operator==, hn::VecFromMask(d, hn::Eq(x, y)))
 TENFOLD_BINARY(both, hn::And(x, y))
 TENFOLD_BINARY(either, hn::Or(x, y))
 
+// Only vectors have these. The first gives y where the mask x is not set, and 0 where it is.
+TENFOLD_BINARY(unless, hn::AndNot(x, y))
+TENFOLD_UNARY(is_nan, hn::VecFromMask(hn::DFromV<decltype(x)>(), hn::IsNaN(x)))
+
 #undef TENFOLD_UNARY
 #undef TENFOLD_BINARY
 

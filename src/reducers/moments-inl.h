@@ -26,7 +26,8 @@ struct PlainSums {
     return {count, pairwise(Add{}, Itself{}, x), pairwise(Add{}, Square{}, x)};
   }
 
-  TENFOLD_INLINE static PlainSums of_finite(Leaf<V> x, int count) {
+  // Makes the others 0 in x.
+  TENFOLD_INLINE static PlainSums of_finite(Leaf<V>& x, int count) {
     V finite = V::splat(0);
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) {
@@ -124,12 +125,6 @@ struct Moments {
     return PlainSums<V>::of_all(x);
   }
 
-  template <class V>
-  TENFOLD_INLINE static Sums<V> centred_if_unstable(const Leaf<V>& x, const PlainSums<V>& of_all) {
-    V pivot = select(of_all.stable(), V::splat(0), x[0]);
-    return widened(sums_about(x, pivot), pivot);
-  }
-
   // In float64, about the first finite element.
   template <class W>
   TENFOLD_INLINE static Sums<W> about_first(Leaf<W> x, int count) {
@@ -162,23 +157,44 @@ struct Moments {
   // The definition of a leaf's sums: the plain ones if they are usable, else the centred ones if
   // they can be had, else those in float64.
   template <class V>
-  TENFOLD_OUT_OF_LINE static Sums<V> careful_sums(Leaf<V> x, int count) {
-    using W = As<double, V>;
+  TENFOLD_INLINE static Sums<V> defined_sums(const Leaf<V>& x, int count) {
     const V zero = V::splat(0);
-    const V one = V::splat(1);
-    auto plain = PlainSums<V>::of_finite(x, count);
+    Leaf<V> finite = x;
+    auto plain = PlainSums<V>::of_finite(finite, count);
     if (in_all_lanes(plain.usable())) return widened(plain, zero);
+
+    auto centres = both(plain.count == V::splat(kLeaf), can_centre(plain));
+    V pivot = select(plain.stable(), zero, if_else_zero(centres, x[0]));
+    auto centred = sums_about(finite, pivot);
+    centred.count = plain.count;
+    Sums<V> sums = with_unit_of_nothing(widened(centred, pivot));
+    auto is_easy = either(either(plain.usable(), centres), plain.count == zero);
+    if (in_all_lanes(is_easy)) return sums;
+    return in_float64_unless(if_else_zero(is_easy, V::splat(1)), sums, x, count);
+  }
+
+  template <class V>
+  TENFOLD_OUT_OF_LINE static Sums<V> careful_sums(Leaf<V> x, int count) {
+    return defined_sums(x, count);
+  }
+
+  // `easy` is 1 in the lanes whose sums stand, and 0 in the others.
+  template <class V>
+  TENFOLD_OUT_OF_LINE static Sums<V> in_float64_unless(V easy, Sums<V> sums, Leaf<V> x, int count) {
+    using W = As<double, V>;
     Leaf<W> wide;
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) wide[i] = widen<double>(x[i]);
-    Sums<V> sums = about_first(wide, count);
-    if (count == kLeaf) {
-      auto all = PlainSums<V>::of_all(x);
-      sums = select_each(widen<double>(select(can_centre(all), one, zero)) == W::splat(1),
-                         centred_if_unstable(x, all), sums);
+    return select_each(widen<double>(easy) == W::splat(1), sums, about_first(wide, count));
+  }
+
+  // A leaf with no finite element has the unit of the tiniest numbers, which yields to any other.
+  template <class W>
+  TENFOLD_INLINE static Array<W, kPlanes> with_unit_of_nothing(Array<W, kPlanes> sums) {
+    if constexpr (kScales) {
+      sums[kUnit] = select(sums[kFinite] == W::splat(0), W::splat(0x1p600), sums[kUnit]);
     }
-    return select_each(widen<double>(select(plain.usable(), one, zero)) == W::splat(1),
-                       widened(plain, zero), sums);
+    return sums;
   }
 
   // The same for a whole leaf, if every lane has it easy. Returns false if not.
@@ -189,7 +205,8 @@ struct Moments {
       sums = widened(plain, V::splat(0));
       return true;
     }
-    sums = centred_if_unstable(x, plain);
+    V pivot = select(plain.stable(), V::splat(0), x[0]);
+    sums = widened(sums_about(x, pivot), pivot);
     return in_all_lanes(either(plain.usable(), can_centre(plain)));
   }
 
@@ -210,6 +227,12 @@ struct Moments {
         rescale(b, unit);
       }
     }
+    return merge_in_unit(a, b, unit);
+  }
+
+  template <class W>
+  TENFOLD_INLINE static Array<W, kPlanes> merge_in_unit(const Array<W, kPlanes>& a,
+                                                        const Array<W, kPlanes>& b, W unit) {
     // What the sums gain if b moves to a's pivot, and if a moves to b's.
     W gap = b[kPivot] - a[kPivot];
     W b_linear = b[kFinite] * gap;
@@ -245,6 +268,9 @@ struct Moments {
   }
 };
 
+template <class T, class Leaves>
+class GappyBatch;
+
 // A skipped element is a NaN here, so the tally tells whether there was a real one, or an Inf.
 template <class T>
 struct Variance : Moments<T> {
@@ -255,35 +281,22 @@ struct Variance : Moments<T> {
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x, Place place) const {
-    if (place.count == kLeaf) [[likely]] {
-      auto plain = PlainSums<V>::of_all(x);
-      if (in_all_lanes(plain.usable())) return this->widened(plain, V::splat(0));
-      if (State<V> sums; try_centred(x, plain, sums)) return sums;
+    State<V> sums;
+    if (place.count == kLeaf && this->try_sums(x, sums)) [[likely]] {
+      return sums;
     }
     return this->careful_sums(x, place.count);
   }
 
-  // The sums of a whole leaf, if each lane has either eight finite numbers in range, or none. A map
-  // with a land mask is like that. Returns false if not.
+  // The same state, in less time where elements are likely to be missing.
   template <class V>
-  TENFOLD_INLINE static bool try_centred(const Leaf<V>& x, const PlainSums<V>& plain,
-                                         State<V>& sums) {
-    using Bits = Signed<sizeof(T)>;
-    // An exponent of all ones survives only if every element has it.
-    auto some_finite = is_finite(bits_as<T>(pairwise(BitAnd{}, BitsAs<Bits>{}, x)));
-    const V one = V::splat(1);
-    V is_empty = select(some_finite, V::splat(0), one);
-    if (!in_all_lanes(
-            either(either(plain.usable(), Moments<T>::can_centre(plain)), is_empty == one))) {
-      return false;
-    }
-    V pivot = select(plain.stable(), V::splat(0), x[0]);
-    auto centred = Moments<T>::sums_about(x, pivot);
-    centred = {if_else_zero(some_finite, centred.count), if_else_zero(some_finite, centred.linear),
-               if_else_zero(some_finite, centred.squared)};
-    sums = Moments<T>::widened(centred, if_else_zero(some_finite, pivot));
-    if constexpr (Moments<T>::kScales) sums[kUnit] = select(some_finite, one, V::splat(0x1p600));
-    return true;
+  TENFOLD_INLINE State<V> leaf_with_gaps(const Leaf<V>& x, Place place) const {
+    return place.count == kLeaf ? this->defined_sums(x, kLeaf) : this->careful_sums(x, place.count);
+  }
+
+  template <class Leaves, class S>
+  TENFOLD_INLINE bool try_batch_with_gaps(const Leaves& leaves, S& state) const {
+    return GappyBatch<T, Leaves>(leaves).try_four(state);
   }
 
   template <class Leaves>

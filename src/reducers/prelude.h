@@ -54,7 +54,7 @@ struct Place {
 struct Tally {
   int64_t length = 0;  // all of its elements, with those that were skipped
   double kept = 0;     // those that were not skipped
-  int64_t first = 0;   // no element before this position was kept
+  int64_t first = 0;   // where the first kept one is; read only if none of them beats the filler
 };
 
 template <Field kField>

@@ -9,11 +9,8 @@ namespace tenfold::cpu {
 inline RowKernel choose_row_kernel(const Kernels& kernels, const Recipe& recipe, int64_t rows,
                                    int64_t length, bool whole) {
   using enum RowKernel;
-  // From this many bytes on, reading along a row beats a transpose. A search has more to do at the
-  // end of each row.
-  const int64_t long_row = recipe.family == Family::kSearch ? 512 : 256;
   if (kernels.on_rows(kAlong) != nullptr &&
-      (length * size_of(recipe.source) >= long_row || rows < 4)) {
+      (length * size_of(recipe.source) >= kernels.long_row_bytes || rows < 4)) {
     return kAlong;
   }
   if (kernels.on_rows(kScan) != nullptr && length >= kLeaf && length <= kMaxScan) return kScan;

@@ -29,21 +29,22 @@ TENFOLD_INLINE void push(const Reducer& reducer, const cpu::Stack& stack, std::b
 // a time where they can. This is how many of those from `leaf` up to `end` to take now.
 template <class Loader>
 TENFOLD_INLINE int batch_size(int64_t leaf, int64_t end) {
-  if constexpr (Loader::kBatches) {
-    constexpr int kBatch = Loader::Reducer::kBatch;
+  constexpr int kBatch = Loader::kBatch;
+  if constexpr (kBatch > 1) {
     if (leaf % kBatch == 0 && leaf + kBatch <= end) return kBatch;
     if (leaf % 4 == 0 && leaf + 4 <= end) return 4;
   }
   return 1;
 }
 
-// leaves(i) loads the i-th leaf from `leaf`. Returns false if they must be taken one at a time.
+// Returns false if the leaves must be taken one at a time.
 template <class Loader, class Leaves>
 TENFOLD_INLINE bool push_batch(const Loader& loader, const cpu::Stack& stack, std::byte* lanes,
-                               int64_t leaf, int count, const Leaves& leaves) {
-  if constexpr (Loader::kBatches) {
+                               int64_t leaf, int count, const Leaves& leaves, TallyLanes tally) {
+  if constexpr (Loader::kBatch > 1) {
     typename Loader::Reducer::template State<LanesOf<Leaves>> state;
-    if (loader.reducer.try_batch(leaves, count, stack.position_of(leaf), state)) [[likely]] {
+    if (loader.try_batch(leaves, {stack.position_of(leaf), count * kLeaf}, tally, state))
+        [[likely]] {
       const int level = count == 4 ? 2 : 4;
       push(loader.reducer, stack, lanes + level * stack.level_bytes, leaf >> level, state);
       return true;

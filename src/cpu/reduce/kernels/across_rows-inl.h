@@ -32,7 +32,7 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
         leaves.prefetch(Leaves::kLeafBytes);
         push(loader.reducer, stack, lanes, leaf,
              loader.state(leaves, {stack.position_of(leaf), kLeaf}, {stack.tallies, lane}));
-      } else if (!push_batch(loader, stack, lanes, leaf, batch, leaves)) {
+      } else if (!push_batch(loader, stack, lanes, leaf, batch, leaves, {stack.tallies, lane})) {
         batch_from = leaf + batch;
         continue;
       }

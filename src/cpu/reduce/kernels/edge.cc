@@ -14,6 +14,12 @@ int64_t element_bytes(const Recipe& recipe, Role role) {
   return role == kMask ? 1 : size_of(recipe.source);
 }
 
+const std::byte* address_of(ColumnSpot spot, const Recipe& recipe, const Columns& work, Role role) {
+  const Columns::Operand& operand = work.operands[role];
+  return operand.segments[spot.segment] + spot.leaf * operand.leaf_step +
+         spot.column * element_bytes(recipe, role);
+}
+
 }  // namespace
 
 const std::byte* copy_up_to(const std::byte* limit, const std::byte* from, std::byte* to,
@@ -35,8 +41,7 @@ void columns_at_edge(Kernels::OnColumns kernel, const Recipe& recipe, const Colu
     const Columns::Operand& from = work.operands[role];
     if (from.segments == nullptr) continue;
     const int64_t bytes = element_bytes(recipe, role);
-    const std::byte* first =
-        from.segments[spot.segment] + spot.leaf * from.leaf_step + spot.column * bytes;
+    const std::byte* first = address_of(spot, recipe, work, role);
     for (size_t k = 0; k < kLeaf; ++k) {
       copy_up_to(from.limit, first + from.row_offsets[k], &copies[role][k * lanes * bytes],
                  lanes * bytes);
@@ -48,10 +53,31 @@ void columns_at_edge(Kernels::OnColumns kernel, const Recipe& recipe, const Colu
 }
 
 void columns_leaf_by_leaf(Kernels::OnColumns kernel, const Recipe& recipe, const Columns& work,
-                          const std::byte* first, int64_t leaves, const Stack& stack) {
-  Columns one_vector{.operands = {work.operands[kInput]}, .width = 1, .rows = leaves * kLeaf};
-  one_vector.operands[kInput].segments = &first;
+                          ColumnSpot spot, int lanes, int64_t leaves, const Stack& stack) {
+  PerOperand<const std::byte*> segments;
+  Columns one_vector{.operands = work.operands,
+                     .width = std::min<int64_t>(lanes, work.width - spot.column),
+                     .rows = leaves * kLeaf,
+                     .batches = false};
+  for (const Role role : kOperands) {
+    if (work.operands[role].segments == nullptr) continue;
+    segments[role] = address_of(spot, recipe, work, role);
+    one_vector.operands[role].segments = &segments[role];
+  }
   kernel(recipe, one_vector, stack);
+}
+
+int64_t leaves_within_limits(const Recipe& recipe, const Columns& work, int lanes) {
+  int64_t leaves = work.rows / kLeaf;
+  for (const Role role : kOperands) {
+    const Columns::Operand& operand = work.operands[role];
+    const int64_t bytes = round_up(work.width, lanes) * element_bytes(recipe, role);
+    for (int64_t i = 0; i < work.segment_count && operand.segments != nullptr; ++i) {
+      const uintptr_t room = room_before(operand.limit, operand.segments[i] + operand.furthest);
+      leaves = steps_within(room, bytes, operand.leaf_step, leaves);
+    }
+  }
+  return leaves;
 }
 
 void rows_at_edge(Kernels::OnRows kernel, const Recipe& recipe, const Rows& work, int64_t first_row,

@@ -23,9 +23,11 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/lanes-inl.h"
 #include "cpu/transpose-inl.h"
 #include "reducers/all-inl.h"
+#include "reducers/moments_batch-inl.h"
 #include "cpu/reduce/load/elements-inl.h"
 #include "cpu/reduce/load/direct-inl.h"
 #include "cpu/reduce/load/skip-inl.h"
+#include "cpu/reduce/load/flagged-inl.h"
 #include "cpu/reduce/load/skipping-inl.h"
 #include "cpu/reduce/fold/tree-inl.h"
 #include "cpu/reduce/kernels/columns-inl.h"
@@ -33,6 +35,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/reduce/kernels/along_rows-inl.h"
 #include "cpu/reduce/kernels/in_order-inl.h"
 #include "cpu/reduce/kernels/search_rows-inl.h"
+#include "cpu/reduce/kernels/along_skipping-inl.h"
 #include "cpu/reduce/kernels/hash_rows-inl.h"
 #include "cpu/reduce/kernels/states-inl.h"
 // clang-format on
@@ -76,7 +79,19 @@ constexpr cpu::Kernels common_kernels() {
 }
 
 template <class Loader>
-constexpr cpu::Kernels kSkippingKernels = common_kernels<Loader>();
+constexpr cpu::Kernels skipping_kernels() {
+  cpu::Kernels kernels = common_kernels<Loader>();
+  if constexpr (kFamily == Family::kSearch) {
+    kernels.on_rows(cpu::RowKernel::kAlong) = along_rows_skipping<SearchOfRow<Loader>>;
+  } else if constexpr (kFamily == Family::kExtreme) {
+    kernels.on_rows(cpu::RowKernel::kAlong) = along_rows_skipping<StateOfRow<Loader>>;
+  }
+  kernels.long_row_bytes = 2048;  // the copy of a row's end has to be paid for
+  return kernels;
+}
+
+template <class Loader>
+constexpr cpu::Kernels kSkippingKernels = skipping_kernels<Loader>();
 
 template <class Format, class Reducer>
 constexpr cpu::Kernels direct_kernels() {
@@ -86,6 +101,7 @@ constexpr cpu::Kernels direct_kernels() {
   if constexpr (kFamily == Family::kSearch) {
     kernels.on_rows(kAlong) = search_along_rows<Reducer>;
     kernels.on_rows(kScan) = search_across_rows<Reducer>;
+    kernels.long_row_bytes = 512;  // it has more to do at the end of each row
   } else if constexpr (kFamily == Family::kOrderedHash) {
     kernels.on_rows(kAlong) = hash_along_rows<Reducer>;
   } else if constexpr (Reducer::kParts == 1 && !Reducer::kOrdered) {

@@ -81,7 +81,7 @@ TENFOLD_INLINE auto reduce_row_in_order(const typename Loader::Reducer& reducer,
   // A step is a leaf for each lane.
   const int64_t steps = length / (V::kCount * kLeaf);
   for (int64_t step = 0, batch_from = 0; step < steps;) {
-    if constexpr (Loader::kBatches) {
+    if constexpr (Loader::kBatch > 1) {
       if (step >= batch_from && step + 4 <= steps) {
         for (int64_t line = 0; line < 4 * kStepBytes && prefetch != 0; line += cpu::kCacheLine) {
           __builtin_prefetch(from + 4 * prefetch + line);

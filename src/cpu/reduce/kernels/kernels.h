@@ -44,7 +44,8 @@ struct Kernels {
   int planes;
   int state_bytes;  // of one lane in one plane
   int column_lanes;
-  int row_lanes;  // of kAcross
+  int row_lanes;             // of kAcross
+  int long_row_bytes = 256;  // from this length on, kAlong beats kAcross
 
   // The same kernels with a loader that skips in registers, if the reducer reads floats.
   const Kernels* skipping = nullptr;

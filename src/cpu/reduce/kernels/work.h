@@ -125,6 +125,7 @@ struct Columns {
   bool compact = false;   // the rows are short and lie back to back
   bool prefetch = false;  // the rows are too short for the hardware to follow
   int64_t next_step = 0;  // from the last leaf to what will be read after it
+  bool batches = true;    // the kernel may take several leaves at a time
 };
 
 // Work for the row kernels. Lane r * count + i takes the `length` elements that begin at
@@ -150,6 +151,15 @@ struct Rows {
 // room; the difference then wraps to a huge number, as it does for any scratch past a real limit.
 inline uintptr_t room_before(const std::byte* limit, const std::byte* from) {
   return reinterpret_cast<uintptr_t>(limit) - reinterpret_cast<uintptr_t>(from);
+}
+
+// How many loads of `bytes`, each `step` bytes after the last, fit in this room, up to `most`.
+inline int64_t steps_within(uintptr_t room, uintptr_t bytes, int64_t step, int64_t most) {
+  if (room < bytes || most == 0) return 0;
+  // With a falling step the first load is the nearest to the limit.
+  const auto reach = static_cast<uintptr_t>(std::max<int64_t>(step, 0));
+  return room - bytes >= reach * (most - 1) ? most
+                                            : static_cast<int64_t>((room - bytes) / reach) + 1;
 }
 
 }  // namespace tenfold::cpu

@@ -6,8 +6,10 @@
 //   Reducer, reducer   what the leaves are for
 //   Down               the cursor whose lanes are columns
 //   Transposed<V>      the cursor whose lanes are rows
-//   kBatches           whether a cursor may be handed to the reducer's try_batch()
+//   kSkips             whether it skips elements, and counts the others in `tally`
 //   state(leaves, place, tally)
+//   kBatch             the most leaves that it can take at once: 1, 4 or 16
+//   try_batch(leaves, place, tally, state)    for 4 or kBatch whole leaves; it may decline
 
 namespace tenfold::HWY_NAMESPACE {
 
@@ -43,15 +45,15 @@ struct LeavesDown {
     return load_down<Format, V, kParts>(first, offsets);
   }
   TENFOLD_INLINE auto again(int leaf) const { return (*this)(leaf); }
-  TENFOLD_INLINE auto first_elements(int /*count*/) const { return (*this)(0); }
+  TENFOLD_INLINE auto elements(int leaf, int /*count*/) const { return (*this)(leaf); }
 
   template <class Term>
   TENFOLD_INLINE V sum(Term term, int leaf) const {
     return pairwise(Add{}, term, (*this)(leaf));
   }
 
-  // The same columns of the next leaf, once for each cache line.
-  TENFOLD_INLINE void prefetch_next(int64_t step) const {
+  // What lies `step` bytes on in each row, once for each cache line.
+  TENFOLD_INLINE void prefetch(int64_t step) const {
     if (reinterpret_cast<uintptr_t>(from) % cpu::kCacheLine >= kStepBytes) return;
     TENFOLD_UNROLL
     for (int k = 0; k < kLeaf; ++k) __builtin_prefetch(from + step + offsets[k], 0, 2);
@@ -69,11 +71,7 @@ TENFOLD_INLINE int64_t repeats_with_room(const cpu::Rows::Operand& operand, int6
   for (int i = 0; i < rows; ++i) {
     room = std::min(room, cpu::room_before(operand.limit, operand.rows[first_row + i] + offset));
   }
-  if (room < bytes) return 0;
-  // With a falling step the first repeat is the nearest to the limit.
-  const auto reach = static_cast<uintptr_t>(std::max<int64_t>(operand.step, 0));
-  return room - bytes >= reach * (most - 1) ? most
-                                            : static_cast<int64_t>((room - bytes) / reach) + 1;
+  return cpu::steps_within(room, bytes, operand.step, most);
 }
 
 template <class Format, class Lanes, int kParts>
@@ -105,11 +103,9 @@ struct LeavesAcross {
     prefetch_share(leaf);
     return again(leaf);
   }
-  TENFOLD_INLINE auto again(int leaf) const {
-    return load_across<Format, V, kParts>(rows, offset + leaf * kLeafBytes, kLeaf);
-  }
-  TENFOLD_INLINE auto first_elements(int count) const {
-    return load_across<Format, V, kParts>(rows, offset, count);
+  TENFOLD_INLINE auto again(int leaf) const { return elements(leaf, kLeaf); }
+  TENFOLD_INLINE auto elements(int leaf, int count) const {
+    return load_across<Format, V, kParts>(rows, offset + leaf * kLeafBytes, count);
   }
 
   template <class Term>
@@ -166,13 +162,23 @@ struct DirectLoader {
   using Down = LeavesDown<Format, Along<typename Reducer::Input>, Reducer::kParts>;
   template <class V>
   using Transposed = LeavesAcross<Format, V, Reducer::kParts>;
-  static constexpr bool kBatches = Reducer::kParts == 1 && requires { Reducer::kBatch; };
+  static constexpr bool kSkips = false;
+  static constexpr int kBatch = [] {
+    if constexpr (Reducer::kParts == 1 && requires { Reducer::kBatch; }) return Reducer::kBatch;
+    return 1;
+  }();
 
   TENFOLD_INLINE explicit DirectLoader(const Recipe& recipe) : reducer(recipe) {}
 
   template <class Leaves>
   TENFOLD_INLINE auto state(const Leaves& leaves, Place place, TallyLanes /*tally*/) const {
-    return padded_state(reducer, leaves.first_elements(place.count), place);
+    return padded_state(reducer, leaves.elements(0, place.count), place);
+  }
+
+  template <class Leaves, class State>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, Place batch, TallyLanes /*tally*/,
+                                State& state) const {
+    return reducer.try_batch(leaves, batch.count / kLeaf, batch.position, state);
   }
 
   Reducer reducer;

@@ -3,111 +3,7 @@
 
 namespace tenfold::HWY_NAMESPACE {
 
-template <class V>
-using BitsOf = As<Signed<sizeof(typename V::Lane)>, V>;
-
-// These cursors move through the mask too. flags_of_leaf()[k] has the flags of element k.
-template <class Format, class V>
-struct FlaggedDown : LeavesDown<Format, V, 1> {
-  using Base = LeavesDown<Format, V, 1>;
-
-  struct Flags {
-    TENFOLD_INLINE BitsOf<V> operator[](int k) const {
-      using Lane = typename BitsOf<V>::Lane;
-      auto bytes = As<uint8_t, V>::load(first + offsets[k]);
-      return bits_as<Lane>(widen<Unsigned<sizeof(Lane)>>(bytes));
-    }
-    const std::byte* first;
-    const std::array<int64_t, kLeaf>& offsets;
-  };
-
-  TENFOLD_INLINE explicit FlaggedDown(const cpu::Columns& work)
-      : Base(work), mask(work.operands[kMask]) {}
-
-  TENFOLD_INLINE bool has_mask() const { return mask.segments != nullptr; }
-  TENFOLD_INLINE Flags flags_of_leaf() const { return {row + column, mask.row_offsets}; }
-
-  TENFOLD_INLINE void seek(const cpu::Columns& work, int64_t segment, int64_t leaf) {
-    Base::seek(work, segment, leaf);
-    if (has_mask()) row = mask.segments[segment] + leaf * mask.leaf_step;
-    column = 0;
-  }
-  TENFOLD_INLINE void next() {
-    Base::next();
-    column += V::kCount;
-  }
-
-  TENFOLD_INLINE bool would_cross_limit(const cpu::Columns& work, int64_t vectors) const {
-    return Base::would_cross_limit(work, vectors) ||
-           (has_mask() && cpu::room_before(mask.limit, row + mask.furthest) <
-                              static_cast<uintptr_t>(vectors * V::kCount));
-  }
-
-  const cpu::Columns::Operand& mask;
-  const std::byte* row = nullptr;
-  int64_t column = 0;
-};
-
-template <class Format, class V>
-struct FlaggedAcross : LeavesAcross<Format, V, 1> {
-  using Base = LeavesAcross<Format, V, 1>;
-  using Word = Unsigned<sizeof(typename V::Lane)>;
-
-  // A row's eight flags are transposed as a few words, and stay where they are in those.
-  struct Flags {
-    TENFOLD_INLINE BitsOf<V> operator[](int k) const {
-      const auto byte = static_cast<Word>(Word{0xFF} << (8 * (k % sizeof(Word))));
-      return bits_as<Signed<sizeof(Word)>>(words[k / sizeof(Word)] & As<Word, V>::splat(byte));
-    }
-    Array<As<Word, V>, kPerBlock<Word>> words;
-  };
-
-  TENFOLD_INLINE FlaggedAcross(const cpu::Rows& work, int64_t first_row)
-      : Base(work, first_row),
-        mask_rows(work.operands[kMask].rows != nullptr ? work.operands[kMask].rows + first_row
-                                                       : nullptr),
-        mask_offset(work.operands[kMask].offset),
-        mask_step(work.operands[kMask].step) {}
-
-  TENFOLD_INLINE bool has_mask() const { return mask_rows != nullptr; }
-  TENFOLD_INLINE Flags flags_of_leaf() const {
-    return {load_transposed<Word, kLeaf, V::kCount>(mask_rows, mask_offset)};
-  }
-
-  TENFOLD_INLINE void seek(const cpu::Rows& work, int64_t repeat, int64_t leaf) {
-    Base::seek(work, repeat, leaf);
-    mask_offset = work.operands[kMask].offset + repeat * mask_step + leaf * kLeaf;
-  }
-  TENFOLD_INLINE void advance(int leaves) {
-    Base::advance(leaves);
-    mask_offset += leaves * kLeaf;
-  }
-  TENFOLD_INLINE void next_repeat() {
-    Base::next_repeat();
-    mask_offset += mask_step;
-  }
-
-  TENFOLD_INLINE int64_t repeats_within_limit(const cpu::Rows& work, int64_t first_row,
-                                              int64_t most) const {
-    most = Base::repeats_within_limit(work, first_row, most);
-    if (!has_mask() || most == 0) return most;
-    return repeats_with_room(work.operands[kMask], first_row, V::kCount, mask_offset, kLeaf, most);
-  }
-
-  // One row's flags with each leaf, so that each has had its turn before its line is used up.
-  TENFOLD_INLINE void prefetch(int64_t bytes) const {
-    Base::prefetch(bytes);
-    if (!has_mask()) return;
-    const auto turn = static_cast<uint64_t>(mask_offset) / kLeaf % V::kCount;
-    __builtin_prefetch(mask_rows[turn] + mask_offset + this->distance / 2);
-  }
-
-  const std::byte* const* mask_rows;
-  int64_t mask_offset;
-  int64_t mask_step;
-};
-
-// Whole numbers from 0 to 8.
+// For small counts.
 template <class V>
 TENFOLD_INLINE As<double, V> small_as_double(V n) {
   if constexpr (sizeof(typename V::Lane) < 8) {
@@ -127,8 +23,10 @@ struct SkippingLoader {
   using Down = FlaggedDown<Format, Along<Input>>;
   template <class V>
   using Transposed = FlaggedAcross<Format, V>;
-  static constexpr bool kBatches = false;
   static constexpr Family kFamily = Family::TENFOLD_FAMILY;
+  static constexpr bool kSkips = true;
+  // The other reducers keep up with memory a leaf at a time, or have no batch that allows for gaps.
+  static constexpr int kBatch = kFamily == Family::kMoments ? 4 : 1;
 
   // In each lane, how many elements were skipped, and how many of those came before any was kept.
   template <class B>
@@ -149,11 +47,11 @@ struct SkippingLoader {
   }
 
   template <bool kMasked, bool kOmits, class Leaves, class V, class B>
-  TENFOLD_INLINE void fill(const Leaves& leaves, Leaf<V>& x, int count, Bits with,
+  TENFOLD_INLINE void fill(const Leaves& leaves, int leaf, Leaf<V>& x, int count, Bits with,
                            Skipped<B>& skipped) const {
     Leaf<B> flags;
     if constexpr (kMasked) {
-      auto of_leaf = leaves.flags_of_leaf();
+      auto of_leaf = leaves.flags_of(leaf);
       TENFOLD_UNROLL
       for (int k = 0; k < kLeaf; ++k) flags[k] = of_leaf[k];
     }
@@ -166,7 +64,11 @@ struct SkippingLoader {
       // stats tells a NaN from the filler by its sign.
       if constexpr (kFamily == Family::kStats)
         bits = select(is_nan(bits, top), B::splat(kAllButSign<Bits>), bits);
-      x[k] = bits_as<Input>(select(skips, B::splat(with), bits));
+      if constexpr (kFamily == Family::kSum) {  // whose filler is 0
+        x[k] = bits_as<Input>(unless(skips, bits));
+      } else if constexpr (kMasked || kFamily != Family::kMoments) {  // where any NaN will do
+        x[k] = bits_as<Input>(select(skips, B::splat(with), bits));
+      }
       if (k >= count) continue;
       none_kept = none_kept & skips;
       skipped.all = skipped.all - skips;
@@ -174,31 +76,71 @@ struct SkippingLoader {
     }
   }
 
+  // A leaf from the cursor on, with `with` in place of what is skipped.
   template <class Leaves, class B>
-  TENFOLD_INLINE auto filled_state(const Leaves& leaves, Place place, Bits with,
-                                   Skipped<B>& skipped) const {
-    auto x = leaves.first_elements(place.count);
+  TENFOLD_INLINE auto filled(const Leaves& leaves, int leaf, int count, Bits with,
+                             Skipped<B>& skipped) const {
+    auto x = leaves.elements(leaf, count);
     skipped = {B::splat(0), B::splat(0)};
     if (!leaves.has_mask()) {
-      fill<false, true>(leaves, x, place.count, with, skipped);
+      fill<false, true>(leaves, leaf, x, count, with, skipped);
     } else if (omits) {
-      fill<true, true>(leaves, x, place.count, with, skipped);
+      fill<true, true>(leaves, leaf, x, count, with, skipped);
     } else {
-      fill<true, false>(leaves, x, place.count, with, skipped);
+      fill<true, false>(leaves, leaf, x, count, with, skipped);
     }
-    return padded_state(reducer, x, place);
+    return x;
+  }
+
+  template <class Leaves, class B>
+  TENFOLD_INLINE auto state(const Leaves& leaves, Place place, Skipped<B>& skipped) const {
+    auto x = filled(leaves, 0, place.count, filler, skipped);
+    if constexpr (requires { reducer.leaf_with_gaps(x, place); }) {
+      return reducer.leaf_with_gaps(x, place);
+    } else {
+      auto state = padded_state(reducer, x, place);
+      // No one filler serves both ends of minmax, so the greatest is found in a second round.
+      if constexpr (requires { reducer.wants_greatest; }) {
+        if (has_two_ends) [[unlikely]] {
+          x = filled(leaves, 0, place.count, filler ^ kSignBit<Bits>, skipped);
+          state[1] = padded_state(reducer, x, place)[1];
+        }
+      }
+      return state;
+    }
   }
 
   template <class Leaves>
   TENFOLD_INLINE auto state(const Leaves& leaves, Place place, TallyLanes tally) const {
     Skipped<BitsOf<typename Leaves::V>> skipped;
-    auto state = filled_state(leaves, place, filler, skipped);
+    auto found = state(leaves, place, skipped);
     if (tally.tallies.kept != nullptr) count(skipped, place, tally);
-    // No one filler serves both ends of minmax, so the greatest is found in a second round.
-    if constexpr (requires { reducer.wants_greatest; }) {
-      if (has_two_ends) state[1] = filled_state(leaves, place, filler ^ kSignBit<Bits>, skipped)[1];
+    return found;
+  }
+
+  // Gives a reducer the leaves of a batch. It must load each of them once.
+  template <class Leaves>
+  struct Batch {
+    TENFOLD_INLINE auto operator()(int leaf) const {
+      Skipped<BitsOf<typename Leaves::V>> here;
+      auto x = loader.filled(leaves, leaf, kLeaf, loader.filler, here);
+      skipped.all = skipped.all + here.all;
+      return x;
     }
-    return state;
+    const SkippingLoader& loader;
+    const Leaves& leaves;
+    Skipped<BitsOf<typename Leaves::V>>& skipped;
+  };
+
+  template <class Leaves, class State>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, Place batch, TallyLanes tally,
+                                State& state) const {
+    using B = BitsOf<typename Leaves::V>;
+    Skipped<B> skipped{B::splat(0), B::splat(0)};
+    leaves.prefetch_batch();
+    if (!reducer.try_batch_with_gaps(Batch<Leaves>{*this, leaves, skipped}, state)) return false;
+    count(skipped, batch, tally);
+    return true;
   }
 
   template <class B>
