@@ -9,6 +9,7 @@ BOCHS_KERNEL := build/bochs/vmlinuz
 BOCHS_PACKAGES := bochs bochs-term bochsbios vgabios busybox-static cpio isolinux syslinux-common xorriso
 # Bochs is hundreds of times slower than its host, so it runs only the tests that use the kernels.
 EMULATED_TESTS := *-*Cgroup*:*GpuSchedule*:Mlir*:LongSum*:ThreadPool*:PageCache*:*Memory*:*Scratch*
+EMULATED_TESTS := $(EMULATED_TESTS):*TheHosts*:*EveryStrategyIsSafe*:*TheBaselineMatches*
 EMULATED_THINNING ?= 47
 
 # On Arm, the library calls its baseline neon.
