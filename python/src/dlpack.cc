@@ -44,14 +44,26 @@ struct Torch {
   nb::handle current_level;
 } torch_api;
 
-constexpr nb::dlpack::dtype dlpack_dtype(DType dtype) {
+constexpr nb::dlpack::dtype_code dlpack_code(DType dtype) {
   using enum nb::dlpack::dtype_code;
-  constexpr std::array kByKind{Bool, Int, UInt, Float, Complex};
-  auto code = kByKind[static_cast<size_t>(kind_of(dtype))];
-  if (dtype == DType::kBFloat16) code = Bfloat;
-  if (dtype == DType::kFloat8E4M3FN) code = Float8_E4M3FN;
-  if (dtype == DType::kFloat8E5M2) code = Float8_E5M2;
-  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)), 1};
+  using enum DType;
+  // clang-format off
+  switch (dtype) {
+    case kBool: return Bool;
+    case kInt8: case kInt16: case kInt32: case kInt64: return Int;
+    case kUInt8: case kUInt16: case kUInt32: case kUInt64: return UInt;
+    case kFloat8E4M3FN: return Float8_E4M3FN;
+    case kFloat8E5M2: return Float8_E5M2;
+    case kBFloat16: return Bfloat;
+    case kFloat16: case kFloat32: case kFloat64: return Float;
+    case kComplex64: case kComplex128: return Complex;
+  }
+  // clang-format on
+  __builtin_unreachable();
+}
+
+constexpr nb::dlpack::dtype dlpack_dtype(DType dtype) {
+  return {static_cast<uint8_t>(dlpack_code(dtype)), static_cast<uint8_t>(8 * size_of(dtype)), 1};
 }
 
 std::optional<DType> dtype_from(nb::dlpack::dtype dtype) {
