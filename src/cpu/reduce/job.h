@@ -69,7 +69,8 @@ class Arena {
   template <class T = std::byte>
   T* take(int64_t count) {
     const uintptr_t address = memory_ + static_cast<uintptr_t>(used_);
-    if (count > 0) used_ += round_up(count * static_cast<int64_t>(sizeof(T)), kCacheLine) + kSlack;
+    const int64_t bytes = count * static_cast<int64_t>(sizeof(T));
+    if (count > 0) used_ += (bytes + kCacheLine - 1 + kSlack) & -kCacheLine;
     return reinterpret_cast<T*>(address);
   }
 

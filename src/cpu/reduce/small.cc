@@ -30,8 +30,10 @@ static_assert(kMostStaged <= kSmallLength);
     feed(job, columns, stack);
   } else {
     std::array<const std::byte*, kSmallOutputs> rows;
-    for (int64_t i = 0; i < plan.outputs; ++i) rows[i] = data + i * spacing;
-    pad_rows(rows.data(), plan.outputs, job.kernels.row_lanes);
+    // Most vectors have eight rows or fewer, which this pads in a few instructions.
+    std::fill_n(rows.begin(), 8, data);
+    for (int64_t i = 1; i < plan.outputs; ++i) rows[i] = data + i * spacing;
+    pad_rows(rows.data(), std::max<int64_t>(plan.outputs, 8), job.kernels.row_lanes);
     const Rows::Operand input{.rows = rows.data(), .limit = limit};
     feed(job, {.operands = {input}, .count = plan.outputs, .length = plan.length}, true, stack);
   }

@@ -16,9 +16,9 @@ inline RowKernel choose_row_kernel(const Kernels& kernels, const Recipe& recipe,
   if (kernels.on_rows(kScan) != nullptr && length >= kLeaf && length <= kMaxScan) return kScan;
   if (kernels.on_rows(kInOrder) == nullptr || !whole) return kAcross;
   // One kernel pays for the lanes that have no row, and the other for joining each row's lanes.
-  constexpr int64_t kJoin = 384;  // as so many elements
+  const int64_t join = std::min<int64_t>(64 + 2 * length, 384);  // as so many elements
   const int64_t spare_lanes = -rows & (kernels.row_lanes - 1);
-  return spare_lanes * length > rows * (kJoin + length / 8) ? kInOrder : kAcross;
+  return spare_lanes * length > rows * (join + length / 8) ? kInOrder : kAcross;
 }
 
 inline void feed(const Job& job, const Rows& rows, bool whole, Stack& stack) {

@@ -33,6 +33,7 @@ inline States join_subtrees(const Job& job, int64_t lanes, States first, int64_t
 
 // Joins the subtrees that are left on a stack.
 inline States collapse(const Job& job, int64_t lanes, const Stack& stack) {
+  if (stack.leaves == 1) return stack.bottom;  // as in most tiny calls
   return join_in_order(job, lanes, {0, stack.leaves}, [&](Stretch some, int /*depth*/) {
     const auto leaves = static_cast<uint64_t>(some.length);
     return std::has_single_bit(leaves) ? std::optional(stack.level(std::countr_zero(leaves)))

@@ -24,37 +24,9 @@ void ungroup(const Panel& panel, int bytes, Isa isa, std::byte* to, int64_t spac
                             {panel.count, bytes, panel.streams * bytes});
 }
 
-Writer::Writer(const Job& job, Arena& arena) : job_(job) {
-  const int64_t lanes = std::min(kBatch, job.plan.outputs);
-  values_ = arena.take(lanes * size_of(DType::kComplex128));
-  results_ = arena.take(lanes * size_of(DType::kComplex128));
-  if (job.recipe.tallies) return;
-  all_kept_.kept = arena.take<double>(lanes);
-  if (arena.has_memory()) std::fill_n(all_kept_.kept, lanes, static_cast<double>(job.plan.length));
-}
-
-void Writer::take(const Panel& panel, States states, Tallies tallies) const {
-  for (int64_t done = 0, count = 0; done < panel.count; done += count) {
-    Panel batch = panel;
-    batch.first += done;
-    count = panel.count - done;
-    if (count > kBatch) count = kBatch - (batch.first + kBatch) % whole_axes(job_.plan.kept.span());
-    batch.count = count;
-    const States some = states.from(done * job_.kernels.state_bytes);
-    const Tallies theirs = tallies.kept != nullptr ? tallies.from_lane(done) : all_kept_;
-    if (job_.recipe.finds_values()) {
-      write_found(batch, some, theirs);
-      continue;
-    }
-    for (size_t result = 0; result < job_.recipe.result_count; ++result) {
-      write_batch(result, batch, some, theirs);
-    }
-  }
-}
-
 // Writes one of the results for each lane, side by side.
-void Writer::finish(size_t result, States states, Tallies tallies, int64_t lanes,
-                    std::byte* to) const {
+[[gnu::always_inline]] inline void Writer::finish(size_t result, States states, Tallies tallies,
+                                                  int64_t lanes, std::byte* to) const {
   const auto [field, value, dtype] = job_.recipe.result_list[result];
   const bool as_is =
       keeps_bits(dtype, value) && reinterpret_cast<uintptr_t>(to) % sizeof(int64_t) == 0;
@@ -63,7 +35,43 @@ void Writer::finish(size_t result, States states, Tallies tallies, int64_t lanes
   if (!as_is) Converter(dtype, value, job_.isa)(to, values_, lanes);
 }
 
-void Writer::write_found(const Panel& batch, States states, Tallies tallies) const {
+// Where these outputs begin, if they are contiguous.
+[[gnu::always_inline]] inline std::byte* Writer::run_of(size_t result, int64_t first,
+                                                        int64_t count) const {
+  const AxisSpan kept = job_.plan.kept.span();
+  const int64_t stride = kept.back().stride[kOutput] * job_.plan.targets[result].scale;
+  const bool dense =
+      stride == size_of(job_.recipe.results()[result].dtype) && rest_of_run(kept, first) >= count;
+  return dense || count == 1 ? job_.plan.address(result, first) : nullptr;
+}
+
+void Writer::take(const Panel& panel, States states, Tallies tallies) const {
+  if (panel.count > kBatch) return take_in_batches(panel, states, tallies);
+  if (tallies.kept == nullptr) tallies = all_kept_;
+  if (job_.recipe.finds_values()) return write_found(panel, states, tallies);
+  for (size_t result = 0; result < job_.recipe.result_count; ++result) {
+    const int64_t span = (panel.streams - 1) * panel.spacing + panel.count;
+    std::byte* run = run_of(result, panel.first, span);
+    const bool direct = run != nullptr && panel.streams == 1;
+    finish(result, states, tallies, panel.lanes(), direct ? run : results_);
+    if (!direct) scatter(result, panel, run);
+  }
+}
+
+[[gnu::noinline]] void Writer::take_in_batches(const Panel& panel, States states,
+                                               Tallies tallies) const {
+  const int64_t unit = whole_axes(job_.plan.kept.span());
+  for (int64_t done = 0, count = 0; done < panel.count; done += count) {
+    const int64_t first = panel.first + done;
+    count = panel.count - done;
+    if (count > kBatch) count = kBatch - (first + kBatch) % unit;
+    take({.first = first, .count = count}, states.from(done * job_.kernels.state_bytes),
+         tallies.from_lane(done));
+  }
+}
+
+[[gnu::noinline]] void Writer::write_found(const Panel& batch, States states,
+                                           Tallies tallies) const {
   std::byte* all_indices = results_;
   std::byte* found = values_;
   finish(1, states, tallies, batch.lanes(), all_indices);
@@ -81,13 +89,9 @@ void Writer::write_found(const Panel& batch, States states, Tallies tallies) con
   }
 }
 
-void Writer::write_batch(size_t result, const Panel& batch, States states, Tallies tallies) const {
+// Moves finished results to their places. `run` is where they begin, if those are contiguous.
+[[gnu::noinline]] void Writer::scatter(size_t result, const Panel& batch, std::byte* run) const {
   const int bytes = size_of(job_.recipe.results()[result].dtype);
-  std::byte* run = run_of(result, batch.first, (batch.streams - 1) * batch.spacing + batch.count);
-  const bool direct = run != nullptr && batch.streams == 1;
-
-  finish(result, states, tallies, batch.lanes(), direct ? run : results_);
-  if (direct) return;
   if (run != nullptr) return ungroup(batch, bytes, job_.isa, run, batch.spacing, results_);
   if (batch.streams == 1) return place(result, results_, batch.first, batch.count);
 
@@ -95,15 +99,6 @@ void Writer::write_batch(size_t result, const Panel& batch, States states, Talli
   for (int64_t j = 0; j < batch.streams; ++j) {
     place(result, values_ + j * batch.count * bytes, batch.first + j * batch.spacing, batch.count);
   }
-}
-
-// Where these outputs begin, if they are contiguous.
-std::byte* Writer::run_of(size_t result, int64_t first, int64_t count) const {
-  const AxisSpan kept = job_.plan.kept.span();
-  const int64_t stride = kept.back().stride[kOutput] * job_.plan.targets[result].scale;
-  const bool dense =
-      stride == size_of(job_.recipe.results()[result].dtype) && rest_of_run(kept, first) >= count;
-  return dense || count == 1 ? job_.plan.address(result, first) : nullptr;
 }
 
 void Writer::place(size_t result, const std::byte* from, int64_t first, int64_t count) const {

@@ -20,14 +20,23 @@ class Writer {
     return outputs * (2 * size_of(DType::kComplex128) + 8) + 3 * (kCacheLine + Arena::kSlack);
   }
 
-  Writer(const Job& job, Arena& arena);
+  Writer(const Job& job, Arena& arena) : job_(job) {
+    const int64_t lanes = std::min(kBatch, job.plan.outputs);
+    values_ = arena.take(lanes * size_of(DType::kComplex128));
+    results_ = arena.take(lanes * size_of(DType::kComplex128));
+    if (job.recipe.tallies) return;
+    all_kept_.kept = arena.take<double>(lanes);
+    if (arena.has_memory())
+      std::fill_n(all_kept_.kept, lanes, static_cast<double>(job.plan.length));
+  }
 
   // A panel with several streams has at most kBatch lanes. Without tallies, nothing was skipped.
   void take(const Panel& panel, States states, Tallies tallies) const;
 
  private:
   void finish(size_t result, States states, Tallies tallies, int64_t lanes, std::byte* to) const;
-  void write_batch(size_t result, const Panel& batch, States states, Tallies tallies) const;
+  void take_in_batches(const Panel& panel, States states, Tallies tallies) const;
+  void scatter(size_t result, const Panel& batch, std::byte* run) const;
   void write_found(const Panel& batch, States states, Tallies tallies) const;
   void place(size_t result, const std::byte* from, int64_t first, int64_t count) const;
   std::byte* run_of(size_t result, int64_t first, int64_t count) const;
