@@ -13,6 +13,7 @@ add_executable(tenfold_tests
   partial_test.cc
   reference.cc
   results_test.cc
+  routes_test.cc
   skipping_test.cc
   support.cc
   thread_pool_test.cc)

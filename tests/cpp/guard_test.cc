@@ -91,7 +91,7 @@ TEST_P(GuardPage, ReductionsHashesAndMasks) {
         std::string text;
         for (const Axes& axes : {Axes{0}, Axes{1}, Axes()}) {
           text += transcript_of(op.op, x, {.axes = axes}, context);
-          if (!op.takes(Option::kDtype)) continue;
+          if (!op.takes(Option::kWhere)) continue;
           text += transcript_of(op.op, x, {.axes = axes, .where = where}, context);
           if (op.op == Op::kSum)
             text += transcript_of(op.op, x, {.axes = axes, .exact = true}, context);

@@ -106,6 +106,30 @@ TEST_P(Loaders, SeveralRunsAndSegments) {
   }
 }
 
+// Moments take four leaves at once where they can. Here whole columns are missing, as land is from
+// maps of the sea, and a few odd elements make some of the batches fall back to single leaves.
+TEST_P(Loaders, MapsWithALandMask) {
+  if (!is_inexact(dtype_)) return;
+  const cpu::Converter cast(dtype_, DType::kFloat64, cpu::Isa::kBaseline);
+  const std::array<double, 6> oddities{NAN, HUGE_VAL, 0, -288, 1e-30, 1e30};
+  for (int round = 0; round < 24; ++round) {
+    const int64_t maps = 32 + below(300);
+    const int64_t width = 16 + below(60);
+    const double mean = std::array{0., 288., -5., 3e4}[round % 4];
+    const int64_t one_odd_in = std::array{40, 2000, 1000000}[round % 3];
+    Storage storage(dtype_, maps * width, Values::kNearOne, random_);
+    for (int64_t i = 0; i < maps * width; ++i) {
+      const double value = i % width % 13 < 5        ? NAN
+                           : below(one_odd_in) == 0 ? oddities[below(oddities.size())]
+                                                    : mean + static_cast<double>(below(600)) / 100 - 3;
+      cast(storage.data() + i * size_of(dtype_), reinterpret_cast<const std::byte*>(&value), 1);
+    }
+    const Layout layout = Layout::contiguous({maps, width});
+    expect_reference_bits(Op::kVar, dtype_, storage, layout, {0}, {.nan_policy = NanPolicy::kOmit});
+    expect_reference_bits(Op::kVar, dtype_, storage, layout, {1}, {.nan_policy = NanPolicy::kOmit});
+  }
+}
+
 // Large enough for the real tuning's threads, streams and panels.
 TEST_P(Loaders, LargeInputs) {
   for (const Op op : {Op::kMean, Op::kStd, Op::kArgMax, Op::kMinMax}) {

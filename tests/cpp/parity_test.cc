@@ -80,11 +80,11 @@ TEST_P(Parity, RandomMasksAndNanPolicies) {
     const Layout layout = Layout::any(random_);
     const Storage storage(dtype_, layout.stored, any_values(), random_);
     const Storage mask(DType::kBool, count_of(layout.shape), any_values(), random_);
-    const Extras extras = Extras::skipping(mask, layout.shape, random_);
-    if (const Op op = any_op(); info(op).takes(Option::kDtype)) {
-      check(op, storage, layout, axes_in(static_cast<unsigned>(below(32)), layout.shape.size()),
-            extras);
-    }
+    const Op op = any_op();
+    if (!info(op).takes(Option::kWhere)) continue;
+    const Extras extras = Extras::skipping(op, mask, layout.shape, random_);
+    check(op, storage, layout, axes_in(static_cast<unsigned>(below(32)), layout.shape.size()),
+          extras);
   }
 }
 

@@ -112,8 +112,9 @@ Dims Layout::byte_strides(DType dtype) const {
   return bytes;
 }
 
-Extras Extras::skipping(const Storage& mask, const Sizes& shape, Random& random) {
+Extras Extras::skipping(Op op, const Storage& mask, const Sizes& shape, Random& random) {
   Extras extras{.nan_policy = static_cast<NanPolicy>(std::max<int64_t>(below(4, random) - 1, 0))};
+  if (!info(op).takes(Option::kNanPolicy)) extras.nan_policy = NanPolicy::kPropagate;
   if (extras.nan_policy == NanPolicy::kPropagate || below(2, random) == 0) {
     extras.mask = &mask;
     extras.mask_layout = Layout::contiguous(shape);

@@ -66,8 +66,8 @@ struct Layout {
 };
 
 struct Extras {
-  // A mask that is broadcast at random, a NaN policy, or both.
-  static Extras skipping(const Storage& mask, const Sizes& shape, Random& random);
+  // A mask that is broadcast at random, a NaN policy if the operation takes one, or both.
+  static Extras skipping(Op op, const Storage& mask, const Sizes& shape, Random& random);
 
   std::optional<DType> result = {};
   NanPolicy nan_policy = NanPolicy::kPropagate;

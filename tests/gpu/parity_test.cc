@@ -39,8 +39,7 @@ class Parity : public OnDevice, public ::testing::WithParamInterface<OpInfo> {
     const DType flag = below(2) == 0 ? DType::kBool : DType::kInt16;
     const Storage mask(DType::kBool, count_of(layout.shape) * size_of(flag), any_values(), random_);
     const Dims axes = axes_in(static_cast<unsigned>(below(32)), layout.shape.size());
-    Extras extras = skipping ? Extras::skipping(mask, layout.shape, random_) : Extras{};
-    if (!GetParam().takes(Option::kNanPolicy)) extras.nan_policy = NanPolicy::kPropagate;
+    const Extras extras = skipping ? Extras::skipping(op_, mask, layout.shape, random_) : Extras{};
     expect_cpu_bits({op_, dtype, Mirror(storage), layout, axes, extras, flag}, tuning);
   }
 

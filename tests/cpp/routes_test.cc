@@ -1,0 +1,68 @@
+// No route changes a result, so only explain can show that a call has fallen off its fast path.
+#include <gtest/gtest.h>
+
+#include "support.h"
+#include "tenfold/reduce.h"
+
+namespace tenfold::testing {
+namespace {
+
+// explain reads no element, so the views need no memory of their own.
+const int64_t kAnything = 0;
+
+View array_of(DType dtype, const Dims& shape, const Dims& strides = {}) {
+  return {.data = &kAnything, .dtype = dtype, .shape = shape, .byte_strides = strides};
+}
+
+// As in "columns/direct".
+std::string route_and_loader(Op op, const View& x, const Options& options) {
+  const std::string line = explain(op, x, options, {.threads = 2});
+  const auto after = [&](const std::string& label) {
+    const size_t begin = line.find(label) + label.size();
+    return line.substr(begin, line.find(',', begin) - begin);
+  };
+  return after("route: ") + "/" + after("loader: ");
+}
+
+TEST(Routes, EachLayoutTakesItsOwn) {
+  const auto of_sum = [](const Dims& shape, const Axes& axes, const Dims& strides = {}) {
+    return route_and_loader(Op::kSum, array_of(DType::kFloat32, shape, strides), {.axes = axes});
+  };
+  EXPECT_EQ(of_sum({5, 7}, {0}), "small columns/direct");
+  EXPECT_EQ(of_sum({5, 7}, {1}), "small rows/direct");
+  EXPECT_EQ(of_sum({7}, {0}, {12}), "small rows/staged");
+  EXPECT_EQ(of_sum({900, 700}, {0}), "columns/direct");
+  EXPECT_EQ(of_sum({900, 700}, {1}), "rows/direct");
+  EXPECT_EQ(of_sum({900, 700}, {1}, {5600, 8}), "rows/staged");
+  EXPECT_EQ(of_sum({90000, 5}, {1}), "short rows/direct");
+  EXPECT_EQ(of_sum({900, 704}, {0, 1}, {4, 3600}), "transposed lines/direct");
+  EXPECT_EQ(of_sum({900, 701}, {0, 1}, {4, 3600}), "transposed slabs/staged");
+  EXPECT_EQ(route_and_loader(Op::kSum, array_of(DType::kUInt8, {90000, 3}), {.axes = {0}}),
+            "channels/staged");
+}
+
+TEST(Routes, FloatsAreSkippedInRegisters) {
+  const Dims shape{900, 700};
+  const View mask = array_of(DType::kBool, shape);
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16, DType::kFloat32, DType::kFloat64}) {
+    for (const Op op : {Op::kSum, Op::kMean, Op::kNorm2, Op::kStd, Op::kMax, Op::kArgMin}) {
+      SCOPED_TRACE(std::string(info(op).name) + " of " + std::string(info(dtype).name));
+      const auto of = [&](const Options& options) {
+        return route_and_loader(op, array_of(dtype, shape), options);
+      };
+      EXPECT_EQ(of({.axes = {0}, .nan_policy = NanPolicy::kOmit}), "columns/skipping");
+      EXPECT_EQ(of({.axes = {1}, .nan_policy = NanPolicy::kOmit}), "rows/skipping");
+      EXPECT_EQ(of({.axes = {0}, .where = mask}), "columns/skipping");
+      EXPECT_EQ(of({.axes = {1}, .where = mask}), "rows/skipping");
+    }
+  }
+}
+
+TEST(Routes, AnAttentionMaskNeedsNoCopy) {
+  EXPECT_EQ(route_and_loader(Op::kMean, array_of(DType::kFloat32, {32, 128, 384}),
+                             {.axes = {1}, .where = array_of(DType::kInt64, {32, 128, 1})}),
+            "columns/row mask");
+}
+
+}  // namespace
+}  // namespace tenfold::testing
