@@ -119,9 +119,10 @@ TEST_P(Loaders, MapsWithALandMask) {
     const int64_t one_odd_in = std::array{40, 2000, 1000000}[round % 3];
     Storage storage(dtype_, maps * width, Values::kNearOne, random_);
     for (int64_t i = 0; i < maps * width; ++i) {
-      const double value = i % width % 13 < 5        ? NAN
-                           : below(one_odd_in) == 0 ? oddities[below(oddities.size())]
-                                                    : mean + static_cast<double>(below(600)) / 100 - 3;
+      const double value = i % width % 13 < 5 ? NAN
+                           : below(one_odd_in) == 0
+                               ? oddities[below(oddities.size())]
+                               : mean + static_cast<double>(below(600)) / 100 - 3;
       cast(storage.data() + i * size_of(dtype_), reinterpret_cast<const std::byte*>(&value), 1);
     }
     const Layout layout = Layout::contiguous({maps, width});

@@ -22,20 +22,25 @@ static_assert(kMostStaged <= kSmallLength);
   alignas(kCacheLine) std::array<std::byte, kLevels * kSmallPlanes * kPlaneBytes> levels;
   Stack stack{.bottom = {levels.data(), kPlaneBytes},
               .level_bytes = job.kernels.planes * kPlaneBytes};
+  // The work is filled a field at a time. Given braces, GCC first clears it with an instruction
+  // that is slow to start.
   if (job.has_columns()) {
-    Columns columns{
-        .operands = {Columns::Operand::evenly_spaced(&data, spacing, plan.length, limit)},
-        .width = plan.outputs,
-        .rows = plan.length};
-    feed(job, columns, stack);
+    Columns work;
+    work.operands[kInput].space_evenly(&data, spacing, plan.length, limit);
+    work.width = plan.outputs;
+    work.rows = plan.length;
+    feed(job, work, stack);
   } else {
     std::array<const std::byte*, kSmallOutputs> rows;
     // Most vectors have eight rows or fewer, which this pads in a few instructions.
     std::fill_n(rows.begin(), 8, data);
     for (int64_t i = 1; i < plan.outputs; ++i) rows[i] = data + i * spacing;
     pad_rows(rows.data(), std::max<int64_t>(plan.outputs, 8), job.kernels.row_lanes);
-    const Rows::Operand input{.rows = rows.data(), .limit = limit};
-    feed(job, {.operands = {input}, .count = plan.outputs, .length = plan.length}, true, stack);
+    Rows work;
+    work.operands[kInput] = {.rows = rows.data(), .limit = limit};
+    work.count = plan.outputs;
+    work.length = plan.length;
+    feed(job, work, true, stack);
   }
   const States states = collapse(job, plan.outputs, stack);
 

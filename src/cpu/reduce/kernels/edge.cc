@@ -46,8 +46,7 @@ void columns_at_edge(Kernels::OnColumns kernel, const Recipe& recipe, const Colu
       copy_up_to(from.limit, first + from.row_offsets[k], &copies[role][k * lanes * bytes],
                  lanes * bytes);
     }
-    edge.operands[role] =
-        Columns::Operand::evenly_spaced(&segments[role], lanes * bytes, kLeaf, nullptr);
+    edge.operands[role].space_evenly(&segments[role], lanes * bytes, kLeaf, nullptr);
   }
   kernel(recipe, edge, stack);
 }
@@ -84,15 +83,19 @@ void rows_at_edge(Kernels::OnRows kernel, const Recipe& recipe, const Rows& work
                   int lanes, int64_t repeat, const Stack& stack) {
   Copies copies;
   PerOperand<std::array<const std::byte*, kMaxLanes>> lists;
-  Rows edge{.operands = {}, .count = lanes, .length = work.length % kLeaf};
+  Rows edge;
+  edge.count = lanes;
+  edge.length = work.length % kLeaf;
   for (const Role role : kOperands) {
     const Rows::Operand& from = work.operands[role];
     if (from.rows == nullptr) continue;
     const int64_t bytes = kLeaf * element_bytes(recipe, role);
     const int64_t offset = from.offset + repeat * from.step + work.length / kLeaf * bytes;
     for (int i = 0; i < lanes; ++i) {
-      lists[role][i] = copy_up_to(from.limit, from.rows[first_row + i] + offset,
-                                  &copies[role][i * bytes], bytes);
+      const bool is_spare = first_row + i >= work.count;
+      lists[role][i] = is_spare ? lists[role][0]
+                                : copy_up_to(from.limit, from.rows[first_row + i] + offset,
+                                             &copies[role][i * bytes], bytes);
     }
     edge.operands[role].rows = lists[role].data();
   }

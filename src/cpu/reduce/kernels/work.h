@@ -91,12 +91,13 @@ struct Stack {
 struct Columns {
   struct Operand {
     // For `rows` rows that are `stride` bytes apart.
-    static Operand evenly_spaced(const std::byte* const* segments, int64_t stride, int64_t rows,
-                                 const std::byte* limit) {
-      Operand operand{.segments = segments, .leaf_step = kLeaf * stride, .limit = limit};
-      for (int64_t k = 0; k < kLeaf; ++k) operand.row_offsets[k] = k < rows ? k * stride : 0;
-      operand.furthest = std::max<int64_t>(0, (std::min<int64_t>(rows, kLeaf) - 1) * stride);
-      return operand;
+    void space_evenly(const std::byte* const* starts, int64_t stride, int64_t rows,
+                      const std::byte* end) {
+      segments = starts;
+      for (int64_t k = 0; k < kLeaf; ++k) row_offsets[k] = k < rows ? k * stride : 0;
+      furthest = std::max<int64_t>(0, (std::min<int64_t>(rows, kLeaf) - 1) * stride);
+      leaf_step = kLeaf * stride;
+      limit = end;
     }
 
     // Makes the first row stand in for all but the first `rows`, which may not be there.
@@ -112,7 +113,7 @@ struct Columns {
 
     const std::byte* const* segments = nullptr;  // null for a mask that is not there
     // From a segment to the rows of the first leaf. All eight can be read, even with fewer rows.
-    std::array<int64_t, kLeaf> row_offsets = {};
+    std::array<int64_t, kLeaf> row_offsets;
     int64_t furthest = 0;   // the offset that comes nearest to the limit
     int64_t leaf_step = 0;  // from one leaf to the next
     const std::byte* limit = nullptr;

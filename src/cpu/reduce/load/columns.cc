@@ -66,10 +66,10 @@ Columns Loader::staged_columns(const Panel& panel, Stretch rest) {
   const int64_t rows = std::min(rest.length, schedule_.stage / panel.count / kLeaf * kLeaf);
   const int64_t row_bytes = panel.count * element_bytes(kInput);
   bases_[kInput][0] = copy({rest.begin, rows});
-  return {.operands = {Columns::Operand::evenly_spaced(bases_[kInput], row_bytes, rows, nullptr)},
-          .width = panel.count,
-          .rows = rows,
-          .compact = row_bytes < kPageBytes};
+  Columns columns{
+      .operands = {}, .width = panel.count, .rows = rows, .compact = row_bytes < kPageBytes};
+  columns.operands[kInput].space_evenly(bases_[kInput], row_bytes, rows, nullptr);
+  return columns;
 }
 
 // Cuts the piece short, to the leaves that the mask keeps whole. If there are none, it takes one
@@ -82,7 +82,7 @@ void Loader::mask_whole_rows(Columns& columns, const Panel& panel, int64_t posit
   const Role replaced = job_.loading == Loading::kSkipping ? kMask : kInput;
   if (replaced == kMask) {
     bases_[kMask][0] = stage_[kMask];
-    columns.operands[kMask] = {.segments = bases_[kMask]};
+    columns.operands[kMask].space_evenly(bases_[kMask], 0, kLeaf, nullptr);
   }
 
   const std::byte* flag = mask + offset_of(reduced, kMask, position);

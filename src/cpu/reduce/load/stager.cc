@@ -1,10 +1,31 @@
 #include "cpu/reduce/load/stager.h"
 
+#include <cstring>
+
 namespace tenfold::cpu {
 namespace {
 
 // So few are copied before the best way to do it has been worked out.
 constexpr int64_t kFewElements = 128;
+
+// Returns the end of the copy.
+template <size_t kBytes>
+std::byte* copy_few(std::byte* to, const std::byte* from, AxisSpan axes, Role role, Stretch some) {
+  const int64_t stride = axes.back().stride[role];
+  for (int64_t at = some.begin, end = at + some.length; at < end;) {
+    const std::byte* run = from + offset_of(axes, role, at);
+    const int64_t count = std::min(rest_of_run(axes, at), end - at);
+    if (stride == kBytes) {
+      std::memcpy(to, run, count * kBytes);
+    } else {
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < count; ++i) std::memcpy(to + i * kBytes, run + i * stride, kBytes);
+    }
+    to += count * kBytes;
+    at += count;
+  }
+  return to;
+}
 
 void count_columns(const uint8_t* keep, int64_t rows, int64_t columns, double* kept) {
   constexpr int64_t kWidth = 512;
@@ -90,15 +111,14 @@ void Stager::gather(Role role, std::byte* to, const Tile& tile) const {
     std::swap(major, minor);
     std::swap(rows, columns);
   }
-  const int64_t row_bytes = columns.length * bytes;
-  if (major.size() == 1 && minor.size() == 1 && tile.count() <= kFewElements) {
-    const int64_t row_stride = major[0].stride[role];
-    const int64_t stride = minor[0].stride[role];
-    return matrix_copier(bytes, isa_)(to, data + rows.begin * row_stride + columns.begin * stride,
-                                      {rows.length, row_bytes, row_stride},
-                                      {columns.length, bytes, stride});
+  if (tile.count() <= kFewElements) {
+    return with_element_size(bytes, [&](auto size) {
+      for (int64_t row = rows.begin; row < rows.begin + rows.length; ++row)
+        to = copy_few<size>(to, data + offset_of(major, role, row), minor, role, columns);
+    });
   }
 
+  const int64_t row_bytes = columns.length * bytes;
   for_each_box(major, rows.begin, rows.length, [&](int64_t row, size_t row_axis, int64_t height) {
     std::byte* row_to = to + (row - rows.begin) * row_bytes;
     const std::byte* row_from = data + offset_of(major, role, row);
