@@ -91,7 +91,7 @@ constexpr cpu::Kernels skipping_kernels() {
 }
 
 template <class Loader>
-constexpr cpu::Kernels kSkippingKernels = skipping_kernels<Loader>();
+[[maybe_unused]] constexpr cpu::Kernels kSkippingKernels = skipping_kernels<Loader>();
 
 template <class Format, class Reducer>
 constexpr cpu::Kernels direct_kernels() {
