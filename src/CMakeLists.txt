@@ -13,6 +13,9 @@ target_compile_options(tenfold_internal INTERFACE
 # pointers in vector registers. Its default limit leaves the larger states in memory.
 target_compile_options(tenfold_internal INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize;--param=sra-max-scalarization-size-Ospeed=2048>")
+# GCC compiles the kernels sooner if it collects its garbage less often. The objects are the same.
+target_compile_options(tenfold_internal INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>")
 target_link_libraries(tenfold_internal INTERFACE tenfold_warnings)
 
 add_library(tenfold STATIC

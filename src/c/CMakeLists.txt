@@ -6,6 +6,9 @@ target_include_directories(tenfold_c
   PRIVATE .. INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(tenfold_c PRIVATE TENFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenfold_c PRIVATE $<BUILD_INTERFACE:tenfold> $<BUILD_INTERFACE:tenfold_warnings>)
+if(TENFOLD_PRECOMPILE)
+  tenfold_precompile(tenfold_c)
+endif()
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # The pool's threads outlive a dlclose, so their code must too.

@@ -42,6 +42,7 @@ TEST(Routes, EachLayoutTakesItsOwn) {
 }
 
 TEST(Routes, FloatsAreSkippedInRegisters) {
+  if (active_isa() == "baseline") GTEST_SKIP() << "x86 has these kernels from AVX2 on";
   const Dims shape{900, 700};
   const View mask = array_of(DType::kBool, shape);
   for (const DType dtype : {DType::kFloat16, DType::kBFloat16, DType::kFloat32, DType::kFloat64}) {

@@ -109,7 +109,8 @@ constexpr cpu::Kernels direct_kernels() {
   } else if constexpr (Reducer::kParts == 1 && !HoldsPositions<Reducer>) {
     kernels.on_rows(kInOrder) = reduce_rows_in_order<Loader>;
   }
-  if constexpr (kReadsFloats<Reducer>) {
+  // Few x86 processors lack AVX2, so those skip in scratch, which saves a tenth of the build.
+  if constexpr (kReadsFloats<Reducer> && HWY_TARGET != HWY_SSE4) {
     kernels.skipping = &kSkippingKernels<SkippingLoader<Format, Reducer>>;
   }
   return kernels;

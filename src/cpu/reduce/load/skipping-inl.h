@@ -46,7 +46,8 @@ struct SkippingLoader {
     filler = bits_as<Bits>(decode_one(Format{}, stored)).value;
   }
 
-  template <bool kMasked, bool kOmits, class Leaves, class V, class B>
+  // Skips what the mask leaves out, or else the NaNs.
+  template <bool kMasked, class Leaves, class V, class B>
   TENFOLD_INLINE void fill(const Leaves& leaves, int leaf, Leaf<V>& x, int count, Bits with,
                            Skipped<B>& skipped) const {
     Leaf<B> flags;
@@ -60,7 +61,6 @@ struct SkippingLoader {
     for (int k = 0; k < kLeaf; ++k) {
       B bits = bits_as<Bits>(x[k]);
       B skips = kMasked ? is_masked_out(flags[k]) : is_nan(bits, top);
-      if constexpr (kMasked && kOmits) skips = either(skips, is_nan(bits, top));
       // stats tells a NaN from the filler by its sign.
       if constexpr (kFamily == Family::kStats)
         bits = select(is_nan(bits, top), B::splat(kAllButSign<Bits>), bits);
@@ -82,13 +82,13 @@ struct SkippingLoader {
                              Skipped<B>& skipped) const {
     auto x = leaves.elements(leaf, count);
     skipped = {B::splat(0), B::splat(0)};
-    if (!leaves.has_mask()) {
-      fill<false, true>(leaves, leaf, x, count, with, skipped);
-    } else if (omits) {
-      fill<true, true>(leaves, leaf, x, count, with, skipped);
-    } else {
-      fill<true, false>(leaves, leaf, x, count, with, skipped);
+    if (leaves.has_mask()) {
+      fill<true>(leaves, leaf, x, count, omits ? kAllButSign<Bits> : with, skipped);
+      if (!omits) return x;
+      // What the mask leaves out is now a NaN, and is counted with the others. In a sum it is 0.
+      if constexpr (kFamily != Family::kSum) skipped = {B::splat(0), B::splat(0)};
     }
+    if constexpr (kFamily != Family::kStats) fill<false>(leaves, leaf, x, count, with, skipped);
     return x;
   }
 
