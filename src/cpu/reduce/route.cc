@@ -27,7 +27,7 @@ std::optional<Choice> choose_small(const Plan& plan, const Recipe& recipe, const
   const int bytes = size_of(recipe.input);
   if (plan.kept.span().size() == 1 && plan.reduced.span().size() == 1 && !recipe.prepares() &&
       plan.length <= tuning.small_bytes &&
-      plan.outputs * plan.length * bytes <= tuning.small_bytes) {
+      plan.outputs * plan.length * bytes * recipe.cost <= tuning.small_bytes) {
     // The stack has few levels. A row that is read along its length takes one, however long it is.
     const bool fits = plan.length <= kSmallLength;
     if (plan.reduced.span()[0].stride[kInput] == bytes) {

@@ -10,6 +10,7 @@ inline constexpr int64_t kKiB = 1024;
 
 struct Tuning {
   // Up to these sizes a call needs no schedule: if it must be staged, and if it is read in place.
+  // Bytes count for more in a costly operation, which gains from a second thread sooner.
   int64_t tiny_elements = 128;
   int64_t small_bytes = 192 * kKiB;
   int64_t bytes_per_worker = 96 * kKiB;     // less is done before a second thread has begun
