@@ -232,3 +232,16 @@ def test_reduce_takes_both_options(mode):
     x = np.float32([2, NAN, -3, 100])
     got = tenfold.reduce(x, mode, where=[True, True, True, False], nan_policy="omit")
     assert_same_bits(got, call(CUDNN_MODES[mode], np.float32([2, -3])))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("length", [130, 1024, 1100, 70_001])
+def test_all_counts_nothing_past_the_end_of_a_row(dtype, length):
+    x = np.ones((3, length), dtype)
+    x[:, 1::3] = np.nan
+    x[1, -1] = x[2, 0] = 0
+    keep = np.arange(3 * length).reshape(x.shape) != 2 * length
+    assert tenfold.all(x, 1, nan_policy="omit").tolist() == [True, False, False]
+    assert tenfold.all(x, 1, where=keep).tolist() == [True, False, True]
+    got = tenfold.count_nonzero(x, 1, where=keep, nan_policy="omit")
+    assert got.tolist() == (x == 1).sum(1).tolist()

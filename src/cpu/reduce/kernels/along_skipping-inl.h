@@ -1,4 +1,5 @@
-// The kernel for long rows with elements to skip, where the order is free: extremes and searches.
+// The kernel for long rows with elements to skip, where the order is free: extremes, counts and
+// searches.
 
 namespace tenfold::HWY_NAMESPACE {
 
@@ -41,6 +42,25 @@ struct StateOfRow : Base {
   }
 
   typename Loader::Reducer::template State<typename Base::V> state;
+};
+
+template <class Loader, class Base = RowInProgress<Loader>>
+struct CountOfRow : Base {
+  TENFOLD_INLINE void add(const Loader& loader, int64_t chunk) {
+    typename Base::Skipped skipped;
+    auto more =
+        row_leaf(loader.reducer, loader.filled(this->row[chunk], 0, kLeaf, loader.filler, skipped));
+    state = chunk == 0 ? more : loader.reducer.merge(state, more);
+  }
+
+  // `all` counts its fillers, so those past the row's end have to come off.
+  TENFOLD_INLINE auto finish(const Loader& loader, int64_t /*position*/,
+                             cpu::Tallies /*tally*/) const {
+    const auto extra = Lanes<uint64_t, 1>::splat(loader.filler != 0 ? this->row.padding() : 0);
+    return as_state(merge_lanes(loader.reducer, state)[0] - extra);
+  }
+
+  Array<typename Base::Totals, 1> state;
 };
 
 // Keeps only the best rank and the chunk that holds it, and looks for the position at the end.

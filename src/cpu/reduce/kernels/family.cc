@@ -85,6 +85,8 @@ constexpr cpu::Kernels skipping_kernels() {
     kernels.on_rows(cpu::RowKernel::kAlong) = along_rows_skipping<SearchOfRow<Loader>>;
   } else if constexpr (kFamily == Family::kExtreme) {
     kernels.on_rows(cpu::RowKernel::kAlong) = along_rows_skipping<StateOfRow<Loader>>;
+  } else if constexpr (kFamily == Family::kInteger) {
+    kernels.on_rows(cpu::RowKernel::kAlong) = along_rows_skipping<CountOfRow<Loader>>;
   }
   kernels.long_row_bytes = 2048;  // the copy of a row's end has to be paid for
   return kernels;

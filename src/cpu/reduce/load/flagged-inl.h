@@ -162,6 +162,7 @@ class FlaggedRow {
               mask.rows != nullptr ? mask.rows[row] + mask.offset + repeat * mask.step : nullptr};
     const int64_t rest = work.length % Chunk::kElements;
     chunks_ = whole_ + (rest > 0 ? 1 : 0);
+    padding_ = chunks_ * Chunk::kElements - work.length;
     if (rest == 0) return;
     const Chunk last = in_place(whole_);
     cpu::copy_up_to(last.from + rest * kBytes, last.from, elements_, sizeof(elements_));
@@ -170,6 +171,7 @@ class FlaggedRow {
   }
 
   TENFOLD_INLINE int64_t chunks() const { return chunks_; }
+  TENFOLD_INLINE int64_t padding() const { return padding_; }
 
   TENFOLD_INLINE Chunk operator[](int64_t index) const {
     if (index == whole_) return {elements_, flags_};
@@ -189,6 +191,7 @@ class FlaggedRow {
   Chunk first_;
   int64_t whole_;
   int64_t chunks_;
+  int64_t padding_;
   int64_t prefetch_;
   std::byte elements_[Chunk::kElements * kBytes];
   std::byte flags_[Chunk::kElements];
