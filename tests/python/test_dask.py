@@ -190,19 +190,22 @@ def factors():
     return [np.round(rng.standard_normal(size), 2).clip(-3, 3).astype("f4") for size in SHAPE]
 
 
-def make_chunk(rows, columns, fuse, block_id=None):
-    if fuse is not None and block_id == (3, 2) and not fuse.exists():
+def make_chunk(fuse, block_info=None):
+    """It needs no other task, or Dask would make chunks faster than anything reduces them."""
+    chunk = block_info[None]
+    if fuse is not None and chunk["chunk-location"] == (3, 2) and not fuse.exists():
         fuse.write_text(str(os.getpid()))
         os.kill(os.getpid(), signal.SIGKILL)
-    return rows * columns
+    rows, columns = factors()
+    down, across = (slice(*span) for span in chunk["array-location"])
+    return np.outer(rows[down], columns[across])
 
 
 @pytest.mark.large
 def test_a_cluster_reduces_more_than_its_memory_and_survives_a_killed_worker(tmp_path):
     from distributed import Client, LocalCluster
 
-    rows, columns = factors()
-    whole = np.outer(rows, columns)
+    whole = np.outer(*factors())
     assert whole.nbytes > 2 * WORKER_BYTES
     fuse = tmp_path / "killed"
     cluster = LocalCluster(
@@ -221,8 +224,6 @@ def test_a_cluster_reduces_more_than_its_memory_and_survives_a_killed_worker(tmp
         for chunks in CHUNKINGS:
             x = da.map_blocks(
                 make_chunk,
-                da.from_array(rows[:, None], (chunks[0], 1)),
-                da.from_array(columns[None], (1, chunks[1])),
                 fuse if chunks == CHUNKINGS[-1] else None,
                 chunks=da.core.normalize_chunks(chunks, SHAPE),
                 meta=whole[:0, :0],
