@@ -24,6 +24,12 @@ struct IndexRow {
 
   TENFOLD_INLINE bool allows(int64_t index) const { return static_cast<uint64_t>(index) < size; }
 
+  // For an index that was checked before. If another thread has spoilt it since, this gives 0.
+  template <class Index>
+  TENFOLD_INLINE Index in_range(Index index) const {
+    return allows(index) ? index : 0;
+  }
+
   bool is_array() const {
     return stride == bytes && reinterpret_cast<uintptr_t>(data) % bytes == 0;
   }

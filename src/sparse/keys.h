@@ -33,7 +33,8 @@ struct Survey {
   Order order;
 };
 
-// Numbers, never negative, that compare as the indices of an operand's entries do.
+// Numbers, never negative, that compare as the indices of an operand's entries do. They may be the
+// caller's own hashes, which another thread can change, so no address may rest on their order.
 struct KeyList {
   void own(Tensor array) { keys = integers(storage.emplace(std::move(array))); }
 

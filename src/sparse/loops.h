@@ -98,7 +98,8 @@ struct Locate {
     const int64_t position = runs.first(match);
     int64_t offset = 0;
     for (int dim = 0; dim < coordinates.rank; ++dim) {
-      offset += coordinates.rows[dim][position] * strides[dim];
+      const IndexRow& row = coordinates.rows[dim];
+      offset += row.in_range(row[position]) * strides[dim];
     }
     offsets[match] = offset;
   }
@@ -111,7 +112,7 @@ struct Locate {
 template <class Index>
 struct CopyIndex {
   TENFOLD_INLINE void operator()(int64_t match) const {
-    to[match] = row.load<Index>(runs.first(match));
+    to[match] = row.in_range(row.load<Index>(runs.first(match)));
   }
   // For the CPU to prefetch.
   const std::byte* source(int64_t match) const { return row.data + runs.first(match) * row.stride; }

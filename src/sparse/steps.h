@@ -70,8 +70,11 @@ class Steps {
       if (!row.allows(index)) refuse_index(side, position, dim, index);
       offset = offset * row.size + index;
     }
-    if (!side.hashes) throw Error(ErrorCode::kInvalidValue, "indices changed during the call");
-    refuse_hash(side, position, static_cast<int64_t>(offset), fetch(*side.hashes, position));
+    const auto expected = static_cast<int64_t>(offset);
+    const int64_t hash = side.hashes ? fetch(*side.hashes, position) : expected;
+    if (hash != expected) refuse_hash(side, position, expected, hash);
+    throw Error(ErrorCode::kInvalidValue,
+                std::string(side.name) + ": its indices or hashes changed during the call");
   }
 
   std::optional<Tensor> read_indices() const {

@@ -60,10 +60,13 @@ class Buckets {
         split_(team.split(segment.count)),
         digit_(top_digit(segment, code_bits)),
         count_(digit_.values()),
-        cursors_(split_.parts * count_, team.context) {}
+        cursors_(split_.parts * count_, team.context),
+        ends_(split_.parts * count_, team.context) {}
 
+  // Reads the source twice: to size the buckets, and to fill them. Returns false if it changed in
+  // between. The records are then of no use, and may have spilled as far again past their end.
   template <class Source>
-  void deal(const Source& source) const {
+  bool deal(const Source& source) const {
     std::fill_n(cursors_.data(), split_.parts * count_, 0);
     with_cursors([&](int64_t begin, int64_t end, int64_t* sizes) {
       source.count(begin, end, digit_, sizes);
@@ -72,6 +75,7 @@ class Buckets {
     for (int64_t bucket = 0; bucket < count_; ++bucket) {
       for (int64_t part = 0; part < split_.parts; ++part) {
         start += std::exchange(cursors_[part * count_ + bucket], start);
+        ends_[part * count_ + bucket] = start;
       }
     }
     with_cursors([&](int64_t begin, int64_t end, int64_t* cursors) {
@@ -82,6 +86,7 @@ class Buckets {
         append(to + placed.index, placed.record);
       });
     });
+    return std::equal(ends_.data(), ends_.data() + split_.parts * count_, cursors_.data());
   }
 
   void sort(Record* spare) const {
@@ -117,9 +122,9 @@ class Buckets {
     });
   }
 
-  // Once dealt, the last part's cursors stand at the ends of the buckets.
+  // The last part's share of a bucket ends it.
   Segment bucket(int64_t index) const {
-    const int64_t* ends = &cursors_[(split_.parts - 1) * count_];
+    const int64_t* ends = &ends_[(split_.parts - 1) * count_];
     return segment_.part(index == 0 ? 0 : ends[index - 1], ends[index]);
   }
 
@@ -129,6 +134,7 @@ class Buckets {
   Digit digit_;
   int64_t count_;
   Scratch<int64_t> cursors_;
+  Scratch<int64_t> ends_;  // where each cursor should come to rest
 };
 
 }  // namespace
@@ -139,16 +145,16 @@ SharedSpare::SharedSpare(Record* spare, int64_t count, const Team& team)
       share(count / workers),
       most_alone(std::min({share, std::max(count / 8, 4 * team.grain), kMostSortedAlone})) {}
 
-void sort_first_word(const ItemKeys& keys, Window window, Segment segment, Record* spare,
-                     const Team& team) {
+void sort_first_word(const ItemKeys& keys, Window window, Segment segment, const Team& team) {
   const KeySource source{keys, window, segment.layout, team};
-  if (!is_worth_dealing(segment.count, team)) {
-    source(0, segment.count, [segment](int64_t i, Record record) { segment.records[i] = record; });
-    return sort_alone(segment, spare, key_kernels(team.isa));
+  Record* spare = segment.records + segment.count;
+  if (is_worth_dealing(segment.count, team)) {
+    const Buckets buckets(segment, static_cast<int>(std::bit_width(window.last_code)), team);
+    if (buckets.deal(source)) return buckets.sort(spare);
   }
-  const Buckets buckets(segment, static_cast<int>(std::bit_width(window.last_code)), team);
-  buckets.deal(source);
-  buckets.sort(spare);
+  // The keys are few, or another thread is writing them. This way reads each of them once.
+  source(0, segment.count, [segment](int64_t i, Record record) { segment.records[i] = record; });
+  sort_together(segment, spare, team);
 }
 
 void sort_together(Segment segment, Record* spare, const Team& team) {

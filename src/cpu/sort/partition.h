@@ -18,12 +18,11 @@ struct SharedSpare {
   int64_t most_alone;  // a longer piece needs all of the room, and gains from all of the threads
 };
 
-// In both, `spare` has room for as many records as the segment.
+// Fills the segment with the sorted records of the first word of all keys. Room for as many records
+// again must follow the segment's.
+void sort_first_word(const ItemKeys& keys, Window window, Segment segment, const Team& team);
 
-// Fills the segment with the sorted records of the first word of all keys.
-void sort_first_word(const ItemKeys& keys, Window window, Segment segment, Record* spare,
-                     const Team& team);
-
+// `spare` has room for as many records as the segment.
 void sort_together(Segment segment, Record* spare, const Team& team);
 
 }  // namespace tenfold::cpu

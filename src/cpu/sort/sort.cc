@@ -6,13 +6,12 @@
 namespace tenfold::cpu {
 
 SortedKeys::SortedKeys(const ItemKeys& keys, const Window& window, const Team& team)
-    : records_(keys.count, team.context),
-      spare_(keys.count, team.context),
+    : records_(2 * keys.count, team.context),
       heads_(keys.count, team.context),
       segment_{records_.data(), heads_.data(), keys.count, RecordLayout(keys.count)},
       window_(segment_.layout.fit(window)),
       holds_keys_(window_.is_exact() && keys.format.words == 1) {
-  sort_first_word(keys, window_, segment_, spare(), team);
+  sort_first_word(keys, window_, segment_, team);
   break_ties(keys, window_.is_exact() ? 1 : 0, segment_, spare(), team);
 }
 

@@ -20,11 +20,10 @@ class SortedKeys {
   const Window& window() const { return window_; }
 
   // Room for as many records, which the sort has finished with.
-  Record* spare() const { return spare_.data(); }
+  Record* spare() const { return records_.data() + segment_.count; }
 
  private:
-  Scratch<Record> records_;
-  Scratch<Record> spare_;
+  Scratch<Record> records_;  // and then the spare room
   Scratch<uint8_t> heads_;
   Segment segment_;
   Window window_;

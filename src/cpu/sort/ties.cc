@@ -1,5 +1,6 @@
 #include "cpu/sort/ties.h"
 
+#include "core/axes.h"
 #include "cpu/sort/batches.h"
 #include "cpu/sort/partition.h"
 #include "cpu/sort/radix.h"
@@ -180,10 +181,14 @@ void separate_nans(const ItemKeys& keys, Segment segment, const Team& team) {
 
 void break_ties(const ItemKeys& keys, int64_t word, Segment segment, Record* spare,
                 const Team& team) {
-  while (word < keys.format.words) {
-    const Round round(keys, word, segment, spare, team);
-    if (!round.found_ties()) return;
-    if (round.was_exact()) ++word;
+  // Each round settles as many bits as fit a record. Only keys that keep changing could need more.
+  const int64_t most_rounds = divide_up(64, 64 - segment.layout.position_bits);
+  for (; word < keys.format.words; ++word) {
+    for (int64_t rounds = 0; rounds < most_rounds; ++rounds) {
+      const Round round(keys, word, segment, spare, team);
+      if (!round.found_ties()) return;
+      if (round.was_exact()) break;
+    }
   }
   if (!keys.format.equal_nan) separate_nans(keys, segment, team);
 }

@@ -27,9 +27,9 @@ struct Bounds {
 // Maps words to codes that start at zero and keep their order. It drops the low bits that all words
 // share, so multiples of a power of two are as dense as their quotients.
 struct Window {
-  Window() = default;
+  Window() = default;  // in which each word is its own code
 
-  explicit Window(const Bounds& bounds) : base(bounds.least) {
+  explicit Window(const Bounds& bounds) : base(bounds.least), last_code(0) {
     if (bounds.greatest <= base) return;
     shift = std::countr_zero(bounds.in_any ^ bounds.in_all);
     last_code = (bounds.greatest - base) >> shift;
@@ -44,9 +44,11 @@ struct Window {
     return window;
   }
 
+  // Codes address tables, so even a word that was written after the bounds were taken gets one that
+  // is in the window.
   uint64_t code(uint64_t word) const {
-    if (!has_outliers) return (word - base) >> (shift + dropped);
-    const uint64_t inner = (((word - base) >> shift) + 1) >> dropped;
+    if (!has_outliers) return std::min((word - base) >> (shift + dropped), last_code);
+    const uint64_t inner = std::min((((word - base) >> shift) + 1) >> dropped, last_code);
     return word == outliers[0] ? 0 : word == outliers[1] ? last_code : inner;
   }
 
@@ -70,7 +72,7 @@ struct Window {
   uint64_t base = 0;
   int shift = 0;
   int dropped = 0;
-  uint64_t last_code = 0;
+  uint64_t last_code = ~uint64_t{0};
   bool has_outliers = false;
   std::array<uint64_t, 2> outliers = {};
 };

@@ -26,6 +26,18 @@ Cut cut_after(int64_t keys, const KeyList& a, const KeyList& b) {
   return {i, j + (i > 0 && j < b.count && a.keys[i - 1] == b.keys[j])};
 }
 
+// A cut before each part, and one at the end. They never step back, even if the keys do.
+cpu::Scratch<Cut> cut_up(cpu::Split split, const KeyList& a, const KeyList& b,
+                         const Context& context) {
+  cpu::Scratch<Cut> cuts(split.parts + 1, context);
+  cuts[0] = {0, 0};
+  for (int64_t k = 1; k <= split.parts; ++k) {
+    const Cut cut = cut_after(split.begin(k), a, b);
+    cuts[k] = {std::max(cut.first, cuts[k - 1].first), std::max(cut.second, cuts[k - 1].second)};
+  }
+  return cuts;
+}
+
 struct Lane {
   Cut at;
   Cut end;
@@ -65,10 +77,10 @@ Columns merge(const KeyList& a, const KeyList& b, const CpuBackend& backend) {
   const cpu::Split split{parts.count, parts.parts * kLanes};
   const Pieces pieces(std::min(a.count, b.count), split.parts, backend);
   const auto room_at = [&](Cut cut) { return pieces.room(std::min(cut.first, cut.second)); };
+  const cpu::Scratch<Cut> all_cuts = cut_up(split, a, b, backend.team.context);
   backend.team.run(parts, [&](int64_t part, int64_t /*begin*/, int64_t /*end*/) {
-    std::array<Cut, kLanes + 1> cuts;
+    const Cut* cuts = &all_cuts[part * kLanes];
     std::array<Lane, kLanes> lanes;
-    for (int k = 0; k <= kLanes; ++k) cuts[k] = cut_after(split.begin(part * kLanes + k), a, b);
     for (int k = 0; k < kLanes; ++k) lanes[k] = {cuts[k], cuts[k + 1], room_at(cuts[k])};
     advance(a.keys, b.keys, lanes.data(), std::make_index_sequence<kLanes>());
     for (int k = 0; k < kLanes; ++k) {

@@ -28,8 +28,7 @@ struct Tile {
                                                 const std::byte* column, int64_t bytes) {
   const Runs::Run run = source.runs[match];
   for (int64_t i = 0; i < std::min(run.size, kRowsOfRun); ++i) {
-    const std::byte* row =
-        column + source.runs.position(run.begin + i) * source.values.entry_stride;
+    const std::byte* row = member(source, run, column, i);
     for (int64_t at = 0; at < std::min(bytes, kLinesOfRow * cpu::kCacheLine);
          at += cpu::kCacheLine) {
       __builtin_prefetch(row + at);
@@ -50,7 +49,7 @@ void sum_tile(const Source& source, Tile tile, std::byte* __restrict to) {
     prefetch_row(source, std::min(match + ahead, tile.matches - 1), first, row_bytes);
     const Runs::Run run = source.runs[match];
     if (has_rows && run.size == 1) {
-      std::memcpy(to, first + source.runs.position(run.begin) * values.entry_stride, row_bytes);
+      std::memcpy(to, member(source, run, first, 0), row_bytes);
       continue;
     }
     for (int64_t i = 0; i < tile.columns; ++i) {

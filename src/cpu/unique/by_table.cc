@@ -25,7 +25,8 @@ class Table {
         pitch_(slots_ + (items_.parts > 1 ? kCacheLine : 0)),
         needs_first_(groups.needs_first()),
         counts_(items_.parts * pitch_, team.context),
-        firsts_(needs_first_ ? items_.parts * pitch_ : 0, team.context) {}
+        firsts_(needs_first_ ? items_.parts * pitch_ : 0, team.context),
+        codes_(groups.request().positions ? keys.count : 0, team.context) {}
 
   void run() const {
     team_.run(items_,
@@ -40,9 +41,9 @@ class Table {
     }
     if (int32_t* positions = data_of<int32_t>(groups_.positions)) {
       team_.run(items_, [&](int64_t part, int64_t begin, int64_t end) {
-        for_each_code(
-            keys_, window_, team_, begin, end,
-            [cursors = counts(part)](int64_t /*i*/, uint64_t code) { return cursors[code]++; },
+        in_batches(
+            begin, end, elements_of(codes_.data()),
+            [cursors = counts(part)](int64_t /*i*/, uint16_t code) { return cursors[code]++; },
             list_position(positions));
       });
     }
@@ -55,6 +56,13 @@ class Table {
   void tally(int64_t part, int64_t begin, int64_t end) const {
     uint32_t* count = counts(part);
     std::fill_n(count, slots_, 0);
+    if (groups_.request().positions) {
+      return for_each_code(keys_, window_, team_, begin, end,
+                           [count, codes = codes_.data()](int64_t i, uint64_t code) {
+                             codes[i] = static_cast<uint16_t>(code);
+                             ++count[code];
+                           });
+    }
     if (!needs_first_) {
       return for_each_code(keys_, window_, team_, begin, end,
                            [count](int64_t /*i*/, uint64_t code) { ++count[code]; });
@@ -160,6 +168,9 @@ class Table {
   bool needs_first_;
   Scratch<uint32_t> counts_;
   Scratch<uint32_t> firsts_;  // counted from the start of the part
+  // Positions are listed from the codes that were counted. Keys that another thread has changed
+  // since would overfill some lists, and leave holes in others.
+  Scratch<uint16_t> codes_;
 };
 
 }  // namespace

@@ -21,10 +21,6 @@ bool keys_decide_equality(const ItemKeys& keys, const Bounds& bounds) {
   return format.words == 1 && (format.equal_nan || has_no_nan);
 }
 
-int64_t most_slots(const ItemKeys& keys, const Request& request) {
-  return std::min(keys.count, request.positions ? kMostCursors : kMostSlots);
-}
-
 // How short a digest must be to beat the sort, or 0 if none would.
 double worthwhile_digest(const ItemKeys& keys, const Window& window, const Request& request,
                          const Team& team) {
@@ -46,7 +42,8 @@ detail::UniqueStrategy find_groups(const ItemKeys& keys, detail::UniqueStrategy 
   const Bounds bounds = find_bounds(keys, team);
   const Window window = narrowest_window(keys, bounds, team);
   if (wanted != kSort && keys_decide_equality(keys, bounds)) {
-    const int64_t slots = wanted == kTable ? kMostSlots : most_slots(keys, groups.request());
+    int64_t slots = groups.request().positions ? kMostCursors : kMostSlots;
+    if (wanted != kTable) slots = std::min(slots, keys.count);
     if (wanted != kHash && window.last_code < static_cast<uint64_t>(slots)) {
       group_by_table(keys, window, groups, team);
       return kTable;

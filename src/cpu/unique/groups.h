@@ -9,7 +9,7 @@
 
 namespace tenfold::cpu {
 
-// Which results to make. Nobody needs both an inverse and positions.
+// Which results to make. Positions go only with integer values, and with no inverse or firsts.
 struct Request {
   std::optional<DType> values = {};
   Dims slice_shape = {};  // of each value

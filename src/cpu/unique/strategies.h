@@ -10,7 +10,8 @@ void group_by_sort(const ItemKeys& keys, const Window& window, Groups& groups, c
 
 // The other two are for keys of one word, where equal keys mean equal items.
 
-// Counts in a table with a slot for each code of the window, of which there are under 2^32.
+// Counts in a table with a slot for each code of the window, of which there are under 2^32, and
+// at most 2^16 if positions are wanted.
 void group_by_table(const ItemKeys& keys, Window window, Groups& groups, const Team& team);
 
 // Sorts only a digest of the keys. Returns false, having written nothing, if that gives up.

@@ -57,16 +57,19 @@ TENFOLD_INLINE typename V::Lane greatest_lane(V x) {
   }
 }
 
-// The first of `count` elements that has this rank. There must be one.
+// The first of `count` elements that has this rank. There is one, unless another thread has written
+// to the row since its rank was taken.
 template <class V, class Reducer>
 TENFOLD_INLINE int64_t find_rank(const Reducer& reducer, const std::byte* from, int64_t count,
                                  typename V::Lane rank, const std::byte* limit) {
-  for (int64_t done = 0;; done += V::kCount, from += sizeof(V)) {
+  for (int64_t done = 0; done < count; done += V::kCount, from += sizeof(V)) {
     const V x = count - done >= V::kCount ? V::load(from) : load_near_limit<V>(from, limit);
     const auto found =
         hn::FindFirstTrue(typename V::Tag(), hn::Eq(reducer.rank(x).raw, V::splat(rank).raw));
-    if (found >= 0) return done + found;
+    // The last vector may hold the start of another row.
+    if (found >= 0) return std::min<int64_t>(done + found, count - 1);
   }
+  return 0;
 }
 
 // In cache, comparing with the best so far costs as much as reading a chunk. So it is done only
