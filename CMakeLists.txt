@@ -8,6 +8,7 @@ option(TENFOLD_CUDA "Build the CUDA back end" OFF)
 option(TENFOLD_SYCL "Build the SYCL back end" OFF)
 option(TENFOLD_INSTALL "Make the rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(TENFOLD_WERROR "Treat warnings as errors" OFF)
+option(TENFOLD_NEEDS_THRUST "Fail if the tests of the Thrust code would have to be left out")
 option(TENFOLD_SANITIZE "Use Clang's address and undefined-behaviour sanitizers, and build the fuzzers" OFF)
 # A compiler cache such as ccache cannot share the objects that use a precompiled header.
 string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_LAUNCHER}" "" has_no_launcher)

@@ -95,6 +95,8 @@ add_library(tenfold STATIC
   ops/device_tensor.cc
   ops/exact.cc
   ops/fingerprint.cc
+  ops/fit.cc
+  ops/long_integers.cc
   ops/partial/partial.cc
   ops/partial/record.cc
   ops/partial/saved.cc

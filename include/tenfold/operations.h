@@ -123,7 +123,9 @@ enum class Field : uint8_t {
   kZeroCount,
   kFirstNonfinite,
   kHighPart,  // with the next, a sum before any rounding
-  kLowPart,   // stays last, since kFields counts up to it
+  kLowPart,
+  kHighSquares,  // and likewise a sum of squares
+  kLowSquares,   // stays last, since kFields counts up to it
 };
 
 struct ResultInfo {

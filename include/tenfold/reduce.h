@@ -41,8 +41,9 @@ struct Options {
   std::optional<std::span<const int64_t>> out_shape = {};
   std::optional<View> where = {};  // bools or integers, broadcast to x: 0 skips an element
   NanPolicy nan_policy = NanPolicy::kPropagate;
-  double correction = 0;  // var and std divide by n - correction
-  bool exact = false;     // sum and mean are correctly rounded, and so independent of order
+  double correction = 0;      // var and std divide by n - correction
+  bool exact = false;         // sum and mean are correctly rounded, and so independent of order
+  bool invert_where = false;  // `where` marks the elements to skip, as a mask of missing ones does
 };
 
 // What a call returns. They throw if the call would be refused for its types or axes.

@@ -1,10 +1,10 @@
 // The table of operations: all that the front ends, the recipe and Partial know about each.
 #include "core/operations.h"
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
+#include "core/text.h"
 #include "tenfold/error.h"
 
 namespace tenfold {
@@ -339,8 +339,6 @@ constexpr std::array kInfos = for_each_op(public_part, std::make_index_sequence<
   throw Error(ErrorCode::kInvalidValue, "mode: expected one of " + modes + "got " + got);
 }
 
-char ascii_upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
-
 }  // namespace
 
 constexpr std::array<Operation, kOpCount> kOperations =
@@ -358,9 +356,7 @@ const OpInfo& info(Op op) {
 
 Op cudnn_mode(std::string_view name) {
   for (const OpInfo& entry : kInfos) {
-    if (!name.empty() && std::ranges::equal(name, entry.cudnn_mode, {}, ascii_upper)) {
-      return entry.op;
-    }
+    if (!name.empty() && equal_in_any_case(name, entry.cudnn_mode)) return entry.op;
   }
   refuse_mode(std::string("'").append(name).append("'"));
 }

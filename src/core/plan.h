@@ -77,7 +77,7 @@ struct Plan {
   const std::byte* input_end;  // nothing at or past it may be read
   const std::byte* mask;       // null if there is none
   const std::byte* mask_end;
-  int mask_bytes;  // of one flag, which keeps its element if any of those bytes is not 0
+  int mask_bytes;  // of one flag, which is set if any of those bytes is not 0
   std::array<Target, kMaxResults> targets;
 
  private:

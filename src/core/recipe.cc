@@ -173,6 +173,7 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
   const Operation& row = operation(recipe.op);
   recipe.input = input;
   recipe.masked = options.where.has_value();
+  recipe.inverts_mask = recipe.masked && options.invert_where;
   recipe.nan_policy = is_inexact(input) ? options.nan_policy : NanPolicy::kPropagate;
   recipe.length = length;
   recipe.correction = options.correction;
@@ -206,13 +207,28 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
 Recipe make_unrounded_recipe(DType input, int64_t length, const Options& options) {
   const DType wide = for_exact(input).value;
   const MutableView mean{.dtype = wide};
-  Recipe recipe =
-      make_recipe(Op::kMean, input, {&mean, 1}, length,
-                  {.where = options.where, .nan_policy = options.nan_policy, .exact = true});
+  Options exactly = options;
+  exactly.exact = true;
+  Recipe recipe = make_recipe(Op::kMean, input, {&mean, 1}, length, exactly);
   recipe.result_count = 3;
   recipe.result_list = {{{Field::kHighPart, wide, wide},
                          {Field::kLowPart, wide, wide},
                          {Field::kCount, DType::kInt64, DType::kInt64}}};
+  return recipe;
+}
+
+Recipe make_integer_totals_recipe(DType input, int64_t length, const Options& options) {
+  // `max` reads them as they are, tallies, and fills with the lowest, which is 0 once it is raised.
+  const MutableView greatest{.dtype = input};
+  Recipe recipe = make_recipe(Op::kMax, input, {&greatest, 1}, length, options);
+  recipe.op = Op::kVar;
+  recipe.family = Family::kInteger;
+  recipe.cost = operation(Op::kVar).cost;
+  recipe.result_count = 0;
+  for (const Field field :
+       {Field::kKept, Field::kHighPart, Field::kLowPart, Field::kHighSquares, Field::kLowSquares}) {
+    recipe.result_list[recipe.result_count++] = {field, DType::kUInt64, DType::kUInt64};
+  }
   return recipe;
 }
 

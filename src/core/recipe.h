@@ -8,7 +8,7 @@
 
 namespace tenfold {
 
-inline constexpr int kFields = static_cast<int>(Field::kLowPart) + 1;
+inline constexpr int kFields = static_cast<int>(Field::kLowSquares) + 1;
 
 // What happens to an element on its way to the reducer. kTwice widens it and makes a pair of it.
 enum class Conversion : uint8_t { kNone, kCast, kMagnitude, kTwice };
@@ -60,6 +60,7 @@ struct Recipe {
   Conversion conversion;
   DType source;
   bool masked;
+  bool inverts_mask;     // a flag that is set skips its element
   NanPolicy nan_policy;  // kPropagate if the input has no NaN
   Filler filler;
   bool tallies;    // it skips, and the results depend on what was left
@@ -76,5 +77,9 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
 
 // For the first pass of an exact sum. Its results are the high part, the low one and the count.
 Recipe make_unrounded_recipe(DType input, int64_t length, const Options& options);
+
+// For 64-bit integers. Its results are the count, and then the high and low words of their sum and
+// of the sum of their squares. Signed ones are first raised by 2^63.
+Recipe make_integer_totals_recipe(DType input, int64_t length, const Options& options);
 
 }  // namespace tenfold

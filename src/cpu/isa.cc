@@ -1,10 +1,15 @@
 #include "cpu/isa.h"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <string>
 
+#include "core/text.h"
 #include "tenfold/error.h"
 
 namespace tenfold {
@@ -27,19 +32,37 @@ constexpr std::string_view kOnlyIsa;
 // Highway can tell too, but only through its shared library, which a wheel would have to carry.
 Isa best_supported() {
 #ifdef __x86_64__
-  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-                    __builtin_cpu_supports("fma");
-  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
-  if (avx2) return avx512 ? Isa::kAvx512 : Isa::kAvx2;
-#endif
+  // Clang knows F16C by name only from version 19. It needs the same of the system as AVX does.
+  std::array<unsigned, 4> words{};
+  __get_cpuid(1, words.data(), &words[1], &words[2], &words[3]);
+#define TENFOLD_FEATURE(name) \
+  { name, __builtin_cpu_supports(name) }
+  const auto features =
+      std::to_array<std::pair<std::string_view, bool>>({{"f16c", (words[2] & bit_F16C) != 0},
+                                                        TENFOLD_FEATURE("avx"),
+                                                        TENFOLD_FEATURE("avx2"),
+                                                        TENFOLD_FEATURE("bmi"),
+                                                        TENFOLD_FEATURE("bmi2"),
+                                                        TENFOLD_FEATURE("fma"),
+                                                        TENFOLD_FEATURE("avx512f"),
+                                                        TENFOLD_FEATURE("avx512cd"),
+                                                        TENFOLD_FEATURE("avx512vl"),
+                                                        TENFOLD_FEATURE("avx512dq"),
+                                                        TENFOLD_FEATURE("avx512bw")});
+#undef TENFOLD_FEATURE
+  return best_x86_isa([&features](std::string_view name) {
+    return std::ranges::count(features, std::pair(name, true)) > 0;
+  });
+#else
   return Isa::kBaseline;
+#endif
 }
 
 Isa capped(Isa isa, std::string_view cap, const char* origin) {
-  if (cap.empty() || cap == "avx512") return isa;
-  if (cap == "avx2") return std::min(isa, Isa::kAvx2);
-  if (cap == "baseline" || cap == "neon") return Isa::kBaseline;
+  const auto is = [cap](std::string_view name) { return equal_in_any_case(cap, name); };
+  if (cap.empty() || is("avx512")) return isa;
+  if (is("avx2")) return std::min(isa, Isa::kAvx2);
+  if (is("baseline") || is("neon")) return Isa::kBaseline;
   throw Error(ErrorCode::kInvalidValue, std::string(origin) +
                                             ": expected baseline, avx2, avx512 or neon, got '" +
                                             std::string(cap) + "'");
@@ -53,6 +76,14 @@ Isa only_compiled() {
 }
 
 }  // namespace
+
+// A virtual machine can hide any one feature, and the compiler may use all that a target names.
+Isa best_x86_isa(const std::function<bool(std::string_view feature)>& has) {
+  constexpr std::array kOfAvx2{"avx", "avx2", "bmi", "bmi2", "fma", "f16c"};
+  constexpr std::array kOfAvx512{"avx512f", "avx512cd", "avx512vl", "avx512dq", "avx512bw"};
+  if (!std::ranges::all_of(kOfAvx2, has)) return Isa::kBaseline;
+  return std::ranges::all_of(kOfAvx512, has) ? Isa::kAvx512 : Isa::kAvx2;
+}
 
 Isa choose_isa(const Context& context) {
   static const Isa allowed = [] {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <string_view>
 
 #include "tenfold/context.h"
 
@@ -13,5 +15,9 @@ enum class Isa : uint8_t { kBaseline, kAvx2, kAvx512 };
 // The best one that the processor has, within the caps of TENFOLD_ISA and the context. A build
 // with TENFOLD_ONLY_ISA gives that one whatever the caps, and throws if the processor lacks it.
 Isa choose_isa(const Context& context);
+
+// The best one for an x86 processor that has the features for which `has` is true. They go by the
+// compiler's names.
+Isa best_x86_isa(const std::function<bool(std::string_view feature)>& has);
 
 }  // namespace tenfold::cpu

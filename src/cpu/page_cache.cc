@@ -65,7 +65,7 @@ class PageCache final : public std::pmr::memory_resource {
     try {
       return new_block(size);
     } catch (const std::bad_alloc&) {
-      for (size_t slot = 0; slot < kSlots; ++slot) replace(slot, 0);
+      clear();
       return new_block(size);
     }
   }
@@ -74,7 +74,10 @@ class PageCache final : public std::pmr::memory_resource {
     if (bytes < kLeastCachedBytes) return small_->deallocate(data, bytes, alignment);
     const SizeClass size = SizeClass::of(bytes);
     const Block block = reinterpret_cast<Block>(data) + size.number;
-    if (size.bytes() > kMostCachedBytes ||
+    // Under a limit, a kept block could be the reason that the caller's own allocation fails.
+    const bool is_limited = os::is_mapping_limited();
+    if (is_limited) clear();
+    if (is_limited || size.bytes() > kMostCachedBytes ||
         (size.is_huge() && !os::let_system_reclaim(data, size.bytes()))) {
       return delete_block(block);
     }
@@ -87,6 +90,10 @@ class PageCache final : public std::pmr::memory_resource {
   }
 
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  void clear() {
+    for (size_t slot = 0; slot < kSlots; ++slot) replace(slot, 0);
+  }
 
   void replace(size_t slot, Block block) {
     const Block old = slots_[slot].exchange(block);

@@ -20,7 +20,7 @@ PagesJob cut_into_tasks(int64_t runs, int64_t run_bytes, bool placed, const Tuni
 
 uint64_t read_total(Session& session, const Partial<uint64_t>* sums, int64_t count) {
   std::vector<Partial<uint64_t>> copies(count);
-  session.queue().read(copies.data(), sums, copies.size() * sizeof(*sums));
+  session.queue().copy_and_wait(copies.data(), sums, copies.size() * sizeof(*sums));
   __uint128_t total = 0;
   for (const Partial<uint64_t>& sum : copies) total += sum.state;
   return total % kPrime;

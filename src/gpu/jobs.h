@@ -126,6 +126,7 @@ struct ReduceJob {
   const std::byte* input;
   const std::byte* mask;
   int mask_bytes;  // of one flag; 0 if there is no mask
+  bool inverts_mask;
   Preparation preparation;
   const void* partials_in;  // a row for each output; if set, they are read in place of the input
   void* partials_out;       // if set, they are written in place of the targets
@@ -165,6 +166,7 @@ struct UnprovedJob {
   const std::byte* input;
   const std::byte* mask;
   int mask_bytes;
+  bool inverts_mask;
   DType input_dtype;
   DType widest;
   Kind kind;

@@ -36,8 +36,8 @@ class Queue : public std::pmr::memory_resource {
  public:
   virtual const KernelTable& kernels() const = 0;
 
-  // Copies to the host, once the queued work is done. Nothing else waits for the device.
-  virtual void read(void* to, const void* from, size_t bytes) = 0;
+  // Copies to the host or from it, once the queued work is done. Nothing else waits for the device.
+  virtual void copy_and_wait(void* to, const void* from, size_t bytes) = 0;
 
  private:
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }

@@ -165,6 +165,7 @@ bool reduce(Session& session, const Plan& plan, const Recipe& recipe) {
   job.input = plan.input;
   job.mask = plan.mask;
   job.mask_bytes = plan.mask_bytes;
+  job.inverts_mask = recipe.inverts_mask;
   job.preparation = prepare(session, plan, recipe);
   choose_targets(session, plan, recipe, job);
   run_passes(session, plan, recipe, job);
@@ -178,7 +179,7 @@ bool reduce(Session& session, const Plan& plan, const Recipe& recipe) {
 
   int64_t refused = 0;
   if (job.preparation.refused != nullptr) {
-    session.queue().read(&refused, job.preparation.refused, sizeof(refused));
+    session.queue().copy_and_wait(&refused, job.preparation.refused, sizeof(refused));
   }
   return refused == 0;
 }

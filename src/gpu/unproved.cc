@@ -22,6 +22,7 @@ UnprovedJob job_for(Session& session, const Plan& plan, const Recipe& recipe) {
           .input = plan.input,
           .mask = plan.mask,
           .mask_bytes = plan.mask_bytes,
+          .inverts_mask = recipe.inverts_mask,
           .input_dtype = recipe.input,
           .widest = widest_of(recipe.input),
           .kind = kind_of(recipe.input),
@@ -63,7 +64,7 @@ void total_unproved(Session& session, const Plan& plan, const Recipe& recipe,
   for (; job.first < all; job.first += job.count) {
     job.count = std::min(all - job.first, kMostTotals);
     run_passes(session, job, on_device);
-    session.queue().read(totals.data(), on_device, job.count * sizeof(LongTotal));
+    session.queue().copy_and_wait(totals.data(), on_device, job.count * sizeof(LongTotal));
     for (int64_t i = 0; i < job.count; ++i) {
       const int64_t number = job.first + i;
       if (totals[i].kept != UnprovedJob::kProved) {

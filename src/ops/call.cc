@@ -9,6 +9,8 @@
 #include "cpu/reduce/unproved.h"
 #include "gpu/reduce.h"
 #include "gpu/unproved.h"
+#include "ops/fit.h"
+#include "ops/long_integers.h"
 #include "ops/repeats.h"
 #include "ops/results.h"
 
@@ -126,15 +128,13 @@ void Call::run_into(std::span<const MutableView> outs) const {
   in_place ? run(outs) : run_and_copy(outs);
 }
 
-std::vector<Tensor> Call::run_for(std::span<const Wanted> wanted) const {
+Tensors Call::run_for(std::span<const Wanted> wanted) const {
   const size_t own = op_.results.size();
   std::array<MutableView, kMaxResults> views;
   for (size_t i = 0; i < own; ++i) views[i].dtype = dtype(i);
   Recipe recipe = recipe_for(std::span(views).first(own));
   recipe.result_count = wanted.size();
-  bool is_ordinary = wanted.size() == own;
-  std::vector<Tensor> results;
-  results.reserve(wanted.size());  // the views point into them
+  bool is_ordinary = wanted.size() == own && !rounds_integers();
   for (size_t i = 0; i < wanted.size(); ++i) {
     const auto [field, type] = wanted[i];
     Recipe::Result& result = recipe.result_list[i];
@@ -142,11 +142,37 @@ std::vector<Tensor> Call::run_for(std::span<const Wanted> wanted) const {
     is_ordinary &= is_own && type == result.dtype;
     if (!is_own) result = {.field = field, .value = type, .dtype = type};
     result.dtype = type;
-    views[i] = results.emplace_back(type, shape_, x_.device, context_);
   }
-  // The shortcuts give only the operation's own results.
-  const std::span outs = std::span(views).first(wanted.size());
+  return run_to_host(recipe, is_ordinary);
+}
+
+Tensors Call::run_for_own(std::span<const Wanted> more) const {
+  std::array<Wanted, kMaxResults> wanted;
+  size_t count = 0;
+  for (; count < op_.results.size(); ++count) {
+    wanted[count] = {op_.results[count].field, result_dtype(op_.op, x_.dtype, {}, count)};
+  }
+  for (const Wanted& field : more) wanted.at(count++) = field;
+  return run_for(std::span(wanted).first(count));
+}
+
+Tensors Call::run_for_integer_totals() const {
+  return run_to_host(make_integer_totals_recipe(x_.dtype, length_, options_), false);
+}
+
+// Only an ordinary recipe may take a shortcut, since those give just the operation's own results.
+Tensors Call::run_to_host(const Recipe& recipe, bool is_ordinary) const {
+  std::pmr::memory_resource* memory = on_host(x_.device, context_).allocator;
+  Tensors results(memory != nullptr ? memory : std::pmr::get_default_resource());
+  results.reserve(recipe.result_count);  // the views point into them
+  std::array<MutableView, kMaxResults> views;
+  for (size_t i = 0; i < recipe.result_count; ++i) {
+    views[i] = results.emplace_back(recipe.result_list[i].dtype, shape_, x_.device, context_);
+  }
+  const std::span outs = std::span(views).first(recipe.result_count);
   is_ordinary ? run(outs) : run_back_end(recipe, outs);
+  if (x_.device.type == DeviceType::kCpu) return results;
+  for (Tensor& result : results) result = result.to_host();
   return results;
 }
 
@@ -162,8 +188,10 @@ enum class Call::Shortcut : uint8_t {
 inline Call::Shortcut Call::shortcut() const {
   if (x_.count == 0) return Shortcut::kNoElements;
   const bool looks_for_nans = options_.nan_policy != NanPolicy::kPropagate && is_inexact(x_.dtype);
-  if (op_.op == Op::kCount && !looks_for_nans)
-    return where_ ? Shortcut::kCountMask : Shortcut::kCountShape;
+  if (op_.op == Op::kCount && !looks_for_nans) {
+    if (!where_) return Shortcut::kCountShape;
+    if (!options_.invert_where) return Shortcut::kCountMask;
+  }
   const bool may_repeat = x_.count >= kWorthPruning && std::ranges::count(x_.strides, 0) > 0;
   return may_repeat && repeats().any() ? Shortcut::kDropRepeats : Shortcut::kNone;
 }
@@ -188,9 +216,42 @@ inline Recipe Call::recipe_for(std::span<const MutableView> outs) const {
   return make_recipe(op_.op, x_.dtype, outs, length_, options_);
 }
 
+inline bool Call::checks_fit() const {
+  const bool skips = where_ || options_.nan_policy == NanPolicy::kOmit;
+  return options_.dtype && may_not_fit(op_, x_.dtype, dtype(0), length_, skips);
+}
+
+inline bool Call::rounds_integers() const {
+  const Family family = operation(op_.op).family;
+  return is_long_integer(x_.dtype) && (family == Family::kMoments || family == Family::kStats);
+}
+
 void Call::run(std::span<const MutableView> outs) const {
-  const Shortcut way = shortcut();
-  way == Shortcut::kNone ? run_back_end(recipe_for(outs), outs) : run_shortcut(way, outs);
+  if (checks_fit()) return run_and_fit(outs);
+  if (const Shortcut way = shortcut(); way != Shortcut::kNone) return run_shortcut(way, outs);
+  rounds_integers() ? run_on_long_integers(outs) : run_back_end(recipe_for(outs), outs);
+}
+
+[[gnu::noinline]] void Call::run_and_fit(std::span<const MutableView> outs) const {
+  Options plain = options_;
+  plain.dtype.reset();
+  const View x{x_.data, x_.dtype, x_.shape, x_.strides, x_.device};
+  std::optional<Tensors> counts;
+  const auto is_empty = [&](int64_t output) {
+    if (!counts) counts.emplace(Call(Op::kCount, x, plain, context_).run_for_own());
+    return counts->front().values<int64_t>()[output] == 0;
+  };
+  Tensors results = Call(op_.op, x, plain, context_).run_for_own();
+  for (size_t i = 0; i < outs.size(); ++i) {
+    results[i] =
+        fitted(op_, results[i], dtype(i), std::cref(is_empty), on_host(x_.device, context_));
+  }
+  for (size_t i = 0; i < outs.size(); ++i) deliver(Operand(outs[i], "out"), results[i], context_);
+}
+
+[[gnu::noinline]] void Call::run_on_long_integers(std::span<const MutableView> outs) const {
+  const Tensors results = moments_of_long_integers(*this);
+  for (size_t i = 0; i < outs.size(); ++i) deliver(Operand(outs[i], "out"), results[i], context_);
 }
 
 // This and the other functions with large locals stay out of line, to keep a tiny call cheap.
@@ -271,6 +332,7 @@ std::string Call::explain_back_end() const {
     line += "; stops early if the first elements decide every result";
   }
   if (recipe.family == Family::kExact) line += "; reads again any sum whose rounding is in doubt";
+  if (rounds_integers()) line += "; reads again if the integers lie close together beyond 2^53";
   return line;
 }
 

@@ -16,6 +16,9 @@ struct Wanted {
   DType dtype;
 };
 
+// In memory from the call's allocator.
+using Tensors = std::pmr::vector<Tensor>;
+
 [[noreturn]] void refuse_nan();
 
 // It borrows its arguments.
@@ -41,11 +44,21 @@ class Call {
 
   // Gives up to kMaxResults fields of the reducer that the options select, for an x that is not
   // empty. A Partial is made of them. A field in the place that it has among the operation's
-  // results is cast to the wanted dtype; any other must be wanted in the reducer's own type.
-  std::vector<Tensor> run_for(std::span<const Wanted> wanted) const;
+  // results is cast to the wanted dtype; any other must be wanted in the reducer's own type. They
+  // come on the host.
+  Tensors run_for(std::span<const Wanted> wanted) const;
+
+  // Likewise, the operation's results in the types that they have without a `dtype`, and then more.
+  Tensors run_for_own(std::span<const Wanted> more = {}) const;
+
+  // Likewise, the results of make_integer_totals_recipe().
+  Tensors run_for_integer_totals() const;
 
   std::string explain() const;
 
+  const OpInfo& op() const { return op_; }
+  const Options& options() const { return options_; }
+  DType input() const { return x_.dtype; }
   const Dims& result_shape() const { return shape_; }
   int64_t length() const { return length_; }
 
@@ -73,7 +86,12 @@ class Call {
   auto without_repeats(const Use& use) const;
 
   Recipe recipe_for(std::span<const MutableView> outs) const;
+  bool checks_fit() const;
+  bool rounds_integers() const;
+  Tensors run_to_host(const Recipe& recipe, bool is_ordinary) const;
   void run(std::span<const MutableView> outs) const;
+  void run_and_fit(std::span<const MutableView> outs) const;
+  void run_on_long_integers(std::span<const MutableView> outs) const;
   void run_shortcut(Shortcut way, std::span<const MutableView> outs) const;
   void run_and_copy(std::span<const MutableView> outs) const;
   void run_back_end(const Recipe& recipe, std::span<const MutableView> outs) const;

@@ -27,7 +27,7 @@ Tensor Tensor::to_host() const {
   if (queue_ == nullptr) {
     std::copy_n(buffer_.data(), bytes, copy.buffer_.data());
   } else if (bytes > 0) {
-    static_cast<gpu::Queue&>(*queue_).read(copy.data(), data(), bytes);
+    static_cast<gpu::Queue&>(*queue_).copy_and_wait(copy.data(), data(), bytes);
   }
   return copy;
 }

@@ -6,6 +6,7 @@
 
 #include "core/fingerprint.h"
 #include "cpu/convert.h"
+#include "cpu/float_mode.h"
 #include "cpu/parallel_copy.h"
 #include "gpu/transfer.h"
 
@@ -126,6 +127,27 @@ void copy_result(const Operand& out, const Operand& from, const Context& context
   if (out.device.type == DeviceType::kCpu) return copy(out, from.data, &from.strides, context);
   gpu::Session session(out.device, context);
   gpu::copy(session, out, from);
+}
+
+Tensor cast_on_host(const Tensor& from, DType dtype, const Context& context) {
+  Tensor to(dtype, from.shape(), Device{}, context);
+  if (to.size() == 0) return to;
+  const cpu::DefaultFloatMode mode;
+  cpu::Converter(dtype, from.dtype(), cpu::choose_isa(context))(
+      static_cast<std::byte*>(to.data()), static_cast<const std::byte*>(from.data()), to.size());
+  return to;
+}
+
+void deliver(const Operand& out, const Tensor& from, const Context& context) {
+  if (out.count == 0) return;
+  if (from.dtype() != out.dtype) {
+    return deliver(out, cast_on_host(from, out.dtype, on_host(out.device, context)), context);
+  }
+  if (out.device.type == DeviceType::kCpu) return copy_result(out, Operand(from, "out"), context);
+  Tensor copy(from.dtype(), from.shape(), out.device, context);
+  gpu::open_queue(out.device, context)
+      ->copy_and_wait(copy.data(), from.data(), from.size() * size_of(from.dtype()));
+  copy_result(out, Operand(copy, "out"), context);
 }
 
 }  // namespace tenfold

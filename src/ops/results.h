@@ -25,4 +25,15 @@ std::string explain_fill(std::span<const int64_t> shape, Device device, const Co
 // Between arrays of one dtype. `from` has strides for `out`'s shape.
 void copy_result(const Operand& out, const Operand& from, const Context& context);
 
+// For the host's share of a call on this device. A device's allocator is of no use there.
+inline Context on_host(Device device, const Context& context) {
+  return device.type == DeviceType::kCpu ? context : Context{};
+}
+
+// A copy of a tensor that is on the host, in another dtype.
+Tensor cast_on_host(const Tensor& from, DType dtype, const Context& context);
+
+// Writes a result that was finished on the host to an `out` of its shape, on any device.
+void deliver(const Operand& out, const Tensor& from, const Context& context);
+
 }  // namespace tenfold

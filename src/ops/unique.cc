@@ -7,6 +7,7 @@
 #include "gpu/transfer.h"
 #include "gpu/unique/cuda.h"
 #include "ops/cpu_or_cuda.h"
+#include "ops/results.h"
 
 namespace tenfold {
 namespace {
@@ -28,13 +29,30 @@ void check_ids(const Operand& ids) {
   }
 }
 
+// Slices with no elements are all equal. They take no memory, so there may be any number of them.
+Unique unique_of_empty_slices(const UniquePlan& plan, const UniqueOptions& options,
+                              const Context& context) {
+  const auto filled = [&](bool wanted, const Dims& shape, int64_t number) -> std::optional<Tensor> {
+    if (!wanted) return std::nullopt;
+    Tensor result(DType::kInt64, shape, plan.device, context);
+    fill_with_integer(Operand(result, "the result"), number, context);
+    return result;
+  };
+  return {Tensor(plan.dtype, plan.values_shape(1), plan.device, context),
+          filled(options.return_index, {1}, 0),
+          filled(options.return_inverse, plan.inverse_shape, 0),
+          filled(options.return_counts, {1}, plan.count)};
+}
+
 }  // namespace
 
 Unique detail::unique(const View& x, const UniqueOptions& options, const Context& context,
                       UniqueTuning& tuning) {
   const Operand items(x, "x");
   const UniquePlan plan(items, options);
-  if (is_on_cuda(items.device, "x")) {
+  const bool uses_cuda = is_on_cuda(items.device, "x");
+  if (plan.count > 0 && items.count == 0) return unique_of_empty_slices(plan, options, context);
+  if (uses_cuda) {
     if constexpr (TENFOLD_HAS_CUDA) return on_cuda::unique(plan, options, context);
   }
   return cpu::unique(plan, options, context, tuning);

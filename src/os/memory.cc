@@ -1,9 +1,11 @@
 #include "os/memory.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 #include <new>
 
 namespace tenfold::os {
@@ -33,6 +35,9 @@ class HugePages final : public std::pmr::memory_resource {
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 
+// Read as the library loads, because those who ask are freeing memory, and must not allocate.
+const bool never_overcommits = std::ifstream("/proc/sys/vm/overcommit_memory").get() == '2';
+
 }  // namespace
 
 std::pmr::memory_resource* huge_pages() {
@@ -46,6 +51,14 @@ bool let_system_reclaim([[maybe_unused]] void* pages, [[maybe_unused]] size_t by
 #else
   return false;
 #endif
+}
+
+bool is_mapping_limited() {
+  const auto is_set = [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  };
+  return never_overcommits || is_set(RLIMIT_AS) || is_set(RLIMIT_DATA);
 }
 
 std::optional<int64_t> physical_bytes() {

@@ -23,6 +23,10 @@ inline bool uses_the_heap(const std::pmr::memory_resource* allocator) {
 // contents. Returns false if the system cannot do that.
 bool let_system_reclaim(void* pages, size_t bytes);
 
+// Whether pages that are mapped count against a limit even when the system may take them back:
+// under `ulimit -v` or `-d`, or where it does not overcommit.
+bool is_mapping_limited();
+
 // The machine's memory, if the system tells.
 std::optional<int64_t> physical_bytes();
 

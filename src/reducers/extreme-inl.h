@@ -148,8 +148,7 @@ struct Range : ExtremeBase<T, 2> {
     const auto magnitude = greater(bits_as<U>(absolute(keys[0])), bits_as<U>(absolute(keys[1])));
     return bias == 0 ? bits_as<T>(magnitude).value : end(1, keys, tally);
   }
-  TENFOLD_INLINE int64_t finish(FieldTag<Field::kKept>, const Keys&, Tally tally) const
-      requires(kFloat) {
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kKept>, const Keys&, Tally tally) const {
     return static_cast<int64_t>(tally.kept);
   }
 

@@ -121,6 +121,63 @@ struct LongIntegerMean : TotalBase<uint64_t> {
   uint64_t bias;
 };
 
+// The sum of 64-bit integers and that of their squares, each a high and a low word that wrap at 128
+// bits. A bias makes signed ones positive, and changes no variance.
+struct LongIntegerTotals : IntegerBase<uint64_t> {
+  template <class V>
+  using State = Array<V, 4>;
+
+  explicit LongIntegerTotals(const Recipe& recipe)
+      : bias(recipe.source == DType::kInt64 ? kSignBit<uint64_t> : 0) {}
+
+  template <class V>
+  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
+    return V::splat(bias);
+  }
+
+  template <class V>
+  TENFOLD_INLINE static Array<V, 2> add_wide(V a_high, V a_low, V b_high, V b_low) {
+    V low = a_low + b_low;
+    V carry = shift_right<63>((a_low & b_low) | ((a_low | b_low) & (low ^ V::splat(~uint64_t{0}))));
+    return {a_high + b_high + carry, low};
+  }
+
+  template <class V>
+  TENFOLD_INLINE State<V> of_one(V x) const {
+    x = x ^ V::splat(bias);
+    V upper = shift_right<32>(x);
+    V cross = times_low_halves(upper, x);
+    auto square = add_wide(times_low_halves(upper, upper), times_low_halves(x, x),
+                           shift_right<31>(cross), shift_left<33>(cross));
+    return {V::splat(0), x, square[0], square[1]};
+  }
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
+    State<V> state = of_one(x[0]);
+    TENFOLD_UNROLL
+    for (int i = 1; i < kLeaf; ++i) state = merge(state, of_one(x[i]));
+    return state;
+  }
+
+  template <class S>
+  TENFOLD_INLINE S merge(const S& a, const S& b) const {
+    auto sum = add_wide(a[0], a[1], b[0], b[1]);
+    auto squares = add_wide(a[2], a[3], b[2], b[3]);
+    return {sum[0], sum[1], squares[0], squares[1]};
+  }
+
+  TENFOLD_INLINE uint64_t finish(FieldTag<Field::kKept>, const State<Total>&, Tally tally) const {
+    return static_cast<uint64_t>(tally.kept);
+  }
+  template <Field kField>
+  requires(kField >= Field::kHighPart) TENFOLD_INLINE uint64_t
+      finish(FieldTag<kField>, const State<Total>& state, Tally)
+  const { return state[static_cast<int>(kField) - static_cast<int>(Field::kHighPart)].value; }
+
+  uint64_t bias;
+};
+
 // Counts the elements that are not zero, of any type that fits a lane.
 template <class T>
 struct Count : TotalBase<T> {
@@ -213,6 +270,7 @@ auto with_reducer(FamilyTag<Family::kInteger> /*family*/, const Recipe& recipe,
   if (op == Op::kProd || op == Op::kProdNonzero) {
     return visit(Plain<uint64_t>{}, std::type_identity<IntegerProduct>{});
   }
+  if (op == Op::kVar) return visit(Plain<uint64_t>{}, std::type_identity<LongIntegerTotals>{});
   if (op == Op::kMean && size_of(recipe.source) == 8) {
     return visit(Plain<uint64_t>{}, std::type_identity<LongIntegerMean>{});
   }

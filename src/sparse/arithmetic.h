@@ -90,7 +90,9 @@ TENFOLD_INLINE double without_overflow(double plain, const Source& source, Runs:
 template <DType kDType>
 TENFOLD_INLINE Stored<kDType> sum_of(const Source& source, Runs::Run run, const std::byte* column) {
   constexpr DType kWide = kWidestOf<kDType>;
-  const auto stored = [&](int64_t i) { return load_stored<kDType>(member(source, run, column, i)); };
+  const auto stored = [&](int64_t i) {
+    return load_stored<kDType>(member(source, run, column, i));
+  };
   const Stored<kDType> first = run.size > 0 ? stored(0) : Stored<kDType>{};
   if (run.size <= 1) return first;
   Stored<kWide> sum = cast<kWide, kDType>(first);

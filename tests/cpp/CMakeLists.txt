@@ -3,10 +3,12 @@ add_executable(tenfold_tests
   api_test.cc
   cast_test.cc
   cgroup_test.cc
+  changing_input_test.cc
   exact_test.cc
   fingerprint_test.cc
   gpu_schedule_test.cc
   guard_test.cc
+  isa_test.cc
   loaders_test.cc
   mlir_test.cc
   parity_test.cc
@@ -17,7 +19,7 @@ add_executable(tenfold_tests
   skipping_test.cc
   support.cc
   thread_pool_test.cc)
-target_link_libraries(tenfold_tests PRIVATE tenfold_samples GTest::gtest_main)
+target_link_libraries(tenfold_tests PRIVATE tenfold_samples tenfold_highway GTest::gtest_main)
 set_source_files_properties(reference.cc PROPERTIES
   COMPILE_OPTIONS "${tenfold_lighter_checks}" SKIP_PRECOMPILE_HEADERS ON)
 tenfold_precompile(tenfold_tests gtest/gtest.h)

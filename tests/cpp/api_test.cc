@@ -234,6 +234,29 @@ TEST(Api, UsesOnlyTheHostsExecutorAndAllocator) {
   EXPECT_EQ(totals, std::vector<float>(2048, 1024));
 }
 
+TEST(Api, ResultsThatAreCheckedOrRedoneUseOnlyTheHostsAllocator) {
+  const std::vector<int64_t> times{1'700'000'000'000'000'001, 1'700'000'000'000'000'003};
+  const std::vector<uint8_t> none(2, 0);
+  std::vector<std::byte> arena(size_t{1} << 20);
+  std::pmr::monotonic_buffer_resource allocator(arena.data(), arena.size(),
+                                                std::pmr::null_memory_resource());
+  float spread = 0;
+  int8_t greatest = 0;
+  const MutableView spread_out{&spread, DType::kFloat32};
+  const MutableView greatest_out{&greatest, DType::kInt8};
+
+  const int before = global_allocations;
+  auto* saved = std::pmr::set_default_resource(std::pmr::null_memory_resource());
+  reduce_into(Op::kStd, view(times), {&spread_out, 1}, {.dtype = DType::kFloat32},
+              {.allocator = &allocator});
+  reduce_into(Op::kMax, view(times), {&greatest_out, 1},
+              {.dtype = DType::kInt8, .where = view(none)}, {.allocator = &allocator});
+  std::pmr::set_default_resource(saved);
+  EXPECT_EQ(global_allocations, before);
+  EXPECT_EQ(spread, 1);
+  EXPECT_EQ(greatest, INT8_MIN);
+}
+
 TEST(Api, SmallCallsNeitherAllocateNorLeaveTheThread) {
   const std::vector<float> x(4096, 1);
   std::vector<float> totals(64);

@@ -75,6 +75,7 @@ class Loaders : public ::testing::TestWithParam<DType> {
     Storage mask(extras.mask_dtype, count_of(own), Values::kAnyBits, random_);
     draw_flags(mask, size_of(extras.mask_dtype), own.back());
     extras.mask = &mask;
+    extras.inverts_mask = below(3) == 0;
     extras.mask_layout = Layout::contiguous(own);
     extras.mask_layout.shape = shape;
     for (size_t i = 0; i < own.size(); ++i) extras.mask_layout.strides[i] *= own[i] > 1 ? 1 : 0;

@@ -62,7 +62,7 @@ bool find_kept(const testing::Matrix& matrix, const Recipe& recipe, std::vector<
   for (size_t i = 0; i < count && !matrix.flags.empty(); ++i) {
     uint64_t flag = 0;
     std::memcpy(&flag, &matrix.flags[i * matrix.flag_bytes], matrix.flag_bytes);
-    kept[i] = flag != 0;
+    kept[i] = recipe.inverts_mask ? flag == 0 : flag != 0;
   }
   if (recipe.nan_policy == NanPolicy::kPropagate) return true;
   const size_t parts = parts_of(recipe.input);

@@ -117,6 +117,7 @@ Extras Extras::skipping(Op op, const Storage& mask, const Sizes& shape, Random& 
   if (!info(op).takes(Option::kNanPolicy)) extras.nan_policy = NanPolicy::kPropagate;
   if (extras.nan_policy == NanPolicy::kPropagate || below(2, random) == 0) {
     extras.mask = &mask;
+    extras.inverts_mask = below(3, random) == 0;
     extras.mask_layout = Layout::contiguous(shape);
     for (int64_t& stride : extras.mask_layout.strides) stride *= below(2, random);
   }

@@ -73,6 +73,7 @@ struct Extras {
   NanPolicy nan_policy = NanPolicy::kPropagate;
   const Storage* mask = nullptr;
   DType mask_dtype = DType::kBool;
+  bool inverts_mask = false;
   Layout mask_layout = {};  // of x's shape
 };
 

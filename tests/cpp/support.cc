@@ -106,6 +106,7 @@ void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Lay
   if (extras.mask != nullptr) {
     mask = operand_of(*extras.mask, extras.mask_dtype, extras.mask_layout);
     options.where = View{};  // the recipe asks only whether there is one
+    options.invert_where = extras.inverts_mask;
   }
   const AxisSet reduced = reduced_axes(x.shape, options);
   Results got(op, dtype, options, result_shape(x.shape, options));

@@ -51,6 +51,22 @@ TEST_F(Api, OutMayBeStridedUnalignedOrInsideTheInput) {
             (std::vector<uint8_t>{7, 0, 0, 0x80, 0xBF, 0, 0, 0x80, 0xC0, 7}));
 }
 
+TEST_F(Api, RefusesADtypeThatCannotHoldWhatWasFound) {
+  const Tensor x = upload(view(std::vector<int32_t>{-5, 7, 300, 2}, {2, 2}));
+  const Options narrow{.axes = {1}, .dtype = DType::kInt8};
+  EXPECT_EQ(values_of<int8_t>(min(x, narrow, context())), (std::vector<int8_t>{-5, 2}));
+  EXPECT_EQ(code_of([&] { max(x, narrow, context()); }), ErrorCode::kInvalidType);
+}
+
+TEST_F(Api, KeepsTheSpreadOfLongIntegers) {
+  constexpr int64_t kNow = 1'700'000'000'000'000'000;
+  const Tensor x = upload(view(std::vector<int64_t>{kNow + 1, 0, kNow + 5, -1, 0, 3}, {2, 3}));
+  const Tensor gaps = upload(view(std::vector<uint8_t>{0, 1, 0}));
+  const Options options{.axes = {1}, .where = gaps, .invert_where = true};
+  EXPECT_EQ(values_of<double>(stddev(x, options, context())), (std::vector<double>{2, 2}));
+  EXPECT_EQ(values_of<double>(stats(x, options, context()).stddev), (std::vector<double>{2, 2}));
+}
+
 TEST_F(Api, SkipsByAnIntegerMask) {
   const Tensor x = upload(view(std::vector<float>{1e30F, -NAN, 1, -NAN, -1e30F, 1e-30F, 5}));
   const Tensor mask = upload(view(std::vector<int64_t>{1, 0, INT64_MIN, 256, -1, 1 << 20, 0}));

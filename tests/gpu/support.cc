@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cpu/reduce/reduce.h"
 #include "gpu/reduce.h"
 
 namespace tenfold::testing {
@@ -18,7 +19,8 @@ struct Arguments {
           strides, device},
         options{.axes = sample.axes,
                 .dtype = sample.extras.result,
-                .nan_policy = sample.extras.nan_policy} {
+                .nan_policy = sample.extras.nan_policy,
+                .invert_where = sample.extras.inverts_mask} {
     const Layout& flags = sample.extras.mask_layout;
     if (mask != nullptr) options.where = {mask, sample.flag, flags.shape, mask_strides, device};
     const Context context = device == Device{} ? Context{} : test_device()->context;
@@ -37,11 +39,8 @@ struct Arguments {
   std::vector<MutableView> outs;
 };
 
-// As reduce_into does, but with a tuning.
-bool reduce_on_device(Op op, const Arguments& call, const gpu::Tuning& tuning) {
-  for (const MutableView& out : call.outs) {
-    copy_to_device(out.data, std::vector<uint8_t>(bytes_in(out), 0xA5).data(), bytes_in(out));
-  }
+// The back end's own part of reduce_into, with a tuning if that is a device.
+bool run_back_end(Op op, const Arguments& call, const gpu::Tuning& tuning) {
   const Operand x(call.x, "x");
   std::optional<Operand> mask;
   if (call.options.where) mask.emplace(*call.options.where, "where");
@@ -49,6 +48,10 @@ bool reduce_on_device(Op op, const Arguments& call, const gpu::Tuning& tuning) {
       make_recipe(op, x.dtype, call.outs, x.count / call.results[0].size(), call.options);
   const Plan plan(x, mask ? &*mask : nullptr, reduced_axes(x.shape, call.options), call.outs,
                   recipe.ordered());
+  if (x.device == Device{}) return cpu::reduce(plan, recipe, {});
+  for (const MutableView& out : call.outs) {
+    copy_to_device(out.data, std::vector<uint8_t>(bytes_in(out), 0xA5).data(), bytes_in(out));
+  }
   gpu::Session session(x.device, test_device()->context, tuning);
   return gpu::reduce(session, plan, recipe);
 }
@@ -77,9 +80,8 @@ void expect_cpu_bits(const Sample& sample, const gpu::Tuning& tuning) {
   const Arguments got(sample, sample.data.data(), mask ? mask->data() : nullptr,
                       test_device()->device);
 
-  const bool refused =
-      code_of([&] { reduce_into(sample.op, want.x, want.outs, want.options); }).has_value();
-  const bool accepted = reduce_on_device(sample.op, got, tuning);
+  const bool refused = !run_back_end(sample.op, want, tuning);
+  const bool accepted = run_back_end(sample.op, got, tuning);
   for (size_t i = 0; i < got.results.size(); ++i) {
     const Tensor result = got.results[i].to_host();
     ASSERT_TRUE(

@@ -1,6 +1,6 @@
 #include "cpu/sort/ties.h"
 
-#include "core/axes.h"
+#include "core/layout.h"
 #include "cpu/sort/batches.h"
 #include "cpu/sort/partition.h"
 #include "cpu/sort/radix.h"

@@ -59,9 +59,9 @@ DeviceScope::~DeviceScope() {
   if (changed_) cudaSetDevice(previous_);
 }
 
-void Queue::read(void* to, const void* from, size_t bytes) {
+void Queue::copy_and_wait(void* to, const void* from, size_t bytes) {
   const DeviceScope scope(index_);
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream_), "copy a result");
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy a result");
   check(cudaStreamSynchronize(stream_), "finish the stream's work");
 }
 

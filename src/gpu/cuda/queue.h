@@ -31,7 +31,7 @@ class Queue final : public gpu::Queue {
   cudaStream_t stream() const { return stream_; }
 
   const gpu::KernelTable& kernels() const override;
-  void read(void* to, const void* from, size_t bytes) override;
+  void copy_and_wait(void* to, const void* from, size_t bytes) override;
 
  private:
   void* do_allocate(size_t bytes, size_t alignment) override;

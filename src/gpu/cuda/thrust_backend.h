@@ -27,7 +27,9 @@ class ThrustBackend {
 
   Tensor tensor(DType dtype, const Dims& shape) const { return {dtype, shape, device_, context_}; }
 
-  void read(void* to, const void* from, size_t bytes) const { queue_->read(to, from, bytes); }
+  void read(void* to, const void* from, size_t bytes) const {
+    queue_->copy_and_wait(to, from, bytes);
+  }
 
  private:
   Device device_;

@@ -47,17 +47,19 @@ TENFOLD_DEVICE Bits load_element(const std::byte* from, int bytes, bool aligned)
 
 // Whether the mask, if there is one, keeps each element. It reads a byte at a time, which suits any
 // width and alignment and takes few registers.
-template <int kCount>
-TENFOLD_DEVICE Array<bool, kCount> kept_by(const std::byte* mask, int bytes, int64_t row,
+template <int kCount, class Job>
+TENFOLD_DEVICE Array<bool, kCount> kept_by(const Job& job, int64_t row,
                                            const Array<int64_t, kCount>& offsets) {
   Array<bool, kCount> keep;
   TENFOLD_UNROLL
-  for (int i = 0; i < kCount; ++i) keep[i] = mask == nullptr;
+  for (int i = 0; i < kCount; ++i) keep[i] = job.mask == nullptr;
   TENFOLD_KEEP_LOOP
-  for (int byte = 0; byte < bytes; ++byte) {
+  for (int byte = 0; byte < job.mask_bytes; ++byte) {
     TENFOLD_UNROLL
-    for (int i = 0; i < kCount; ++i) keep[i] |= mask[row + byte + offsets[i]] != std::byte{0};
+    for (int i = 0; i < kCount; ++i) keep[i] |= job.mask[row + byte + offsets[i]] != std::byte{0};
   }
+  TENFOLD_UNROLL
+  for (int i = 0; i < kCount; ++i) keep[i] ^= job.inverts_mask;
   return keep;
 }
 

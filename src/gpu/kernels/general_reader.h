@@ -75,7 +75,7 @@ struct GeneralReader {
     Leaf<int64_t> inputs;
     Leaf<int64_t> flags;
     list_offsets(job.reduced, place, inputs, flags);
-    Leaf<bool> keep = kept_by(job.mask, job.mask_bytes, row.mask, flags);
+    Leaf<bool> keep = kept_by(job, row.mask, flags);
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) keep[i] &= i < place.count;
     Leaf<Bits> elements =

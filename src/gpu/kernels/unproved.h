@@ -37,7 +37,7 @@ struct UnprovedKernel {
 
   TENFOLD_DEVICE void take(LongTotal& total, const Offsets& row, const Offsets& at,
                            int part) const {
-    if (!kept_by<1>(job.mask, job.mask_bytes, row.mask, {at.mask})[0]) return;
+    if (!kept_by<1>(job, row.mask, {at.mask})[0]) return;
     const Bits element =
         cast_element(job.widest, job.input_dtype,
                      load_element(job.input + row.input + at.input, job.input_bytes, job.aligned));

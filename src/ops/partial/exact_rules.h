@@ -140,8 +140,9 @@ struct ExtremeRule {
     std::vector<Wanted> wanted(kEnds);
     for (int end = 0; end < kEnds; ++end) wanted[end] = {info(op).results[end].field, dtype};
     const bool indexed = kParts == 2 || wanted[0].field == Field::kFound;
-    // Where all was skipped, other types give their identity. Floats give NaN.
-    const bool counted = !indexed && is_inexact(dtype) && op != Op::kAbsMax;
+    // Where all was skipped, a float's NaN must not win a merge, and an integer's far end must not
+    // pass for one that was found.
+    const bool counted = !indexed && block.x.dtype != DType::kBool && op != Op::kAbsMax;
     if (indexed) wanted.push_back({Field::kIndex, DType::kInt64});
     if (counted) wanted.push_back({Field::kKept, DType::kInt64});
     std::vector<State> states = read_fields<State>(op, block, wanted);

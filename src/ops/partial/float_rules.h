@@ -1,6 +1,9 @@
 // The rules that round as they merge. See rule.h.
 #pragma once
 
+#include <functional>
+
+#include "ops/long_integers.h"
 #include "ops/partial/rule.h"
 
 namespace tenfold::partial {
@@ -125,12 +128,41 @@ struct Moments {
     add_count(count, other.count);
   }
 
+  // These three are for long integers, whose unit is 1 unless all of them are 0.
+  CentredSums centred() const {
+    return {static_cast<double>(count), centre[0], deviations[0], squares[0]};
+  }
+
+  void set(const CentredSums& sums) {
+    centre[0] = sums.centre;
+    deviations[0] = sums.deviations;
+    squares[0] = sums.squares;
+  }
+
+  Moments for_variance_of(DType input) const {
+    Moments moved = *this;
+    if (is_long_integer(input) && centred().is_in_doubt()) moved.set(centred().recentred());
+    return moved;
+  }
+
   int64_t count;
   Parts<kParts> unit;
   Parts<kParts> centre;
   Parts<kParts> deviations;
   Parts<kParts> squares;
 };
+
+// Makes exact those moments of a block that rounding its integers may have spoilt.
+template <class State, class MomentsOf>
+void settle_long_integers(std::vector<State>& states, const Block& block, MomentsOf moments_of) {
+  if (!is_long_integer(block.x.dtype)) return;
+  const Call call(block.subject.op, block.x, block.options, block.context);
+  ExactSums exact(call);
+  for (int64_t i = 0; i < std::ssize(states); ++i) {
+    auto& moments = std::invoke(moments_of, states[i]);
+    if (moments.centred().is_in_doubt()) moments.set(exact.of(i));
+  }
+}
 
 // Moments about a centre of 0.
 struct Norm2Rule {
@@ -170,14 +202,17 @@ struct VarianceRule {
   using Reducer =
       std::conditional_t<kParts == 2, reducers::ComplexVariance, reducers::Variance<double>>;
 
-  explicit VarianceRule(const Subject& subject) : reducer(recipe_for(subject)) {}
+  explicit VarianceRule(const Subject& subject)
+      : input(subject.input), reducer(recipe_for(subject)) {}
 
   State nothing() const { return State::nothing(); }
 
   std::vector<State> read(const Block& block) const {
     std::vector<Wanted> wanted;
     State::ask_for(wanted);
-    return read_fields<State>(block.subject.op, block, wanted);
+    std::vector<State> states = read_fields<State>(block.subject.op, block, wanted);
+    settle_long_integers(states, block, std::identity());
+    return states;
   }
 
   void merge(State& a, const State& b) const { a.merge(b); }
@@ -192,10 +227,12 @@ struct VarianceRule {
 
   Value finish(const State& state, Field field) const {
     const Tally tally{.length = state.count, .kept = static_cast<double>(state.count)};
-    return field == Field::kVar ? reducer.finish(FieldTag<Field::kVar>{}, lanes(state), tally)
-                                : reducer.finish(FieldTag<Field::kStd>{}, lanes(state), tally);
+    const auto sums = lanes(state.for_variance_of(input));
+    return field == Field::kVar ? reducer.finish(FieldTag<Field::kVar>{}, sums, tally)
+                                : reducer.finish(FieldTag<Field::kStd>{}, sums, tally);
   }
 
+  DType input;
   Reducer reducer;
 };
 
@@ -211,7 +248,7 @@ struct StatsRule {
   };
   using Reducer = reducers::Statistics<double>;
 
-  explicit StatsRule(const Subject& subject) : reducer(recipe_for(subject)) {}
+  explicit StatsRule(const Subject& subject) : input(subject.input), reducer(recipe_for(subject)) {}
 
   State nothing() const { return {0, 0, 0, -1, kNaN, kNaN, Moments<1>::nothing()}; }
 
@@ -223,6 +260,7 @@ struct StatsRule {
     Moments<1>::ask_for(wanted);
     std::vector<State> states = read_fields<State>(Op::kStats, block, wanted);
     locate(states, &State::first_nonfinite, block);
+    settle_long_integers(states, block, &State::finite);
     return states;
   }
 
@@ -254,7 +292,9 @@ struct StatsRule {
     Reducer::Census<Real> census{};
     census[reducers::kLeast] = bits_as<double>(key(state.least));
     census[reducers::kGreatest] = bits_as<double>(key(state.greatest));
-    return reducer.finish(FieldTag<kField>{}, reducers::joined(state.finite.sums(), census), {});
+    const Moments<1> finite =
+        kField == Field::kStd ? state.finite.for_variance_of(input) : state.finite;
+    return reducer.finish(FieldTag<kField>{}, reducers::joined(finite.sums(), census), {});
   }
 
   Value finish(const State& state, Field field) const {
@@ -284,6 +324,7 @@ struct StatsRule {
     }
   }
 
+  DType input;
   Reducer reducer;
 };
 

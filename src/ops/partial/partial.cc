@@ -5,6 +5,7 @@
 #include "core/fingerprint.h"
 #include "core/shard.h"
 #include "ops/call.h"
+#include "ops/fit.h"
 #include "ops/partial/contents.h"
 
 namespace tenfold {
@@ -99,10 +100,26 @@ std::vector<Tensor> Partial::finish() const {
   const States& states = is_gathered ? *tiles.begin()->second : *gathered;
 
   const Dims shape = result_shape(subject.shape, subject.options);
+  const auto finished = [&](Field field, DType dtype) {
+    Tensor result(dtype, shape);
+    states.finish(field, result);
+    return result;
+  };
+  std::optional<Tensor> indices;
+  const auto is_empty = [&](int64_t output) {
+    if (!indices) indices = finished(Field::kIndex, DType::kInt64);
+    return indices->values<int64_t>()[output] < 0;
+  };
+  const OpInfo& op = info(subject.op);
+  const bool checks_fit = subject.options.dtype && may_not_fit(op, subject.input, subject.result(),
+                                                               subject.slice.count(), true);
   std::vector<Tensor> results;
-  for (const ResultInfo& result : info(subject.op).results) {
-    const DType dtype = subject.result(results.size());
-    states.finish(result.field, results.emplace_back(dtype, shape));
+  for (size_t i = 0; i < op.results.size(); ++i) {
+    const DType dtype = subject.result(i);
+    const DType own = checks_fit ? result_dtype(op.op, subject.input, {}, i) : dtype;
+    Tensor result = finished(op.results[i].field, own);
+    results.push_back(checks_fit ? fitted(op, result, dtype, std::cref(is_empty), {})
+                                 : std::move(result));
   }
   return results;
 }

@@ -50,8 +50,7 @@ template <class State>
 std::vector<State> read_fields(Op op, const Block& block, const std::vector<Wanted>& wanted) {
   std::vector<State> states;
   size_t offset = 0;
-  for (Tensor& column : Call(op, block.x, block.options, block.context).run_for(wanted)) {
-    if (column.device().type != DeviceType::kCpu) column = column.to_host();
+  for (const Tensor& column : Call(op, block.x, block.options, block.context).run_for(wanted)) {
     states.resize(column.size());
     const size_t words = size_of(column.dtype()) / sizeof(uint64_t);
     const auto* from = static_cast<const std::byte*>(column.data());

@@ -40,7 +40,7 @@ Subject::Subject(Op operation, const Dims& whole, DType dtype, const Options& gi
     : op(operation), shape(whole), input(dtype) {
   element_count(shape, "shape");
   check_dtype(input, "dtype");
-  if (given.where) {
+  if (given.where || given.invert_where) {
     throw Error(ErrorCode::kInvalidValue, "where: expected a mask with each block, in update()");
   }
   const Box all = Box::all_of(shape);

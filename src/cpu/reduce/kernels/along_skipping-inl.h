@@ -121,7 +121,7 @@ void along_rows_skipping(const Recipe& recipe, const cpu::Rows& work, const cpu:
   const int64_t lanes = work.repeats * work.count;
   for (int64_t first = 0; first < lanes; first += kTurns) {
     const int64_t count = std::min(kTurns, lanes - first);
-    for (int64_t i = 0; i < count; ++i) rows[i].row.open(work, first + i);
+    for (int64_t i = 0; i < count; ++i) rows[i].row.open(work, first + i, recipe.inverts_mask);
     for (int64_t chunk = 0; chunk < rows[0].row.chunks(); ++chunk) {
       for (int64_t i = 0; i < count; ++i) rows[i].add(loader, chunk);
     }

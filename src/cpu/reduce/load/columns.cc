@@ -87,8 +87,11 @@ void Loader::mask_whole_rows(Columns& columns, const Panel& panel, int64_t posit
 
   const std::byte* flag = mask + offset_of(reduced, kMask, position);
   const int64_t run = std::min(columns.rows, rest_of_run(reduced, position));
+  const auto keeps = [&](const std::byte* at) {
+    return is_set(at, plan.mask_bytes) != job_.recipe.inverts_mask;
+  };
   int64_t kept = 0;
-  while (kept < run && is_set(flag + kept * reduced.back().stride[kMask], plan.mask_bytes)) ++kept;
+  while (kept < run && keeps(flag + kept * reduced.back().stride[kMask])) ++kept;
   if (kept >= kLeaf) {
     columns.rows = kept - kept % kLeaf;
     kept_rows_ += columns.rows;
@@ -102,7 +105,7 @@ void Loader::mask_whole_rows(Columns& columns, const Panel& panel, int64_t posit
   const auto stand_in = static_cast<int64_t>(reinterpret_cast<uintptr_t>(stage_[kInput]) -
                                              reinterpret_cast<uintptr_t>(bases_[replaced][0]));
   for (int64_t k = 0; k < columns.rows; ++k) {
-    if (is_set(flags[k], plan.mask_bytes)) {
+    if (keeps(flags[k])) {
       ++kept_rows_;
       first_kept_row_ = std::min(first_kept_row_, position + k);
     } else {

@@ -152,7 +152,7 @@ class FlaggedRow {
   using Chunk = FlaggedChunk<V>;
   static constexpr int64_t kBytes = sizeof(typename V::Lane);
 
-  TENFOLD_INLINE void open(const cpu::Rows& work, int64_t lane) {
+  TENFOLD_INLINE void open(const cpu::Rows& work, int64_t lane, bool inverts_mask) {
     const int64_t row = lane % work.count;
     const int64_t repeat = lane / work.count;
     whole_ = work.length / Chunk::kElements;
@@ -166,7 +166,7 @@ class FlaggedRow {
     if (rest == 0) return;
     const Chunk last = in_place(whole_);
     cpu::copy_up_to(last.from + rest * kBytes, last.from, elements_, sizeof(elements_));
-    std::memset(flags_, 0, sizeof(flags_));
+    std::memset(flags_, inverts_mask ? 1 : 0, sizeof(flags_));
     last.has_mask() ? std::memcpy(flags_, last.flags, rest) : std::memset(flags_, 1, rest);
   }
 

@@ -33,8 +33,8 @@ Loader::Loader(const Job& job, const Schedule& schedule, Arena& arena)
   // The rows that stand in for a mask of whole rows; see mask_whole_rows().
   if (job.loading == Loading::kRowMask) fill_with_filler(job.recipe, stage_[kInput], elements);
   if (reads_mask) {
-    std::memset(stage_[kMask], 1, elements);
-    std::memset(stage_[kInput], 0, elements);
+    std::memset(stage_[kMask], job.recipe.inverts_mask ? 0 : 1, elements);
+    std::memset(stage_[kInput], job.recipe.inverts_mask ? 1 : 0, elements);
   }
 }
 

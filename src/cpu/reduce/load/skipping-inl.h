@@ -38,7 +38,8 @@ struct SkippingLoader {
   TENFOLD_INLINE explicit SkippingLoader(const Recipe& recipe)
       : reducer(recipe),
         omits(recipe.nan_policy == NanPolicy::kOmit),
-        has_two_ends(recipe.op == Op::kMinMax) {
+        has_two_ends(recipe.op == Op::kMinMax),
+        inversion(recipe.inverts_mask ? -1 : 0) {
     // Elements are looked at as the reducer reads them, which for a 16-bit sum is as float32.
     top = static_cast<Bits>(FloatFormat(kIsPlain<Format> ? recipe.source : DType::kFloat32).top);
     typename Format::Stored stored;
@@ -60,7 +61,7 @@ struct SkippingLoader {
     TENFOLD_UNROLL
     for (int k = 0; k < kLeaf; ++k) {
       B bits = bits_as<Bits>(x[k]);
-      B skips = kMasked ? is_masked_out(flags[k]) : is_nan(bits, top);
+      B skips = kMasked ? is_masked_out(flags[k]) ^ B::splat(inversion) : is_nan(bits, top);
       // stats tells a NaN from the filler by its sign.
       if constexpr (kFamily == Family::kStats)
         bits = select(is_nan(bits, top), B::splat(kAllButSign<Bits>), bits);
@@ -163,6 +164,7 @@ struct SkippingLoader {
   Reducer reducer;
   bool omits;
   bool has_two_ends;
+  Bits inversion;  // all ones if a flag that is set skips its element
   Bits top;
   Bits filler;
 };

@@ -66,6 +66,9 @@ void Stager::stage(std::byte* to, const Tile& tile) {
     Converter(DType::kBool, *dtype_with(Kind::kUnsigned, plan_.mask_bytes), isa_)(flags, gathered_,
                                                                                   count);
   }
+  if (recipe_.inverts_mask) {
+    std::transform(keep_, keep_ + count, keep_, [](uint8_t flag) { return flag == 0; });
+  }
   std::byte* elements = recipe_.converts() ? gathered_ : to;
   gather(kInput, elements, tile);
 

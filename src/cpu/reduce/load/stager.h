@@ -19,7 +19,6 @@ struct Tile {
   bool as_columns = false;
 };
 
-// Whether a mask's flag keeps its element.
 inline bool is_set(const std::byte* flag, int bytes) {
   return std::any_of(flag, flag + bytes, [](std::byte part) { return part != std::byte{0}; });
 }
