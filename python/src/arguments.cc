@@ -19,7 +19,8 @@ namespace {
   refuse(object, name, expected);
 }
 
-Dims parse_integers(nb::handle sequence, const char* name, const char* expected) {
+Dims parse_integers(nb::handle given, const char* name, const char* expected) {
+  const nb::tuple sequence(given);  // an item's __index__ could let another thread change a list
   if (nb::len(sequence) > kMaxRank) {
     throw Error(ErrorCode::kInvalidValue, std::string(name) +
                                               ": expected at most 64 entries, got " +
@@ -84,7 +85,7 @@ nb::tuple as_tuple(const Dims& values) {
 }
 
 DType parse_dtype(nb::handle dtype, const char* name) {
-  const nb::str given(hook("dtype_name")(dtype));
+  const nb::str given(call_python(hook("dtype_name"), dtype));
   const std::optional<DType> found = dtype_named(given.c_str());
   if (!found) refuse_dtype(name, given.c_str());
   return *found;

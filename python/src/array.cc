@@ -6,6 +6,7 @@
 #include "devices.h"
 #include "dlpack.h"
 #include "numpy.h"
+#include "torch.h"
 
 namespace tenfold::python {
 namespace {
@@ -33,18 +34,15 @@ void refuse_read_only(const char* name) {
 }
 
 bool import_plain_array(Array& array, nb::handle object, const char* name, Use use) {
-  return import_numpy(array, object, name, use) || import_plain_torch(array, object, use);
-}
-
-bool is_dask_array(nb::handle object) {
-  static const nb::handle mark = PyUnicode_InternFromString("__dask_graph__");
-  return nb::hasattr(object, mark) && parse_flag(hook("is_dask_array")(object));
+  return import_numpy(array, object, name, use) || import_plain_torch(array, object, name, use);
 }
 
 void import_array(Array& array, nb::handle object, const char* name, Use use) {
   if (import_plain_array(array, object, name, use)) return;
+  import_adapted(array, call_python(hook("adapt"), object, name, static_cast<int>(use)), name, use);
+}
 
-  const nb::object adapted = hook("adapt")(object, name, static_cast<int>(use));
+void import_adapted(Array& array, nb::handle adapted, const char* name, Use use) {
   const nb::object source = adapted[0];
   if (nb::isinstance<nb::tuple>(source)) {
     import_device_array(array, source, name, use);
@@ -60,7 +58,8 @@ void import_array(Array& array, nb::handle object, const char* name, Use use) {
 
 nb::object export_like(const Array& like, std::unique_ptr<Tensor> tensor) {
   if (like.is_torch) return export_torch(std::move(tensor));
-  if (like.from_dlpack.is_valid()) return like.from_dlpack(export_dlpack(std::move(tensor)));
+  if (like.from_dlpack.is_valid())
+    return call_python(like.from_dlpack, export_dlpack(std::move(tensor)));
   return export_numpy(std::move(tensor));
 }
 

@@ -13,8 +13,8 @@ namespace tenfold::python {
 
 namespace nb = nanobind;
 
-// What a call does with an array. The numbers are those of _arrays.Use.
-enum class Use : uint8_t { kRead, kDifferentiate, kWrite };
+// What a call does with an array. The numbers are those of _adapters.Use.
+enum class Use : uint8_t { kRead, kDifferentiate, kWrite, kSelect };
 
 struct Array {
   MutableView view() const { return {data, dtype, shape, byte_strides, device}; }
@@ -28,7 +28,7 @@ struct Array {
   Dims shape;
   Dims byte_strides;
   Device device;
-  nb::object stream;  // a _devices.Stream, if it is on a GPU
+  nb::object stream;  // an _adapters.device.Stream, if it is on a GPU
   void* stream_handle = nullptr;
   bool is_torch = false;
   bool on_torch_threads = false;
@@ -41,7 +41,8 @@ void import_array(Array& array, nb::handle object, const char* name, Use use);
 // The quick part of that: false unless it is a plain NumPy array or torch tensor.
 bool import_plain_array(Array& array, nb::handle object, const char* name, Use use);
 
-bool is_dask_array(nb::handle object);
+// The last part of it, from an _adapters.Adapted.
+void import_adapted(Array& array, nb::handle adapted, const char* name, Use use);
 
 [[noreturn]] void refuse_read_only(const char* name);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "arguments.h"
 #include "devices.h"
 
 namespace tenfold::python {
@@ -57,7 +58,7 @@ nb::object into_out(const OpInfo& op, const Array& x, const Options& options, nb
   const Outs outs(op, x, out);
   run(op.op, x, std::span(outs.views).first(outs.count), options);
   for (size_t i = 0; i < outs.count; ++i) {
-    if (outs.arrays[i].from_dlpack.is_valid()) hook("note_written")(outs.objects[i]);
+    if (outs.arrays[i].from_dlpack.is_valid()) call_python(hook("note_written"), outs.objects[i]);
   }
   return nb::borrow(out);
 }
@@ -66,32 +67,45 @@ nb::object into_out(const OpInfo& op, const Array& x, const Options& options, nb
 struct Inputs {
   Inputs() {}  // NOLINT(modernize-use-equals-default): see Dims
 
-  // Returns false if x is a Dask array, which has no data to read.
+  // Returns false if x is lazy or has missing elements. The package then takes the call over.
   bool read(const OpInfo& op, const Arguments& arguments) {
     read_options(arguments, options, out_shape);
     const Use use = op.differentiable() ? Use::kDifferentiate : Use::kRead;
     if (!import_plain_array(x, arguments[kX], "x", use)) {
-      if (is_dask_array(arguments[kX])) return false;
-      import_array(x, arguments[kX], "x", use);
+      unwrapped = call_python(hook("unwrap"), arguments[kX], "x", static_cast<int>(use));
+      if (!unwrapped.attr("missing").is_none() || parse_flag(unwrapped.attr("is_lazy")))
+        return false;
+      import_adapted(x, unwrapped, "x", use);
     }
     if (const nb::handle where = arguments[parameter_of(Option::kWhere)]; is_given(where)) {
-      import_array(mask, where, "where", Use::kRead);
-      expect_same_stream(mask, x, "where");
-      options.where = mask.view();
+      read_mask(where);
     }
     return true;
+  }
+
+  void read_mask(nb::handle where) {
+    if (!import_plain_array(mask, where, "where", Use::kSelect)) {
+      options.invert_where = nb::isinstance(where, hook("Unless"));
+      const nb::object flags = options.invert_where ? where.attr("flags") : nb::borrow(where);
+      import_array(mask, flags, "where", Use::kSelect);
+    }
+    expect_same_stream(mask, x, "where");
+    options.where = mask.view();
+  }
+
+  [[gnu::cold]] nb::object hand_over(const char* name, const OpInfo& op,
+                                     Arguments arguments) const {
+    arguments[kX] = arguments[kMode] = {};
+    return call_python(hook(name), nb::str(op.name.data(), op.name.size()), unwrapped,
+                       by_name(arguments));
   }
 
   Options options;
   Dims out_shape;
   Array x;
   Array mask;
+  nb::object unwrapped;  // an _adapters.Adapted, unless x is plain
 };
-
-[[gnu::cold]] nb::object call_lazily(const OpInfo& op, Arguments arguments) {
-  arguments[kMode] = {};
-  return hook("reduce_lazily")(nb::str(op.name.data(), op.name.size()), **by_name(arguments));
-}
 
 }  // namespace
 
@@ -102,7 +116,7 @@ nb::object new_results(const OpInfo& op, const Array& x, const Options& options)
 
 nb::object call(const OpInfo& op, const Arguments& arguments) {
   Inputs inputs;
-  if (!inputs.read(op, arguments)) return call_lazily(op, arguments);
+  if (!inputs.read(op, arguments)) return inputs.hand_over("reduce_incomplete", op, arguments);
   const Array& x = inputs.x;
   nb::object results = is_given(arguments[kOut]) ? into_out(op, x, inputs.options, arguments[kOut])
                                                  : new_results(op, x, inputs.options);
@@ -116,9 +130,7 @@ nb::object call(const OpInfo& op, const Arguments& arguments) {
 std::string explain_call(const OpInfo& op, const Arguments& arguments) {
   Inputs inputs;
   if (!inputs.read(op, arguments)) {
-    throw Error(ErrorCode::kInvalidType,
-                "x: expected an array in memory, got a Dask array, whose chunks have no layout "
-                "yet. Explain one of them, such as x.blocks[0].compute().");
+    return nb::str(inputs.hand_over("explain_incomplete", op, arguments)).c_str();
   }
   const Array& x = inputs.x;
   std::string text = explain(op.op, x.view(), inputs.options, x.context());

@@ -50,8 +50,8 @@ void import_device_array(Array& array, nb::handle described, const char* name, U
 }
 
 nb::object new_device_array(const Array& like, DType dtype, const Dims& shape, void** data) {
-  nb::object result =
-      like.stream.attr("empty")(as_tuple(shape), std::string(info(dtype).name).c_str());
+  nb::object result = call_python(like.stream.attr("empty"), as_tuple(shape),
+                                  std::string(info(dtype).name).c_str());
   Array array;
   import_array(array, result, "the result", Use::kWrite);
   *data = array.data;
@@ -78,7 +78,9 @@ void expect_same_stream(const Array& array, const Array& x, const char* name) {
   }
 }
 
-void note_queued(const Array& x, nb::handle arrays) { x.stream.attr("note_queued")(arrays); }
+void note_queued(const Array& x, nb::handle arrays) {
+  call_python(x.stream.attr("note_queued"), arrays);
+}
 
 void add_devices(nb::module_& module) {
   module.def("has_back_end", [](int type) { return has_back_end(static_cast<DeviceType>(type)); });

@@ -1,11 +1,11 @@
-// Arrays on a GPU. _devices.py knows the frameworks.
+// Arrays on a GPU. The adapters in the package know the frameworks.
 #pragma once
 
 #include "array.h"
 
 namespace tenfold::python {
 
-// From a _devices.DeviceArray.
+// From an _adapters.device.DeviceArray.
 void import_device_array(Array& array, nb::handle described, const char* name, Use use);
 
 // Made by the framework that `like` comes from, on its stream.

@@ -1,48 +1,11 @@
 #include "dlpack.h"
 
-#include <nanobind/ndarray.h>
-
 #include <string>
 
 #include "numpy.h"
 
 namespace tenfold::python {
 namespace {
-
-// The parts of the DLPack 1.x ABI that nanobind does not declare.
-struct Version {
-  uint32_t major;
-  uint32_t minor;
-};
-
-struct ManagedTensor {
-  Version version;
-  void* context;
-  void (*deleter)(ManagedTensor*);
-  uint64_t flags;
-  nb::dlpack::dltensor tensor;
-};
-
-struct ExchangeTable {
-  Version version;
-  const ExchangeTable* older;
-  void* allocate;
-  void* take_managed;
-  int (*give_managed)(ManagedTensor*, void** object);
-  int (*borrow)(void* object, nb::dlpack::dltensor*);
-};
-
-// References that last as long as the process.
-struct Torch {
-  const ExchangeTable* table = nullptr;
-  nb::handle tensor_type;
-  nb::handle parameter_type;
-  nb::handle is_grad_enabled;
-  nb::handle forward_ad;
-  nb::handle requires_grad;  // these three are attribute names
-  nb::handle is_neg;
-  nb::handle current_level;
-} torch_api;
 
 constexpr nb::dlpack::dtype_code dlpack_code(DType dtype) {
   using enum nb::dlpack::dtype_code;
@@ -91,8 +54,7 @@ void describe(Array& array, DType dtype, void* data, std::span<const int64_t> sh
 template <class NdArray>
 void import_as(Array& array, nb::handle object, const char* name, const char* expected) {
   NdArray source;
-  if (!nb::try_cast(object, source, false)) {
-    object.attr("__dlpack__")();  // its own error says more than ours can
+  if (!nb::try_cast(call_python(hook("capsule_of"), object), source, false)) {
     throw Error(ErrorCode::kInvalidValue, std::string(name) + ": expected " + expected);
   }
   if (!is_on_cpu(source.device_type())) {
@@ -109,9 +71,7 @@ void import_as(Array& array, nb::handle object, const char* name, const char* ex
                             [](void* held) noexcept { delete static_cast<NdArray*>(held); });
 }
 
-bool is_true(nb::handle object) { return object.ptr() == Py_True; }
-
-// A result on its way to torch, which calls the deleter when it has done with it.
+// A result on its way to a library, which calls the deleter when it has done with it.
 struct Gift {
   ManagedTensor managed;
   std::unique_ptr<Tensor> tensor;
@@ -139,44 +99,27 @@ nb::object export_dlpack(std::unique_ptr<Tensor> tensor) {
       .cast();
 }
 
-bool import_plain_torch(Array& array, nb::handle object, Use use) {
-  const Torch& torch = torch_api;
-  if (torch.table == nullptr || use == Use::kWrite ||
-      !(object.type().is(torch.tensor_type) || object.type().is(torch.parameter_type))) {
-    return false;
-  }
-  if (use == Use::kDifferentiate &&
-      ((is_true(object.attr(torch.requires_grad)) && is_true(torch.is_grad_enabled())) ||
-       nb::cast<int>(torch.forward_ad.attr(torch.current_level)) >= 0)) {
-    return false;
-  }
-  if (is_true(object.attr(torch.is_neg)())) return false;
-
+bool borrow_through(const ExchangeTable& table, Array& array, nb::handle object) {
   nb::dlpack::dltensor source;
-  if (torch.table->borrow(object.ptr(), &source) != 0) {
+  if (table.borrow(object.ptr(), &source) != 0) {
     PyErr_Clear();
     return false;
   }
   const std::optional<DType> dtype = dtype_from(source.dtype);
-  if (!dtype || kind_of(*dtype) == Kind::kComplex || source.data == nullptr ||
-      !is_on_cpu(source.device.device_type)) {
-    return false;
-  }
+  if (!dtype || source.data == nullptr || !is_on_cpu(source.device.device_type)) return false;
   describe(array, *dtype, static_cast<std::byte*>(source.data) + source.byte_offset,
            {source.shape, static_cast<size_t>(source.ndim)}, source.strides);
-  array.owner = nb::borrow(object);
-  array.is_torch = array.on_torch_threads = true;
   return true;
 }
 
-nb::object export_torch(std::unique_ptr<Tensor> tensor) {
+nb::object export_through(const ExchangeTable& table, std::unique_ptr<Tensor> tensor) {
   auto* gift = new Gift;
   gift->tensor = std::move(tensor);
   const Dims& shape = gift->tensor->shape();
   gift->strides = shape;
   int64_t stride = 1;
   for (size_t i = shape.size(); i-- > 0; stride *= shape[i]) gift->strides[i] = stride;
-  gift->managed = {.version = torch_api.table->version,
+  gift->managed = {.version = table.version,
                    .context = gift,
                    .deleter = [](ManagedTensor* self) { delete static_cast<Gift*>(self->context); },
                    .flags = 0,
@@ -187,32 +130,8 @@ nb::object export_torch(std::unique_ptr<Tensor> tensor) {
                               .shape = const_cast<int64_t*>(shape.data()),
                               .strides = const_cast<int64_t*>(gift->strides.data())}};
   void* object = nullptr;
-  if (torch_api.table->give_managed(&gift->managed, &object) != 0) throw nb::python_error();
+  if (table.give_managed(&gift->managed, &object) != 0) throw nb::python_error();
   return nb::steal(static_cast<PyObject*>(object));
-}
-
-void register_torch(nb::handle torch) {
-  find_torch_threads(torch);
-  const nb::object tensor_type = torch.attr("Tensor");
-  const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
-  const nb::object forward_ad = torch.attr("autograd").attr("forward_ad");
-  if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") == 0 ||
-      !nb::hasattr(forward_ad, "_current_level")) {
-    return;
-  }
-  const auto* table =
-      static_cast<const ExchangeTable*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
-  while (table != nullptr && table->version.major != 1) table = table->older;
-  if (table == nullptr || table->borrow == nullptr) return;
-  const auto keep = [](nb::object object) { return object.release(); };
-  torch_api = {table,
-               keep(tensor_type),
-               keep(torch.attr("nn").attr("Parameter")),
-               keep(torch.attr("is_grad_enabled")),
-               keep(forward_ad),
-               PyUnicode_InternFromString("requires_grad"),
-               PyUnicode_InternFromString("is_neg"),
-               PyUnicode_InternFromString("_current_level")};
 }
 
 }  // namespace tenfold::python

@@ -1,6 +1,8 @@
 // Other frameworks' arrays in and out, through DLPack.
 #pragma once
 
+#include <nanobind/ndarray.h>
+
 #include "array.h"
 
 namespace tenfold::python {
@@ -10,14 +12,35 @@ void import_dlpack(Array& array, nb::handle object, const char* name, Use use);
 // An object with __dlpack__.
 nb::object export_dlpack(std::unique_ptr<Tensor> tensor);
 
-// Takes a torch tensor through DLPack's C exchange table, many times faster than __dlpack__. False
-// for anything else, and for a tensor that one of the rules in _arrays.py may apply to.
-bool import_plain_torch(Array& array, nb::handle object, Use use);
+// The parts of the DLPack 1.x ABI that nanobind does not declare.
+struct DLPackVersion {
+  uint32_t major;
+  uint32_t minor;
+};
 
-// Only after import_plain_torch() has taken a tensor.
-nb::object export_torch(std::unique_ptr<Tensor> tensor);
+struct ManagedTensor {
+  DLPackVersion version;
+  void* context;
+  void (*deleter)(ManagedTensor*);
+  uint64_t flags;
+  nb::dlpack::dltensor tensor;
+};
 
-// Tells the two functions above about torch, once the caller has imported it.
-void register_torch(nb::handle torch);
+struct ExchangeTable {
+  DLPackVersion version;
+  const ExchangeTable* older;
+  void* allocate;
+  void* take_managed;
+  int (*give_managed)(ManagedTensor*, void** object);
+  int (*borrow)(void* object, nb::dlpack::dltensor*);
+};
+
+// These two use a library's C exchange table, which is many times faster than __dlpack__.
+
+// Describes a CPU array of one of tenfold's dtypes, but does not keep it alive. False for any
+// other.
+bool borrow_through(const ExchangeTable& table, Array& array, nb::handle object);
+
+nb::object export_through(const ExchangeTable& table, std::unique_ptr<Tensor> tensor);
 
 }  // namespace tenfold::python

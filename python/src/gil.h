@@ -1,29 +1,44 @@
 // Lets other Python threads run during a call.
 #pragma once
 
-#include <Python.h>
+#include <nanobind/nanobind.h>
 #include <unistd.h>
 
 namespace tenfold::python {
+
+// For a step that may take the GIL. Before 3.14, an interpreter that is exiting then ends a daemon
+// thread by unwinding its stack, on which our objects would be freed without the GIL. Such a thread
+// sleeps for good instead, as it does from 3.14.
+template <class Step>
+auto sleeping_at_exit(const Step& step) {
+  try {
+    return step();
+  } catch (...) {
+    while (true) pause();
+  }
+}
 
 class GilRelease {
  public:
   GilRelease() : state_(PyEval_SaveThread()) {}
   GilRelease(const GilRelease&) = delete;
   GilRelease& operator=(const GilRelease&) = delete;
-
-  // Before 3.14, an interpreter that is exiting ends a daemon thread here by unwinding its stack,
-  // which would abort the process. Such a thread sleeps for good instead, as it does from 3.14.
   ~GilRelease() {
-    try {
-      PyEval_RestoreThread(state_);
-    } catch (...) {
-      while (true) pause();
-    }
+    sleeping_at_exit([this] { PyEval_RestoreThread(state_); });
   }
 
  private:
   PyThreadState* state_;
 };
+
+// Calls a function that is written in Python, and so gives the GIL up now and then.
+template <class... Arguments>
+nanobind::object call_python(nanobind::handle function, const Arguments&... arguments) {
+  const nanobind::tuple all = nanobind::make_tuple(arguments...);
+  PyObject* result =
+      sleeping_at_exit([&] { return PyObject_Call(function.ptr(), all.ptr(), nullptr); });
+  if (result == nullptr) throw nanobind::python_error();
+  return nanobind::steal(result);
+}
 
 }  // namespace tenfold::python

@@ -55,8 +55,9 @@ nb::object call(nb::handle op, nb::handle object, nb::handle run) {
   if (x.device.type != DeviceType::kCpu) {
     throw Error(ErrorCode::kUnsupportedDevice, "x: expected an array on the CPU, got one on a GPU");
   }
-  const nb::object returned = run(reinterpret_cast<uintptr_t>(x.data), info(x.dtype).name,
-                                  as_tuple(x.shape), as_tuple(x.byte_strides));
+  const nb::object returned =
+      call_python(run, reinterpret_cast<uintptr_t>(x.data), info(x.dtype).name, as_tuple(x.shape),
+                  as_tuple(x.byte_strides));
   const Dims shape = parse_shape(returned[0], "result");
   Array bytes;
   import_array(bytes, returned[1], "result", Use::kRead);

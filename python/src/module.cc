@@ -3,7 +3,6 @@
 
 #include "arguments.h"
 #include "devices.h"
-#include "dlpack.h"
 #include "functions.h"
 #include "hashes.h"
 #include "mlir.h"
@@ -12,6 +11,7 @@
 #include "partial.h"
 #include "sparse.h"
 #include "table.h"
+#include "torch.h"
 #include "torch_shortcut.h"
 #include "unique.h"
 
@@ -24,6 +24,8 @@ void set_threads(nb::handle threads) {
 }
 
 void define(nb::module_& module) {
+  // Python never frees what a daemon thread holds at exit, and nanobind would report it as leaked.
+  nb::set_leak_warnings(false);
   initialise_numpy();
   initialise_parameters();
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {

@@ -15,7 +15,7 @@ std::array<PyArray_Descr*, kDTypes.size()> descriptors{};
 PyArray_Descr* descriptor_of(DType dtype) {
   PyArray_Descr*& known = descriptors[static_cast<size_t>(dtype)];
   if (known == nullptr) {
-    nb::object found = hook("numpy_dtype")(std::string(info(dtype).name).c_str());
+    nb::object found = call_python(hook("numpy_dtype"), std::string(info(dtype).name).c_str());
     known = reinterpret_cast<PyArray_Descr*>(found.release().ptr());
   }
   return known;

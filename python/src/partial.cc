@@ -1,8 +1,10 @@
 #include "partial.h"
 
 #include <nanobind/stl/string_view.h>
+#include <pthread.h>
 
 #include <mutex>
+#include <shared_mutex>
 #include <string>
 
 #include "arguments.h"
@@ -15,6 +17,17 @@
 namespace tenfold::python {
 namespace {
 
+// A fork waits until no thread is at work on any states. The child would otherwise have them half
+// changed, and locked by a thread that it lacks. No holder needs the GIL, so the wait is short.
+std::shared_mutex fork_gate;
+
+void close_gate_during_forks() {
+  const auto reopen_in_child = [] { new (&fork_gate) std::shared_mutex; };  // its owner has gone
+  if (pthread_atfork([] { fork_gate.lock(); }, [] { fork_gate.unlock(); }, reopen_in_child) != 0) {
+    throw std::bad_alloc();
+  }
+}
+
 // Work on the states gives the GIL up, so that a lock must keep other threads out.
 struct Guarded {
   explicit Guarded(Partial initial) : partial(std::move(initial)) {}
@@ -22,6 +35,12 @@ struct Guarded {
   template <class Work>
   auto locked(const Work& work) {
     const GilRelease released;
+    return locked_without_gil(work);
+  }
+
+  template <class Work>
+  auto locked_without_gil(const Work& work) {
+    const std::shared_lock gate(fork_gate);
     const std::scoped_lock lock(mutex);
     return work();
   }
@@ -70,14 +89,13 @@ void update(Guarded& self, nb::handle object, nb::handle offset, nb::handle wher
   import_array(block, object, "block",
                info(self.partial.op()).differentiable() ? Use::kDifferentiate : Use::kRead);
   if (!where.is_none()) {
-    import_array(mask, where, "where", Use::kRead);
+    import_array(mask, where, "where", Use::kSelect);
     expect_same_stream(mask, block, "where");
     kept = mask.view();
   }
   const GilRelease released;
   Partial alone = self.partial.of_block(block.view(), corner, kept, block.context());
-  const std::scoped_lock lock(self.mutex);
-  self.partial.merge(std::move(alone));
+  self.locked_without_gil([&] { self.partial.merge(std::move(alone)); });
 }
 
 void merge(Guarded& self, Guarded& other) {
@@ -112,6 +130,7 @@ nb::list result_dtypes(const Guarded& self) {
 }  // namespace
 
 void add_partial(nb::module_& module) {
+  close_gate_during_forks();
   const auto any = nb::arg().none();
   module.def(
       "name_of_mode", [](nb::handle mode) { return info(parse_mode(mode)).name; }, any);

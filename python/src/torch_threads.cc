@@ -15,14 +15,10 @@
 namespace tenfold::python {
 namespace {
 
-namespace nb = nanobind;
-
 // Both return 0 on success.
 using RangeTask = void (*)(int64_t begin, int64_t end, void* closure);
 using ParallelFor = int32_t (*)(int64_t begin, int64_t end, int64_t grain, RangeTask, void*);
 using GetNumThreads = int32_t (*)(uint32_t* threads);
-
-nb::handle tensor_type;
 
 // Calls read these without the GIL.
 std::atomic<ParallelFor> torch_parallel_for{nullptr};
@@ -69,11 +65,8 @@ class TorchThreads final : public Executor {
 
 }  // namespace
 
-void find_torch_threads(nb::handle torch) {
-  tensor_type = nb::object(torch.attr("Tensor")).release();
-  const auto path = nb::cast<nb::bytes>(nb::module_::import_("os").attr("fsencode")(
-      nb::getattr(torch.attr("_C"), "__file__", nb::str(""))));
-  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+void find_torch_threads(const char* path) {
+  void* library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
   if (library == nullptr) return;
   torch_get_num_threads = reinterpret_cast<GetNumThreads>(dlsym(library, "torch_get_num_threads"));
 
@@ -81,10 +74,6 @@ void find_torch_threads(nb::handle torch) {
   const auto forget = [] { torch_parallel_for = nullptr; };
   if (was_forked() || pthread_atfork(nullptr, nullptr, forget) != 0) return;
   torch_parallel_for = reinterpret_cast<ParallelFor>(dlsym(library, "torch_parallel_for"));
-}
-
-bool is_torch_tensor(nb::handle object) {
-  return tensor_type.is_valid() && nb::isinstance(object, tensor_type);
 }
 
 Context torch_context() {

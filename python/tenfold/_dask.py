@@ -12,7 +12,8 @@ import dask
 import dask.array
 import numpy as np
 
-from tenfold import _arrays, _dtypes
+from tenfold import _adapters, _dtypes
+from tenfold._adapters.numpy import is_masked_array
 from tenfold._hashes import Fingerprint
 from tenfold._sharded import Reduction, merged, results_of
 
@@ -67,7 +68,7 @@ def _check_chunks(x: Any, name: str) -> None:
             f"{name}: expected a Dask array with known chunk sizes, got shape {x.shape}. "
             f"Call {name}.compute_chunk_sizes() first."
         )
-    _arrays.adapt(x._meta, name, _arrays.Use.READ)  # refuses masked chunks now, not in a worker
+    _adapters.adapt(x._meta, name, _adapters.Use.READ)  # refuses masked chunks now, not in a worker
 
 
 def _aligned_mask(call: Reduction, where: Any, x: Any) -> Any:
@@ -75,7 +76,7 @@ def _aligned_mask(call: Reduction, where: Any, x: Any) -> Any:
     if isinstance(where, _da.Array):
         _check_chunks(where, "where")
     else:
-        where = np.asarray(_arrays.adapt(where, "where", _arrays.Use.READ)[0])
+        where = _adapters.as_ndarray(where, "where", _adapters.Use.SELECT)
     call.check_mask(where)
     where = where[(None,) * (x.ndim - where.ndim) + (...,)]
     chunks = tuple((1,) if size == 1 else x.chunks[axis] for axis, size in enumerate(where.shape))
@@ -111,7 +112,9 @@ def _fold(
 
 
 def _checked_corner(block: Any, block_info: Any) -> list[int]:
-    """Dask takes it on trust that a chunk has the shape that was declared."""
+    """Dask takes it on trust that a chunk has the shape and the kind that were declared."""
+    if is_masked_array(block):
+        raise TypeError("x: expected a Dask array without a mask, got a chunk with one")
     location = block_info[0]["array-location"]
     if np.shape(block) != (shape := tuple(stop - start for start, stop in location)):
         raise ValueError(f"x: expected a chunk of shape {shape}, got {np.shape(block)}")

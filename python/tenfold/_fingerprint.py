@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tenfold import _arrays, _core, _dtypes
+from tenfold import _core, _dtypes
+from tenfold._adapters import dask
 from tenfold._hashes import Fingerprint, checked_seed
 
 
@@ -11,7 +12,7 @@ def fingerprint(x: Any, *, seed: int = 0) -> str:
 
     It guards against accidents, not attackers. For a Dask array, it comes as a `Delayed`.
     """
-    if hasattr(x, "__dask_graph__") and _arrays.is_dask_array(x):
+    if dask.recognises(x):
         from tenfold import _dask
 
         return _dask.fingerprint(x, seed)  # type: ignore[no-any-return]

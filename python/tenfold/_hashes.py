@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self, SupportsIndex
 
-from tenfold import _arrays, _core, _dtypes, _reductions
+from tenfold import _adapters, _core, _dtypes, _reductions
 
 Shape = Sequence[SupportsIndex]
 HashMode = Literal["xor", "ordered", 0]
@@ -59,7 +59,7 @@ class Fingerprint:
             got = _dtypes.dtype_name(block.dtype) if hasattr(block, "dtype") else "none"
             if got != self._tensor[0]:
                 raise TypeError(f"block: expected dtype {self._tensor[0]}, got {got}")
-            block = _arrays.as_unsigned(block)
+            block = _adapters.as_unsigned(block)
         self._state.update(block, offset, bool(cast))
 
     def merge(self, other: "Fingerprint") -> None:

@@ -3,15 +3,23 @@
 The package hands this module to the extension, which therefore imports none of tenfold itself.
 """
 
-from typing import Any
-
-from tenfold._arrays import adapt, is_dask_array, note_written
+from tenfold._adapters import adapt, unwrap
+from tenfold._adapters.dlpack import capsule_of
+from tenfold._adapters.torch import note_written, refuse_tracers
 from tenfold._dtypes import dtype_name, numpy_dtype
+from tenfold._incomplete import Unless
+from tenfold._incomplete import explain as explain_incomplete
+from tenfold._incomplete import reduce as reduce_incomplete
 
-__all__ = ["adapt", "dtype_name", "is_dask_array", "note_written", "numpy_dtype", "reduce_lazily"]
-
-
-def reduce_lazily(op: str, **arguments: Any) -> Any:
-    from tenfold import _dask  # not at the top, because it imports Dask
-
-    return _dask.reduce(op, **arguments)
+__all__ = [
+    "Unless",
+    "adapt",
+    "capsule_of",
+    "dtype_name",
+    "explain_incomplete",
+    "note_written",
+    "numpy_dtype",
+    "reduce_incomplete",
+    "refuse_tracers",
+    "unwrap",
+]

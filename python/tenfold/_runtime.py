@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from tenfold import _core, _devices
+from tenfold import _core
+from tenfold._adapters import device
 
 
 class Info(TypedDict):
@@ -23,4 +24,4 @@ def get_num_threads() -> int:
 
 def info() -> Info:
     """The instruction set and threads in use, and the devices that this build can run on."""
-    return {"isa": _core.active_isa(), "threads": get_num_threads(), "devices": _devices.names()}
+    return {"isa": _core.active_isa(), "threads": get_num_threads(), "devices": device.names()}

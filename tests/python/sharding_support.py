@@ -98,6 +98,13 @@ def random_options(op, x, rng):
         if x.dtype not in INEXACT and op not in ("mean", "norm2", "var", "std", "logsumexp"):
             names += ["int8", "uint64", "bool"]
         options["dtype"] = str(rng.choice(names))
+        try:
+            one_machine(op, x, **options)
+        except TypeError as error:
+            assert "can hold" in str(error)
+            del options["dtype"]
+        except ValueError:
+            pass  # of nothing, which the caller looks into
     return options
 
 

@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import torch
 
 import tenfold
 from support import run_python, threads
@@ -74,7 +75,6 @@ def test_fork_after_use(alone, busy_threads):
 
 
 def test_the_workers_of_a_data_loader(alone):
-    torch = pytest.importorskip("torch")
     calls = workload(*map(torch.from_numpy, operands(*SHARED_OUT)))
     with threads(3):
         assert digests(calls) == alone
@@ -110,3 +110,78 @@ def test_the_interpreter_exits_while_daemon_threads_are_in_calls():
         time.slow = SlowToGo()
     """
     assert run_python(code, TENFOLD_NUM_THREADS="2") == "gone"
+
+
+def test_exit_is_quiet_whatever_daemon_threads_hold_or_do():
+    code = """
+        import os, sys, threading, time
+        import numpy as np, tenfold
+
+        os.dup2(1, 2)
+
+        class SlowToGo:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.2)
+
+        class SlowArray:
+            def __array__(self, dtype=None, copy=None):
+                time.sleep(0.01)  # so that the thread is in Python code below the extension
+                return x
+
+        class SlowExporter:
+            def __dlpack__(self, **options):
+                return np.asarray(SlowArray()).__dlpack__(**options)
+
+        def keep_busy(call):
+            held = tenfold.Partial("sum", x.shape, x.dtype), tenfold.Fingerprint(x.shape, x.dtype)
+            while True:
+                call(*held)
+
+        x = np.ones(20000)
+        for call in (
+            lambda partial, _: partial.update(x, (0,)),
+            lambda partial, _: partial.update(SlowArray(), (0,)),
+            lambda *_: time.sleep(100),
+            lambda *_: tenfold.sum(SlowArray()),
+            lambda *_: tenfold.unique(SlowExporter()),
+            lambda *_: tenfold.mean(np.ma.masked_less(x, 0)),
+        ):
+            threading.Thread(target=keep_busy, args=(call,), daemon=True).start()
+        time.sleep(0.1)
+        time.slow = SlowToGo()
+    """
+    assert run_python(code) == ""
+
+
+def test_a_child_gets_a_whole_partial_that_a_thread_was_updating():
+    code = """
+        import os, signal, threading
+        import numpy as np, tenfold
+
+        block = np.ones((1, 50000))
+        partial = tenfold.Partial("mean", (2**40, block.size), block.dtype, 0)
+        stop = threading.Event()
+
+        def keep_updating():
+            while not stop.is_set():
+                partial.update(block, (0, 0))
+                partial.save()
+
+        others = [threading.Thread(target=keep_updating) for _ in range(2)]
+        for other in others:
+            other.start()
+        statuses = set()
+        for _ in range(12):
+            stop.wait(0.013)
+            if (child := os.fork()) == 0:
+                signal.alarm(20)  # a deadlock ends the child
+                partial.update(block, (1, 0))
+                tenfold.Partial.load(partial.save())
+                os._exit(0)
+            statuses.add(os.waitpid(child, 0)[1])
+        stop.set()
+        for other in others:
+            other.join()
+        print(statuses)
+    """
+    assert run_python(code) == "{0}"

@@ -115,6 +115,10 @@ def check_meshes_of_two_dimensions():
     with pytest.raises(ValueError, match=r"expected no NaN.*\(on rank 3\)"):
         td.sum(x, 1, nan_policy="raise")
 
+    x = placed(np.array([[1, 2], [3, 300]]), mesh, [Shard(0), Shard(1)])
+    with pytest.raises(TypeError, match="can hold 300"):
+        td.max(x, 1, dtype="int8")
+
     weights = placed(np.arange(8.0), mesh, [Replicate(), Shard(0)])
     td.assert_in_sync({"weights": weights})
     weights.to_local()[0] += dist.get_rank() == 3
@@ -223,6 +227,22 @@ def check_one_flipped_bit_is_named():
         td.assert_in_sync({"odd": object() if dist.get_rank() == 1 else 1})
 
 
+def check_sets_and_nothing_at_all():
+    names = [f"layer{i}" for i in range(40)]
+    own = names[:: 1 if dist.get_rank() == 0 else -1]
+    td.assert_in_sync({"frozen": set(own), "pairs": {(name, 1) for name in own}, frozenset(own): 1})
+    td.assert_in_sync({torch.tensor(i) for i in range(9)})
+    with pytest.raises(td.OutOfSyncError, match="frozen: rank 1 differs"):
+        td.assert_in_sync({"frozen": set(own[1:] if dist.get_rank() == 1 else own)})
+
+    spent = torch.nn.Linear(2, 2).parameters()
+    list(spent)
+    unreplicated = placed(np.arange(8.0), line(), [Shard(0)])
+    for nothing in (spent, [], {"empty": set()}, torch.nn.ReLU(), unreplicated):
+        with pytest.raises(ValueError, match="nothing to compare"):
+            td.assert_in_sync(nothing)
+
+
 def check_majorities_and_subgroups():
     rank = dist.get_rank()
     with pytest.raises(td.OutOfSyncError, match="rank 0 differs from ranks 1, 2"):
@@ -243,6 +263,7 @@ ON_A_LINE = [
     check_masks,
     check_refusals_reach_every_rank,
     check_one_flipped_bit_is_named,
+    check_sets_and_nothing_at_all,
 ]
 
 

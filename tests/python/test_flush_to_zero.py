@@ -4,13 +4,12 @@ import contextlib
 
 import numpy as np
 import pytest
+import torch
 
 import tenfold
 from support import threads
 from tenfold import sparse
 from workload import digests, operands, workload
-
-torch = pytest.importorskip("torch")
 
 
 @contextlib.contextmanager

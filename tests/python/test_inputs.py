@@ -107,7 +107,6 @@ def test_the_input_is_not_changed(op):
 
 
 REFUSED = {
-    "masked": np.ma.array([1.0, 2.0], mask=[False, True]),
     "object": np.array([1, 2], object),
     "unicode": np.array(["1", "2"]),
     "byte strings": np.array([b"1", b"2"]),

@@ -97,7 +97,7 @@ def test_a_type_that_has_only_a_fingerprint():
 
 def test_an_array_is_read_in_place_and_can_be_donated_afterwards():
     x = jnp.ones(1000)
-    assert tenfold._arrays.adapt(x, "x", 0).source.ctypes.data == x.unsafe_buffer_pointer()
+    assert tenfold._adapters.adapt(x, "x", 0).source.ctypes.data == x.unsafe_buffer_pointer()
     total = tenfold.sum(x)
     jax.jit(lambda a: a + 1, donate_argnums=0)(x)
     assert x.is_deleted()

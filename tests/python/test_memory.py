@@ -34,8 +34,18 @@ def test_numpy_arrays():
     )
 
 
+def test_masked_arrays():
+    assert_no_copies(
+        """
+        x = np.ones((256, 1024, 1024), np.float32)
+        x = np.ma.MaskedArray(x, np.ones(x.shape, bool))
+        x.mask[1::2] = False
+        """,
+        ["tenfold.mean(x)", "tenfold.max(x, 0)", "tenfold.std(x, 2, nan_policy='omit')"],
+    )
+
+
 def test_torch_tensors():
-    pytest.importorskip("torch")
     assert_no_copies(
         """
         import torch

@@ -101,7 +101,7 @@ def test_a_call_refused_for_another_reason_leaves_out_alone():
         (ValueError, "sum", x, {"axis": 1, "keepdims": True}),
         (ValueError, "max", x[:, :0], {"axis": 1}),
         (TypeError, "sum", x + 1j, {"axis": 1, "dtype": np.float64}),
-        (TypeError, "sum", np.ma.array(x), {"axis": 1}),
+        (TypeError, "sum", x.astype(object), {"axis": 1}),
         (ValueError, "reduce", x, {"axis": 1, "mode": "median"}),
     ]:
         with pytest.raises(error):

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+import torch
 
 import tenfold
 from support import run_python
@@ -63,8 +64,27 @@ def test_calls_go_on_when_no_thread_can_start():
 
 @pytest.mark.parametrize("op", ["sum", "minmax", "stats", "hash_tensor", "unique"])
 def test_a_result_that_no_machine_could_hold(op):
-    torch = pytest.importorskip("torch")
     for x in (np.broadcast_to(np.float32(1), (2**55, 2)), torch.ones(1).expand(2**55, 2)):
         with pytest.raises(MemoryError):
             getattr(tenfold, op)(x, axis=1)
         assert tenfold.sum(x[:3]) == 6
+
+
+@pytest.mark.parametrize("limit", ["RLIMIT_AS", "RLIMIT_DATA"])
+def test_no_freed_block_is_kept_under_a_limit(limit):
+    code = f"""
+        import resource
+        import numpy as np, tenfold
+        from process_support import address_space
+
+        x = np.random.default_rng(0).random(2**23)
+        tenfold.sum(x)
+        before = address_space()
+        tenfold.sum(x, ())
+        print(address_space() - before >= x.nbytes)
+        resource.setrlimit(resource.{limit}, (before + 6 * x.nbytes, resource.RLIM_INFINITY))
+        tenfold.unique(x)
+        tenfold.sum(x, ())
+        print(np.empty(5 * x.size).size > 0, address_space() - before < x.nbytes / 4)
+    """
+    assert run_python(code, TENFOLD_NUM_THREADS="1", **STRICT_MALLOC).split() == ["True"] * 3

@@ -114,7 +114,7 @@ def test_dtype_makes_a_real_sum_complex():
         check("sum", x, 1, dtype=target)
 
 
-@pytest.mark.parametrize("op", ["sum", "prod", "norm1", "prod_nonzero", "count_nonzero"])
+@pytest.mark.parametrize("op", ["sum", "prod", "norm1", "prod_nonzero"])
 def test_integer_results_wrap_into_dtype(op):
     for source in [BOOL, *INTEGERS]:
         x = sample(op, source, (3, 700))

@@ -73,6 +73,10 @@ def test_the_instruction_set_can_be_capped():
         assert run_python(PRINT_ISA, TENFOLD_ISA=cap) == ladder[min(rank, best)], cap
 
 
+def test_the_cap_may_be_in_any_case():
+    assert run_python(PRINT_ISA, TENFOLD_ISA="BaseLine") in ("baseline", "neon")
+
+
 def test_the_gil_is_released():
     x = np.ones(2**23, FLOAT32)
     go, ran = threading.Event(), []

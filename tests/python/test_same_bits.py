@@ -81,13 +81,11 @@ def test_thread_counts(op):
 
 @every_op
 def test_flush_to_zero(op):
-    pytest.importorskip("torch")
     for dtype in (BFLOAT16, FLOAT32, FLOAT64, COMPLEX[0]):
         invariance.check_flush_to_zero(getattr(tenfold, op), op, dtype)
 
 
 def test_threads_started_while_flushing_to_zero():
-    pytest.importorskip("torch")
     code = """
         import numpy as np, torch
         x = np.ones(2**22, np.uint32).view(np.float32)

@@ -268,3 +268,28 @@ def test_to_dense():
     assert x.to_dense().tolist() == [[3, 4], [6, 8], [0, 0]]
     assert COO([[], []], [], (1, 2)).to_dense().tolist() == [[0, 0]]
     assert COO(np.zeros((0, 2), int), [1, 2], ()).to_dense() == 3
+
+
+@pytest.mark.parametrize(
+    ("duplicates", "total"),
+    [
+        ([1e308, 1e308, -1e308], 1e308),
+        ([1e308, 1e308, -1e308, -1e308, 5e-324], 5e-324),
+        ([-1e308] * 50 + [1e308] * 49, None),
+        ([1e308, 1e308, -np.inf], -np.inf),
+        ([1e308, 1e308], np.inf),
+    ],
+)
+def test_duplicates_do_not_overflow_on_the_way(duplicates, total):
+    total = sum(each / 2**64 for each in duplicates) * 2**64 if total is None else total
+    indices = [[0] * len(duplicates)]
+    real = sparse.COO(indices, duplicates, (1,))
+    assert sparse.coalesce(real).values == sparse.multiply(real, np.ones(1)).values == total
+    parts = sparse.COO(indices, [complex(1, each) for each in duplicates], (1,))
+    assert sparse.coalesce(parts).values == complex(len(duplicates), total)
+
+
+def test_a_complex_product_does_not_overflow_on_the_way():
+    z = complex(1.05, 0.4375) * 2.0**512
+    square = sparse.multiply(sparse.COO([[0]], [z], (1,)), np.array([z])).values[0]
+    assert square == (z / 2) * (z / 2) * 4

@@ -162,3 +162,20 @@ def test_what_cannot_be_read_is_refused():
     damaged.indptr[1] = 1000
     with pytest.raises(ValueError, match="indptr"):
         sparse.coalesce(damaged)
+
+
+@pytest.mark.parametrize("form", ["coo", "csr", "csc", "bsr", "dok", "lil", "dia"])
+def test_stored_zeros_are_a_pattern_in_every_form(form):
+    pattern = scipy.sparse.coo_array(([0.0, 1.0, 0.0], ([0, 1, 2], [0, 1, 2]))).asformat(form)
+    x = np.arange(1.0, 10).reshape(3, 3)
+    assert np.array_equal(sparse.mask(x, pattern).toarray(), np.diag([1, 5, 9]))
+
+
+@pytest.mark.parametrize("shape", [(3, 5), (5, 3), (4, 4), (1, 9)])
+def test_diagonals_end_at_the_edges_of_the_matrix(shape):
+    for width in (2, 4, 7):
+        data, offsets = np.ones((5, width)), [2, -1, 0, -7, 20]
+        stored = scipy.sparse.dia_array((data, offsets), shape).toarray()
+        zeros = scipy.sparse.dia_array((0 * data, offsets), shape)
+        assert np.array_equal(sparse.mask(np.ones(shape), zeros).toarray(), stored)
+        assert sorted(sparse.hash_indices(zeros)) == np.flatnonzero(stored).tolist()

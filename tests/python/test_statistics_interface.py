@@ -4,17 +4,13 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 from peak_memory import assert_no_copies
 from statistics_support import INDICES, MOMENTS, PAIRS, SEARCHES, accepted, parts
 from support import FLOAT32, OPS, assert_same_bits, call, from_torch, sample, to_torch
 
 every_op = pytest.mark.parametrize("op", [*SEARCHES, *MOMENTS, "stats"])
-
-
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
 
 
 def assert_same_tensors(op, got, want, case=""):
@@ -29,7 +25,6 @@ def test_refusals(op):
         (np.exceptions.AxisError, x, 2),
         (ValueError, x, (1, -1)),
         (TypeError, x, 1.0),
-        (TypeError, np.ma.array(x), None),
         (TypeError, x.astype(object), None),
         (TypeError, list(x), None),
     ]:
@@ -38,7 +33,7 @@ def test_refusals(op):
 
 
 @every_op
-def test_a_tensor_gives_tensors(op, torch):
+def test_a_tensor_gives_tensors(op):
     for dtype in accepted(op):
         x = sample(op, dtype, (4, 19))
         for axis in (None, 0):
@@ -46,7 +41,7 @@ def test_a_tensor_gives_tensors(op, torch):
 
 
 @pytest.mark.parametrize("op", OPS + SEARCHES + MOMENTS)
-def test_where_may_be_a_tensor(op, torch):
+def test_where_may_be_a_tensor(op):
     x = sample(op, FLOAT32, (4, 19))
     keep = np.arange(19) % 3 > 0
     got = call(op, to_torch(x), 1, where=torch.from_numpy(keep))
@@ -54,7 +49,7 @@ def test_where_may_be_a_tensor(op, torch):
 
 
 @pytest.mark.parametrize("op", PAIRS + MOMENTS)
-def test_a_gradient_is_never_dropped_silently(op, torch):
+def test_a_gradient_is_never_dropped_silently(op):
     x = sample(op, FLOAT32, 9)
     tensor = to_torch(x).requires_grad_()
     with pytest.raises(RuntimeError, match=r"detach|no_grad"):
@@ -64,7 +59,7 @@ def test_a_gradient_is_never_dropped_silently(op, torch):
 
 
 @pytest.mark.parametrize("op", [*INDICES, "stats"])
-def test_indices_and_stats_just_read_a_tensor_that_records_a_gradient(op, torch):
+def test_indices_and_stats_just_read_a_tensor_that_records_a_gradient(op):
     x = sample(op, FLOAT32, 9)
     assert_same_tensors(op, call(op, to_torch(x).requires_grad_()), call(op, x))
 

@@ -63,7 +63,6 @@ def test_batches_and_thread_counts_when_skipping(op):
 
 @every_op
 def test_flush_to_zero(op):
-    pytest.importorskip("torch")
     for dtype in (BFLOAT16, FLOAT32, FLOAT64):
         invariance.check_flush_to_zero(packed(op), op, dtype)
 

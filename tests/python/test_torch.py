@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 import tenfold
 from support import (
@@ -18,7 +19,6 @@ from support import (
     to_torch,
 )
 
-torch = pytest.importorskip("torch")
 every_op = pytest.mark.parametrize("op", OPS)
 
 

@@ -9,17 +9,12 @@ import torch
 from torch.autograd import forward_ad
 from torch.nn import functional
 from torch.testing import assert_close
-from torch.utils.checkpoint import checkpoint
 
 import tenfold
 from tenfold import _core
 from tenfold.torch import _library, accelerate
 
 INF = math.inf
-
-needs_shortcuts = pytest.mark.skipif(
-    not hasattr(torch.Tensor, "__dlpack_c_exchange_api__"), reason="torch lacks DLPack's C table"
-)
 
 
 @pytest.fixture
@@ -236,7 +231,6 @@ def test_a_row_has_tenfolds_bits_in_any_batch_and_mode():
             assert torch.equal(torch.vmap(torch.mean)(x), want)
 
 
-@needs_shortcuts
 def test_shortcuts_have_the_bits_of_the_python_routes(shortcuts):
     def results(x):
         with accelerate():
@@ -254,7 +248,6 @@ def test_shortcuts_have_the_bits_of_the_python_routes(shortcuts):
         shortcuts.clear()
 
 
-@needs_shortcuts
 def test_only_plain_calls_take_a_shortcut(shortcuts):
     class Tagged(torch.Tensor):
         pass
@@ -344,13 +337,6 @@ def test_forward_mode(calls):
     assert_same_outcome(tangent, randn(3, 4))
     assert_same_outcome(tangent, randn(3, 4).requires_grad_())
     assert calls.count("max") == 2
-
-
-def test_a_checkpoint_may_be_recomputed_outside_the_block():
-    x = randn(3, 4).requires_grad_()
-    with accelerate():
-        loss = checkpoint(normalised, x, use_reentrant=False).norm()
-    assert_close(torch.autograd.grad(loss, x), torch.autograd.grad(normalised(x).norm(), x))
 
 
 def test_integers_do_not_wrap_under_a_float_dtype():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from numpy.exceptions import AxisError
 
 import tenfold
@@ -44,7 +45,6 @@ def test_results_are_writable_and_outlive_the_input():
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_torch_in_torch_out(dtype):
-    pytest.importorskip("torch")
     x = np.random.default_rng(0).integers(0, 3, (40, 2)).astype(dtype)
     for axis in (None, 0):
         got = tenfold.unique(to_torch(x), True, True, True, axis)
@@ -54,7 +54,6 @@ def test_torch_in_torch_out(dtype):
 
 @pytest.mark.parametrize("size", [0, 500])
 def test_torch_ids(size):
-    torch = pytest.importorskip("torch")
     ids = torch.randint(0, 50, (size,), generator=torch.Generator().manual_seed(0))
     unique, length, counts, positions = tenfold.get_unique_indices(ids, 50, True, True)
     want, want_counts = ids.unique(return_counts=True)
@@ -65,7 +64,6 @@ def test_torch_ids(size):
 
 
 def test_a_gradient_is_not_dropped():
-    torch = pytest.importorskip("torch")
     with pytest.raises(RuntimeError, match="detach"):
         tenfold.unique(torch.ones(3, requires_grad=True))
 
@@ -129,3 +127,15 @@ def test_the_example():
         "rebuilt from get_unique_indices: identical",
         "rebuilt from unique: identical",
     ]
+
+
+@pytest.mark.parametrize("order", ["sorted", "first"])
+def test_any_number_of_empty_slices_are_one_value(order):
+    x = np.empty((3, 2**40, 0))
+    values, first, counts = tenfold.unique(x, True, False, True, 1, order=order)
+    assert (values.shape, first.tolist(), counts.tolist()) == ((3, 1, 0), [0], [2**40])
+    assert tenfold.unique(np.empty((2**40, 0)), axis=0).shape == (1, 0)
+    assert tenfold.unique(np.empty((2**40, 0)), axis=1).shape == (2**40, 0)
+    assert tenfold.unique(x[:, :4], return_inverse=True, axis=1)[1].tolist() == [0] * 4
+    with pytest.raises(MemoryError):
+        tenfold.unique(np.empty((2**55, 0)), return_inverse=True, axis=0)

@@ -9,7 +9,7 @@ import numpy as np
 import tenfold
 from tenfold import Stats
 
-from .._arrays import RawBits
+from .._adapters.numpy import RawBits
 from .element_types import Values
 from .tensor import Tensor
 

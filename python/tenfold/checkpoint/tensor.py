@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import RawBits
+from .._adapters.numpy import RawBits
 from .._dtypes import ML_DTYPES, numpy_dtype
 from .corrections import Corrections
 from .element_types import ElementType, Values

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.distributed.tensor import DTensor
 
-from tenfold import _arrays, _dtypes
+from tenfold import _adapters, _dtypes
 from tenfold._hashes import Fingerprint
 from tenfold._partial import Partial
 from tenfold._sharded import Reduction, merged, results_of
@@ -29,7 +29,10 @@ def reduce(op: str, x: Any, where: Any = None, **arguments: Any) -> Any:
         _merge_along(exchange, None, x, ())
     else:
         own = exchange.attempt(_begin_reduction, call, shard, mask, runs)
-        finished = results_of(_merge_along(exchange, own, x, call.axes))
+        finished = exchange.attempt(results_of, _merge_along(exchange, own, x, call.axes))
+        if "dtype" in call.options:  # which may not hold what some ranks have found
+            _merge_along(exchange, None, x, ())
+        exchange.check()
         results = [_as_tensor(result).to(shard.device) for result in finished]
     placed = tuple(_placed(call, result, x) for result in results)
     return placed if len(placed) > 1 else placed[0]
@@ -78,7 +81,7 @@ def _begin_fingerprint(x: Any, seed: int) -> Fingerprint:
 def _local_mask(call: Reduction, where: Any, x: Any, runs: list[_shards.Runs]) -> Any:
     """The part of the mask that broadcasts to this rank's shard."""
     if not isinstance(where, torch.Tensor):
-        where = torch.tensor(np.array(_arrays.adapt(where, "where", _arrays.Use.READ)[0]))
+        where = torch.tensor(np.array(_adapters.as_ndarray(where, "where", _adapters.Use.SELECT)))
     call.check_mask(where)
     missing = x.ndim - where.ndim
     varying = [axis for axis in range(missing, x.ndim) if where.shape[axis - missing] != 1]
@@ -101,7 +104,7 @@ def _as_tensor(result: Any) -> torch.Tensor:
     array = np.asarray(result)
     dtype = getattr(torch, array.dtype.name)
     if array.dtype.name in _dtypes.ML_DTYPES:
-        array = _arrays.as_unsigned(array)
+        array = _adapters.as_unsigned(array)
     return torch.from_numpy(array).view(dtype)
 
 

@@ -4,10 +4,11 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from torch.distributed.tensor import DTensor, Replicate, Shard, placement_types
+from torch.distributed.tensor import DTensor, Replicate, Shard
 
-# What FSDP makes of a dimension that tensor parallelism has already cut.
-_STRIDED = getattr(placement_types, "_StridedShard", Shard)
+from tenfold._torch_internals import strided_shard_type
+
+_STRIDED = strided_shard_type()
 
 # The indices that a rank holds along one axis, in its own order.
 Runs = list[range]

@@ -1,7 +1,7 @@
 """Finds replicas that differ, by their fingerprints."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, MappingView, Set
 from typing import Any, NamedTuple
 
 import torch
@@ -12,6 +12,7 @@ from tenfold._fingerprint import fingerprint
 from tenfold.distributed._exchange import Exchange
 
 _MOST_LINES = 20
+_OUTSIDE = (-1,)  # the shard of a rank that is not in the mesh
 
 
 class OutOfSyncError(AssertionError):
@@ -35,6 +36,7 @@ def assert_in_sync(module_or_tensors: Any, group: Any = None) -> None:
 
     It takes a module (its parameters and buffers), a tensor, or any nest of dicts and iterables of
     them, such as an optimizer's `state_dict()`. A DTensor's shard is compared among its replicas.
+    If there is nothing to compare, it raises `ValueError`.
     """
     if dist.get_rank(group) < 0:
         raise ValueError("group: expected a process group that includes this rank")
@@ -44,9 +46,15 @@ def assert_in_sync(module_or_tensors: Any, group: Any = None) -> None:
     summaries = exchange.gather(fingerprint(repr(own).encode()), group)
     exchange.check()
     if len(set(summaries)) == 1:
-        return
-    ranks = dist.get_process_group_ranks(dist.group.WORLD if group is None else group)
-    _compare(dict(zip(ranks, exchange.gather(own, group), strict=True)))
+        is_compared = bool(own)
+    else:
+        ranks = dist.get_process_group_ranks(dist.group.WORLD if group is None else group)
+        is_compared = _compare(dict(zip(ranks, exchange.gather(own, group), strict=True)))
+    if not is_compared:
+        raise ValueError(
+            "module_or_tensors: expected something that several ranks hold, got nothing to "
+            "compare. A generator is empty once used, and a fully sharded DTensor has no replica."
+        )
 
 
 def _copies_in(module_or_tensors: Any) -> dict[str, _Copy]:
@@ -68,6 +76,10 @@ def _leaves(nest: Any, path: str) -> Iterator[tuple[str, Any]]:
         children = [*nest.named_parameters(), *nest.named_buffers()]
     elif isinstance(nest, Mapping):
         children = nest.items()
+    elif isinstance(nest, Set) and not isinstance(nest, MappingView):
+        if nest:
+            yield path, nest
+        return
     elif isinstance(nest, Iterable) and not (
         hasattr(nest, "dtype") or isinstance(nest, str | bytes)
     ):
@@ -76,7 +88,8 @@ def _leaves(nest: Any, path: str) -> Iterator[tuple[str, Any]]:
         yield path, nest
         return
     for key, child in children:
-        yield from _leaves(child, f"{path}.{key}" if path else str(key))
+        name = str(sorted(map(repr, key)) if isinstance(key, Set) else key)
+        yield from _leaves(child, f"{path}.{name}" if path else name)
 
 
 def _is_named(item: Any) -> bool:
@@ -87,18 +100,24 @@ def _is_named(item: Any) -> bool:
 def _copy_of(value: Any) -> _Copy:
     if value is None or isinstance(value, str | int | float):
         return _Copy((), repr(value))
+    if isinstance(value, Set):
+        # Each process has its own order for a set of strings or tensors.
+        members = sorted(repr(_copies_in(member)) for member in value)
+        return _Copy((), fingerprint(repr(members).encode()))
     if not isinstance(value, DTensor):
         return _Copy((), fingerprint(value))
     coordinate = value.device_mesh.get_coordinate()
     if coordinate is None:
-        return _Copy((-1,), "outside the mesh")
+        return _Copy(_OUTSIDE, "outside the mesh")
     places = zip(coordinate, value.placements, strict=True)
     shard = tuple(place for place, placement in places if not placement.is_replicate())
     return _Copy(shard, fingerprint(value.to_local()))
 
 
-def _compare(copies: dict[int, dict[str, _Copy]]) -> None:
+def _compare(copies: dict[int, dict[str, _Copy]]) -> bool:
+    """Raises if any differ. Returns whether any had a replica to be compared with."""
     lines = []
+    has_replicas = False
     differences: dict[str, list[int]] = defaultdict(list)
     for name in dict.fromkeys(name for own in copies.values() for name in own):
         camps: dict[Any, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -108,7 +127,8 @@ def _compare(copies: dict[int, dict[str, _Copy]]) -> None:
         if missing := [rank for rank, own in copies.items() if name not in own]:
             lines.append(f"{name}: missing on {_named(missing)}")
             differences[name] += missing
-        for by_digest in camps.values():
+        for shard, by_digest in camps.items():
+            has_replicas |= shard != _OUTSIDE and sum(map(len, by_digest.values())) > 1
             most, *others = sorted(by_digest.values(), key=lambda camp: (-len(camp), min(camp)))
             if odd := sorted(rank for camp in others for rank in camp):
                 verb = "differs" if len(odd) == 1 else "differ"
@@ -121,6 +141,7 @@ def _compare(copies: dict[int, dict[str, _Copy]]) -> None:
             "\n  ".join(["replicas are out of sync:", *lines]),
             {name: sorted(ranks) for name, ranks in differences.items()},
         )
+    return has_replicas
 
 
 def _named(ranks: list[int]) -> str:

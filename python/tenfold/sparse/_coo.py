@@ -6,14 +6,9 @@ from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
-from tenfold import _jax
-from tenfold._arrays import _as_ndarray, _torch_if_tensor
+from tenfold._adapters import as_array, jax, torch
+from tenfold._adapters.numpy import is_masked_array
 from tenfold.sparse._call import Entries, Shape, Task, call
-
-
-def as_array(x: Any, name: str) -> Any:
-    is_foreign = not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__")
-    return x if is_foreign else _as_ndarray(x, name)
 
 
 class COO:
@@ -31,6 +26,8 @@ class COO:
 
     def __init__(self, indices: Any, values: Any, shape: Sequence[SupportsIndex]) -> None:
         is_list = isinstance(indices, list | tuple)
+        if is_list and any(map(is_masked_array, indices)):
+            raise TypeError("COO.indices: expected rows without a mask, got a masked array")
         self.indices = np.asarray(indices) if is_list else as_array(indices, "COO.indices")
         if is_list and self.indices.size == 0:
             self.indices = self.indices.astype(np.int64)  # NumPy takes nothing to be floats
@@ -51,16 +48,16 @@ class COO:
     def to_dense(self) -> Any:
         """An array of the same kind as `values`, with duplicates summed."""
         values, indices, shape = call(Task.COALESCE, self._entries).entries
-        if torch := _torch_if_tensor(values):
+        if torch.recognises(values):
             dense = target = values.new_zeros(shape)
             if not values.is_complex():  # torch cannot assign by index in every dtype
-                bits = getattr(torch, f"int{8 * values.element_size()}")
-                target, values = dense.view(bits), values.view(bits)
+                bits = f"int{8 * values.element_size()}"
+                target, values = torch.view_as(dense, bits), torch.view_as(values, bits)
         else:
             dense = target = np.zeros_like(values, shape=shape)
         if len(values) > 0:
             target[tuple(indices)] = values if len(indices) > 0 else values[0]
-        return _jax.place_like(values, dense) if _jax.is_array(values) else dense
+        return jax.place_like(values, dense) if jax.recognises(values) else dense
 
     def __repr__(self) -> str:
         return f"COO(shape={self.shape}, nnz={self.values.shape[0]}, dtype={self.values.dtype})"

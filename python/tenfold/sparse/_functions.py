@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from tenfold._adapters import as_array
 from tenfold.sparse._call import Dense, Entries, Task, call
-from tenfold.sparse._coo import as_array
 from tenfold.sparse._libraries import Sparse, read_sparse
 from tenfold.sparse._promotion import product_dtype, scalar_like
 

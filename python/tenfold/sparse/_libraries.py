@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenfold._arrays import _torch_if_tensor
+from tenfold._adapters.torch import internals, module_of
 from tenfold.sparse._call import Entries
 from tenfold.sparse._coo import COO
 
@@ -23,7 +23,7 @@ def read_sparse(x: Any, name: str) -> Sparse | None:
     """None unless `x` is sparse. `name` is the argument that an error blames."""
     if isinstance(x, COO):
         return Sparse(x._entries, COO._unchecked)
-    if torch := _torch_if_tensor(x):
+    if torch := module_of(x):
         return None if x.layout == torch.strided else _read_torch(torch, x, name)
     scipy, pydata = sys.modules.get("scipy.sparse"), sys.modules.get("sparse")
     if scipy is not None and scipy.issparse(x):
@@ -45,10 +45,10 @@ def _read_torch(torch: Any, x: Any, name: str) -> Sparse:
             indices, values, shape, device=x.device, is_coalesced=True, check_invariants=False
         )
 
-    values = x._values()
-    if x.requires_grad:  # _values() hides that from the rule about gradients
+    values, indices = internals().stored_entries(x)
+    if x.requires_grad:  # the stored values hide that from the rule about gradients
         values = values.detach().requires_grad_()
-    return Sparse(Entries(values, x._indices(), tuple(x.shape)), rebuild)
+    return Sparse(Entries(values, indices, tuple(x.shape)), rebuild)
 
 
 def _read_scipy(scipy: Any, x: Any) -> Sparse:
@@ -60,6 +60,8 @@ def _read_scipy(scipy: Any, x: Any) -> Sparse:
         result.has_canonical_format = True
         return result.asformat(x.format)
 
+    if x.format == "dia":
+        return Sparse(_on_diagonals(x), rebuild)
     if not is_compressed:
         coo = x.tocoo(copy=False)
         return Sparse(Entries(coo.data, tuple(coo.coords), x.shape), rebuild)
@@ -70,6 +72,17 @@ def _read_scipy(scipy: Any, x: Any) -> Sparse:
     rows = np.repeat(np.arange(len(lengths), dtype=x.indices.dtype), lengths), x.indices[:stored]
     indices = rows[::-1] if x.format == "csc" else rows[-x.ndim :]
     return Sparse(Entries(x.data[:stored], indices, x.shape), rebuild)
+
+
+def _on_diagonals(x: Any) -> Entries:
+    """All that is stored within the matrix. tocoo() would drop the zeros."""
+    height, width = x.shape
+    offsets = x.offsets.astype(np.int64)[:, None]
+    columns = np.arange(min(x.data.shape[1], width))
+    diagonals, columns = np.nonzero((offsets <= columns) & (columns - offsets < height))
+    dtype = x.offsets.dtype if max(x.shape) <= np.iinfo(x.offsets.dtype).max else np.int64
+    rows = (columns - offsets[diagonals, 0]).astype(dtype)
+    return Entries(x.data[diagonals, columns], (rows, columns.astype(dtype)), x.shape)
 
 
 def _read_pydata(pydata: Any, x: Any, name: str) -> Sparse:

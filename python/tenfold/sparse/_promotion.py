@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from tenfold._arrays import _torch_if_tensor
+from tenfold._adapters.torch import module_of
 from tenfold._dtypes import dtype_name
 
 
 def scalar_like(values: Any, scalar: complex) -> Any:
     """A Python number as an array, of the dtype that it gives `values` in a product."""
-    if torch := _torch_if_tensor(values):
+    if torch := module_of(values):
         return torch.tensor(scalar, dtype=torch.result_type(values, scalar), device=values.device)
     dtype = (values[:0] * scalar).dtype
     return np.full_like(values, scalar, dtype=dtype, shape=())
@@ -18,7 +18,7 @@ def scalar_like(values: Any, scalar: complex) -> Any:
 
 def product_dtype(values: Any, other: Any) -> Any:
     """None stands for NumPy's rules, which the extension has."""
-    if other.dtype is values.dtype or (torch := _torch_if_tensor(values)) is None:
+    if other.dtype is values.dtype or (torch := module_of(values)) is None:
         return None
     dtype = getattr(torch, dtype_name(other.dtype), None)
     if not isinstance(dtype, torch.dtype):

@@ -1,121 +1,127 @@
-"""Switches the routes on, for one thread.
+"""Switches the routes on, for one thread."""
 
-They are kernels of ATen's reductions under a dispatch key that every other op falls through. So
-other ops cost no more, as they would under a `TorchFunctionMode`, and nothing that threads share
-changes on entry or exit, as it would if the CPU's kernels were replaced.
+import inspect
+import threading
+import types
+from collections.abc import AsyncGenerator, Callable, Generator
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, cast
 
-A call that records a gradient is passed on to torch's autograd with a second key, which brings it
-back underneath. So the graph is torch's own, and a checkpoint may be recomputed outside the block.
-"""
-
-# mypy: allow-untyped-calls
-
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
-from typing import Any
-
-import torch
-from torch import Tensor
-
-from tenfold import _core
-from tenfold.torch._autograd import may_record
-from tenfold.torch._keys import (
-    LOWER_KEY,
-    LOWER_KEY_NAME,
-    PLAIN_TYPES,
-    UNUSUAL_KEYS,
-    UPPER_KEY,
-    UPPER_KEY_NAME,
-    is_profiling,
-)
-from tenfold.torch._operations import follows_numpy, never_traced
-from tenfold.torch._routes import ROUTES, Direct, Route
+from tenfold._torch_internals import Function, is_included, set_included, wrap_recomputations
+from tenfold.torch import _kernels  # noqa: F401 (importing it registers them)
+from tenfold.torch._keys import UPPER_KEY
 
 
-@contextmanager
-def accelerate() -> Iterator[None]:
-    """Within the block, this thread's torch reductions are tenfold's. It is also a decorator.
+@dataclass(slots=True, eq=False)
+class _Blocks:
+    """Those that a thread has open. They are counted, since generators end theirs in any order."""
 
-    Arguments, result types and errors stay torch's, and torch keeps whatever tenfold cannot do.
+    count: int = 0
+    was_on: bool = False  # before the first; autograd's threads inherit the key without a block
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.blocks = _Blocks()
+
+
+_thread = _Thread()
+
+
+class accelerate:
+    """Within the block, this thread's torch reductions are tenfold's.
+
+    As a decorator it covers the body of a function, a generator or an `async def`, and nothing that
+    runs while one of those is suspended. Arguments, result types and errors stay torch's, and torch
+    keeps whatever tenfold cannot do.
     """
-    with torch._C._IncludeDispatchKeyGuard(UPPER_KEY):
-        yield
 
+    def __init__(self) -> None:
+        self._entered: list[_Blocks] = []
 
-def _kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
-    if outs := [argument.name for argument in overload._schema.arguments if argument.is_out]:
-        route = partial(_into_outs, route, outs)
-    kernel = _python_kernel(overload, route, key)
-    if not isinstance(route, Direct):
-        return kernel
-    # Between a model's layers the caches are cold, and Python code costs more than the reduction.
-    op, unusual_keys = route.op, UNUSUAL_KEYS % 2**64
-    dtypes = [each for each in route.dtypes if follows_numpy(op, each)]
-    return _core.torch_shortcut(
-        kernel, op.number, dtypes, unusual_keys, key is UPPER_KEY, is_profiling
-    )
+    def __enter__(self) -> None:
+        blocks = _thread.blocks
+        if not blocks.count:
+            blocks.was_on = is_included(UPPER_KEY)
+        blocks.count += 1
+        self._entered.append(blocks)
+        set_included(UPPER_KEY, True)
 
+    def __exit__(self, *_: object) -> None:
+        own = _thread.blocks
+        # A generator may end on another thread than it began on, whose blocks this is not among.
+        blocks = own if own in self._entered else self._entered[-1]
+        self._entered.remove(blocks)
+        blocks.count -= 1
+        if blocks is own and not blocks.count:
+            set_included(UPPER_KEY, blocks.was_on)
 
-def _python_kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
-    if key is LOWER_KEY:
-        route = partial(_under_autograd, route)
+    def __call__(self, function: Function) -> Function:
+        def plain(*arguments: Any, **options: Any) -> Any:
+            with accelerate():
+                return function(*arguments, **options)
 
-    @never_traced
-    def kernel(keys: Any, x: Tensor, /, *arguments: Any, **options: Any) -> Any:
-        if type(x) in PLAIN_TYPES and not keys.raw_repr() & UNUSUAL_KEYS:
-            if key is UPPER_KEY and may_record(x):
-                keys = keys.add(LOWER_KEY)
-            else:
+        def generator(*arguments: Any, **options: Any) -> Generator[Any, Any, Any]:
+            return (yield from _each_step(function(*arguments, **options)))
+
+        async def coroutine(*arguments: Any, **options: Any) -> Any:
+            return await _each_step(function(*arguments, **options))
+
+        async def async_generator(*arguments: Any, **options: Any) -> AsyncGenerator[Any, Any]:
+            body = function(*arguments, **options)
+            step = body.asend(None)
+            while True:
                 try:
-                    if (results := route(x, *arguments, **options)) is not None:
-                        return results
-                except (IndexError, TypeError, ValueError):
-                    pass  # torch either takes these arguments, or has its own error for them
-        return overload.redispatch(keys.remove(key), x, *arguments, **options)
+                    item = await _each_step(step)
+                except StopAsyncIteration:
+                    return
+                try:
+                    step = body.asend((yield item))
+                except BaseException as error:
+                    step = body.athrow(error)
 
-    return kernel
-
-
-def _under_autograd(route: Route, /, *arguments: Any, **options: Any) -> Any:
-    """Autograd has turned off a key that torch needs to tell whether a tensor has a tangent."""
-    with torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.ADInplaceOrView, False):
-        return route(*arguments, **options)
-
-
-def _into_outs(
-    route: Route, names: list[str], x: Tensor, /, *arguments: Any, **options: Any
-) -> Any:
-    outs = tuple(options.pop(name) for name in names)
-    if any(map(may_record, outs)) or (returned := route(x, *arguments, **options)) is None:
-        return None
-    pairs = list(zip(outs, returned if len(outs) > 1 else [returned], strict=True))
-    if not all(_fits(out, result) for out, result in pairs):
-        return None
-    for out, result in pairs:
-        (out if out.numel() else out.resize_(result.shape)).copy_(result)
-    return outs if len(outs) > 1 else outs[0]
+        wrapper: Callable[..., Any] = plain
+        if inspect.isgeneratorfunction(function):
+            wrapper = generator
+        elif inspect.iscoroutinefunction(function):
+            wrapper = coroutine
+        elif inspect.isasyncgenfunction(function):
+            wrapper = async_generator
+        return cast(Function, wraps(function)(wrapper))
 
 
-def _fits(out: Tensor, result: Tensor) -> bool:
-    same_kind = (out.dtype, out.device) == (result.dtype, result.device)
-    return same_kind and (out.shape == result.shape or not out.numel())
+@types.coroutine
+def _each_step(body: Any) -> Generator[Any, Any, Any]:
+    """Runs a generator or a coroutine, with a block around each stretch between its suspensions."""
+    resume, value = body.send, None
+    while True:
+        try:
+            with accelerate():
+                item = resume(value)
+        except StopIteration as stop:
+            return stop.value
+        try:
+            resume, value = body.send, (yield item)
+        except BaseException as error:
+            resume, value = body.throw, error
 
 
-def _register() -> tuple[torch.library.Library, ...]:
-    """The registrations last as long as what this returns."""
-    others = torch.library.Library("_", "IMPL")
-    others.fallback(torch.library.fallthrough_kernel, UPPER_KEY_NAME)
-    # `torch.cond`, `flex_attention` and their like have a dispatcher of their own, in Python.
-    torch._ops._HIGHER_ORDER_OP_DEFAULT_FALLTHROUGH_DISPATCH_KEYS.append(UPPER_KEY)
-    for higher_order_op in torch._ops._higher_order_ops.values():
-        higher_order_op.fallthrough(UPPER_KEY)
+def _as_now(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Whenever it is called, it is accelerated if this thread is now, and not otherwise."""
+    is_on = is_included(UPPER_KEY)
 
-    reductions = torch.library.Library("aten", "IMPL")
-    for overload, route in ROUTES.items():
-        for key, name in ((UPPER_KEY, UPPER_KEY_NAME), (LOWER_KEY, LOWER_KEY_NAME)):
-            reductions.impl(overload, _kernel(overload, route, key), name, with_keyset=True)
-    return others, reductions
+    def again(*arguments: Any, **options: Any) -> Any:
+        blocks, was_on = _thread.blocks, is_included(UPPER_KEY)
+        _thread.blocks = _Blocks()
+        set_included(UPPER_KEY, is_on)
+        try:
+            return function(*arguments, **options)
+        finally:
+            _thread.blocks = blocks
+            set_included(UPPER_KEY, was_on)
+
+    return again
 
 
-_libraries = _register()
+wrap_recomputations(_as_now)

@@ -12,16 +12,16 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
-from torch.autograd.function import _SingleLevelFunction
 
+from tenfold import _torch_internals as internals
+from tenfold._torch_internals import may_have_tangents, never_traced
 from tenfold.torch._derivatives import RULES, Slices
-from tenfold.torch._operations import OPERATIONS, Dim, Operation, Options, listed_dims, never_traced
+from tenfold.torch._operations import OPERATIONS, Dim, Operation, Options, listed_dims
 
 
 def may_record(x: Tensor) -> bool:
-    return (x.requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0
+    return (x.requires_grad and torch.is_grad_enabled()) or may_have_tangents()
 
 
 def record(op: Operation, x: Tensor, dim: Dim, options: Options, run: Callable[[], Any]) -> Any:
@@ -31,12 +31,7 @@ def record(op: Operation, x: Tensor, dim: Dim, options: Options, run: Callable[[
 
 
 def autograd_kernel(op: Operation, overload: Any) -> Callable[..., Any]:
-    @never_traced
-    def below(keys: Any, *arguments: Any, **options: Any) -> Any:
-        with torch._C._AutoDispatchBelowAutograd():
-            return overload.redispatch(
-                keys & torch._C._after_autograd_keyset, *arguments, **options
-            )
+    below = partial(internals.call_below_autograd, overload)
 
     @never_traced
     def kernel(keys: Any, x: Tensor, dim: Dim = None, keepdim: bool = False, **options: Any) -> Any:
@@ -44,10 +39,10 @@ def autograd_kernel(op: Operation, overload: Any) -> Callable[..., Any]:
             return below(keys, x, dim, keepdim, **options)
         run = partial(below, keys, x, dim, keepdim, **options)
         options = op.defaults | options
-        if not torch._C._are_functorch_transforms_active():
+        if not internals.are_transforms_active():
             return record(op, x, dim, options, run)
-        modes = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
-        with enable_single_level_autograd_function():
+        modes = torch.is_grad_enabled(), internals.is_forward_mode_enabled()
+        with internals.allowing_single_level_functions():
             return record(op, x, dim, options, partial(_for_outer_levels, run, *modes))
 
     return kernel if op.differentiable else below
@@ -55,11 +50,11 @@ def autograd_kernel(op: Operation, overload: Any) -> Callable[..., Any]:
 
 def _for_outer_levels(run: Callable[[], Any], reverse: bool, forward: bool) -> Any:
     """A node's `forward` runs with both modes off, but outer transforms must still record."""
-    with torch.set_grad_enabled(reverse), forward_ad._set_fwd_grad_enabled(forward):
+    with torch.set_grad_enabled(reverse), internals.forward_mode(forward):
         return run()
 
 
-class _Node(_SingleLevelFunction):
+class _Node(internals.SingleLevelFunction):
     @staticmethod
     def forward(
         ctx: Any, x: Tensor, call: tuple[Operation, Dim, Options, Callable[[], Any]]
@@ -90,7 +85,7 @@ class _Node(_SingleLevelFunction):
     def jvp(ctx: Any, tangent: Tensor, *_: None) -> Any:
         over = _slices(ctx)
         # torch turns forward mode off here, which would make an outer level's derivative zero.
-        with forward_ad._set_fwd_grad_enabled(True):
+        with internals.forward_mode(True):
             tangent = tangent.to(over.working_dtype)
             saved = [forward_ad.unpack_dual(each).primal for each in ctx.saved_tensors]
             tangents: list[Tensor | None] = [

@@ -1,7 +1,8 @@
 """Each operation's derivative, in both modes.
 
 The rules are written in differentiable ops, and never branch on values, so that they can be
-differentiated again, batched and compiled.
+differentiated again, batched and compiled. Like the reductions, they neither overflow nor underflow
+on the way to a result that its type can hold.
 """
 
 import math
@@ -11,9 +12,17 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from tenfold.torch._operations import Operation, Options, result_dtypes
+from tenfold.torch._scaling import (
+    greatest_exponent,
+    logarithm_of,
+    powers_for,
+    scaled,
+    size_of,
+    split,
+    times_real,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,10 +106,37 @@ class _Indexed:
 
 
 class _Slope(NamedTuple):
-    """A result's (conjugate) slope along every element, in two parts to spare a pass."""
+    """A result's (conjugate) slope along every element: elements / divisor * 2**exponent."""
 
     elements: Tensor
     divisor: Any = 1  # a real number, or one for each slice
+    exponent: Tensor | None = None  # for each slice or element; None if no slope is above 1
+
+    def times(self, grad: Tensor) -> Tensor:
+        powers: list[Tensor] = []
+        if self.exponent is None:
+            factor = grad / self.divisor
+        else:
+            mantissa, exponent = split(grad)
+            first, *powers = powers_for(self.elements, exponent + self.exponent)
+            factor = mantissa / self.divisor * first
+        product: Tensor = self.elements * factor
+        for power in powers:
+            product = times_real(product, power)
+        return product
+
+    def along(self, over: Slices, tangent: Tensor) -> Tensor:
+        """The sum over each slice of the slopes times the tangent."""
+        if not over.length:
+            return over.reduce("sum", tangent)
+        slopes, exponents = split(self.elements.to(tangent.dtype).conj())
+        mantissas, more = split(tangent)
+        terms = slopes * mantissas
+        exponents = exponents + more + (0 if self.exponent is None else self.exponent)
+        # The terms are added in the unit of the greatest.
+        unit = over.reduce("max", exponents.masked_fill(terms == 0, -math.inf)).nan_to_num(0, 0, 0)
+        total = over.reduce("sum", scaled(terms, exponents - unit))
+        return scaled(total / self.divisor, unit)
 
 
 class _Sloped:
@@ -117,17 +153,13 @@ class _Sloped:
 
     def gradient(self, over: Slices, grads: Sequence[Tensor], /, *saved: Tensor) -> Tensor:
         first, *rest = (
-            slope.elements * (grad / slope.divisor)
-            for grad, slope in zip(grads, self._at(over, *saved), strict=True)
+            slope.times(grad) for grad, slope in zip(grads, self._at(over, *saved), strict=True)
         )
         total: Tensor = sum(rest, first)
         return total
 
     def tangents(self, over: Slices, tangent: Tensor, /, *saved: Tensor) -> Sequence[Tensor]:
-        return [
-            over.reduce("sum", slope.elements.conj() * tangent) / slope.divisor
-            for slope in self._at(over, *saved)
-        ]
+        return [slope.along(over, tangent) for slope in self._at(over, *saved)]
 
     def _at(self, over: Slices, x: Tensor) -> list[_Slope]:
         x = x.to(over.working_dtype)
@@ -147,42 +179,63 @@ _min = _shared_among_ties("min")
 _max = _shared_among_ties("max")
 
 
+def _in_range(over: Slices, x: Tensor) -> tuple[Tensor, Tensor]:
+    """x over a power of two for each slice, and its exponent. That is 0 unless the slice is so huge
+    that its sums could overflow, or so tiny that its differences would lose bits."""
+    parts = size_of(x) if x.is_complex() else x.detach()
+    exponent, most = logarithm_of(over.reduce("absmax", parts)).floor(), greatest_exponent(x)
+    excess = exponent - exponent.clamp(-most // 2, most - 32)
+    return times_real(x, (-excess).exp2()), excess
+
+
+def _direction(x: Tensor) -> Tensor:
+    return (split(x)[0] if x.is_complex() else x).sgn()
+
+
 def _absmax(over: Slices, x: Tensor) -> _Slope:
     if not over.length:
         return _Slope(x)
-    ties, count = _max(over, x.abs())
-    return _Slope(x.sgn() * ties, count)
+    ties, count, _ = _max(over, (_in_range(over, x)[0] if x.is_complex() else x).abs())
+    return _Slope(_direction(x) * ties, count)
 
 
-def _flat_at_zero(norm: Tensor) -> Tensor:
-    """A divisor that gives the slope 0 where a norm has none."""
-    return norm.masked_fill(norm == 0, math.inf)
+def _over_norm(elements: Tensor, norm: Tensor, divisor: Any = 1) -> _Slope:
+    """The slope is 0 where the norm is, and so has none."""
+    mantissa, exponent = split(norm.masked_fill(norm == 0, math.inf))
+    return _Slope(elements, mantissa * divisor, -exponent)
 
 
 def _norm2(over: Slices, x: Tensor) -> _Slope:
-    # The norm cannot be the slope's divisor, because the reciprocal of a tiny norm overflows.
-    return _Slope(x / _flat_at_zero(over.reduce("norm2", x)))
+    x, _ = _in_range(over, x)
+    return _over_norm(x, over.reduce("norm2", x))
 
 
-def _other_nonzeros(over: Slices, x: Tensor, zero: Tensor) -> Tensor:
-    """The product of the other nonzero elements. A running product could overflow on the way."""
-    return over.reduce("prod_nonzero", x) / x.masked_fill(zero, 1)
+def _of_product(over: Slices, x: Tensor) -> _Slope:
+    """For each element, the product of the others."""
+    # Dividing by a zero or an infinity would not take it out again, so those are kept apart.
+    is_special = (x == 0) | ~x.isfinite()
+    ordinary = x.masked_fill(is_special, 1)
+    # Exponents that follow the running product keep both it and each mantissa near 1.
+    logarithms = _logarithm_of_magnitude(ordinary).to(torch.float64)
+    running = over.as_rows(logarithms).cumsum(-1).round()
+    steps = over.from_rows(running - torch.nn.functional.pad(running, (1, 0))[..., :-1])
+    mantissas = scaled(ordinary, -steps.to(x.real.dtype))
+    others = over.reduce("prod", mantissas) / mantissas
+    others = others * _product_of_others(over, x.masked_fill(~is_special, 1))
+    return _Slope(others.conj(), 1, (over.reduce("sum", steps) - steps).to(x.real.dtype))
+
+
+def _logarithm_of_magnitude(x: Tensor) -> Tensor:
+    if not x.is_complex():
+        return logarithm_of(x)
+    mantissa, exponent = split(x.detach())
+    return exponent + mantissa.abs().log2()
 
 
 def _prod_nonzero(over: Slices, x: Tensor) -> _Slope:
     zero = x == 0
-    return _Slope(_other_nonzeros(over, x, zero).masked_fill(zero, 0).conj())
-
-
-def _prod(over: Slices, x: Tensor) -> _Slope:
-    zero = x == 0
-    if torch.is_grad_enabled() or forward_ad._current_level >= 0:
-        # The next derivative needs to know which zeros make this one zero.
-        other_zeros = _product_of_others(over, x.masked_fill(~zero, 1))
-    else:
-        zeros = over.reduce("count_nonzero", zero)
-        other_zeros = (zeros == 0) | ((zeros == 1) & zero)
-    return _Slope((_other_nonzeros(over, x, zero) * other_zeros).conj())
+    slope = _of_product(over, x.masked_fill(zero, 1))
+    return slope._replace(elements=slope.elements.masked_fill(zero, 0))
 
 
 def _product_of_others(over: Slices, x: Tensor) -> Tensor:
@@ -193,21 +246,35 @@ def _product_of_others(over: Slices, x: Tensor) -> Tensor:
     return over.from_rows(of_earlier(rows) * of_earlier(rows.flip(-1)).flip(-1))
 
 
-def _var(over: Slices, x: Tensor) -> _Slope:
+def _deviations(over: Slices, x: Tensor) -> Tensor:
     deviations = x - over.reduce("mean", x)
     # The mean was rounded, by much of the spread if it is far from zero.
-    deviations = deviations - over.reduce("mean", deviations)
-    return _Slope(deviations, torch.sym_max(over.length - over.options["correction"], 0.0) / 2)
+    return deviations - over.reduce("mean", deviations)
+
+
+def _freedom(over: Slices) -> Any:
+    return torch.sym_max(over.length - over.options["correction"], 0.0)
+
+
+def _var(over: Slices, x: Tensor) -> _Slope:
+    x, exponent = _in_range(over, x)
+    return _Slope(_deviations(over, x), _freedom(over) / 2, exponent)
 
 
 def _std(over: Slices, x: Tensor) -> _Slope:
-    deviations, divisor = _var(over, x)
+    x, _ = _in_range(over, x)
     std = over.reduce("std", x, correction=over.options["correction"])
-    return _Slope(deviations / _flat_at_zero(std), 2 * divisor)
+    return _over_norm(_deviations(over, x), std, _freedom(over))
 
 
 def _logsumexp(over: Slices, x: Tensor) -> _Slope:
-    return _Slope((x - over.reduce("logsumexp", x)).exp())
+    if not over.length:
+        return _Slope(x)
+    # Not x minus the result, in which rounding may have swallowed the logarithm of the sum.
+    top = over.reduce("max", x.detach())
+    is_infinite_top = x == top.masked_fill(top.isfinite(), math.nan)
+    weights = (x - top).masked_fill(is_infinite_top, 0).exp()
+    return _Slope(weights, over.reduce("sum", weights))
 
 
 _LINEAR, _INDEXED = _Linear(), _Indexed()
@@ -215,7 +282,7 @@ _LINEAR, _INDEXED = _Linear(), _Indexed()
 RULES: dict[str, Rule] = {
     "sum": _LINEAR,
     "mean": _LINEAR,
-    "prod": _Sloped(_prod),
+    "prod": _Sloped(_of_product),
     "prod_nonzero": _Sloped(_prod_nonzero),
     "min": _Sloped(_min),
     "max": _Sloped(_max),
@@ -223,7 +290,7 @@ RULES: dict[str, Rule] = {
     "absmax": _Sloped(_absmax),
     "min_with_index": _INDEXED,
     "max_with_index": _INDEXED,
-    "norm1": _Sloped(lambda over, x: _Slope(x.sgn())),
+    "norm1": _Sloped(lambda over, x: _Slope(_direction(x))),
     "norm2": _Sloped(_norm2),
     "var": _Sloped(_var),
     "std": _Sloped(_std),

@@ -8,8 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from tenfold._torch_internals import is_profiling, never_traced
 from tenfold.torch._autograd import autograd_kernel, may_record, record
-from tenfold.torch._keys import is_plain, is_profiling
+from tenfold.torch._keys import is_plain
 from tenfold.torch._keywords import KEYWORDS
 from tenfold.torch._operations import (
     OPERATIONS,
@@ -20,7 +21,6 @@ from tenfold.torch._operations import (
     compute,
     empty_results,
     listed_dims,
-    never_traced,
 )
 
 _library = torch.library.Library("tenfold", "DEF")

@@ -4,18 +4,17 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from tenfold import _core, _reductions, _table
+from tenfold._torch_internals import check_value, may_have_tangents, never_traced
 from tenfold.torch._keywords import KEYWORDS
 
 Dim = int | Sequence[int] | None
 Options = dict[str, Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NO_DTYPE = {"dtype": None}
 
@@ -38,21 +37,10 @@ OPERATIONS = {
 }
 
 
-def never_traced(kernel: Function) -> Function:
-    """After a graph break, torch.compile would try to trace a kernel that the dispatcher calls.
-
-    `torch.compiler.disable` would cost seconds to import, and time in every call.
-    """
-    frames = torch._C._dynamo.eval_frame
-    skip = frames._FrameAction.SKIP
-    frames.set_code_exec_strategy(kernel.__code__, frames._FrameExecStrategy(skip, skip))
-    return kernel
-
-
 @never_traced
 def compute(op: Operation, x: Tensor, dim: Dim, keepdim: bool, options: Options) -> Any:
     """Runs an op, and records no gradient. A missing option has the plain function's default."""
-    if forward_ad._current_level >= 0 or x.requires_grad:
+    if may_have_tangents() or x.requires_grad:
         x = x.detach()
     dtype = options.get("dtype")
     if dtype is None and not x.dtype.is_floating_point:
@@ -63,10 +51,13 @@ def compute(op: Operation, x: Tensor, dim: Dim, keepdim: bool, options: Options)
     try:
         # Unpacking the options is a noticeable part of a tiny call, and most calls have none.
         if not options or options == _NO_DTYPE:
-            return op.reduce(x, axis, keepdims=keepdim)
-        return op.reduce(x, axis, keepdims=keepdim, **options)
+            results = op.reduce(x, axis, keepdims=keepdim)
+        else:
+            results = op.reduce(x, axis, keepdims=keepdim, **options)
     except (TypeError, ValueError) as error:
         refusal = error
+    else:
+        return _core.resizable(results) if x.is_cpu else results
     # If the dimensions are to blame, this raises an error that says `dim` in place of `axis`.
     reduced_dims(op, x, dim)
     raise refusal
@@ -92,9 +83,7 @@ def reduced_dims(op: Operation, x: Tensor, dim: Dim) -> list[int]:
     """The sorted dimensions, none negative. It refuses an empty one if the op needs elements."""
     dims = listed_dims(op, x.ndim, dim)
     for d in dims if op.needs_elements else ():
-        torch._check_value(
-            x.shape[d] != 0, lambda: f"x: {op.name} expected elements to reduce, got none"
-        )
+        check_value(x.shape[d] != 0, lambda: f"x: {op.name} expected elements to reduce, got none")
     return dims
 
 

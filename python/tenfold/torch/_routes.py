@@ -1,8 +1,9 @@
 """Which of torch's reductions tenfold can stand in for, and with what call.
 
-A route takes the arguments of an ATen op, and returns its results, or None to leave it to torch.
-That is done wherever torch raises, warns or computes something else. Nothing is decided by the
-size of a dimension that is kept, so a row's result does not depend on its batch.
+A route takes the arguments of an ATen op, and returns its results, or `Declined` to leave it to
+torch. It declines wherever torch raises, warns or computes something else, and any error that it
+raises is a real one. Nothing is decided by the size of a dimension that is kept, so a row's result
+does not depend on its batch.
 """
 
 import math
@@ -13,7 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tenfold.torch._keys import is_profiling
+from tenfold._torch_internals import is_profiling
 from tenfold.torch._library import OVERLOADS
 from tenfold.torch._operations import OPERATIONS, Dim, Operation, compute, listed_dims
 
@@ -26,6 +27,23 @@ _NUMBERS = _FLOATS | _INTEGERS
 _ORDERED = _NUMBERS | {torch.bool}
 _ALL = _ORDERED | _INEXACT
 
+_MAX_RANK = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Declined:
+    reason: str
+
+
+_BAD_DIMS = Declined("torch has its own rule or error for these dimensions")
+
+
+def _are_valid(x: Tensor, dim: Dim) -> bool:
+    if dim is None:
+        return True
+    dims, bound = [dim] if isinstance(dim, int) else dim, x.ndim or 1
+    return len({d % bound for d in dims if -bound <= d < bound}) == len(dims)
+
 
 @dataclass(frozen=True, slots=True)
 class Direct:
@@ -35,11 +53,15 @@ class Direct:
     dtypes: frozenset[torch.dtype]
 
     def __call__(self, x: Tensor, dim: Dim = None, keepdim: bool = False, **options: Any) -> Any:
-        if x.dtype not in self.dtypes or not x.numel():
-            return None
+        if x.dtype not in self.dtypes:
+            return Declined(f"torch refuses {x.dtype} here, or has another rule for it")
+        if not x.numel() or x.ndim > _MAX_RANK:
+            return Declined("the tensor is empty, or has too many dimensions")
+        if not _are_valid(x, dim):
+            return _BAD_DIMS
         # torch converts the input to `dtype` first, which only matters if that loses something.
         if (dtype := options.get("dtype")) is not None and not _holds(dtype, x.dtype):
-            return None
+            return Declined("`dtype` cannot hold the input")
         if is_profiling():
             return OVERLOADS[self.op.name](x, dim, keepdim, **options)
         return compute(self.op, x, dim, keepdim, options)
@@ -61,9 +83,11 @@ def _spread(name: str) -> Route:
 
     def route(x: Tensor, dim: Dim = None, *, correction: Any = None, keepdim: bool = False) -> Any:
         correction = op.defaults["correction"] if correction is None else correction
+        if not _are_valid(x, dim):
+            return _BAD_DIMS
         length = math.prod(x.shape[d] for d in listed_dims(op, x.ndim, dim))
-        if not 0 <= correction < length:
-            return None
+        if isinstance(correction, complex) or not 0 <= correction < length:
+            return Declined("torch warns of this correction, or refuses it")
         return reduce(x, dim, keepdim, correction=float(correction))
 
     return route
@@ -72,7 +96,7 @@ def _spread(name: str) -> Route:
 def _with_mean(spread: Route) -> Route:
     def route(x: Tensor, dim: Dim = None, *, keepdim: bool = False, **options: Any) -> Any:
         first = spread(x, dim, keepdim=keepdim, **options)
-        return None if first is None else (first, _mean(x, dim, keepdim))
+        return first if isinstance(first, Declined) else (first, _mean(x, dim, keepdim))
 
     return route
 
@@ -82,12 +106,12 @@ def _norm(
 ) -> Any:
     route = _NORMS.get(2 if order is None else order)
     if route is None or (dtype is not None and dtype not in _FLOATS):
-        return None
+        return Declined("tenfold has no norm of this order or dtype")
     return route(x, dim, keepdim, dtype=dtype)
 
 
 def _logsumexp(x: Tensor, dim: Dim, keepdim: bool = False) -> Any:
-    return None if dim == [] else _logsumexp_over_some(x, dim, keepdim)
+    return _BAD_DIMS if dim == [] else _logsumexp_over_some(x, dim, keepdim)
 
 
 _mean = _to("mean", _INEXACT)

@@ -1,20 +1,25 @@
 """JAX arrays on the CPU. JAX is imported only by the caller."""
 
 import sys
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from tenfold._adapters.adapted import Adapted, Use
 
-def is_array(x: object) -> bool:
+
+def recognises(x: object) -> bool:
     """True for a tracer too."""
     return isinstance(x, getattr(sys.modules.get("jax"), "Array", ()))
 
 
-def as_ndarray(x: Any, name: str) -> np.ndarray[Any, Any]:
+def unwrap(x: Any, name: str, use: Use) -> Adapted:
     """A view, once `x` is computed. JAX gathers an array that is split over devices."""
     jax = sys.modules["jax"]
+    if use == Use.WRITE:
+        raise ValueError(f"{name}: expected a writable array, got a JAX array")
     if isinstance(x, jax.core.Tracer):
         raise TypeError(
             f"{name}: expected a concrete JAX array, got one that jit, grad or vmap is tracing. "
@@ -31,10 +36,10 @@ def as_ndarray(x: Any, name: str) -> np.ndarray[Any, Any]:
         )
     if not (x.is_fully_addressable or x.is_fully_replicated):
         raise ValueError(f"{name}: expected an array in this process, got one with remote shards")
-    return np.asarray(x)
+    return Adapted(np.asarray(x), partial(_from_dlpack, x))
 
 
-def from_dlpack(like: Any, result: Any) -> Any:
+def _from_dlpack(like: Any, result: Any) -> Any:
     """No value is changed, whether or not JAX has 64-bit types enabled."""
     with _keeping_64_bits():
         values = np.asarray(import_module("jax.dlpack").from_dlpack(result))
@@ -54,5 +59,4 @@ def place_like(like: Any, values: np.ndarray[Any, Any]) -> Any:
 
 def _keeping_64_bits() -> Any:
     """By default JAX cuts a 64-bit array to 32 bits, and says nothing."""
-    jax = sys.modules["jax"]
-    return (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True)
+    return sys.modules["jax"].enable_x64(True)

@@ -1,0 +1,111 @@
+#include "torch.h"
+
+#include "dlpack.h"
+
+namespace tenfold::python {
+namespace {
+
+// References that last as long as the process.
+struct Torch {
+  const ExchangeTable* table = nullptr;
+  nb::handle tensor_type;
+  nb::handle parameter_type;
+  nb::handle is_grad_enabled;
+  nb::handle is_jit_tracing;
+  nb::handle count_dispatch_modes;
+  nb::handle refuse_tracers;
+  nb::handle forward_ad;
+  nb::handle forward_level;  // this and the rest are attribute names
+  nb::handle requires_grad;
+  nb::handle is_neg;
+  nb::handle untyped_storage;
+  nb::handle data_ptr;
+  nb::handle nbytes;
+} torch;
+
+bool is_true(nb::handle object) { return object.ptr() == Py_True; }
+
+bool may_record_gradient(nb::handle tensor) {
+  return (is_true(tensor.attr(torch.requires_grad)) && is_true(torch.is_grad_enabled())) ||
+         nb::cast<int>(torch.forward_ad.attr(torch.forward_level)) >= 0;
+}
+
+// Null if torch refuses the call, which the adapter will then explain.
+nb::object try_method(nb::handle object, nb::handle name) {
+  nb::object result = nb::steal(PyObject_CallMethodNoArgs(object.ptr(), name.ptr()));
+  if (!result.is_valid()) PyErr_Clear();
+  return result;
+}
+
+// A storage can be shrunk or freed under its tensors, and some never had any memory.
+bool holds(nb::handle storage, const Array& array) {
+  const nb::object address = try_method(storage, torch.data_ptr);
+  if (!address.is_valid()) return false;
+  const auto begin = nb::cast<uintptr_t>(address);
+  const auto bytes = nb::cast<uintptr_t>(storage.attr(torch.nbytes)());
+  uintptr_t reach = reinterpret_cast<uintptr_t>(array.data) - begin;
+  if (begin == 0 || reach > bytes || array.byte_strides.size() != array.shape.size()) return false;
+  for (size_t i = 0; i < array.shape.size(); ++i) {
+    reach += static_cast<uintptr_t>(array.shape[i] - 1) * array.byte_strides[i];
+  }
+  return reach < bytes && bytes - reach >= static_cast<uintptr_t>(size_of(array.dtype));
+}
+
+}  // namespace
+
+void register_torch(nb::handle module, nb::handle internals) {
+  find_torch_threads(nb::cast<nb::bytes>(internals.attr("LIBRARY_PATH")).c_str());
+  const auto keep = [](nb::object object) { return object.release(); };
+  const nb::object capsule = module.attr("Tensor").attr("__dlpack_c_exchange_api__");
+  const auto* table =
+      static_cast<const ExchangeTable*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+  if (table == nullptr) throw nb::python_error();
+  while (table != nullptr && table->version.major != 1) table = table->older;
+  torch = {.table = table != nullptr && table->borrow != nullptr ? table : nullptr,
+           .tensor_type = keep(module.attr("Tensor")),
+           .parameter_type = keep(module.attr("nn").attr("Parameter")),
+           .is_grad_enabled = keep(module.attr("is_grad_enabled")),
+           .is_jit_tracing = keep(internals.attr("is_jit_tracing")),
+           .count_dispatch_modes = keep(internals.attr("count_dispatch_modes")),
+           .refuse_tracers = keep(hook("refuse_tracers")),
+           .forward_ad = keep(module.attr("autograd").attr("forward_ad")),
+           .forward_level = keep(internals.attr("FORWARD_LEVEL")),
+           .requires_grad = PyUnicode_InternFromString("requires_grad"),
+           .is_neg = PyUnicode_InternFromString("is_neg"),
+           .untyped_storage = PyUnicode_InternFromString("untyped_storage"),
+           .data_ptr = PyUnicode_InternFromString("data_ptr"),
+           .nbytes = PyUnicode_InternFromString("nbytes")};
+}
+
+bool is_torch_tensor(nb::handle object) {
+  return torch.tensor_type.is_valid() && nb::isinstance(object, torch.tensor_type);
+}
+
+bool import_plain_torch(Array& array, nb::handle object, const char* name, Use use) {
+  if (torch.table == nullptr || use == Use::kWrite ||
+      !(object.type().is(torch.tensor_type) || object.type().is(torch.parameter_type))) {
+    return false;
+  }
+  if (is_true(torch.is_jit_tracing()) || nb::cast<int>(torch.count_dispatch_modes()) > 0) {
+    call_python(torch.refuse_tracers, name);
+  }
+  if (use == Use::kDifferentiate && may_record_gradient(object)) return false;
+  if (is_true(object.attr(torch.is_neg)())) return false;
+
+  // Holding the tensor would not do: `weight.data = new` in another thread frees its old memory.
+  nb::object storage = try_method(object, torch.untyped_storage);
+  if (!storage.is_valid() || !borrow_through(*torch.table, array, object)) return false;
+  if (kind_of(array.dtype) == Kind::kComplex || !holds(storage, array)) {
+    array.shape = array.byte_strides = Dims();
+    return false;
+  }
+  array.owner = std::move(storage);
+  array.is_torch = array.on_torch_threads = true;
+  return true;
+}
+
+nb::object export_torch(std::unique_ptr<Tensor> tensor) {
+  return export_through(*torch.table, std::move(tensor));
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,28 @@
+"""CuPy's arrays."""
+
+import sys
+from typing import Any
+
+from tenfold import _core
+from tenfold._adapters.adapted import Adapted, Use
+from tenfold._adapters.device import CudaStream, DeviceArray, DeviceType
+from tenfold._dtypes import numpy_dtype
+
+
+def recognises(x: object) -> bool:
+    return isinstance(x, getattr(sys.modules.get("cupy"), "ndarray", ()))
+
+
+def unwrap(x: Any, name: str, use: Use) -> Adapted:
+    cupy = sys.modules["cupy"]
+
+    def allocate(shape: tuple[int, ...], dtype: str) -> Any:
+        with x.device:
+            return cupy.empty(shape, numpy_dtype(dtype))
+
+    _core.require_back_end(DeviceType.CUDA, name)
+    stream = CudaStream(cupy.cuda.get_current_stream(x.device.id).ptr, allocate)
+    where = DeviceType.CUDA, x.device.id
+    return Adapted(
+        DeviceArray(x, x.data.ptr, x.dtype.name, x.shape, x.strides, True, *where, stream)
+    )

@@ -1,0 +1,130 @@
+"""Reductions of arrays that the extension hands back: lazy ones, and those with missing elements.
+
+In all of these, `op` names the function, and `arguments` are the caller's others, by name.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tenfold import _core, _reductions
+from tenfold._adapters import Adapted, NDArray, Use, as_ndarray, nulls
+from tenfold._adapters.adapted import Missing
+from tenfold._adapters.numpy import is_masked_array
+from tenfold._partial import Partial
+from tenfold._table import OPERATIONS
+
+Arguments = dict[str, Any]
+
+
+class Unless(NamedTuple):
+    """A `where` that keeps the elements whose flag is not set. It spares inverting a mask."""
+
+    flags: NDArray
+
+
+def reduce(op: str, x: Adapted, arguments: Arguments) -> Any:
+    if x.missing is None:
+        from tenfold import _dask  # not at the top, because it imports Dask
+
+        return _dask.reduce(op, x.source, **arguments)
+    values, plain = _complete(op, x.source, x.missing, arguments)
+    if x.missing.nan_dtype is not None:
+        return getattr(_reductions, op)(values, **plain)
+    return _reduce_masked(op, values, plain, arguments.get("out"))
+
+
+def explain(op: str, x: Adapted, arguments: Arguments) -> str:
+    if x.missing is None:
+        raise TypeError(
+            "x: expected an array in memory, got a Dask array, whose chunks have no layout "
+            "yet. Explain one of them, such as x.blocks[0].compute()."
+        )
+    values, plain = _complete(op, x.source, x.missing, arguments)
+    return _core.explain(op, {"x": values, **plain})
+
+
+def _complete(
+    op: str, values: NDArray, missing: Missing, arguments: Arguments
+) -> tuple[NDArray, Arguments]:
+    """An array and arguments that say the same to the extension."""
+    arguments = _with_axes(values.shape, arguments)
+    if missing.nan_dtype is None:
+        if "where" not in OPERATIONS[op].options:
+            raise TypeError("x: expected an array without a mask, as a hash cannot skip elements")
+        if "out" in arguments:
+            arguments["out"] = _data_of(arguments["out"])
+        return values, _skipping(values, missing.flags, arguments)
+    if (rounded := nulls.would_round(values, missing.nan_dtype)).any():
+        if arguments.get("nan_policy") == "omit":
+            return values, _skipping(values, missing.flags, arguments)
+        if not _nans_decide(op, rounded, missing.flags, arguments):
+            nulls.refuse_rounding(values, missing.nan_dtype, "x")
+    return nulls.with_nans(values, missing), arguments
+
+
+def _with_axes(shape: tuple[int, ...], arguments: Arguments) -> Arguments:
+    """A copy with `axis` and `keepdims` in place of `out_shape`, which only `reduce` takes."""
+    arguments = dict(arguments)
+    if (out_shape := arguments.pop("out_shape", None)) is None:
+        return arguments
+    axes = Partial("any", shape, bool, arguments.get("axis"), out_shape=out_shape).axes
+    return arguments | {"axis": axes, "keepdims": True}
+
+
+def _skipping(values: NDArray, flags: Any, arguments: Arguments) -> Arguments:
+    if flags is np.ma.nomask:
+        return arguments
+    if (where := arguments.get("where")) is None:
+        return arguments | {"where": Unless(np.asarray(flags))}
+    _core.explain("count", {"x": values, "where": where})  # refuses a mask that does not suit
+    wanted = as_ndarray(where, "where", Use.SELECT).astype(bool, copy=False)
+    return arguments | {"where": np.greater(wanted, flags)}
+
+
+def _nans_decide(op: str, rounded: NDArray, is_null: NDArray, arguments: Arguments) -> bool:
+    """Whether each slice with an integer that would be rounded has a NaN, and so needs no more."""
+    if "nan_policy" not in OPERATIONS[op].options:
+        return False
+    axis = None if arguments.get("nan_policy") == "raise" else arguments.get("axis")
+    has_rounded, has_null = (
+        _reductions.any(flags, axis, where=arguments.get("where")) for flags in (rounded, is_null)
+    )
+    return bool(np.all(has_rounded <= has_null))
+
+
+def _reduce_masked(op: str, values: NDArray, arguments: Arguments, out: Any) -> Any:
+    """Results are masked where nothing was left, but a count of 0 stays a count."""
+    is_empty = _find_empty_slices(values, arguments)  # first, as `out` may overlap the input
+    returned = getattr(_reductions, op)(values, **arguments)
+    names = OPERATIONS[op].results
+    masks = [is_empty & ("count" not in (op, name)) for name in names]
+    if out is not None:
+        for each, mask in zip(out if len(names) > 1 else [out], masks, strict=True):
+            if is_masked_array(each):
+                each.mask = mask
+        return out
+    if len(names) == 1:
+        return _masked(returned, masks[0])
+    return tuple(map(_masked, returned, masks))
+
+
+def _find_empty_slices(values: NDArray, arguments: Arguments) -> Any:
+    slices = {name: arguments[name] for name in ("axis", "keepdims") if name in arguments}
+    where, omits = arguments.get("where"), arguments.get("nan_policy") == "omit"
+    if isinstance(where, Unless) and not (omits and values.dtype.kind not in "biu"):
+        return _reductions.all(where.flags, **slices)
+    policy: _core.NanPolicy = "omit" if omits else "propagate"
+    return _reductions.count(values, where=where, nan_policy=policy, **slices) == 0
+
+
+def _data_of(out: Any) -> Any:
+    if isinstance(out, tuple):
+        return tuple(map(_data_of, out))
+    return out.data if is_masked_array(out) else out
+
+
+def _masked(result: Any, mask: Any) -> Any:
+    if isinstance(result, np.ndarray):
+        return np.ma.MaskedArray(result, mask)
+    return np.ma.masked if mask else result

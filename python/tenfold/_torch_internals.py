@@ -1,0 +1,154 @@
+"""Every use of torch's private API, so that a new release of torch is checked in one place.
+
+Importing this changes nothing in torch.
+"""
+
+# mypy: allow-untyped-calls
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import wraps
+from typing import Any, TypeVar
+
+import torch
+
+if torch.__version__ < "2.10.0.dev":
+    raise ImportError(f"tenfold needs torch 2.10 or later, got {torch.__version__}")
+
+from torch import Tensor
+from torch._functorch.utils import enable_single_level_autograd_function
+from torch.autograd import forward_ad
+from torch.autograd.function import _SingleLevelFunction
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The extension finds torch's threads through this library.
+LIBRARY_PATH = os.fsencode(torch._C.__file__)
+
+
+# Tensors
+
+
+def stands_for_zeros(x: Tensor) -> bool:
+    """Whether it is one of the tensors of zeros that autograd makes without any memory."""
+    return x._is_zerotensor()
+
+
+def stored_entries(x: Tensor) -> tuple[Tensor, Tensor]:
+    """A COO tensor's values and indices. The public methods refuse one that is not coalesced."""
+    return x._values(), x._indices()
+
+
+def strided_shard_type() -> Any:
+    """The placement that FSDP gives a dimension that tensor parallelism has already cut."""
+    from torch.distributed.tensor.placement_types import _StridedShard
+
+    return _StridedShard
+
+
+# Tracers and profilers
+
+is_jit_tracing = torch._C._is_tracing
+count_dispatch_modes = torch._C._len_torch_dispatch_stack
+is_profiling = torch._C._autograd._profiler_enabled
+check_value = torch._check_value  # of a condition that may hold symbolic sizes
+
+
+def active_tracer() -> str | None:
+    """The name of one that records real tensors, and so cannot tell a constant from a result."""
+    if is_jit_tracing():
+        return "torch.jit.trace"
+    return (
+        None
+        if torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is None
+        else "make_fx"
+    )
+
+
+def never_traced(kernel: Function) -> Function:
+    """After a graph break, torch.compile would try to trace a kernel that the dispatcher calls.
+
+    `torch.compiler.disable` would cost seconds to import, and time in every call.
+    """
+    frames = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(kernel.__code__, frames._FrameExecStrategy(skip, skip))
+    return kernel
+
+
+# The dispatcher
+
+key_named = torch._C._dispatch_key_parse
+bits_of = torch._C.DispatchKeySet.raw_repr
+is_included = torch._C._dispatch_tls_is_dispatch_key_included  # in this thread's calls
+set_included = torch._C._dispatch_tls_set_dispatch_key_included
+
+
+def bits_named(*names: str) -> int:
+    bits = 0
+    for name in names:
+        bits |= bits_of(torch._C.DispatchKeySet(key_named(name)))
+    return bits
+
+
+def bits_for_call_on(x: Tensor) -> int:
+    return bits_of(torch._C._dispatch_keys(x) | torch._C._dispatch_tls_local_include_set())
+
+
+def names_of_outs(overload: Any) -> list[str]:
+    return [argument.name for argument in overload._schema.arguments if argument.is_out]
+
+
+def let_higher_order_ops_through(key: Any) -> None:
+    """`torch.cond`, `flex_attention` and their like have a dispatcher of their own, in Python."""
+    torch._ops._HIGHER_ORDER_OP_DEFAULT_FALLTHROUGH_DISPATCH_KEYS.append(key)
+    for higher_order_op in torch._ops._higher_order_ops.values():
+        higher_order_op.fallthrough(key)
+
+
+# Autograd
+
+FORWARD_LEVEL = "_current_level"  # an attribute of forward_ad, which the extension reads too
+
+SingleLevelFunction = _SingleLevelFunction
+allowing_single_level_functions = enable_single_level_autograd_function
+are_transforms_active = torch._C._are_functorch_transforms_active
+is_forward_mode_enabled = torch._C._is_fwd_grad_enabled
+forward_mode = forward_ad._set_fwd_grad_enabled
+
+
+def may_have_tangents() -> bool:
+    return forward_ad._current_level >= 0
+
+
+@never_traced
+def call_below_autograd(overload: Any, keys: Any, /, *arguments: Any, **options: Any) -> Any:
+    with torch._C._AutoDispatchBelowAutograd():
+        return overload.redispatch(keys & torch._C._after_autograd_keyset, *arguments, **options)
+
+
+def seeing_tangents() -> AbstractContextManager[Any]:
+    """Autograd turns off a key that torch needs to tell whether a tensor has a tangent."""
+    return torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.ADInplaceOrView, False)
+
+
+def wrap_recomputations(wrap: Callable[[Any], Any]) -> None:
+    """From now on, as a checkpoint runs its function, it keeps `wrap(function)` for recomputing.
+
+    torch saves its own modes for that, such as autocast, but has no hook for anyone else's.
+    """
+    from torch.utils.checkpoint import CheckpointFunction, _CheckpointFrame
+
+    reentrant, other = CheckpointFunction.forward, _CheckpointFrame.__init__
+
+    @wraps(reentrant)
+    def forward(ctx: Any, function: Any, *arguments: Any) -> Any:
+        return reentrant(ctx, wrap(function), *arguments)
+
+    @wraps(other)
+    def begin(frame: Any, recompute_fn: Any, *arguments: Any, **options: Any) -> None:
+        other(frame, wrap(recompute_fn), *arguments, **options)
+
+    CheckpointFunction.forward = staticmethod(forward)  # type: ignore[method-assign]
+    _CheckpointFrame.__init__ = begin  # type: ignore[method-assign,assignment]

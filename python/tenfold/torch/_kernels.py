@@ -1,0 +1,105 @@
+"""Puts the routes into torch's dispatcher.
+
+They are kernels of ATen's reductions under a dispatch key that every other op falls through. So
+other ops cost no more, as they would under a `TorchFunctionMode`, and nothing that threads share
+changes on entry or exit, as it would if the CPU's kernels were replaced.
+
+A call that records a gradient is passed on to torch's autograd with a second key, which brings it
+back underneath. So the graph is torch's own, and a checkpoint may be recomputed outside the block.
+"""
+
+# mypy: allow-untyped-calls
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from tenfold import _core
+from tenfold import _torch_internals as internals
+from tenfold._torch_internals import bits_of, is_profiling, never_traced
+from tenfold.torch._autograd import may_record
+from tenfold.torch._keys import (
+    LOWER_KEY,
+    LOWER_KEY_NAME,
+    PLAIN_TYPES,
+    UNUSUAL_KEYS,
+    UPPER_KEY,
+    UPPER_KEY_NAME,
+)
+from tenfold.torch._operations import follows_numpy
+from tenfold.torch._routes import ROUTES, Declined, Direct, Route
+
+
+def _kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
+    if outs := internals.names_of_outs(overload):
+        route = partial(_into_outs, route, outs)
+    kernel = _python_kernel(overload, route, key)
+    if not isinstance(route, Direct):
+        return kernel
+    # Between a model's layers the caches are cold, and Python code costs more than the reduction.
+    op, unusual_keys = route.op, UNUSUAL_KEYS % 2**64
+    dtypes = [each for each in route.dtypes if follows_numpy(op, each)]
+    return _core.torch_shortcut(
+        kernel, op.number, dtypes, unusual_keys, key is UPPER_KEY, bits_of, is_profiling
+    )
+
+
+def _python_kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
+    if key is LOWER_KEY:
+        route = partial(_under_autograd, route)
+
+    @never_traced
+    def kernel(keys: Any, x: Tensor, /, *arguments: Any, **options: Any) -> Any:
+        if type(x) in PLAIN_TYPES and not bits_of(keys) & UNUSUAL_KEYS:
+            if key is UPPER_KEY and may_record(x):
+                keys = keys.add(LOWER_KEY)
+            elif not isinstance(results := route(x, *arguments, **options), Declined):
+                return results
+        return overload.redispatch(keys.remove(key), x, *arguments, **options)
+
+    return kernel
+
+
+def _under_autograd(route: Route, /, *arguments: Any, **options: Any) -> Any:
+    with internals.seeing_tangents():
+        return route(*arguments, **options)
+
+
+def _into_outs(
+    route: Route, names: list[str], x: Tensor, /, *arguments: Any, **options: Any
+) -> Any:
+    outs = tuple(options.pop(name) for name in names)
+    if any(map(may_record, outs)):
+        return Declined("`out` is recording a gradient")
+    if isinstance(returned := route(x, *arguments, **options), Declined):
+        return returned
+    pairs = list(zip(outs, returned if len(outs) > 1 else [returned], strict=True))
+    if not all(_fits(out, result) for out, result in pairs):
+        return Declined("`out` has another dtype, device or shape than the result")
+    for out, result in pairs:
+        (out if out.numel() else out.resize_(result.shape)).copy_(result)
+    return outs if len(outs) > 1 else outs[0]
+
+
+def _fits(out: Tensor, result: Tensor) -> bool:
+    same_kind = (out.dtype, out.device) == (result.dtype, result.device)
+    return same_kind and (out.shape == result.shape or not out.numel())
+
+
+def _register() -> tuple[torch.library.Library, ...]:
+    """The registrations last as long as what this returns."""
+    others = torch.library.Library("_", "IMPL")
+    others.fallback(torch.library.fallthrough_kernel, UPPER_KEY_NAME)
+    internals.let_higher_order_ops_through(UPPER_KEY)
+
+    reductions = torch.library.Library("aten", "IMPL")
+    for overload, route in ROUTES.items():
+        for key, name in ((UPPER_KEY, UPPER_KEY_NAME), (LOWER_KEY, LOWER_KEY_NAME)):
+            reductions.impl(overload, _kernel(overload, route, key), name, with_keyset=True)
+    return others, reductions
+
+
+_libraries = _register()
