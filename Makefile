@@ -15,7 +15,7 @@ INSTALL := $(BIN)/pip install --quiet --no-build-isolation --editable . \
 CXX_FILES = $(shell find include src python tests bench examples scripts \
 	-name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu')
 
-.PHONY: run test bench lint generate format build build-dev all-packages clean
+.PHONY: run test test-floors bench lint generate format build build-dev all-packages clean
 
 run: build
 	@$(BIN)/python examples/make_checkpoint.py $(SAMPLE) >/dev/null
@@ -25,6 +25,15 @@ test: build-dev
 	$(CTEST) --test-dir $(BUILD)
 	$(BIN)/lit --succinct --verbose tests/mlir
 	$(BIN)/pytest --quiet --numprocesses 2 $(PYTEST_ARGS)
+
+# The Python tests on the oldest versions that pyproject.toml allows.
+test-floors:
+	@scripts/require-packages $(BUILD_PACKAGES)
+	$(PYTHON) -m venv .venv-floors
+	$(PYTHON) scripts/floors.py | .venv-floors/bin/pip install --quiet --requirement /dev/stdin
+	.venv-floors/bin/pip install --quiet --no-build-isolation --no-deps --editable . \
+		--config-settings=build-dir=build/floors
+	.venv-floors/bin/pytest --quiet --numprocesses 2 $(PYTEST_ARGS)
 
 bench: build-dev .venv/.bench
 	$(BIN)/python -m bench $(BENCH_ARGS)
@@ -80,6 +89,6 @@ all-packages:
 		$(ARM_PACKAGES) ccache clang-format pkg-config
 
 clean:
-	rm -rf build .venv .venv-gpu .deps
+	rm -rf build .venv .venv-floors .venv-gpu .deps
 
 include checks.mk kernels.mk gpu.mk

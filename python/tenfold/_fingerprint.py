@@ -12,7 +12,7 @@ def fingerprint(x: Any, *, seed: int = 0) -> str:
 
     It guards against accidents, not attackers. For a Dask array, it comes as a `Delayed`.
     """
-    if dask.recognises(x):
+    if dask.is_array(x):
         from tenfold import _dask
 
         return _dask.fingerprint(x, seed)  # type: ignore[no-any-return]

@@ -57,7 +57,9 @@ CentredSums CentredSums::recentred() const {
 // The totals wrap at 128 bits, which the sums of an output in doubt do not reach about its mean.
 CentredSums ExactSums::of(int64_t output) {
   if (!totals_) totals_.emplace(call_.run_for_integer_totals());
-  const auto word = [&](size_t i) -> Wide { return (*totals_)[i].values<uint64_t>()[output]; };
+  const auto word = [&](size_t i) -> Wide {
+    return static_cast<const uint64_t*>((*totals_)[i].data())[output];
+  };
   const Wide count = word(0);
   if (count == 0) return {};  // another thread has changed the mask
   const Wide total = word(1) << 64 | word(2);

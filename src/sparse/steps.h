@@ -78,6 +78,13 @@ class Steps {
   }
 
   std::optional<Tensor> read_indices() const {
+    // Broadcast or empty arrays can have more entries than any call could take, or check in a day.
+    if (lead().coordinates.count > backend_.most_bytes()) {
+      throw Error(ErrorCode::kOutOfMemory,
+                  std::string(lead().name) + ": " + std::to_string(lead().coordinates.count) +
+                      " entries are too many for " + std::to_string(backend_.most_bytes()) +
+                      " bytes of memory");
+    }
     std::optional<Tensor> hashes;
     if (plan_.task == Task::kHash) hashes = array(lead().coordinates.count);
     if (plan_.words() > 1) {

@@ -1,5 +1,6 @@
 """A null in pandas, polars or Arrow acts as a NaN, and no conversion rounds an integer."""
 
+import dask.dataframe
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -138,6 +139,11 @@ def test_plain_pandas():
     assert tenfold.fingerprint(times) == tenfold.fingerprint(times.to_numpy())
 
 
+def test_a_dask_frame():
+    x = dask.dataframe.from_pandas(pd.Series([BIG, BIG + 1, None], dtype="Int64"), 2)
+    assert tenfold.argmax(x, nan_policy="omit") == 1
+
+
 def test_polars_own_types():
     assert tenfold.sum(pl.Series([1, None], dtype=pl.Int8), nan_policy="omit").dtype == np.float32
     pairs = pl.Series([[BIG + 1, None], None, [1, 2]], dtype=pl.Array(pl.Int64, 2))
@@ -166,5 +172,7 @@ def test_lists_of_integers_are_not_rounded():
     for mixed in ([2**63 + 1, -1], [[np.uint64(BIG + 1)], [np.int64(0)]]):
         with pytest.raises(TypeError, match="which would round"):
             tenfold.max(mixed)
+    with pytest.raises(MemoryError):
+        tenfold.max([range(2**60)])
     assert tenfold.max([2**63, -1]) == 2**63
     assert tenfold.max([BIG + 1, 0.5]) == BIG  # a float in it asks for NumPy's conversion

@@ -293,3 +293,12 @@ def test_a_complex_product_does_not_overflow_on_the_way():
     z = complex(1.05, 0.4375) * 2.0**512
     square = sparse.multiply(sparse.COO([[0]], [z], (1,)), np.array([z])).values[0]
     assert square == (z / 2) * (z / 2) * 4
+
+
+def test_more_entries_than_any_call_could_take_are_refused_at_once():
+    for indices, shape in (
+        (np.empty((0, 2**50), int), (0,)),
+        (np.broadcast_to(0, (1, 2**50)), (5, 0)),
+    ):
+        with pytest.raises(MemoryError, match="entries are too many"):
+            sparse.COO(indices, np.empty((2**50, 0)), shape)

@@ -4,7 +4,6 @@ import array as buffers
 import inspect
 import sys
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ class RawBits(NamedTuple):
 
 
 def recognises(x: object) -> bool:
-    return isinstance(x, np.ndarray | np.generic | list | tuple)
+    return isinstance(x, (np.ndarray, np.generic, list, tuple, int, float, complex))
 
 
 def is_masked_array(x: object) -> bool:
@@ -72,6 +71,8 @@ def refuse_other_masks(x: Any, shape: object, name: str) -> None:
 
 def _is_sequence(kind: type) -> bool:
     """Whether NumPy converts it item by item."""
+    if kind in (int, float, list):  # far quicker than the general test
+        return kind is list
     whole = str, bytes, bytearray, memoryview, buffers.array
     return issubclass(kind, Sequence) and not (
         issubclass(kind, whole) or hasattr(kind, "__array__")
@@ -79,7 +80,7 @@ def _is_sequence(kind: type) -> bool:
 
 
 def _from_sequence(x: Sequence[Any], name: str) -> NDArray:
-    scalars, kinds = _innermost_items(x, name)
+    scalars, kinds = _innermost_items([x], name)
     array = _converted(x, name)
     # NumPy makes floats of integers that have no common type, such as 2**63 and -1.
     are_integers = all(issubclass(kind, int | np.integer | np.bool_) for kind in kinds)
@@ -92,9 +93,9 @@ def _from_sequence(x: Sequence[Any], name: str) -> NDArray:
     return array
 
 
-def _innermost_items(level: Sequence[Any], name: str) -> tuple[Sequence[Any], set[type]]:
+def _innermost_items(level: list[Any], name: str) -> tuple[list[Any], set[type]]:
     """And their types. It refuses arrays at any depth."""
-    for _ in range(_MAX_RANK):
+    for _ in range(_MAX_RANK + 1):
         kinds = set(map(type, level))
         for kind in kinds:
             if not issubclass(kind, np.generic) and (
@@ -108,5 +109,7 @@ def _innermost_items(level: Sequence[Any], name: str) -> tuple[Sequence[Any], se
             return level, kinds
         # Visit each list once. Otherwise a list that holds itself twice doubles at every level.
         lists = {id(item): item for item in level if type(item) in nested}
-        level = list(chain.from_iterable(lists.values()))
+        level = []
+        for each in lists.values():
+            level += each  # which fails at once for a range that no memory could hold
     raise ValueError(f"{name}: expected at most {_MAX_RANK} dimensions, got deeper lists")

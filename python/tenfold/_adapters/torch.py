@@ -58,7 +58,10 @@ def _plain(x: Any, name: str, use: Use) -> Any:
         kind = "nested" if x.is_nested else x.dtype if x.is_quantized else x.layout
         raise TypeError(f"{name}: expected a dense tensor, got a {kind} one")
     if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
-        raise TypeError(f"{name}: expected a tensor that holds its data, got {type(x).__name__}")
+        raise TypeError(
+            f"{name}: expected a tensor that holds its data, got {type(x).__name__}. "
+            "Under torch.export or with a subclass, use the reductions in tenfold.torch."
+        )
     if not (x.is_cpu or (x.is_cuda and torch.version.hip is None)):
         raise ValueError(f"{name}: expected a tensor on the CPU or a CUDA device, got {x.device}")
     if use in (Use.DIFFERENTIATE, Use.WRITE) and _records_gradient(torch, x):

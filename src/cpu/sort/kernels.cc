@@ -11,6 +11,8 @@ namespace tenfold::cpu {
 namespace HWY_NAMESPACE {
 namespace {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
 // The first word of item i, for the kinds of item that have a loop of their own, and for the rest.
 template <class Bits>
 struct IntegerKey {
@@ -81,13 +83,35 @@ struct BoundLoop {
   int64_t count;
 };
 
+// Window::code() without outliers. Its bound is one instruction in lanes of 32 bits, and up to four
+// in wider ones, so the common keys have loops that bound it that way.
 struct ReadLoop {
   template <class Key>
   void operator()(Key key) const {
     uint64_t* __restrict to = codes;
     Window local = window;
     local.has_outliers = false;  // lets the compiler drop the test from the loop
-    for (int64_t i = 0, end = count; i < end; ++i) to[i] = local.code(key(i));
+    const int shift = local.shift + local.dropped;
+    const auto last_low = static_cast<uint32_t>(std::min<uint64_t>(local.last_code, UINT32_MAX));
+    const int64_t end = count;
+    int64_t i = 0;
+    if constexpr (sizeof(key(0)) <= 4) {
+      const auto base = static_cast<uint32_t>(local.base);
+      for (; i < end; ++i) to[i] = std::min<uint32_t>((key(i) - base) >> shift, last_low);
+    } else if constexpr (std::is_same_v<Key, IntegerKey<uint64_t>>) {
+      // Each half is bounded by itself. Codes that are too wide for a table keep only their width.
+      const hn::ScalableTag<uint64_t> words;
+      const hn::Repartition<uint32_t, decltype(words)> halves;
+      const hn::Repartition<uint8_t, decltype(words)> bytes;
+      const auto base = hn::Set(words, key.format.integer_key(local.base));
+      const auto last = hn::BitCast(halves, hn::Set(words, local.last_code | last_low));
+      for (const int64_t lanes = hn::Lanes(words); i + lanes <= end; i += lanes) {
+        const auto raw = hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(key.data) + 8 * i);
+        const auto code = hn::ShiftRightSame(hn::Sub(hn::BitCast(words, raw), base), shift);
+        hn::StoreU(hn::BitCast(words, hn::Min(hn::BitCast(halves, code), last)), words, to + i);
+      }
+    }
+    for (; i < end; ++i) to[i] = local.code(key(i));
   }
   int64_t count;
   const Window& window;

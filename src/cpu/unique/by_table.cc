@@ -57,11 +57,11 @@ class Table {
     uint32_t* count = counts(part);
     std::fill_n(count, slots_, 0);
     if (groups_.request().positions) {
-      return for_each_code(keys_, window_, team_, begin, end,
-                           [count, codes = codes_.data()](int64_t i, uint64_t code) {
-                             codes[i] = static_cast<uint16_t>(code);
-                             ++count[code];
-                           });
+      const auto keep = [codes = codes_.data()](int64_t i, uint64_t code) {
+        return codes[i] = static_cast<uint16_t>(code);
+      };
+      return for_each_code(keys_, window_, team_, begin, end, keep,
+                           [count](int64_t /*i*/, uint16_t code) { ++count[code]; });
     }
     if (!needs_first_) {
       return for_each_code(keys_, window_, team_, begin, end,
