@@ -11,7 +11,6 @@ from tenfold import _core, _reductions
 from tenfold._adapters import Adapted, NDArray, Use, as_ndarray, nulls
 from tenfold._adapters.adapted import Missing
 from tenfold._adapters.numpy import is_masked_array
-from tenfold._partial import Partial
 from tenfold._table import OPERATIONS
 
 Arguments = dict[str, Any]
@@ -54,10 +53,10 @@ def _complete(
             raise TypeError("x: expected an array without a mask, as a hash cannot skip elements")
         if "out" in arguments:
             arguments["out"] = _data_of(arguments["out"])
-        return values, _skipping(values, missing.flags, arguments)
+        return values, _skipping(missing.flags, arguments)
     if (rounded := nulls.would_round(values, missing.nan_dtype)).any():
         if arguments.get("nan_policy") == "omit":
-            return values, _skipping(values, missing.flags, arguments)
+            return values, _skipping(missing.flags, arguments)
         if not _nans_decide(op, rounded, missing.flags, arguments):
             nulls.refuse_rounding(values, missing.nan_dtype, "x")
     return nulls.with_nans(values, missing), arguments
@@ -68,18 +67,24 @@ def _with_axes(shape: tuple[int, ...], arguments: Arguments) -> Arguments:
     arguments = dict(arguments)
     if (out_shape := arguments.pop("out_shape", None)) is None:
         return arguments
-    axes = Partial("any", shape, bool, arguments.get("axis"), out_shape=out_shape).axes
-    return arguments | {"axis": axes, "keepdims": True}
+    checked = _core.Partial(
+        "any", shape, bool, {"axis": arguments.get("axis"), "out_shape": out_shape}
+    )
+    return arguments | {"axis": checked.axes(), "keepdims": True}
 
 
-def _skipping(values: NDArray, flags: Any, arguments: Arguments) -> Arguments:
+def _skipping(flags: Any, arguments: Arguments) -> Arguments:
     if flags is np.ma.nomask:
         return arguments
     if (where := arguments.get("where")) is None:
         return arguments | {"where": Unless(np.asarray(flags))}
-    _core.explain("count", {"x": values, "where": where})  # refuses a mask that does not suit
-    wanted = as_ndarray(where, "where", Use.SELECT).astype(bool, copy=False)
-    return arguments | {"where": np.greater(wanted, flags)}
+    return arguments | {"where": present_among(where, flags)}
+
+
+def present_among(where: Any, flags: NDArray) -> Any:
+    """One mask of the elements that `where` keeps, and that are not flagged as missing."""
+    _core.explain("count", {"x": flags, "where": where})  # refuses a `where` that does not suit
+    return np.greater(as_ndarray(where, "where", Use.SELECT).astype(bool, copy=False), flags)
 
 
 def _nans_decide(op: str, rounded: NDArray, is_null: NDArray, arguments: Arguments) -> bool:

@@ -2,8 +2,12 @@
 
 from typing import Any, Self
 
+import numpy as np
+
 from tenfold import _core
+from tenfold._adapters.numpy import is_masked_array
 from tenfold._hashes import Shape
+from tenfold._incomplete import present_among
 from tenfold._stats import Stats
 
 
@@ -57,7 +61,13 @@ class Partial:
         return tuple(self._state.result_dtypes())
 
     def update(self, block: Any, offset: Shape, *, where: Any = None) -> None:
-        """Add the rectangular block whose corner is `offset`. `where` is broadcast to the block."""
+        """Add the rectangular block whose corner is `offset`. `where` is broadcast to the block.
+
+        The elements that a `numpy.ma` block masks are skipped too.
+        """
+        if is_masked_array(block):
+            where = present_among(True if where is None else where, np.ma.getmaskarray(block))
+            block = block.data
         self._state.update(block, offset, where)
 
     def merge(self, other: "Partial") -> None:

@@ -109,6 +109,13 @@ def test_a_missing_flag_keeps_nothing():
     assert tenfold.sum(dask.array.from_array([1, 2, 4], 2), where=where).compute() == 2
 
 
+def test_the_blocks_of_a_partial():
+    partial = tenfold.Partial("mean", (5,), np.float64)
+    partial.update(np.ma.masked_equal([2.0, -999], -999), (0,))
+    partial.update(np.ma.masked_equal([-999, 4.0, 50], -999), (2,), where=[1, 1, 0])
+    assert partial.finish() == 3
+
+
 def test_explain():
     x = np.ma.MaskedArray(np.ones((64, 4096), FLOAT32), gaps((64, 4096)))
     assert tenfold.explain("mean", x, 0) == tenfold.explain("mean", x.data, 0, where=~x.mask)
@@ -128,7 +135,7 @@ def test_a_function_without_where_refuses_it():
             dask.array.ones(3, dtype=int).map_blocks(lambda _: x, meta=x.data)
         ).compute(),
         lambda: tenfold.get_unique_indices(x, 9),
-        lambda: tenfold.Partial("sum", (3,), x.dtype).update(x, (0,)),
+        lambda: tenfold.Fingerprint((3,), x.dtype).update(x, 0),
         lambda: sparse.multiply(entries, x),
         lambda: sparse.COO([[0, 1, 2]], x, (3,)),
         lambda: sparse.COO([x], [1, 2, 3], (4,)),
