@@ -40,6 +40,7 @@ int64_t parse_integer(nb::handle object, const char* name, const char* expected)
     const int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
     if (overflow == 0) return value;
   }
+  if (is_numpy_bool(object)) refuse(object, name, expected);  // an index until NumPy 2.3
   // A huge value is clamped, and then fails its range check.
   const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
   if (value == -1 && PyErr_Occurred() != nullptr) refuse_after_error(object, name, expected);

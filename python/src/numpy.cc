@@ -3,6 +3,7 @@
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #define NPY_TARGET_VERSION NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
+#include <numpy/arrayscalars.h>
 
 #include <string>
 
@@ -65,6 +66,8 @@ bool import_numpy(Array& array, nb::handle object, const char* name, Use use) {
   }
   return true;
 }
+
+bool is_numpy_bool(nb::handle object) { return PyArray_IsScalar(object.ptr(), Bool); }
 
 nb::object new_numpy_array(DType dtype, const Dims& shape, void** data) {
   std::array<npy_intp, kMaxRank> sizes;

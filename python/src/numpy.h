@@ -10,6 +10,8 @@ void initialise_numpy();
 // False unless the object is exactly an ndarray, in the machine's byte order.
 bool import_numpy(Array& array, nb::handle object, const char* name, Use use);
 
+bool is_numpy_bool(nb::handle object);
+
 // Over *data, or if that is null over new memory, whose address it stores there.
 nb::object new_numpy_array(DType dtype, const Dims& shape, void** data);
 nb::object export_numpy(std::unique_ptr<Tensor> tensor);

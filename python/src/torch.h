@@ -8,7 +8,7 @@ namespace tenfold::python {
 
 // Tells the functions below about torch, once the caller has imported it. `internals` is the module
 // tenfold._torch_internals.
-void register_torch(nb::handle torch, nb::handle internals);
+void register_torch(nb::handle module, nb::handle internals);
 
 bool is_torch_tensor(nb::handle object);
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tenfold import _core, _reductions
-from tenfold._hashes import hash_function, hash_tensor
+from tenfold._hashes import hash_name, hash_tensor
 from tenfold._stats import stats
 
 _FUNCTIONS = {name: getattr(_reductions, name) for name in _reductions.__all__}
@@ -19,7 +19,7 @@ def explain(op: Callable[..., Any] | str, x: Any, axis: "_core.Axis" = None, **o
     """
     name = _name_of(op)
     if name == "hash_tensor":
-        name = hash_function(options.pop("mode", "xor")).__name__
+        name = hash_name(options.pop("mode", "xor"))
     return _core.explain(name, {"x": x, "axis": axis, **options})
 
 

@@ -1,7 +1,7 @@
 """Tensor hashes, and the builder of fingerprints. Stored pickles name this module."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, Self, SupportsIndex
 
 from tenfold import _adapters, _core, _dtypes, _reductions
@@ -22,13 +22,13 @@ def hash_tensor(
     "xor" (or 0) is `torch.hash_tensor`, which ignores order and cancels pairs. "ordered" gives for
     each slice the number in the fingerprint of that slice, flattened.
     """
-    return hash_function(mode)(x, axis, keepdims=keepdims)
+    return getattr(_reductions, hash_name(mode))(x, axis, keepdims=keepdims)
 
 
-def hash_function(mode: HashMode) -> Callable[..., Any]:
+def hash_name(mode: HashMode) -> str:
     if type(mode) not in (str, int) or mode not in ("xor", 0, "ordered"):
         raise ValueError(f"mode: expected 'xor' (or 0) or 'ordered', got {mode!r}")
-    return _reductions.hash_ordered if mode == "ordered" else _reductions.hash_xor
+    return "hash_ordered" if mode == "ordered" else "hash_xor"
 
 
 class Fingerprint:

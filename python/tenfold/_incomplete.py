@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tenfold import _core, _reductions
-from tenfold._adapters import Adapted, NDArray, Use, as_ndarray, nulls
+from tenfold._adapters import Adapted, NDArray, nulls, present_among
 from tenfold._adapters.adapted import Missing
 from tenfold._adapters.numpy import is_masked_array
 from tenfold._table import OPERATIONS
@@ -79,12 +79,6 @@ def _skipping(flags: Any, arguments: Arguments) -> Arguments:
     if (where := arguments.get("where")) is None:
         return arguments | {"where": Unless(np.asarray(flags))}
     return arguments | {"where": present_among(where, flags)}
-
-
-def present_among(where: Any, flags: NDArray) -> Any:
-    """One mask of the elements that `where` keeps, and that are not flagged as missing."""
-    _core.explain("count", {"x": flags, "where": where})  # refuses a `where` that does not suit
-    return np.greater(as_ndarray(where, "where", Use.SELECT).astype(bool, copy=False), flags)
 
 
 def _nans_decide(op: str, rounded: NDArray, is_null: NDArray, arguments: Arguments) -> bool:

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 
 from tenfold import _core
+from tenfold._adapters import present_among
 from tenfold._adapters.numpy import is_masked_array
 from tenfold._hashes import Shape
-from tenfold._incomplete import present_among
 from tenfold._stats import Stats
 
 

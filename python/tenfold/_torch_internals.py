@@ -77,6 +77,12 @@ def never_traced(kernel: Function) -> Function:
     return kernel
 
 
+def break_graph() -> None:
+    """Makes torch.compile run the code that calls this eagerly."""
+    if torch.compiler.is_compiling():
+        torch._dynamo.graph_break()
+
+
 # The dispatcher
 
 key_named = torch._C._dispatch_key_parse

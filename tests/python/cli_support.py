@@ -62,7 +62,8 @@ def on_terminal(*argv, stdout=None, **variables):
     """What a terminal shows. It is stdout, or else stderr if `stdout` goes elsewhere."""
     reader, terminal = pty.openpty()
     streams = {"stdout": stdout, "stderr": terminal} if stdout else {"stdout": terminal}
-    environment = os.environ | {"TERM": "xterm", "NO_COLOR": "", "PYTHONUTF8": "1"} | variables
+    environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
+    environment |= {"TERM": "xterm", "PYTHONUTF8": "1"} | variables
     text = b""
     with subprocess.Popen([*COMMAND, *argv], env=environment, **streams) as process:
         os.close(terminal)

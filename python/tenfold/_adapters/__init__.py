@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from tenfold import _core
 from tenfold._adapters import (
     arrow,
     cupy,
@@ -78,6 +79,12 @@ def adapt(x: Any, name: str, use: int) -> Adapted:
 def as_ndarray(x: Any, name: str, use: Use = Use.READ) -> NDArray:
     source = adapt(x, name, use).source
     return source if isinstance(source, np.ndarray) else np.from_dlpack(source)
+
+
+def present_among(where: Any, flags: NDArray) -> Any:
+    """One mask of the elements that `where` keeps, and that are not flagged as missing."""
+    _core.explain("count", {"x": flags, "where": where})  # refuses a `where` that does not suit
+    return np.greater(as_ndarray(where, "where", Use.SELECT).astype(bool, copy=False), flags)
 
 
 def as_array(x: Any, name: str) -> Any:

@@ -35,7 +35,7 @@ def hash_tensor(
     x: Any, axis: "_core.Axis" = None, *, keepdims: bool = False, mode: _hashes.HashMode = "xor"
 ) -> Any:
     """`tenfold.hash_tensor` of a DTensor, as a DTensor."""
-    return _mesh.reduce(_hashes.hash_function(mode).__name__, x, axis=axis, keepdims=keepdims)
+    return _mesh.reduce(_hashes.hash_name(mode), x, axis=axis, keepdims=keepdims)
 
 
 def fingerprint(x: Any, *, seed: int = 0) -> str:

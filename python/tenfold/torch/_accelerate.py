@@ -8,7 +8,14 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, cast
 
-from tenfold._torch_internals import Function, is_included, set_included, wrap_recomputations
+from tenfold._torch_internals import (
+    Function,
+    break_graph,
+    is_included,
+    never_traced,
+    set_included,
+    wrap_recomputations,
+)
 from tenfold.torch import _kernels  # noqa: F401 (importing it registers them)
 from tenfold.torch._keys import UPPER_KEY
 
@@ -40,7 +47,9 @@ class accelerate:
     def __init__(self) -> None:
         self._entered: list[_Blocks] = []
 
+    @never_traced
     def __enter__(self) -> None:
+        break_graph()
         blocks = _thread.blocks
         if not blocks.count:
             blocks.was_on = is_included(UPPER_KEY)
@@ -48,6 +57,7 @@ class accelerate:
         self._entered.append(blocks)
         set_included(UPPER_KEY, True)
 
+    @never_traced
     def __exit__(self, *_: object) -> None:
         own = _thread.blocks
         # A generator may end on another thread than it began on, whose blocks this is not among.

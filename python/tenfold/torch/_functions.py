@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from tenfold._hashes import HashMode, hash_function
+from tenfold._hashes import HashMode, hash_name
 from tenfold._stats import Stats
 from tenfold.torch._library import call, check_tensor
 from tenfold.torch._operations import Dim
@@ -25,5 +25,5 @@ def hash_tensor(
     x: Tensor, dim: Dim = None, keepdim: bool = False, *, mode: HashMode = "xor"
 ) -> Tensor:
     """A uint64 hash, as `tenfold.hash_tensor` defines it."""
-    hashed: Tensor = call(hash_function(mode).__name__, x, dim, keepdim, {})
+    hashed: Tensor = call(hash_name(mode), x, dim, keepdim, {})
     return hashed
