@@ -118,3 +118,15 @@ def test_a_complex_product():
     assert got == pytest.approx([1e30, -1e30j], rel=1e-6)
     long = gradient(tenfold.torch.prod, [1 + 1j, 0.5 - 0.5j] * 400, torch.complex64)
     assert long == pytest.approx([0.5 + 0.5j, 1 - 1j] * 400, rel=1e-4)
+
+
+@pytest.mark.parametrize("op", ["prod", "prod_nonzero", "norm2", "var", "std", "logsumexp"])
+def test_a_row_gets_the_same_bits_beside_extreme_ones_and_under_vmap(op):
+    function = getattr(tenfold.torch, op)
+    ordinary = torch.randn(5, 9, generator=torch.Generator().manual_seed(0))
+    extremes = torch.tensor([[3e38] * 8 + [0], [INF] + [1e-44] * 8])
+    (want,) = torch.func.vjp(lambda x: function(x, 1), ordinary)[1](torch.ones(5))
+    assert torch.equal(torch.vmap(torch.func.grad(function))(ordinary), want)
+    for x in (ordinary, torch.cat([ordinary, extremes])):
+        x = x.clone().requires_grad_()
+        assert torch.equal(torch.autograd.grad(function(x, 1).sum(), x)[0][:5], want)

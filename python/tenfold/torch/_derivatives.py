@@ -1,8 +1,8 @@
 """Each operation's derivative, in both modes.
 
-The rules are written in differentiable ops, and never branch on values, so that they can be
-differentiated again, batched and compiled. Like the reductions, they neither overflow nor underflow
-on the way to a result that its type can hold.
+The rules are written in differentiable ops, and branch on values only through `surely`, so that
+they can be differentiated again, batched and compiled. Like the reductions, they neither overflow
+nor underflow on the way to a result that its type can hold.
 """
 
 import math
@@ -21,6 +21,7 @@ from tenfold.torch._scaling import (
     scaled,
     size_of,
     split,
+    surely,
     times_real,
 )
 
@@ -185,7 +186,7 @@ def _in_range(over: Slices, x: Tensor) -> tuple[Tensor, Tensor]:
     parts = size_of(x) if x.is_complex() else x.detach()
     exponent, most = logarithm_of(over.reduce("absmax", parts)).floor(), greatest_exponent(x)
     excess = exponent - exponent.clamp(-most // 2, most - 32)
-    return times_real(x, (-excess).exp2()), excess
+    return x if surely(excess == 0) else times_real(x, (-excess).exp2()), excess
 
 
 def _direction(x: Tensor) -> Tensor:
@@ -221,7 +222,8 @@ def _of_product(over: Slices, x: Tensor) -> _Slope:
     steps = over.from_rows(running - torch.nn.functional.pad(running, (1, 0))[..., :-1])
     mantissas = scaled(ordinary, -steps.to(x.real.dtype))
     others = over.reduce("prod", mantissas) / mantissas
-    others = others * _product_of_others(over, x.masked_fill(~is_special, 1))
+    if not surely(~is_special):
+        others = others * _product_of_others(over, x.masked_fill(~is_special, 1))
     return _Slope(others.conj(), 1, (over.reduce("sum", steps) - steps).to(x.real.dtype))
 
 
@@ -272,8 +274,10 @@ def _logsumexp(over: Slices, x: Tensor) -> _Slope:
         return _Slope(x)
     # Not x minus the result, in which rounding may have swallowed the logarithm of the sum.
     top = over.reduce("max", x.detach())
-    is_infinite_top = x == top.masked_fill(top.isfinite(), math.nan)
-    weights = (x - top).masked_fill(is_infinite_top, 0).exp()
+    gaps = x - top
+    if not surely(top.isfinite()):  # an infinity less itself is a NaN
+        gaps = gaps.masked_fill(x == top.masked_fill(top.isfinite(), math.nan), 0)
+    weights = gaps.exp()
     return _Slope(weights, over.reduce("sum", weights))
 
 

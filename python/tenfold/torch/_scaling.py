@@ -9,6 +9,17 @@ import math
 import torch
 from torch import Tensor
 
+from tenfold.torch._keys import is_plain
+
+
+def surely(condition: Tensor) -> bool:
+    """Whether it holds everywhere and is cheap to look at: not traced, batched or on a device.
+
+    It lets ordinary values skip the passes that only extreme ones need.
+    """
+    can_look = not torch.compiler.is_compiling() and condition.is_cpu and is_plain(condition)
+    return can_look and bool(condition.all())
+
 
 def greatest_exponent(x: Tensor) -> int:
     """Of the powers of two that x's type holds, along with their reciprocals, at full precision."""
@@ -26,13 +37,15 @@ def logarithm_of(x: Tensor) -> Tensor:
     return size_of(x).log2().nan_to_num(0, 0, 0)
 
 
-def powers_for(x: Tensor, exponent: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Three factors that x's type holds, whose product is 2**exponent as far as that can matter."""
+def powers_for(x: Tensor, exponent: Tensor) -> list[Tensor]:
+    """Factors that x's type holds, whose product is 2**exponent as far as that can matter."""
+    if surely(exponent.abs() <= greatest_exponent(x) // 2):
+        return [exponent.exp2()]
     most = 3 * (greatest_exponent(x) - 2)
     exponent = exponent.clamp(-most, most)
     third = (exponent / 3).trunc()
     power = third.exp2()
-    return (exponent - 2 * third).exp2(), power, power
+    return [(exponent - 2 * third).exp2(), power, power]
 
 
 def times_real(x: Tensor, factor: Tensor) -> Tensor:
