@@ -5,7 +5,7 @@ other ops cost no more, as they would under a `TorchFunctionMode`, and nothing t
 changes on entry or exit, as it would if the CPU's kernels were replaced.
 
 A call that records a gradient is passed on to torch's autograd with a second key, which brings it
-back underneath. So the graph is torch's own, and a checkpoint may be recomputed outside the block.
+back underneath. So the graph is torch's own, and its backward pass may run outside the block.
 """
 
 # mypy: allow-untyped-calls
