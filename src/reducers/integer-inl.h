@@ -37,25 +37,33 @@ struct TotalBase : IntegerBase<T> {
   }
 };
 
-// Adds unsigned terms: the magnitudes, or the elements plus a bias that comes off at the end.
-template <class T, bool kMagnitudes>
-struct IntegerSum : TotalBase<T> {
-  using Term = Unsigned<sizeof(T)>;
-
-  explicit IntegerSum(const Recipe& recipe)
-      : bias(kind_of(recipe.source) == Kind::kSigned && !kMagnitudes ? kSignBit<T> : 0) {}
+// Flipping the sign bit adds a bias that makes a signed element positive. Padding then adds 0.
+template <class T, bool kBiased = true>
+struct BiasedBase : TotalBase<T> {
+  explicit BiasedBase(const Recipe& recipe)
+      : bias(kind_of(recipe.source) == Kind::kSigned && kBiased ? kSignBit<T> : 0) {}
 
   template <class V>
   TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
     return V::splat(bias);
   }
 
+  T bias;
+};
+
+// Adds unsigned terms: the magnitudes, or the elements plus a bias that comes off at the end.
+template <class T, bool kMagnitudes>
+struct IntegerSum : BiasedBase<T, !kMagnitudes> {
+  using Term = Unsigned<sizeof(T)>;
+
+  explicit IntegerSum(const Recipe& recipe) : BiasedBase<T, !kMagnitudes>(recipe) {}
+
   template <class V>
   TENFOLD_INLINE auto terms_of(const Leaf<V>& x) const {
     Leaf<As<Term, V>> terms;
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) {
-      terms[i] = bits_as<Term>(kMagnitudes ? absolute(x[i]) : x[i] ^ V::splat(bias));
+      terms[i] = bits_as<Term>(kMagnitudes ? absolute(x[i]) : x[i] ^ V::splat(this->bias));
     }
     return terms;
   }
@@ -74,29 +82,21 @@ struct IntegerSum : TotalBase<T> {
   TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state,
                                  Tally tally) const {
     // A skipped element reads as 0, and so has added the bias too.
-    return state[0].value - static_cast<uint64_t>(tally.length) * static_cast<Term>(bias);
+    return state[0].value - static_cast<uint64_t>(tally.length) * static_cast<Term>(this->bias);
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const Array<Total, 1>& state,
                                Tally tally) const {
     return this->mean_of(finish(FieldTag<Field::kValue>{}, state, tally), tally);
   }
-
-  T bias;
 };
 
 // The mean of up to 2^31 integers of 64 bits. The state is the totals of their upper and their
 // lower halves, which cannot wrap.
-struct LongIntegerMean : TotalBase<uint64_t> {
+struct LongIntegerMean : BiasedBase<uint64_t> {
   template <class V>
   using State = Array<V, 2>;
 
-  explicit LongIntegerMean(const Recipe& recipe)
-      : bias(recipe.source == DType::kInt64 ? kSignBit<uint64_t> : 0) {}
-
-  template <class V>
-  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
-    return V::splat(bias);
-  }
+  explicit LongIntegerMean(const Recipe& recipe) : BiasedBase(recipe) {}
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(Leaf<V> x) const {
@@ -117,23 +117,15 @@ struct LongIntegerMean : TotalBase<uint64_t> {
     const auto upper = static_cast<int64_t>(state[0].value + (lower >> 32) - length * (bias >> 32));
     return (static_cast<double>(upper) * 0x1p32 + static_cast<uint32_t>(lower)) / tally.kept;
   }
-
-  uint64_t bias;
 };
 
 // The sum of 64-bit integers and that of their squares, each a high and a low word that wrap at 128
-// bits. A bias makes signed ones positive, and changes no variance.
-struct LongIntegerTotals : IntegerBase<uint64_t> {
+// bits. The bias changes no variance.
+struct LongIntegerTotals : BiasedBase<uint64_t> {
   template <class V>
   using State = Array<V, 4>;
 
-  explicit LongIntegerTotals(const Recipe& recipe)
-      : bias(recipe.source == DType::kInt64 ? kSignBit<uint64_t> : 0) {}
-
-  template <class V>
-  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
-    return V::splat(bias);
-  }
+  explicit LongIntegerTotals(const Recipe& recipe) : BiasedBase(recipe) {}
 
   template <class V>
   TENFOLD_INLINE static Array<V, 2> add_wide(V a_high, V a_low, V b_high, V b_low) {
@@ -174,8 +166,6 @@ struct LongIntegerTotals : IntegerBase<uint64_t> {
   requires(kField >= Field::kHighPart) TENFOLD_INLINE uint64_t
       finish(FieldTag<kField>, const State<Total>& state, Tally)
   const { return state[static_cast<int>(kField) - static_cast<int>(Field::kHighPart)].value; }
-
-  uint64_t bias;
 };
 
 // Counts the elements that are not zero, of any type that fits a lane.
