@@ -36,6 +36,7 @@ void define(nb::module_& module) {
     }
   });
   module.attr("version") = TENFOLD_VERSION;
+  module.attr("max_rank") = kMaxRank;
   module.def("set_hooks", set_hooks);
   add_reductions(module);
   add_hashes(module);

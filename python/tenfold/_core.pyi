@@ -9,6 +9,7 @@ Shape: TypeAlias = Sequence[SupportsIndex]
 NanPolicy: TypeAlias = Literal["propagate", "omit", "raise"]
 
 version: str
+max_rank: int
 dtype_names: tuple[str, ...]
 operation_table: tuple[dict[str, Any], ...]
 

@@ -1,5 +1,6 @@
 """What an adapter makes of an array."""
 
+import sys
 from collections.abc import Callable
 from enum import IntEnum
 from typing import Any, NamedTuple, TypeAlias
@@ -34,6 +35,14 @@ class Adapted(NamedTuple):
     dtype: str | None = None  # in place of the source's own
     missing: Missing | None = None
     is_lazy: bool = False  # the source is then a Dask array
+
+
+def is_instance(x: object, module: str, *classes: str) -> bool:
+    """Imports nothing: the caller can have made `x` only if the module is loaded."""
+    if (loaded := sys.modules.get(module)) is None:
+        return False
+    # Another thread may be half way through importing the module.
+    return isinstance(x, tuple([getattr(loaded, name, ()) for name in classes]))
 
 
 def refuse_writing(x: object, name: str, use: Use) -> None:

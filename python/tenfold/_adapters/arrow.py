@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 
 from tenfold._adapters import nulls
-from tenfold._adapters.adapted import Adapted, Use, refuse_writing
+from tenfold._adapters.adapted import Adapted, Use, is_instance, refuse_writing
 
 
 def recognises(x: object) -> bool:
-    arrow = sys.modules.get("pyarrow")
-    kinds = [getattr(arrow, kind, ()) for kind in ("Array", "ChunkedArray", "Table", "RecordBatch")]
-    return isinstance(x, tuple(kinds))
+    return is_instance(x, "pyarrow", "Array", "ChunkedArray", "Table", "RecordBatch")
 
 
 def unwrap(x: Any, name: str, use: Use) -> Adapted:

@@ -4,13 +4,13 @@ import sys
 from typing import Any
 
 from tenfold import _core
-from tenfold._adapters.adapted import Adapted, Use
+from tenfold._adapters.adapted import Adapted, Use, is_instance
 from tenfold._adapters.device import CudaStream, DeviceArray, DeviceType
 from tenfold._dtypes import numpy_dtype
 
 
 def recognises(x: object) -> bool:
-    return isinstance(x, getattr(sys.modules.get("cupy"), "ndarray", ()))
+    return is_instance(x, "cupy", "ndarray")
 
 
 def unwrap(x: Any, name: str, use: Use) -> Adapted:

@@ -1,21 +1,17 @@
 """Dask's arrays, whose reductions are in `tenfold._dask`, and its frames, which are computed."""
 
-import sys
 from typing import Any
 
 from tenfold._adapters import pandas
-from tenfold._adapters.adapted import Adapted, Use, refuse_writing
+from tenfold._adapters.adapted import Adapted, Use, is_instance, refuse_writing
 
 
 def is_array(x: object) -> bool:
-    # Another thread may be half way through importing the module.
-    return isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ()))
+    return is_instance(x, "dask.array", "Array")
 
 
 def recognises(x: object) -> bool:
-    frames = sys.modules.get("dask.dataframe")
-    kinds = getattr(frames, "Series", ()), getattr(frames, "DataFrame", ())
-    return is_array(x) or isinstance(x, kinds)
+    return is_array(x) or is_instance(x, "dask.dataframe", "Series", "DataFrame")
 
 
 def unwrap(x: Any, name: str, use: Use) -> Adapted:

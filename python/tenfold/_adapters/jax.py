@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tenfold._adapters.adapted import Adapted, Use
+from tenfold._adapters.adapted import Adapted, Use, is_instance
 
 
 def recognises(x: object) -> bool:
     """True for a tracer too."""
-    return isinstance(x, getattr(sys.modules.get("jax"), "Array", ()))
+    return is_instance(x, "jax", "Array")
 
 
 def unwrap(x: Any, name: str, use: Use) -> Adapted:

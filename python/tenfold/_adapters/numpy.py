@@ -2,15 +2,13 @@
 
 import array as buffers
 import inspect
-import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenfold._adapters.adapted import Adapted, Missing, NDArray, Use, refuse_writing
-
-_MAX_RANK = 64
+from tenfold import _core
+from tenfold._adapters.adapted import Adapted, Missing, NDArray, Use, is_instance, refuse_writing
 
 
 class RawBits(NamedTuple):
@@ -25,7 +23,7 @@ def recognises(x: object) -> bool:
 
 
 def is_masked_array(x: object) -> bool:
-    return isinstance(x, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ()))
+    return is_instance(x, "numpy.ma", "MaskedArray")
 
 
 def unwrap(x: Any, name: str, use: Use) -> Adapted:
@@ -95,7 +93,7 @@ def _from_sequence(x: Sequence[Any], name: str) -> NDArray:
 
 def _innermost_items(level: list[Any], name: str) -> tuple[list[Any], set[type]]:
     """And their types. It refuses arrays at any depth."""
-    for _ in range(_MAX_RANK + 1):
+    for _ in range(_core.max_rank + 1):
         kinds = set(map(type, level))
         for kind in kinds:
             if not issubclass(kind, np.generic) and (
@@ -112,4 +110,4 @@ def _innermost_items(level: list[Any], name: str) -> tuple[list[Any], set[type]]
         level = []
         for each in lists.values():
             level += each  # which fails at once for a range that no memory could hold
-    raise ValueError(f"{name}: expected at most {_MAX_RANK} dimensions, got deeper lists")
+    raise ValueError(f"{name}: expected at most {_core.max_rank} dimensions, got deeper lists")

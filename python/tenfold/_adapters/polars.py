@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from tenfold._adapters import nulls
-from tenfold._adapters.adapted import Adapted, Use, refuse_writing
+from tenfold._adapters.adapted import Adapted, Use, is_instance, refuse_writing
 
 
 def recognises(x: object) -> bool:
-    polars = sys.modules.get("polars")
-    return isinstance(x, (getattr(polars, "Series", ()), getattr(polars, "DataFrame", ())))
+    return is_instance(x, "polars", "Series", "DataFrame")
 
 
 def unwrap(x: Any, name: str, use: Use) -> Adapted:

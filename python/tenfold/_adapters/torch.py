@@ -6,12 +6,12 @@ from types import ModuleType
 from typing import Any
 
 from tenfold import _core
-from tenfold._adapters.adapted import Adapted, Use
+from tenfold._adapters.adapted import Adapted, Use, is_instance
 from tenfold._adapters.device import CudaStream, DeviceArray, DeviceType
 
 
 def recognises(x: object) -> bool:
-    return isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ()))
+    return is_instance(x, "torch", "Tensor")
 
 
 def module_of(x: object) -> Any:

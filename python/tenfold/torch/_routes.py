@@ -14,6 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from tenfold import _core
 from tenfold._torch_internals import is_profiling
 from tenfold.torch._library import OVERLOADS
 from tenfold.torch._operations import OPERATIONS, Dim, Operation, compute, listed_dims
@@ -26,8 +27,6 @@ _INEXACT = _FLOATS | {torch.complex64, torch.complex128}
 _NUMBERS = _FLOATS | _INTEGERS
 _ORDERED = _NUMBERS | {torch.bool}
 _ALL = _ORDERED | _INEXACT
-
-_MAX_RANK = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +54,7 @@ class Direct:
     def __call__(self, x: Tensor, dim: Dim = None, keepdim: bool = False, **options: Any) -> Any:
         if x.dtype not in self.dtypes:
             return Declined(f"torch refuses {x.dtype} here, or has another rule for it")
-        if not x.numel() or x.ndim > _MAX_RANK:
+        if not x.numel() or x.ndim > _core.max_rank:
             return Declined("the tensor is empty, or has too many dimensions")
         if not _are_valid(x, dim):
             return _BAD_DIMS
