@@ -73,7 +73,7 @@ PyObject* enter(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObj
   return PyObject_Vectorcall(shortcut.kernel.ptr(), values, count, keywords);
 }
 
-// A built-in function, because nanobind reports its own as leaks when torch holds them at exit.
+// A built-in function, so that a call's arguments pass on to the Python kernel as they came.
 nb::object make_shortcut(nb::object kernel, uint8_t op, const nb::iterable& dtypes,
                          uint64_t unusual_keys, bool above_autograd, nb::object bits_of,
                          nb::object is_profiling) {

@@ -59,11 +59,8 @@ def active_tracer() -> str | None:
     """The name of one that records real tensors, and so cannot tell a constant from a result."""
     if is_jit_tracing():
         return "torch.jit.trace"
-    return (
-        None
-        if torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is None
-        else "make_fx"
-    )
+    proxy_mode = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY)
+    return None if proxy_mode is None else "make_fx"
 
 
 def never_traced(kernel: Function) -> Function:

@@ -22,7 +22,7 @@ void gather_items(const ItemKeys& items, const int64_t* positions, int64_t count
   const auto bytes = static_cast<size_t>(items.format.item_bytes);
   if (std::has_single_bit(bytes) && bytes <= 16) {
     with_element_size(static_cast<int>(bytes), copy);
-  } else if (bytes > 0) {
+  } else {
     copy(bytes);
   }
 }
