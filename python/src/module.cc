@@ -5,6 +5,7 @@
 #include "devices.h"
 #include "functions.h"
 #include "hashes.h"
+#include "mapping.h"
 #include "mlir.h"
 #include "numpy.h"
 #include "parameters.h"
@@ -42,6 +43,7 @@ void define(nb::module_& module) {
   add_hashes(module);
   add_partial(module);
   add_devices(module);
+  add_mapping(module);
   add_mlir(module);
   add_table(module);
   add_torch_shortcut(module);

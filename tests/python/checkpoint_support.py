@@ -1,11 +1,16 @@
 """Write checkpoints with each format's own library, and look at what tenfold reads from them."""
 
+import json
+import warnings
+
 import gguf
 import huggingface_hub
 import numpy as np
+import onnx
 import pytest
 import safetensors.numpy
 import torch
+import torch.distributed.checkpoint
 
 import tenfold
 from tenfold.checkpoint import CheckpointError, load
@@ -57,6 +62,24 @@ def _save_split_gguf(path, tensors):
     save_gguf(path / "model.gguf", tensors, split_max_tensors=len(tensors) // 3 + 1)
 
 
+def save_onnx(path, initializers, *, nodes=(), sparse=(), functions=(), **options):
+    graph = onnx.helper.make_graph(nodes, "graph", [], [], initializers, sparse_initializer=sparse)
+    model = onnx.helper.make_model(graph, functions=functions)
+    onnx.save(model, path, format="protobuf", **options)
+    return path
+
+
+def _save_onnx(path, tensors, **options):
+    initializers = [onnx.numpy_helper.from_array(x, name) for name, x in tensors.items()]
+    save_onnx(path, initializers, **options)
+
+
+def save_distributed(path, state):
+    with warnings.catch_warnings(action="ignore"):  # that there is only one process
+        torch.distributed.checkpoint.save(state, checkpoint_id=path, no_dist=True)
+    return path
+
+
 WRITERS = {
     "safetensors": lambda path, tensors: safetensors.numpy.save_file(tensors, path),
     "shards": _save_shards,
@@ -79,6 +102,11 @@ WRITERS = {
         path, tensors, endianess=gguf.GGUFEndian.BIG
     ),
     "gguf-parts": _save_split_gguf,
+    "onnx": _save_onnx,
+    "external.onnx": lambda path, tensors: _save_onnx(
+        path, tensors, save_as_external_data=True, location=f"{path.name}.data", size_threshold=0
+    ),
+    "distributed": lambda path, tensors: save_distributed(path, _each(tensors, torch.from_numpy)),
 }
 
 
@@ -86,6 +114,22 @@ def save_as(form, tensors, folder, stem="model"):
     path = folder / f"{stem}.{form}"
     WRITERS[form](path, tensors)
     return path
+
+
+def write_files(folder, files):
+    """From each path to the names of its tensors, or to its text. The suffix picks the format."""
+    for name, content in files.items():
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            path.write_text(content)
+        else:
+            form = path.suffix[1:] if path.suffix[1:] in WRITERS else "pt"
+            WRITERS[form](path, {key: np.ones(2, np.float32) for key in content})
+    return folder
+
+
+def index_of(**weight_map):
+    return json.dumps({"metadata": {}, "weight_map": weight_map})
 
 
 def names(source):

@@ -58,6 +58,15 @@ def run(*argv, stdout=subprocess.PIPE, **variables):
     )
 
 
+def run_capped(*argv, seconds=30, memory=2**29, descriptors=1024):
+    """In a process that dies if it uses more processor time or memory. Mapped files are free."""
+    limits = f"ulimit -t {seconds} -d {memory // 1024} -n {descriptors}"
+    command = ["bash", "-c", f'{limits} && exec "$@"', "bash", *COMMAND, *map(str, argv)]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "TENFOLD_NUM_THREADS": "2"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
+    return done.returncode, done.stdout, done.stderr
+
+
 def on_terminal(*argv, stdout=None, **variables):
     """What a terminal shows. It is stdout, or else stderr if `stdout` goes elsewhere."""
     reader, terminal = pty.openpty()

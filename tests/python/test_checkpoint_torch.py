@@ -269,7 +269,7 @@ def test_archives_joined_end_to_end_are_not_read_in_part(tmp_path):
 def test_a_folder_from_a_trainer(tmp_path):
     for name in ("optimizer.pt", "training_args.bin"):
         torch.save({name: X}, tmp_path / name)
-    assert_refused(tmp_path, "several checkpoints.*optimizer.pt")
+    assert_refused(tmp_path, "no file of tensors.*only 'optimizer.pt'")
     torch.save({"w": X}, tmp_path / "pytorch_model.bin")
     assert names(tmp_path) == ["w"]
 

@@ -92,7 +92,7 @@ EDGE_CASES = {
     "past float16": (np.full(4, 6e4, "f2"), [4, 0, 0, 0, -1], [*[6e4] * 4, 0, 12e4]),
     "int8": (np.array([-128], "i1"), [1, 0, 0, 0, -1], [-128, -128, 128, -128, 0, 128]),
     "uint64": (np.array([2**64 - 1], "u8"), [1, 0, 0, 0, -1], [*[2.0**64] * 4, 0, 2.0**64]),
-    "unknown type": (np.ones(2, ml_dtypes.float8_e8m0fnu), [None] * 5, [None] * 6),
+    "powers of 2": (np.ones(4, ml_dtypes.float8_e8m0fnu), [4, 0, 0, 0, -1], [1, 1, 1, 1, 0, 2]),
 }
 
 
@@ -113,15 +113,15 @@ def test_a_checkpoint_without_tensors(write, rows, output):
     assert output("stats", write({})).split() == FIELDS
 
 
-def test_a_pipe_gets_plain_aligned_lines(write, output):
-    scales = np.ones(2, ml_dtypes.float8_e8m0fnu)
-    path = write({"重み": W, "[b]x\n\x1b": W * np.nan, "scales": scales})
+def test_a_pipe_gets_plain_aligned_lines(tmp_path, output):
+    labels = np.zeros(2, "datetime64[ns]")
+    np.savez(path := f"{tmp_path}/a.npz", **{"重み": W, "[b]x\n\x1b": W * np.nan}, labels=labels)
     assert output("stats", path).splitlines() == [
         r"name        dtype           shape  count  nan_count  inf_count  zero_count"
         r"  first_nonfinite  min  max  absmax  mean  std  norm2",
         r"[b]x\n\x1b  float32         [1,2]      2          2          0           0"
         r"                0  nan  nan       0   nan  nan      0",
-        r"scales      float8_e8m0fnu  [2]        -          -          -           -"
+        r"labels      datetime64[ns]  [2]        -          -          -           -"
         r"                -    -    -       -     -    -      -",
         r"重み        float32         [1,2]      2          0          0           0"
         r"               -1   -4    3       4  -0.5  3.5      5",

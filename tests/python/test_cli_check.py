@@ -69,8 +69,7 @@ def test_the_ends_of_other_types(tmp_path, target, fitting, too_large):
     assert overflowing(tmp_path, [*too_large, *fitting], target) == list(range(len(too_large)))
 
 
-def test_says_what_it_could_not_check(tmp_path):
-    tensors = {"w": np.ones(2), "scales": np.ones(2, ml_dtypes.float8_e8m0fnu)}
-    path = save_as("safetensors", tensors, tmp_path)
-    assert "in 1 tensor; not checked: 1 tensor of type float8_e8m0fnu" in text_of("check", path)
-    assert json_of("check", path)["unchecked"] == ["scales"]
+def test_says_what_it_had_no_need_to_check(tmp_path):
+    path = save_as("npz", {"w": np.ones(2), "labels": np.array(["cat"])}, tmp_path)
+    assert "in 1 tensor; not checked: 1 tensor of type str96" in text_of("check", path)
+    assert json_of("check", path, "--fits", "uint4")["unchecked"] == ["labels"]

@@ -42,9 +42,8 @@ CASES = {
     "rounded": (f4([1, 257]), bf16([1, 256]), "", "other_dtype", 1, 1, [1]),
     "rounded but close": (f4([1, 257]), bf16([1, 256]), "--rtol 0.01", "close", 0, 1, [1]),
     "shape": (f4([1, 2]), f4([[1, 2]]), "--atol 9", "other_shape", None, None, None),
-    "bytes": (e8m0([1, 2, 4]), e8m0([1, 4, 8]), "--atol 9", "different", 2, None, [1]),
-    "same bytes": (e8m0([1]), e8m0([1]), "", "equal", 0, None, None),
-    "bytes and values": (e8m0([1]), f4([1]), "--atol 9", "other_dtype", None, None, None),
+    "scales": (e8m0([1, 2, 4]), e8m0([1, 4, 8]), "--atol 3", "different", 1, 4, [2]),
+    "widened scales": (e8m0([1]), f4([1]), "--atol 0", "close", 0, None, None),
 }
 
 

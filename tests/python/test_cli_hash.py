@@ -59,7 +59,8 @@ def test_verify_names_what_changed_is_missing_or_is_extra(tmp_path, manifest):
     assert statuses == [("a.weight", "missing"), ("b", "changed"), ("new", "extra")]
     assert rows["b"]["expected"] == tenfold.fingerprint(A) != rows["b"]["fingerprint"]
     summary = text_of("verify", other, manifest, status=1).splitlines()[-1]
-    assert summary == "4 tensors: 1 changed, 1 extra, 1 missing"
+    assert summary.startswith("4 tensors: 1 changed, 1 extra, 1 missing; ")
+    assert "hash again" in summary
     assert rows_of("verify", other, manifest, "--filter", "é") == {}
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from .errors import FormatError, first_line, quote
-from .files import open_bytes
+from .bytes_file import open_bytes
+from .errors import FormatError, blame, first_line, quote
 from .limits import MAX_TENSORS, check_limit
 from .stores import CHUNK_BYTES, Bytes, Store, Stream
 
@@ -18,27 +18,43 @@ _ENCRYPTED = 1
 _MISPLACED = "does not have the size and place that the zip directory declares"
 
 
-def read_archive(path: Path, file: Bytes) -> dict[str, Store]:
-    """Each member's bytes.
+class Archive:
+    def __init__(self, path: Path, file: Bytes) -> None:
+        self.path = path
+        self.members: dict[str, Store] = {}
+        self._checksums: dict[str, int] = {}
+        directory = _read_directory(file)
+        for info in directory:
+            if info.filename in self.members:
+                raise FormatError(f"duplicate name {quote(info.filename)}")
+            # Finder adds a shadow of each file to the archives that it makes.
+            if not info.filename.startswith("__MACOSX/"):
+                self.members[info.filename] = _open_member(path, file, info)
+                self._checksums[info.filename] = info.CRC
+        if sum(info.compress_size for info in directory) > file.size:
+            raise FormatError("damaged: the members of the zip archive overlap")
 
-    A mapped member's checksum is not tested, so that `verify` and `diff` can say what changed.
-    """
+    def test_checksum(self, name: str) -> None:
+        """A mapped member's is tested only here, so that `verify` can say what changed."""
+        store = self.members[name]
+        if not isinstance(store, Stream):
+            with blame(self.path):
+                _compare_checksums(name, zlib.crc32(store.data), self._checksums[name])
+        elif not store.has_been_read:
+            for _ in store.chunks():
+                pass
+
+
+def _read_directory(file: Bytes) -> list[zipfile.ZipInfo]:
     _check_member_count(file)
     try:
         directory = zipfile.ZipFile(open_bytes(file)).infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError):
         raise FormatError("truncated or damaged: the zip archive has no valid directory") from None
-    # zipfile would read only the last of them. A .distcp file from torch is one such.
+    # zipfile would read only the last of them.
     if min((info.header_offset for info in directory), default=0) > 0:
         raise FormatError("several zip archives joined end to end, not one checkpoint")
-    members: dict[str, Store] = {}
-    for info in directory:
-        if info.filename in members:
-            raise FormatError(f"duplicate name {quote(info.filename)}")
-        # Finder adds a shadow of each file to the archives that it makes.
-        if not info.filename.startswith("__MACOSX/"):
-            members[info.filename] = _open_member(path, file, info)
-    return members
+    return directory
 
 
 def _check_member_count(file: Bytes) -> None:
@@ -54,7 +70,8 @@ def _open_member(path: Path, file: Bytes, info: zipfile.ZipInfo) -> Store:
         raise _about(info.filename, "is encrypted")
     data = _locate(file, info)
     if info.compress_type == zipfile.ZIP_DEFLATED:
-        return Stream(path, info.file_size, partial(_inflate, info.filename, data, info.CRC))
+        inflate = partial(_inflate, info.filename, data, info.CRC)
+        return Stream(path, info.file_size, inflate, is_inflated=True)
     if info.compress_type != zipfile.ZIP_STORED:
         raise _about(info.filename, "is compressed by a method other than deflate")
     if data.size != info.file_size:
@@ -84,7 +101,11 @@ def _inflate(name: str, data: Bytes, checksum: int) -> Iterator[bytes]:
                 chunk = inflater.decompress(inflater.unconsumed_tail, CHUNK_BYTES)
     except zlib.error as error:
         raise _about(name, f"is damaged: {first_line(error)}") from None
-    if seen != checksum:
+    _compare_checksums(name, seen, checksum)
+
+
+def _compare_checksums(name: str, seen: int, declared: int) -> None:
+    if seen != declared:
         raise _about(name, "is damaged: its checksum is wrong")
 
 

@@ -35,6 +35,8 @@ class Differences:
     def add(self, start: int, chosen: _Mask, gaps: Values | None) -> None:
         count = int(tenfold.count_nonzero(chosen))
         if count and gaps is not None:
+            with np.errstate(over="ignore"):
+                gaps = gaps.astype(np.float64, copy=False)
             gap, index = tenfold.max_with_index(gaps, where=chosen)
             if self.gap is None or gap > self.gap:
                 self.gap, self.index = float(gap), start + int(index)
@@ -51,67 +53,80 @@ class Comparison(NamedTuple):
 
 
 def can_compare(a: Tensor, b: Tensor) -> bool:
-    if a.shape != b.shape:
-        return False
-    both_decode = a.element.decode is not None and b.element.decode is not None
-    return both_decode or (a.dtype, a.nbytes) == (b.dtype, b.nbytes)
+    if a.element.is_like(b.element):
+        return (a.shape, a.nbytes) == (b.shape, b.nbytes)
+    return a.value_shape == b.value_shape and _is_numeric(a) and _is_numeric(b)
 
 
 def compare(a: Tensor, b: Tensor, tolerance: Tolerance | None) -> Comparison:
     """Elements of one type are equal if their bits are, and of two types if their values are."""
+    if tolerance is not None and (a.is_structure or b.is_structure):
+        tolerance = Tolerance(0, 0)  # an index that is nearly right is wrong
     unequal, too_far = Differences(), Differences()
-    same_type = same_bytes = a.dtype == b.dtype
-    decode_a, decode_b = a.element.decode, b.element.decode
+    element = a.element
+    same_type = same_bytes = element.is_like(b.element)
+    per_block = element.block_length * (element.numbers if _is_numeric(a) else 1)
     end = 0
     for piece_a, piece_b in zip(a.pieces(), b.pieces(), strict=True):
-        start, end = end, end + piece_a.size // a.element.size * a.element.block_length
-        if same_type and not tenfold.any(piece_a != piece_b):
+        start, end = end, end + piece_a.size // element.size * per_block
+        changed = _changed_bytes(piece_a, piece_b, element) if same_type else None
+        if changed is not None and not tenfold.any(changed):
             continue
         same_bytes = False
-        if decode_a is None or decode_b is None:
-            too_far.add(start, _differing_units(piece_a, piece_b, a.element), None)
+        if changed is not None and not (_is_numeric(a) and _is_numeric(b)):
+            too_far.add(start, _in_units(changed, 1 if element.packed else element.size), None)
             continue
-        x, y = decode_a(piece_a), decode_b(piece_b)
+        x, y = a.decode(piece_a, start), b.decode(piece_b, start)
         reference = widen(y)
         gaps = _gaps(widen(x), reference)
-        differing = _differing_bits(x, y) if same_type else gaps > 0
+        if changed is None:
+            differing = gaps > 0
+        elif per_block == 1:
+            differing = _in_units(changed, element.size)
+        else:  # only the values show which numbers of a block differ
+            differing = x.view(f"u{x.itemsize}") != y.view(f"u{y.itemsize}")
         if tolerance is None:
             too_far.add(start, differing, gaps)
         else:
             unequal.add(start, differing, gaps)
             too_far.add(start, _beyond(tolerance, gaps, reference), gaps)
-    if decode_a is None and a.element.packed:
+    if element.decode is None and element.packed:
         too_far.index = None
     return Comparison(unequal if unequal.count else too_far, too_far, same_bytes)
 
 
-def _differing_units(a: Bytes, b: Bytes, element: ElementType) -> _Mask:
-    """Of elements or, if they are packed, of bytes."""
-    unit = 1 if element.packed else element.size
-    mask: _Mask = tenfold.any((a != b).reshape(-1, unit), 1)
-    return mask
+def _is_numeric(tensor: Tensor) -> bool:
+    """A record has no one gap, so it is compared as bytes."""
+    return tensor.element.decode is not None and tensor.element.fields is None
 
 
-def _differing_bits(x: Values, y: Values) -> _Mask:
-    if x.itemsize > 8:
-        return _differing_bits(x.real, y.real) | _differing_bits(x.imag, y.imag)
-    mask: _Mask = x.view(f"u{x.itemsize}") != y.view(f"u{x.itemsize}")
+def _changed_bytes(a: Bytes, b: Bytes, element: ElementType) -> _Mask:
+    changed: _Mask = a != b
+    if element.padding:
+        changed.reshape(-1, 16)[:, -element.padding :] = False
+    return changed
+
+
+def _in_units(changed: _Mask, size: int) -> _Mask:
+    if size in (1, 2, 4, 8):
+        return changed.view(f"u{size}").astype(np.bool_)
+    mask: _Mask = tenfold.any(changed.reshape(-1, size), 1)
     return mask
 
 
 def _gaps(x: Values, y: Values) -> Values:
-    """|x - y| in float64: 0 for two NaNs or equal infinities, and Inf for a lone one."""
+    """|x - y|: 0 for two NaNs or equal infinities, and Inf for a lone one."""
     with np.errstate(all="ignore"):
-        gaps: Values = np.abs(x - y).astype(np.float64, copy=False)
-        if np.isnan(tenfold.max(gaps)):
+        gaps: Values = np.abs(x - y)
+        if not np.isfinite(gaps.max()):
             gaps[np.isnan(gaps)] = np.inf
-        if np.isinf(tenfold.max(gaps)):
             gaps[(x == y) | (np.isnan(x) & np.isnan(y))] = 0
     return gaps
 
 
 def _beyond(tolerance: Tolerance, gaps: Values, reference: Values) -> _Mask:
     with np.errstate(all="ignore"):
-        allowed = tolerance.absolute + tolerance.relative * np.abs(reference)
+        # In this order, since the magnitude of a finite complex number can overflow.
+        allowed = tolerance.absolute + np.abs(tolerance.relative * reference)
         mask: _Mask = (gaps > allowed) | np.isinf(gaps)
     return mask

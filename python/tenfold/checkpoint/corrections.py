@@ -1,7 +1,7 @@
 """Steps that turn stored elements into their plain little-endian form, in place."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from .stores import Bytes
 Corrections = tuple[Callable[[Bytes], None], ...]
 
 
-@cache
+@lru_cache(maxsize=256)
 def to_little_endian(dtype: np.dtype[Any]) -> Corrections:
     """What elements stored as `dtype` need; a record may mix byte orders."""
     if dtype.newbyteorder("<") == dtype:
@@ -41,13 +41,13 @@ def from_lazy_signs(element: ElementType, *, negated: bool, conjugated: bool) ->
         integers = data.view(f"i{part}")
         np.negative(integers, out=integers)
 
-    if "int" in element.name:
+    if element.kind == "integer":
         return (negate_integers,) if negated else ()
     return (flip,) if negated or conjugated else ()
 
 
 def _part_size(element: ElementType) -> int:
-    return element.size // 2 if "complex" in element.name else element.size
+    return element.size // 2 if element.kind == "complex" else element.size
 
 
 def _swap_big_endian(array: Values) -> None:

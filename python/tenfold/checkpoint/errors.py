@@ -2,7 +2,7 @@
 
 import os
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -12,6 +12,7 @@ class _Quoter(reprlib.Repr):
         return str(x) if x.bit_length() <= 128 else f"<an integer of {x.bit_length()} bits>"
 
 
+_MOST_LISTED = 20
 _QUOTER = _Quoter()
 _QUOTER.maxstring = 200
 _QUOTER.maxlevel = 1
@@ -32,13 +33,17 @@ class FormatError(Exception):
     """A cause found by code that does not know the file's name; `blame` adds it."""
 
 
+class NoTensorsError(FormatError):
+    """A sound file that holds no tensors, such as pickled settings."""
+
+
 @contextmanager
 def blame(source: str | os.PathLike[str]) -> Iterator[None]:
     """Report format and system errors in the block as a `CheckpointError` about `source`."""
     try:
         yield
     except FormatError as error:
-        raise CheckpointError(source, str(error)) from None
+        raise CheckpointError(source, str(error)) from error
     except OSError as error:
         raise CheckpointError(source, (error.strerror or str(error)).lower()) from error
 
@@ -48,10 +53,19 @@ def quote(value: object) -> str:
     return _QUOTER.repr(value)
 
 
+def quote_all(names: Iterable[str]) -> str:
+    return first_few([quote(name) for name in names])
+
+
+def first_few(items: list[str]) -> str:
+    shown, rest = ", ".join(items[:_MOST_LISTED]), len(items) - _MOST_LISTED
+    return f"{shown} and {rest} more" if rest > 0 else shown
+
+
 def about_tensor(name: str, cause: object) -> FormatError:
     return FormatError(f"tensor {quote(name)}: {cause}")
 
 
-def first_line(error: Exception) -> str:
+def first_line(error: BaseException) -> str:
     """What a library's exception says, on one line of bounded length."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]

@@ -1,53 +1,79 @@
-"""See a file as bytes, or bytes as a file, without a copy."""
+"""The files of one checkpoint, mapped into memory."""
 
-import io
 import os
 import stat
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
-from .errors import FormatError
+from .errors import FormatError, blame, quote
+from .limits import MAX_FILES, check_limit
 from .stores import Bytes, map_descriptor
+from .watch import Watch
 
 
-def map_file(path: Path) -> Bytes:
-    """The bytes of a regular file, mapped read-only."""
-    status = os.stat(path)  # before opening, which would block on a FIFO
-    if stat.S_ISDIR(status.st_mode):
-        raise FormatError("is a directory, expected a file")
-    if not stat.S_ISREG(status.st_mode):
-        raise FormatError("not a regular file (a pipe or device cannot be memory-mapped)")
-    if status.st_size == 0:
-        raise FormatError("the file is empty")
-    with open(path, "rb") as file:
-        return map_descriptor(file.fileno())
+class File(NamedTuple):
+    path: Path
+    data: Bytes
+    files: "Files"
+
+    def beside(self, name: str, what: str) -> "File":
+        """Another file that this one names, such as a shard. Messages call it `what`."""
+        if not stays_inside(name):
+            raise FormatError(f"{what} {quote(name)} is not a file in its folder")
+        # Follow links one at a time: in the Hugging Face cache, the shards are beside the link and
+        # not beside its target, while for a user's shortcut to an index it is the other way round.
+        link = self.path
+        while not self.files.has(link.parent / name):
+            if not link.is_symlink():
+                raise FormatError(f"missing {what} {quote(name)}")
+            link = link.parent / link.readlink()
+        return self.files.open(link.parent / name)
 
 
-def open_bytes(data: Bytes) -> "io.BufferedReader[Any]":
-    """`data` as a file, without the copy that BytesIO makes."""
-    return io.BufferedReader(_BytesFile(data))
+@dataclass
+class Files:
+    watch: Watch | None = None
+    fetch: Callable[[Path], None] = lambda path: None
+    """Brings a file that is not on this machine yet."""
+    opened: list[Path] = field(default_factory=list)
+    """In order, once for each request."""
+    _mapped: dict[Path, Bytes] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return sum(data.size for data in self._mapped.values())
+
+    def has(self, path: Path) -> bool:
+        if path in self._mapped:
+            return True
+        self.fetch(path)
+        return path.exists()
+
+    def open(self, path: Path) -> File:
+        if path not in self._mapped:
+            with blame(path):
+                check_limit(len(self._mapped) + 1, MAX_FILES, "or more files in one checkpoint")
+                self.fetch(path)
+                self._mapped[path] = self._map(path)
+        self.opened.append(path)
+        return File(path, self._mapped[path], self)
+
+    def _map(self, path: Path) -> Bytes:
+        mode = os.stat(path).st_mode  # before opening, which would block on a FIFO
+        if stat.S_ISDIR(mode):
+            raise FormatError("is a directory, expected a file")
+        if not stat.S_ISREG(mode):
+            raise FormatError("not a regular file (a pipe or device cannot be memory-mapped)")
+        with open(path, "rb") as file:
+            status = os.fstat(file.fileno())
+            data = map_descriptor(file.fileno(), status.st_size)
+            if self.watch is not None:
+                self.watch.add(path, file.fileno(), status, data)
+        return data
 
 
-class _BytesFile(io.RawIOBase):
-    def __init__(self, data: Bytes) -> None:
-        self._data = data.data
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, len(self._data))[whence]
-        if position < 0:
-            raise OSError("an offset is before the start of the file")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        part = self._data[self._position : self._position + len(buffer)]
-        buffer[: len(part)] = part
-        self._position += len(part)
-        return len(part)
+def stays_inside(name: str) -> bool:
+    path = PurePosixPath(name)
+    return name.isprintable() and not path.is_absolute() and ".." not in path.parts

@@ -1,28 +1,79 @@
-"""Tell a file's format from its first bytes."""
+"""The table of formats: what their files are called, how they start, and what reads them."""
 
 import json
-from enum import Enum, auto
+import re
+from importlib import import_module
+from typing import NamedTuple
 
-from .errors import FormatError
-from .stores import Bytes
-
-
-class Format(Enum):
-    SAFETENSORS = auto()
-    SHARD_INDEX = auto()
-    NPY = auto()
-    ZIP = auto()  # .npz or torch
-    PICKLE = auto()  # torch before 1.6
-    GGUF = auto()
+from .errors import FormatError, blame
+from .files import File
+from .tensor import Entry
 
 
-_MAGIC = {
-    b"\x93NUMPY": Format.NPY,
-    b"PK\x03\x04": Format.ZIP,
-    b"PK\x05\x06": Format.ZIP,  # with no members
-    b"GGUF": Format.GGUF,
-}
-_PICKLE_PROTOCOLS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
+class Format(NamedTuple):
+    name: str
+    suffixes: str = ""
+    """A pattern. It finds the files in a folder, but their content decides how they are read."""
+    magic: bytes = b"(?!)"
+    """A pattern for the start of a file."""
+    reader: str | None = None
+    """The module whose `read` takes the file. It is imported only when needed, to start sooner."""
+    is_export: bool = False
+    """Whether models are converted to it for inference, and not trained in it."""
+    advice: str = "convert it to safetensors"
+
+
+_ZIP = rb"PK\x03\x04|PK\x05\x06"  # the second has no members
+_UNPACK = "unpack it first"
+
+# It starts with a 64-bit length, whose low bytes can spell any magic number, or "{". Its high
+# bytes are zero, which those of text never are.
+SAFETENSORS = Format("safetensors", "safetensors|sft", rb"....\0\0\0\0\{", "safetensors")
+TORCH = Format(
+    "torch",
+    r"bin|(?:pt|pth|ckpt)(?:\.tar)?|tar|pkl|pickle|ptl|jit|torchscript|t7",
+    rb"\x80[\x02-\x05]",
+    "pytorch.legacy",
+)
+NPZ = Format("NumPy", "npz", _ZIP, "zips")
+NPY = Format("NumPy", "npy", rb"\x93NUMPY", "npy")
+# The version of its format, then one of the fields that may follow that.
+ONNX = Format("ONNX", "onnx", rb"\x08[\x01-\x7f][\x12\x1a\x22\x28\x32\x3a\x42]", "onnx", True)
+GGUF = Format("GGUF", "gguf", b"GGUF", "gguf", is_export=True)
+OPENVINO = Format("OpenVINO", is_export=True)
+INDEX = Format("a shard index")
+
+# Of several copies of one model, the first in this order is read.
+FORMATS = (
+    SAFETENSORS,
+    TORCH,
+    NPZ,
+    NPY,
+    Format("libtorch", "ot", _ZIP, "zips", is_export=True),
+    ONNX,
+    GGUF,
+    OPENVINO,
+    Format("torch.export", "pt2", is_export=True),
+    Format("ExecuTorch", "pte", b"....ET[0-9]{2}", is_export=True),
+    Format("TensorFlow Lite", "tflite", b"....TFL3", is_export=True),
+    Format("TensorFlow", r"pb|data-\d{5}-of-\d{5}", is_export=True),
+    Format("Core ML", "mlmodel", is_export=True),
+    Format("TensorRT", "engine|plan", is_export=True),
+    Format("ONNX Runtime", "ort", b"....ORTM", is_export=True),
+    Format("GGML", "ggml", b"lmgg|fmgg|tjgg", is_export=True),
+    Format("Keras or HDF5", "h5|hdf5|keras", rb"\x89HDF"),
+    Format("Flax msgpack", "msgpack"),
+    Format("Orbax", "ocdbt"),
+    Format("Paddle", "pdparams|pdiparams"),
+    Format("joblib", "joblib"),
+    Format("tar, as NeMo and torch's oldest format use", "nemo", b".{257}ustar", advice=_UNPACK),
+    Format("gzip", magic=rb"\x1f\x8b\x08", advice=_UNPACK),
+    Format("Zstandard", magic=rb"\x28\xb5\x2f\xfd", advice=_UNPACK),
+)
+_SUFFIXED = [form for form in FORMATS if form.suffixes]
+_SUFFIX = re.compile(
+    rf"\.(?:{'|'.join(f'({form.suffixes})' for form in _SUFFIXED)})\Z", re.IGNORECASE
+)
 # Files that are often mistaken for a checkpoint, and what to say about each.
 _REFUSED = {
     "version https://git-lfs": "a Git LFS pointer, not the weights (run `git lfs pull`)",
@@ -31,24 +82,44 @@ _REFUSED = {
 }
 
 
-def identify(data: Bytes) -> Format:
-    start = data[:256].tobytes()
-    # Safetensors starts with a 64-bit length, whose low bytes can spell any magic number, or "{".
-    # Its high bytes are zero, which those of text never are.
-    if start[4:9] == b"\0\0\0\0{":
-        return Format.SAFETENSORS
-    for magic, found in _MAGIC.items():
-        if start.startswith(magic):
-            return found
-    text = start.decode(json.detect_encoding(start), "replace").lstrip().lower()
+def split_suffix(name: str) -> tuple[str, Format] | None:
+    """The rest of a file's name, and the format that its suffix suggests."""
+    if not (match := _SUFFIX.search(name)) or not match.lastindex:
+        return None
+    stem, form = name[: match.start()], _SUFFIXED[match.lastindex - 1]
+    return stem, OPENVINO if form is TORCH and stem.startswith("openvino_") else form
+
+
+def unreadable(form: Format) -> FormatError:
+    return FormatError(f"its format is {form.name}, which tenfold cannot read ({form.advice})")
+
+
+def identify(file: File) -> Format:
+    if not (start := file.data[:512].tobytes()):
+        raise FormatError("the file is empty")
+    for form in FORMATS:
+        if re.match(form.magic, start, re.DOTALL):
+            return form
+    text = start[:256].decode(json.detect_encoding(start), "replace").lstrip().lower()
     for opening, cause in _REFUSED.items():
         if text.startswith(opening):
             raise FormatError(cause)
     if "\0" not in text and text.startswith("{"):
-        return Format.SHARD_INDEX
-    if start.startswith(_PICKLE_PROTOCOLS):
-        return Format.PICKLE
+        return INDEX
+    if (named := split_suffix(file.path.name)) and named[1].reader is None:
+        return named[1]
     is_text = "\0" not in text and "\N{REPLACEMENT CHARACTER}" not in text
     if (not is_text and start[8:].lstrip().startswith(b"{")) or not any(start[4:8]):
-        return Format.SAFETENSORS  # probably damaged: its reader can say how
-    raise FormatError("not a safetensors file, a shard index, or a NumPy, torch or GGUF file")
+        return SAFETENSORS  # probably damaged: its reader can say how
+    raise FormatError("not a safetensors file, a shard index, or a NumPy, torch, GGUF or ONNX file")
+
+
+def read_tensors(file: File, form: Format | None = None) -> list[Entry]:
+    with blame(file.path):
+        form = form or identify(file)
+        if form is INDEX:
+            raise FormatError("JSON, but a shard must be a file of tensors")
+        if form.reader is None:
+            raise unreadable(form)
+        entries: list[Entry] = import_module(f".{form.reader}", __package__).read(file)
+        return entries

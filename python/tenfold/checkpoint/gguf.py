@@ -14,9 +14,19 @@ from gguf import GGMLQuantizationType, GGUFValueType, Keys
 
 from .corrections import from_big_endian
 from .element_types import COMPUTABLE_TYPES, ElementType, Values
-from .errors import FormatError, about_tensor, quote
+from .errors import FormatError, about_tensor, blame, quote
+from .files import File
+from .formats import GGUF, identify
 from .geometry import byte_count, check_coverage, checked_shape
-from .limits import MAX_HEADER_BYTES, MAX_NAME_BYTES, MAX_RANK, MAX_TENSORS, check_limit
+from .limits import (
+    MAX_HEADER_BYTES,
+    MAX_NAME_BYTES,
+    MAX_RANK,
+    MAX_TENSORS,
+    check_limit,
+    check_tensor_count,
+)
+from .series import split_number
 from .stores import Bytes
 from .tensor import Entry, Shape, Tensor, Unreadable
 
@@ -35,7 +45,7 @@ _MAX_ARRAY_DEPTH = 64
 _CUT_SHORT = "truncated, or a wrong size in the GGUF header: it runs past the end of the file"
 
 
-class GgufFile(NamedTuple):
+class _Part(NamedTuple):
     entries: list[Entry]
     part_count: int
     """How many files the model was split into."""
@@ -50,7 +60,29 @@ class _Declared(NamedTuple):
     offset: int
 
 
-def read_gguf(file: Bytes) -> GgufFile:
+def read(file: File) -> list[Entry]:
+    """Any part of a split model brings in the others."""
+    entries, part_count, total = _read_part(file.data)
+    if part_count == 1:
+        return entries
+    numbered = split_number(file.path.name) or split_number(file.path.resolve().name)
+    if not numbered or numbered[0].length != part_count:
+        raise FormatError(f"one of {part_count} parts, but its name does not lead to the others")
+    series, digits = numbered[0], len(numbered[1])
+    entries = []
+    for number in range(1, part_count + 1):
+        part = file.beside(series.name_of(number, digits), "shard")
+        with blame(part.path):
+            if identify(part) is not GGUF:
+                raise FormatError("part of a split model, but not a GGUF file")
+            entries += _read_part(part.data).entries
+        check_tensor_count(len(entries))
+    if total not in (None, len(entries)):
+        raise FormatError(f"its parts hold {len(entries)} tensors, not {total} as declared")
+    return entries
+
+
+def _read_part(file: Bytes) -> _Part:
     header = _Header(file)
     tensor_count, field_count = header.integer(8), header.integer(8)
     check_limit(tensor_count, MAX_TENSORS, "tensors in the GGUF header")
@@ -68,7 +100,7 @@ def read_gguf(file: Bytes) -> GgufFile:
     # A tensor of unknown size leaves a gap of any length.
     check_coverage(spans, body.size, alignment if len(tensors) == len(entries) else file.size)
     parts = fields.get(Keys.Split.LLM_KV_SPLIT_COUNT) or 1
-    return GgufFile(entries, parts, fields.get(Keys.Split.LLM_KV_SPLIT_TENSORS_COUNT))
+    return _Part(entries, parts, fields.get(Keys.Split.LLM_KV_SPLIT_TENSORS_COUNT))
 
 
 def _entry(declared: _Declared, body: Bytes, is_big_endian: bool) -> Entry:
@@ -97,12 +129,13 @@ def _element_type(number: int) -> ElementType | None:
         return COMPUTABLE_TYPES[_PLAIN_TYPES[kind.name]]
     length, size = gguf.GGML_QUANT_SIZES[kind]
     decode = partial(_dequantize, kind) if _can_dequantize(kind, size) else None
-    return ElementType(f"gguf_{kind.name.lower()}", size, decode, packed=True, block_length=length)
+    name = f"gguf_{kind.name.lower()}"
+    return ElementType(name, size, "float", decode, packed=True, block_length=length)
 
 
 def _dequantize(kind: GGMLQuantizationType, data: Bytes) -> Values:
     with np.errstate(all="ignore"):  # a scale may be NaN or Inf, which is for the caller to report
-        return gguf.dequantize(data, kind)
+        return gguf.dequantize(data, kind) if data.size else np.empty(0, np.float32)
 
 
 def _can_dequantize(kind: GGMLQuantizationType, block_size: int) -> bool:
@@ -138,7 +171,7 @@ class _Header:
         name, rank = self._name(), self.integer(4)
         sizes = np.frombuffer(self._take(8 * rank), ">u8" if self.is_big_endian else "<u8")
         if rank > MAX_RANK:
-            raise about_tensor(name, f"bad rank {rank}")
+            raise about_tensor(name, f"rank {rank} is over the limit of {MAX_RANK}")
         return _Declared(name, tuple(sizes[::-1].tolist()), self.integer(4), self.integer(8))
 
     def _take(self, size: int) -> memoryview:
@@ -153,8 +186,7 @@ class _Header:
 
     def _name(self) -> str:
         name = self._take(self.integer(8))
-        if len(name) > MAX_NAME_BYTES:
-            raise FormatError(f"a wrong size in the GGUF header: a name of {len(name)} bytes")
+        check_limit(len(name), MAX_NAME_BYTES, "bytes in a name in the GGUF header")
         try:
             return str(name, "utf-8")
         except UnicodeDecodeError:
@@ -166,7 +198,8 @@ class _Header:
         elif kind == GGUFValueType.STRING:
             self._require(8 * count)  # their lengths
             self._skip_strings(count)
-        elif kind == GGUFValueType.ARRAY and depth < _MAX_ARRAY_DEPTH:
+        elif kind == GGUFValueType.ARRAY:
+            check_limit(depth + 1, _MAX_ARRAY_DEPTH, "or more nested arrays in the GGUF header")
             self._require(12 * count)  # their types and lengths
             for _ in range(count):
                 self._skip_values(self.integer(4), self.integer(8), depth + 1)

@@ -25,18 +25,22 @@ class Listed(NamedTuple):
 class Manifest(NamedTuple):
     tensors: dict[str, Listed]
     fingerprint: str
+    fields: dict[str, object]
+    """Of each array of records, since a fingerprint covers only their bytes. It may be absent."""
 
 
 def read_manifest(path: str) -> Manifest:
     with blame(path), open(path, "rb") as file:  # not mapped, so that it may be a pipe
         data = file.read(MAX_HEADER_BYTES + 1)
         if len(data) > MAX_HEADER_BYTES:
-            raise FormatError(f"{_NOT_A_MANIFEST}: it has over {MAX_HEADER_BYTES} bytes")
-        match parse_json_object(np.frombuffer(data, np.uint8), "manifest"):
+            raise FormatError(f"{_NOT_A_MANIFEST}: over the limit of {MAX_HEADER_BYTES} bytes")
+        match parse_json_object(np.frombuffer(data, np.uint8), "manifest", tensor_depth=2):
             case {"version": int(version)} if version != VERSION:
                 raise FormatError(f"manifest version {version}, but this tenfold reads {VERSION}")
-            case {"version": int(), "fingerprint": whole, "tensors": list(entries)}:
-                return Manifest(_read_entries(entries), _checked(whole))
+            case {"version": int(), "fingerprint": whole, "tensors": list(entries), **rest}:
+                if not isinstance(fields := rest.get("fields", {}), dict):
+                    raise FormatError(f'bad "fields": {quote(fields)}')
+                return Manifest(_read_entries(entries), _checked(whole), fields)
         raise FormatError(f'{_NOT_A_MANIFEST}: expected "version", "fingerprint" and "tensors"')
 
 

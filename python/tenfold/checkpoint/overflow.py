@@ -1,5 +1,6 @@
 """Find the finite values that would round past the ends of a narrower type."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -59,24 +60,31 @@ def range_of(name: str) -> Range | None:
 
 def find_overflow(tensor: Tensor, stats: tenfold.Stats, allowed: Range) -> Overflow:
     """The tensor is read again only if its `stats` leave room for doubt."""
-    decode = tensor.element.decode
-    least = -stats.max if "complex" in tensor.dtype else stats.min  # those are of magnitudes
+    is_real = tensor.element.kind in ("integer", "float")
+    least = stats.min if is_real else -stats.absmax  # the others may be magnitudes
     with np.errstate(over="ignore"):
         in_doubt = least <= float(allowed.low) or stats.max >= float(allowed.high)
-    if decode is None or not in_doubt:
+    if not in_doubt or tensor.is_structure:  # a conversion keeps indices and scales as they are
         return Overflow()
-    total, first, start = 0, -1, 0
-    for piece in tensor.pieces():
-        values = widen(decode(piece))
+    total, first = 0, -1
+    for start, numbers, present in tensor.values():
+        values = widen(numbers)
         outside = np.zeros(values.size, np.bool_)
         for part in (values.real, values.imag) if values.dtype.kind == "c" else (values,):
             outside |= (part < allowed.low) | (part > allowed.high)
-        outside &= np.isfinite(values)
+        outside &= np.isfinite(values) if present is None else np.isfinite(values) & present
         total += int(tenfold.count_nonzero(outside))
         if total and first < 0:
-            first = start + int(tenfold.argmax(outside))
-        start += values.size
+            first = tensor.position(start + int(tenfold.argmax(outside)))
     return Overflow(total, first)
+
+
+def could_fail(tensor: Tensor, allowed: Range | None) -> bool:
+    """Whether its type leaves room for a NaN, an Inf, or a value that is not `allowed`."""
+    bound = tensor.element.bound if tensor.nbytes else 0
+    if allowed is None:
+        return math.isinf(bound)
+    return not allowed.low <= -bound <= bound <= allowed.high
 
 
 def _last_to_round_to(end: np.longdouble, step: np.longdouble) -> np.longdouble:

@@ -5,8 +5,9 @@ The safetensors library is not used because its NumPy reader copies, and lacks f
 
 from typing import Any
 
-from .element_types import ElementType, type_named
+from .element_types import FP4_PAIR, ElementType, type_named
 from .errors import FormatError, about_tensor, quote
+from .files import File
 from .geometry import are_sizes, check_byte_count, check_coverage, checked_shape
 from .json_text import parse_json_object
 from .limits import check_tensor_count
@@ -35,12 +36,16 @@ _NAMES = {
     "F64": "float64",
     "C64": "complex64",
 }
-# The bytes and the elements in a block.
-_BLOCKS = {"F4": (1, 2), "F6_E2M3": (3, 4), "F6_E3M2": (3, 4)}
+_PACKED = {
+    "F4": ElementType("safetensors_f4", 1, "float", FP4_PAIR.decode, packed=True, block_length=2),
+    # The format does not say in which order their bits are packed.
+    "F6_E2M3": ElementType("safetensors_f6_e2m3", 3, packed=True, block_length=4, bound=7.5),
+    "F6_E3M2": ElementType("safetensors_f6_e3m2", 3, packed=True, block_length=4, bound=28),
+}
 
 
-def read_safetensors(file: Bytes) -> list[Tensor]:
-    header, body = _split(file)
+def read(file: File) -> list[Tensor]:
+    header, body = _split(file.data)
     header.pop("__metadata__", None)
     check_tensor_count(len(header))
     tensors = []
@@ -76,15 +81,11 @@ def _read_tensor(name: str, entry: object, body: Bytes) -> Tensor:
         raise FormatError(f"bad data_offsets {quote(offsets)}")
     begin, end = offsets
 
-    common_name = _NAMES.get(code, "")
+    element = type_named(_NAMES.get(code, "")) or _PACKED.get(code)
     if code == "F4" and shape and shape[-1] % 2 == 0:  # as torch has it: an element is a pair
-        common_name, shape = "float4_e2m1fn_x2", (*shape[:-1], shape[-1] // 2)
-    element = type_named(common_name) or _own_type(code)
-    if common_name or code in _BLOCKS:
+        element, shape = FP4_PAIR, (*shape[:-1], shape[-1] // 2)
+    if element is None:
+        element = ElementType(f"safetensors_{code.lower()}", 1, packed=True)
+    else:
         check_byte_count(shape, element, end - begin)
     return Tensor(name, element, shape, end - begin, body, begin)
-
-
-def _own_type(code: str) -> ElementType:
-    size, length = _BLOCKS.get(code, (1, 1))
-    return ElementType(f"safetensors_{code.lower()}", size, packed=True, block_length=length)

@@ -1,19 +1,30 @@
 """Turn what the user named (a file, an index, a folder or a model) into tensors."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from . import hub
-from .errors import CheckpointError, FormatError, about_tensor, blame, quote
-from .files import map_file
-from .formats import Format, identify
-from .limits import check_tensor_count
-from .shards import choose_files, missing_shard, read_index, series_of
-from .stores import Bytes
-from .tensor import Entry, Tensor
+from .errors import FormatError, about_tensor, blame, quote
+from .files import Files
+from .folders import FolderReader, list_folder
+from .limits import check_tensor_count, max_tensor_bytes
+from .shards import Part, read_parts
+from .stores import Stream
+from .tensor import Tensor
+from .watch import Watch
 
-_Part = tuple[Path, Sequence[Entry]]  # one file of a checkpoint, and the tensors in it
+_HOW_TO_SKIP = "(--exclude leaves it out)"
+
+
+class Checkpoint(NamedTuple):
+    tensors: list[Tensor]
+    passed_over: dict[str, str]
+    """Why each of these files and folders was not read."""
+    notice: str | None
+    """If the tensors may not be those that the user expects."""
 
 
 def load(
@@ -21,12 +32,50 @@ def load(
 ) -> list[Tensor]:
     """The `wanted` tensors of a checkpoint, sorted by name. Only headers are read.
 
-    `source` is a file, a shard index, a folder, or (as a string) the owner/name of a Hugging Face
-    model. Raises `CheckpointError` if it cannot be read.
+    `source` is a file, a shard index, a folder, or (as a string) the name of a Hugging Face model.
+    Raises `CheckpointError` if it cannot be read.
     """
+    checkpoint = open_checkpoint(source, wanted)
+    if checkpoint.notice is not None:
+        warnings.warn(checkpoint.notice, stacklevel=2)
+    return checkpoint.tensors
+
+
+def open_checkpoint(
+    source: str | os.PathLike[str],
+    wanted: Callable[[str], bool],
+    *,
+    watch: Watch | None = None,
+    excluded: Collection[str] = (),
+    listed: Collection[str] = (),
+) -> Checkpoint:
+    """In a folder, `excluded` paths are not opened. `listed` are the names in a manifest."""
+    with blame(source):
+        if isinstance(source, str) and hub.is_model_name(source):
+            model = hub.Model(source)
+            path, listing, notice = model.path, model.listing, model.notice
+            files = Files(watch, model.fetch)
+        else:
+            os.stat(source)  # now, so that an error has the name as it was typed
+            path, notice, files = Path(source), None, Files(watch)
+            listing = list_folder(path) if path.is_dir() else None
+        if listing is None:
+            top, parts, passed_over = path.parent, list(read_parts([path], files)), {}
+        else:
+            folder = FolderReader(path, listing, files, excluded)
+            top, parts, passed_over = path, folder.read(listed), folder.passed_over
+        for part in parts:
+            for name in part.stale:
+                passed_over[f"{os.path.relpath(part.path, top)}/{name}"] = "not the index's copy"
+        tensors = _select(parts, wanted)
+        _check_total_size(tensors, files)
+    return Checkpoint(tensors, passed_over, notice)
+
+
+def _select(parts: Iterable[Part], wanted: Callable[[str], bool]) -> list[Tensor]:
     tensors: list[Tensor] = []
     homes: dict[str, Path] = {}
-    for path, entries in _read_all(_locate(source)):
+    for path, entries, _ in parts:
         with blame(path):
             check_tensor_count(len(homes) + len(entries))
             for entry in entries:
@@ -37,107 +86,17 @@ def load(
                 if not wanted(entry.name):
                     continue
                 if not isinstance(entry, Tensor):
-                    raise about_tensor(entry.name, f"{entry.cause} (--exclude leaves it out)")
+                    raise about_tensor(entry.name, f"{entry.cause} {_HOW_TO_SKIP}")
                 tensors.append(entry)
     return sorted(tensors, key=lambda tensor: tensor.name)
 
 
-def _locate(source: str | os.PathLike[str]) -> list[Path]:
-    if isinstance(source, str) and hub.is_model_name(source):
-        return hub.download(source)
-    with blame(source):
-        if os.path.isdir(source):
-            return [Path(source, name) for name in choose_files(os.listdir(source))]
-        os.stat(source)  # now, so that an error has the name as it was typed
-    return [Path(source)]
-
-
-def _read_all(paths: list[Path]) -> Iterator[_Part]:
-    done: set[Path] = set()  # any part of a split GGUF model brings in the others
-    for path in paths:
-        if path not in done:
-            parts = _read(path)
-            done.update(part for part, _ in parts)
-            yield from parts
-
-
-def _read(path: Path) -> list[_Part]:
-    with blame(path):
-        file = map_file(path)
-        match identify(file):
-            case Format.SHARD_INDEX:
-                return list(_read_shards(path, read_index(file)))
-            case Format.GGUF:
-                return _read_split_gguf(path, file)
-            case _:
-                return [(path, _read_one(path, file))]
-
-
-def _read_one(path: Path, file: Bytes) -> Sequence[Entry]:
-    """Each reader is imported only for a file that needs it, to start sooner."""
-    match identify(file):
-        case Format.SAFETENSORS:
-            from .safetensors import read_safetensors
-
-            return read_safetensors(file)
-        case Format.NPY:
-            from .npy import read_npy
-
-            return read_npy(file)
-        case Format.ZIP:
-            from .archive import read_archive
-            from .npy import read_npz
-            from .pytorch import find_pickle, read_zipped
-
-            members = read_archive(path, file)
-            folder = find_pickle(members)
-            return read_npz(members) if folder is None else read_zipped(path, members, folder)
-        case Format.PICKLE:
-            from .pytorch import read_legacy
-
-            return read_legacy(path, file)
-        case Format.GGUF:
-            from .gguf import read_gguf
-
-            return read_gguf(file).entries
-        case Format.SHARD_INDEX:
-            raise FormatError("JSON, but a shard must be a file of tensors")
-
-
-def _read_shards(index: Path, shards: dict[str, list[str]]) -> Iterator[_Part]:
-    for shard, names in shards.items():
-        path, entries = _read_shard(_find_shard(index, shard))
-        if absent := set(names).difference(entry.name for entry in entries):
-            cause = f"lacks tensor {quote(min(absent))}, which the index puts there"
-            raise CheckpointError(path, cause)
-        yield path, entries
-
-
-def _read_shard(path: Path) -> _Part:
-    with blame(path):
-        return path, _read_one(path, map_file(path))
-
-
-def _read_split_gguf(path: Path, file: Bytes) -> list[_Part]:
-    from .gguf import read_gguf
-
-    entries, part_count, total = read_gguf(file)
-    if part_count == 1:
-        return [(path, entries)]
-    series = series_of(path.name) or series_of(path.resolve().name)
-    if len(series) != part_count:
-        raise FormatError(f"one of {part_count} parts, but its name does not lead to the others")
-    parts = [_read_shard(_find_shard(path, name)) for name in series]
-    if total not in (None, found := sum(len(entries) for _, entries in parts)):
-        raise FormatError(f"its parts hold {found} tensors, not {total} as declared")
-    return parts
-
-
-def _find_shard(index: Path, shard: str) -> Path:
-    # Follow links one at a time: in the Hugging Face cache, the shards are beside the link and
-    # not beside its target, while for a user's shortcut to an index it is the other way round.
-    while not (path := index.parent / shard).exists():
-        if not index.is_symlink():
-            raise missing_shard(shard)
-        index = index.parent / index.readlink()
-    return path
+def _check_total_size(tensors: list[Tensor], files: Files) -> None:
+    inflated = {t.store for t in tensors if isinstance(t.store, Stream) and t.store.is_inflated}
+    limit = max_tensor_bytes(files.size + sum(stream.size for stream in inflated))
+    if (total := sum(tensor.nbytes for tensor in tensors)) > limit:
+        raise about_tensor(
+            max(tensors, key=lambda tensor: tensor.nbytes).name,
+            f"it expands its storage or repeats it, and the tensors come to {total} bytes, "
+            f"over the limit of {limit} {_HOW_TO_SKIP}",
+        )

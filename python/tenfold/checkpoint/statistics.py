@@ -2,16 +2,17 @@
 
 import dataclasses
 import math
+import sys
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 import numpy as np
 
 import tenfold
-from tenfold import Stats
+from tenfold import Partial, Stats
 
-from .._adapters.numpy import RawBits
 from .element_types import Values
-from .tensor import Tensor
+from .tensor import Run, Tensor
 
 STATISTICS = tuple(field.name for field in dataclasses.fields(Stats))
 as_tuple = attrgetter(*STATISTICS)
@@ -21,45 +22,62 @@ def statistics_of(tensor: Tensor) -> Stats | None:
     """The fields are Python numbers. None if the tensor's type cannot be decoded."""
     if (decode := tensor.element.decode) is None:
         return None
-    if (operand := tensor.operand) is not None:
-        return _measure(operand)
-    total = None
-    for piece in tensor.pieces():
-        stats = _measure(decode(piece))
-        total = stats if total is None else _merge(total, stats)
-    return total or _measure(np.empty(0))
+    if tensor.mask is None and (operand := tensor.operand) is not None:
+        stats = _plain(tenfold.stats(operand))
+    elif decode(np.empty(0, np.uint8)).dtype.type in (np.longdouble, np.clongdouble):
+        return _beyond_float64(tensor)
+    else:
+        stats = _in_pieces(tensor, tensor.values())
+    # tenfold.stats counts magnitudes, and that of a finite complex number can overflow.
+    is_wide_complex = tensor.dtype == "complex128" or tensor.element.fields is not None
+    return _beyond_float64(tensor) if stats.inf_count and is_wide_complex else stats
 
 
-def _measure(values: Values | RawBits) -> Stats:
-    fields = as_tuple(tenfold.stats(values))
+def _plain(stats: Stats) -> Stats:
+    fields = as_tuple(stats)
     return Stats(*map(int, fields[:5]), *map(float, fields[5:]))  # far quicker than item()
 
 
-def _merge(head: Stats, tail: Stats) -> Stats:
-    """The statistics of two runs, one after the other."""
-    first = head.first_nonfinite
-    if first < 0 <= tail.first_nonfinite:
-        first = head.count + tail.first_nonfinite
-    return Stats(
-        head.count + tail.count,
-        head.nan_count + tail.nan_count,
-        head.inf_count + tail.inf_count,
-        head.zero_count + tail.zero_count,
-        first,
-        *_merge_values(head, tail),
+def _in_pieces(tensor: Tensor, runs: Iterable[Run]) -> Stats:
+    length, partial = math.prod(tensor.shape) * tensor.element.numbers, None
+    whole = tenfold.stats(np.empty(0)) if length == 0 else None
+    for start, values, present in runs:
+        if values.size == length:  # most tensors, for which a Partial costs more than the work
+            whole = tenfold.stats(values, where=present)
+        else:
+            partial = partial or Partial("stats", (length,), values.dtype)
+            partial.update(values, (start,), where=present)
+    stats = _plain(whole if partial is None else partial.finish())  # type: ignore[arg-type]
+    return dataclasses.replace(stats, first_nonfinite=tensor.position(stats.first_nonfinite))
+
+
+def _beyond_float64(tensor: Tensor) -> Stats:
+    """The counts are exact. Of the rest, what float64 cannot hold is infinite, or unknown."""
+    has_overflowed = False
+
+    def narrowed() -> Iterator[Run]:
+        nonlocal has_overflowed
+        for start, wide, present in tensor.values():
+            values = _to_float64(wide)
+            overflowed = np.isinf(values) & np.isfinite(wide)
+            has_overflowed |= bool(tenfold.any(overflowed, where=present))
+            values[overflowed] = np.copysign(sys.float_info.max, values[overflowed])
+            yield Run(start, values, present)
+
+    stats = _in_pieces(tensor, narrowed())
+    if not has_overflowed:
+        return stats
+    low, high = (x * 2 if abs(x) == sys.float_info.max else x for x in (stats.min, stats.max))
+    return dataclasses.replace(
+        stats, min=low, max=high, absmax=math.inf, mean=math.nan, std=math.nan, norm2=math.inf
     )
 
 
-def _merge_values(a: Stats, b: Stats) -> tuple[float, ...]:
-    in_a, in_b = (part.count - part.nan_count - part.inf_count for part in (a, b))
-    if not in_a or not in_b:
-        only = a if in_a else b
-        return only.min, only.max, only.absmax, only.mean, only.std, only.norm2
-    share_a, share_b = in_a / (in_a + in_b), in_b / (in_a + in_b)
-    # Chan's update, with halves and hypot so that nothing overflows on the way.
-    half_gap = b.mean / 2 - a.mean / 2
-    mean = a.mean + half_gap * share_b + half_gap * share_b
-    between = half_gap * (2 * math.sqrt(share_a * share_b))
-    std = math.hypot(a.std * math.sqrt(share_a), b.std * math.sqrt(share_b), between)
-    low, high = min(a.min, b.min), max(a.max, b.max)
-    return low, high, max(a.absmax, b.absmax), mean, std, math.hypot(a.norm2, b.norm2)
+def _to_float64(wide: Values) -> Values:
+    """Or their magnitudes. Only a zero becomes zero, and only a NaN becomes NaN."""
+    with np.errstate(all="ignore"):
+        values = (np.abs(wide) if wide.dtype.kind == "c" else wide).astype(np.float64)
+        flushed = (values == 0) & (wide != 0)
+        values[flushed] = np.copysign(math.ulp(0), values[flushed])
+        values[np.isnan(wide)] = np.nan
+    return values

@@ -1,7 +1,7 @@
 """A stored tensor, whatever the format of its file."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,7 +10,8 @@ import numpy as np
 from .._adapters.numpy import RawBits
 from .._dtypes import ML_DTYPES, numpy_dtype
 from .corrections import Corrections
-from .element_types import ElementType, Values
+from .element_types import COMPUTABLE_TYPES, FP4_PAIR, ElementType, Values
+from .limits import MAX_HEADER_BYTES, check_limit
 from .stores import Bytes, Store, Stream, random_access, read_range, regroup
 
 Shape = tuple[int, ...]
@@ -19,7 +20,7 @@ SOLE_NAME = "arr_0"
 """For a tensor saved without a name. `numpy.savez` gives the same one."""
 
 _PIECE_LENGTH = 2**20
-_MAX_PIECE_BYTES = 16 * _PIECE_LENGTH  # binds only for strings and records
+_MAX_PIECE_BYTES = 32 * _PIECE_LENGTH  # binds only for strings and records
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,6 +37,13 @@ class Tensor:
     strides: Shape | None = None
     """In bytes, or None for row-major order."""
     corrections: Corrections = ()
+    is_structure: bool = False
+    """Whether it says where another's values are or what they mean, as indices and scales do."""
+    scaling: "Scaling | None" = None
+    mask: "Tensor | None" = None
+    """True where an element is missing."""
+    test_checksum: Callable[[], None] | None = None
+    """Raises `CheckpointError` if the format's own library would refuse the bytes."""
 
     @property
     def dtype(self) -> str:
@@ -44,49 +52,110 @@ class Tensor:
     @property
     def array(self) -> Values | None:
         """The values as a read-only view of the file, if tenfold can compute on them there."""
-        return self._view(numpy_dtype(self.dtype)) if self._is_in_place() else None
+        return self.view(numpy_dtype(self.dtype)) if self._is_in_place() else None
 
     @property
     def operand(self) -> Values | RawBits | None:
         """The same for tenfold's functions, without the second that importing ml_dtypes takes."""
         if self.dtype in ML_DTYPES and self._is_in_place():
-            return RawBits(self._view(np.dtype(f"u{self.element.size}")), self.dtype)
+            return RawBits(self.view(np.dtype(f"u{self.element.size}")), self.dtype)
         return self.array
+
+    @property
+    def value_shape(self) -> Shape:
+        """The shape, but with each number of a pair in a place of its own."""
+        if self.element is not FP4_PAIR:
+            return self.shape
+        return (*self.shape[:-1], 2 * math.prod(self.shape[-1:]))
 
     def pieces(self) -> Iterator[Bytes]:
         """The little-endian bytes in row-major order, a few MiB at a time.
 
-        Tensors of one shape are cut at the same elements if their types are equal or decodable.
+        Tensors of one `value_shape` are cut at the same numbers, if their types are equal or
+        both have values and are not records.
         """
         if self.nbytes == 0:
             return
-        size = self.element.size
-        blocks = min(_PIECE_LENGTH // self.element.block_length, _MAX_PIECE_BYTES // size) or 1
+        size, numbers = self.element.size, self.element.block_length * self.element.numbers
+        blocks = min(_PIECE_LENGTH // numbers, _MAX_PIECE_BYTES // size) or 1
         if self.strides is None:
             parts = read_range(self.store, self.offset, self.offset + self.nbytes)
         else:
-            parts = _gather(self._view(np.dtype(f"V{size}")), blocks)
+            parts = _gather(self.view(np.dtype(f"V{size}")), blocks)
         for piece in regroup(parts, blocks * size):
-            if self.corrections:
-                piece = piece.copy()
-            for correct in self.corrections:
-                correct(piece)
-            yield piece
+            yield self._corrected(piece.copy()) if self.corrections else piece
+
+    def decode(self, piece: Bytes, start: int) -> Values:
+        """The numbers that a piece stands for. `start` of them come before it."""
+        assert self.element.decode is not None
+        values = self.element.decode(piece)
+        return values if self.scaling is None else self.scaling.apply(values, start)
+
+    def values(self) -> Iterator["Run"]:
+        start, masks = 0, None if self.mask is None else self.mask.pieces()
+        for piece in self.pieces():
+            values = self.decode(piece, start)
+            yield Run(start, values, None if masks is None else next(masks) == 0)
+            start += values.size
+
+    def take(self, indices: Values) -> Values:
+        """The numbers at these places, in a tensor of at most one axis."""
+        elements = np.atleast_1d(self.view(np.dtype(f"V{self.element.size}")))[indices]
+        return self.decode(self._corrected(elements.view(np.uint8)), 0)
+
+    def position(self, number: int) -> int:
+        """The row-major index in `value_shape` of the element that has this number, or -1."""
+        return number if self.element.fields is None else number // self.element.numbers
 
     def coordinates(self, index: int) -> Shape:
-        """Where the element with this row-major index is."""
-        return tuple(index // math.prod(self.shape[i + 1 :]) % n for i, n in enumerate(self.shape))
+        shape = self.value_shape
+        return tuple(index // math.prod(shape[i + 1 :]) % n for i, n in enumerate(shape))
 
-    def _is_in_place(self) -> bool:
-        decodable = self.element.decode is not None and not self.element.packed
-        return decodable and not self.corrections and not isinstance(self.store, Stream)
-
-    def _view(self, dtype: np.dtype[Any]) -> Values:
+    def view(self, dtype: np.dtype[Any]) -> Values:
+        """The stored elements, before any corrections."""
         data = random_access(self.store)
         return np.ndarray(self.shape, dtype, data, self.offset if self.nbytes else 0, self.strides)
 
+    def _corrected(self, piece: Bytes) -> Bytes:
+        for correct in self.corrections:
+            correct(piece)
+        return piece
 
-class Unreadable(NamedTuple):
+    def _is_in_place(self) -> bool:
+        is_plain = not self.corrections and not isinstance(self.store, Stream)
+        return is_plain and self.element.name in COMPUTABLE_TYPES
+
+
+class Run(NamedTuple):
+    """Consecutive numbers of a tensor."""
+
+    start: int
+    values: Values
+    present: Values | None
+    """Which of them are not missing, if any can be."""
+
+
+class Scaling(NamedTuple):
+    """A quantised number stands for (itself - zero) * scale, with those of its channel."""
+
+    scales: Tensor
+    zeros: Tensor
+    channel_length: int
+    """How many consecutive numbers are in one channel. The channels then repeat."""
+
+    def apply(self, numbers: Values, start: int) -> Values:
+        channels = np.zeros(1, np.int64)
+        if self.scales.shape:
+            places = np.arange(start, start + numbers.size)
+            channels = places // self.channel_length % self.scales.shape[0]
+        zeros, scales = self.zeros.take(channels), self.scales.take(channels)
+        with np.errstate(all="ignore"):  # a scale may be NaN or Inf, which is for others to report
+            values: Values = (numbers - zeros.astype(np.float64)) * scales
+        return values
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
     """A tensor that stops the read, unless the user leaves it out."""
 
     name: str
@@ -94,6 +163,25 @@ class Unreadable(NamedTuple):
 
 
 Entry = Tensor | Unreadable
+
+
+class UniqueNames:
+    """For formats in which two tensors can have one name. The second becomes name#2."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+        self._length = 0
+
+    def claim(self, name: str) -> str:
+        # Names are joined from parts, so a small file could repeat a long part many times.
+        self._length += len(name)
+        check_limit(self._length, MAX_HEADER_BYTES, "or more characters in its tensors' names")
+        unique = name
+        while unique in self._uses:
+            self._uses[name] += 1
+            unique = f"{name}#{self._uses[name]}"
+        self._uses[unique] = 1
+        return unique
 
 
 def _gather(array: Values, limit: int) -> Iterator[Bytes]:

@@ -10,8 +10,8 @@ import tenfold
 from . import emit
 
 _CHECKPOINT = (
-    "a .safetensors, .npy, .npz, .pt, .bin or .gguf file, a shard index, a folder, "
-    "or a Hugging Face model (owner/name)"
+    "a .safetensors, .npy, .npz, .pt, .bin, .gguf or .onnx file, a shard index, a folder, "
+    "or a Hugging Face model (owner/name, owner/name@revision or hf://owner/name/file)"
 )
 _EXIT_STATUS = "Exit status: 0, or 1 if check, verify or diff finds something, or 2 on an error."
 
@@ -69,7 +69,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 def _add_shared_options(command: _Parser) -> None:
     patterns = {
         "--filter": "take only names that contain PATTERN or match it as a glob (repeatable)",
-        "--exclude": "leave out such names (repeatable)",
+        "--exclude": "leave out such names, or this file or subfolder of a folder (repeatable)",
     }
     for option, summary in patterns.items():
         command.add_argument(option, action="append", default=[], metavar="PATTERN", help=summary)

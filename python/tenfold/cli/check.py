@@ -3,13 +3,14 @@
 from argparse import Namespace
 from functools import partial
 
-from ..checkpoint import Tensor
-from ..checkpoint.overflow import TARGETS, Overflow, Range, find_overflow, range_of
+from ..checkpoint import CheckpointError, Tensor
+from ..checkpoint.errors import first_few, quote_all
+from ..checkpoint.overflow import TARGETS, Overflow, Range, could_fail, find_overflow, range_of
 from ..checkpoint.statistics import statistics_of
 from .arguments import UsageError
+from .inputs import Inputs
 from .progress import map_with_progress
 from .report import IDENTITY, Report, Row, Value, counted
-from .selection import load_selected
 
 
 def fields(arguments: Namespace) -> tuple[str, ...]:
@@ -18,23 +19,31 @@ def fields(arguments: Namespace) -> tuple[str, ...]:
     return nonfinite if arguments.fits is None else nonfinite + overflow
 
 
-def run(arguments: Namespace) -> Report:
+def run(arguments: Namespace, inputs: Inputs) -> Report:
     allowed, fault = None, "NaN or Inf"
     if arguments.fits is not None:
         allowed, fault = range_of(arguments.fits), f"NaN, Inf or values beyond {arguments.fits}"
         if allowed is None:
             raise UsageError(f"--fits: expected one of {', '.join(TARGETS)}; got {arguments.fits}")
-    tensors = load_selected(arguments)
+    [tensors] = inputs.load(arguments.path)
+    unchecked = [tensor for tensor in tensors if tensor.element.decode is None]
+    if doubtful := [tensor for tensor in unchecked if could_fail(tensor, allowed)]:
+        names = quote_all(tensor.name for tensor in doubtful)
+        cause = f"cannot read the values of {names}, of type {_types(doubtful)}"
+        raise CheckpointError(arguments.path, f"{cause} (--exclude leaves a tensor out)")
     rows = list(filter(None, map_with_progress(partial(_finding, allowed), tensors).values()))
 
-    unchecked = [tensor for tensor in tensors if tensor.element.decode is None]
     checked = counted(len(tensors) - len(unchecked))
     summary = f"{fault} in {len(rows)} of {checked}" if rows else f"ok: no {fault} in {checked}"
+    totals: dict[str, object] = {}
     if unchecked:
-        types = ", ".join(sorted({tensor.dtype for tensor in unchecked}))
-        summary += f"; not checked: {counted(len(unchecked))} of type {types}"
-    totals = {"unchecked": [tensor.name for tensor in unchecked]} if unchecked else {}
+        summary += f"; not checked: {counted(len(unchecked))} of type {_types(unchecked)}"
+        totals["unchecked"] = [tensor.name for tensor in unchecked]
     return Report(fields(arguments), rows, summary, totals, failed=bool(rows))
+
+
+def _types(tensors: list[Tensor]) -> str:
+    return first_few(sorted({tensor.dtype for tensor in tensors}))
 
 
 def _finding(allowed: Range | None, tensor: Tensor) -> Row | None:

@@ -3,11 +3,11 @@
 from argparse import Namespace
 from collections import Counter
 
-from ..checkpoint import Tensor, load
+from ..checkpoint import Tensor
 from ..checkpoint.comparison import Tolerance, can_compare, compare
+from .inputs import Inputs
 from .progress import map_with_progress
 from .report import IDENTITY, Report, Row, Value, counted, tally
-from .selection import Selection
 
 _PASSING = ("equal", "close")
 _NOT_COMPARED = (None, None, None)
@@ -17,14 +17,10 @@ def fields(arguments: Namespace) -> tuple[str, ...]:
     return (*IDENTITY, "status", "differing", "max_gap", "at", "b_dtype", "b_shape")
 
 
-def run(arguments: Namespace) -> Report:
-    selection = Selection(arguments)
-    in_a, in_b = (
-        {tensor.name: tensor for tensor in load(source, selection.wants)}
-        for source in (arguments.path, arguments.other)
-    )
+def run(arguments: Namespace, inputs: Inputs) -> Report:
+    both = inputs.load(arguments.path, arguments.other)
+    in_a, in_b = ({tensor.name: tensor for tensor in side} for side in both)
     tensors = list((in_b | in_a).values())
-    selection.require_some(tensors)
     tolerance = None
     if arguments.rtol is not None or arguments.atol is not None:
         tolerance = Tolerance(arguments.rtol or 0, arguments.atol or 0)
@@ -34,7 +30,7 @@ def run(arguments: Namespace) -> Report:
         if a is None or b is None:
             outcome: Row = ("only_in_a" if a else "only_in_b", *_NOT_COMPARED, None, None)
         else:
-            b_dtype = b.dtype if b.dtype != a.dtype else None
+            b_dtype = None if a.element.is_like(b.element) else b.dtype
             outcome = (*_outcome(a, b, tolerance), b_dtype, b.shape if b.shape != a.shape else None)
         return (tensor.name, tensor.dtype, tensor.shape, *outcome)
 
@@ -43,8 +39,9 @@ def run(arguments: Namespace) -> Report:
     return Report(
         fields(arguments),
         rows,
-        f"{counted(len(rows))}: {tally(statuses) or 'nothing to compare'}",
+        f"{counted(len(rows))}: {tally(statuses)}",
         failed=any(status not in _PASSING for status in statuses),
+        changed={row[0] for row in rows if row[len(IDENTITY)] == "different"},
         alarming=lambda row: row["status"] not in _PASSING,
     )
 

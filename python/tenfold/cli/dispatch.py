@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ..checkpoint import CheckpointError
+from ..checkpoint.errors import first_line
 from .arguments import UsageError, parse_arguments
 from .emit import module_for
-from .output import print_report
-from .report import Report, sort_column
-from .text import plain
+from .output import discard, print_report, say
+from .report import sort_column
+from .verdict import reach_verdict
 
 _FOUND = 1
 _BAD_INPUT = 2
@@ -28,14 +29,16 @@ def exit_status(argv: Sequence[str] | None) -> int:
             sys.stdout.flush()  # here, where a failure can still be handled
     except (UsageError, CheckpointError) as error:
         return _fail(str(error))
-    except MemoryError:  # a traceback's status, 1, would pass for a finding
+    except MemoryError:
         return _fail("out of memory")
     except BrokenPipeError:
-        _discard_output()
+        discard(sys.stdout)
         return _PIPE_CLOSED
     except OSError as error:  # errors in reading arrive as CheckpointError
-        _discard_output()
+        discard(sys.stdout)
         return _fail(f"cannot write the output: {error.strerror}")
+    except Exception as error:  # a traceback's status, 1, would pass for a finding
+        return _fail(f"{type(error).__name__}: {first_line(error)}")
 
 
 def _run(argv: Sequence[str] | None) -> int:
@@ -51,7 +54,7 @@ def _run(argv: Sequence[str] | None) -> int:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     command = import_module(f".{arguments.command}", __package__)
     column = sort_column(arguments.sort, command.fields(arguments))  # before the long work
-    report: Report = command.run(arguments)
+    report = reach_verdict(command.run, arguments)
     report.sort(
         column or ("name" if arguments.json else report.table_order), reverse=arguments.reverse
     )
@@ -60,10 +63,5 @@ def _run(argv: Sequence[str] | None) -> int:
 
 
 def _fail(message: str) -> int:
-    print(f"tenfold: {plain(message)}", file=sys.stderr)
+    say(message)
     return _BAD_INPUT
-
-
-def _discard_output() -> None:
-    # Python flushes stdout again as it exits, and would print that failure.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,17 +5,18 @@ from collections import Counter, defaultdict
 
 from ..checkpoint import Tensor
 from ..checkpoint.fingerprints import fingerprint_of
+from .inputs import Inputs
 from .progress import map_with_progress
 from .report import IDENTITY, Report, Row, counted
-from .selection import load_selected
 
 
 def fields(arguments: Namespace) -> tuple[str, ...]:
     return (*IDENTITY, "fingerprint", "group", "wasted_bytes")
 
 
-def run(arguments: Namespace) -> Report:
-    groups = _find_groups(load_selected(arguments))
+def run(arguments: Namespace, inputs: Inputs) -> Report:
+    [tensors] = inputs.load(arguments.path)
+    groups = _find_groups(tensors)
     rows: list[Row] = []
     total = 0
     for number, (fingerprint, group) in enumerate(groups, 1):
@@ -35,8 +36,8 @@ def _find_groups(tensors: list[Tensor]) -> list[tuple[str, list[Tensor]]]:
     fingerprints = map_with_progress(fingerprint_of, candidates)
     holders = defaultdict(list)
     for tensor in candidates:
-        holders[fingerprints[tensor.name]].append(tensor)
-    groups = [(fingerprint, group) for fingerprint, group in holders.items() if len(group) > 1]
+        holders[fingerprints[tensor.name], tensor.element.fields].append(tensor)
+    groups = [(fingerprint, group) for (fingerprint, _), group in holders.items() if len(group) > 1]
     return sorted(groups, key=lambda item: -sum(_waste(item[1])))
 
 

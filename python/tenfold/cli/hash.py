@@ -4,19 +4,22 @@ from argparse import Namespace
 
 from ..checkpoint.fingerprints import fingerprint_of, whole_fingerprint
 from ..checkpoint.manifest import VERSION
+from .inputs import Inputs
 from .progress import map_with_progress
 from .report import IDENTITY, Report, Row, counted
-from .selection import load_selected
 
 
 def fields(arguments: Namespace) -> tuple[str, ...]:
     return (*IDENTITY, "fingerprint")
 
 
-def run(arguments: Namespace) -> Report:
-    tensors = load_selected(arguments)
+def run(arguments: Namespace, inputs: Inputs) -> Report:
+    [tensors] = inputs.load(arguments.path)
     fingerprints = map_with_progress(fingerprint_of, tensors)
     rows: list[Row] = [(t.name, t.dtype, t.shape, fingerprints[t.name]) for t in tensors]
     whole = whole_fingerprint(fingerprints)
     summary = f"{counted(len(tensors))} together: {whole}"
-    return Report(fields(arguments), rows, summary, {"version": VERSION, "fingerprint": whole})
+    totals: dict[str, object] = {"version": VERSION, "fingerprint": whole}
+    if records := {t.name: t.element.fields for t in tensors if t.element.fields is not None}:
+        totals["fields"] = records
+    return Report(fields(arguments), rows, summary, totals, summary_comes_last=True)

@@ -8,6 +8,7 @@ from functools import cached_property
 from rich.cells import cell_len
 
 _GAP = "  "
+_MAX_ALIGNED = 200  # a longer cell sticks out of its column, and does not pad every other row
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Column:
 
     @cached_property
     def width(self) -> int:
-        return max(map(_width, self.cells))
+        return max((n for n in map(_width, self.cells) if n <= _MAX_ALIGNED), default=0)
 
     def padded(self, width: int) -> Iterator[str]:
         pad = str.rjust if self.numeric else str.ljust

@@ -2,9 +2,11 @@
 
 import json
 import math
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import TextIO
 
 from .layout import Column, lay_out
 from .report import TERMINAL_HEADINGS, Report, Value
@@ -17,6 +19,25 @@ def print_report(report: Report, *, as_json: bool) -> None:
     lines = _json_lines(report) if as_json else _text_lines(report)
     while batch := list(islice(lines, _LINES_PER_WRITE)):
         print("\n".join(batch))
+    for notice in report.notices:
+        say(notice)
+    if report.remark is not None and report.summary is None and not as_json:
+        say(report.remark)  # the output is then a bare table, which other programs read
+
+
+def say(message: str) -> None:
+    """On stderr. If that is closed or full, the exit status must speak alone."""
+    if sys.stderr is None:
+        return
+    try:
+        print(f"tenfold: {plain(message)}", file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    # Python flushes it again as it exits, and would report that failure with another status.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _json_lines(report: Report) -> Iterator[str]:
@@ -33,7 +54,8 @@ def _text_lines(report: Report) -> Iterator[str]:
     if report.rows or report.summary is None:
         yield from _table(report, encoding)
     if report.summary is not None:
-        yield plain(report.summary, encoding)
+        parts = [report.summary, report.remark][:: -1 if report.summary_comes_last else 1]
+        yield plain("; ".join(filter(None, parts)), encoding)
 
 
 def _table(report: Report, encoding: str) -> Iterable[str]:

@@ -1,7 +1,7 @@
 """What a command found, before it is printed: a row for each tensor, and a verdict."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
@@ -27,9 +27,17 @@ class Report:
     rows: list[Row]
     summary: str | None = None
     """A last line for people. It replaces a table that has no rows."""
-    totals: Mapping[str, object] = field(default_factory=dict)
+    totals: dict[str, object] = field(default_factory=dict)
     """What JSON has instead."""
     failed: bool = False
+    changed: Set[Value] = frozenset()
+    """The names of the tensors whose contents it found to differ."""
+    remark: str | None = None
+    """What the summary leaves out. It joins that line."""
+    summary_comes_last: bool = False
+    """For a summary whose last word is taken by scripts."""
+    notices: list[str] = field(default_factory=list)
+    """For stderr."""
     alarming: Callable[[Mapping[str, Value]], bool] = lambda row: False
     table_order: str = "name"
     """The column that orders a table if the user names none."""

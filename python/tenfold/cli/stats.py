@@ -4,19 +4,20 @@ from argparse import Namespace
 
 from ..checkpoint import Tensor
 from ..checkpoint.statistics import STATISTICS, as_tuple, statistics_of
+from .inputs import Inputs
 from .progress import map_with_progress
 from .report import IDENTITY, Report, Row
-from .selection import load_selected
 
 
 def fields(arguments: Namespace) -> tuple[str, ...]:
     return (*IDENTITY, *STATISTICS)
 
 
-def run(arguments: Namespace) -> Report:
+def run(arguments: Namespace, inputs: Inputs) -> Report:
+    [tensors] = inputs.load(arguments.path)
     return Report(
         fields(arguments),
-        list(map_with_progress(_row, load_selected(arguments)).values()),
+        list(map_with_progress(_row, tensors).values()),
         alarming=lambda row: bool(row["nan_count"] or row["inf_count"]),
     )
 

@@ -3,23 +3,21 @@
 from argparse import Namespace
 from collections import Counter
 
-from ..checkpoint import load
 from ..checkpoint.fingerprints import fingerprint_of, whole_fingerprint
 from ..checkpoint.manifest import read_manifest
+from .inputs import Inputs
 from .progress import map_with_progress
 from .report import IDENTITY, Report, Row, counted, tally
-from .selection import Selection
 
 
 def fields(arguments: Namespace) -> tuple[str, ...]:
     return (*IDENTITY, "status", "fingerprint", "expected")
 
 
-def run(arguments: Namespace) -> Report:
-    manifest, selection = read_manifest(arguments.manifest), Selection(arguments)
-    listed = {name: entry for name, entry in manifest.tensors.items() if selection.wants(name)}
-    tensors = load(arguments.path, selection.wants)
-    selection.require_some(tensors or listed)
+def run(arguments: Namespace, inputs: Inputs) -> Report:
+    manifest = read_manifest(arguments.manifest)
+    listed = {name: entry for name, entry in manifest.tensors.items() if inputs.wants(name)}
+    [tensors] = inputs.load(arguments.path, listed=listed)
     fingerprints = map_with_progress(fingerprint_of, tensors)
 
     rows: list[Row] = [
@@ -31,14 +29,18 @@ def run(arguments: Namespace) -> Report:
     for tensor in tensors:
         found, entry = fingerprints[tensor.name], listed.get(tensor.name)
         expected, status = (entry.fingerprint, "changed") if entry else (None, "extra")
-        if found != expected:
+        layout = tensor.element.fields
+        if found != expected or manifest.fields.get(tensor.name, layout) != layout:
             rows.append((tensor.name, tensor.dtype, tensor.shape, status, found, expected))
 
-    ok = False
+    ok, statuses = False, Counter(row[len(IDENTITY)] for row in rows)
     if rows:
-        summary = f"{total}: {tally(Counter(row[len(IDENTITY)] for row in rows))}"
-    elif selection.is_partial or whole_fingerprint(fingerprints) == manifest.fingerprint:
+        summary = f"{total}: {tally(statuses)}"
+    elif inputs.is_partial or whole_fingerprint(fingerprints) == manifest.fingerprint:
         ok, summary = True, f"ok: {total}, as in the manifest"
     else:
         summary = "each tensor matches, but the fingerprint of the whole does not"
-    return Report(fields(arguments), rows, summary, {"ok": ok}, failed=not ok)
+    if "extra" in statuses:
+        summary += "; if the extra ones belong, hash again so that the manifest covers them"
+    changed = {row[0] for row in rows if row[len(IDENTITY)] == "changed"}
+    return Report(fields(arguments), rows, summary, {"ok": ok}, failed=not ok, changed=changed)

@@ -1,59 +1,83 @@
 """NumPy arrays in a pickle, which holds their bytes itself."""
 
 import codecs
-import re
+import math
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..corrections import from_big_endian
-from ..element_types import ElementType, type_named, type_of
-from ..errors import FormatError
-from ..geometry import byte_count, check_byte_count, checked_shape, fortran_strides
+from ..errors import FormatError, quote
+from ..geometry import are_sizes, byte_count, byte_strides, check_byte_count, checked_shape
 from ..stores import CHUNK_BYTES, Bytes, Store, Stream, regroup
 from ..tensor import Tensor
-from .unpickler import Blob, Global, Instance
+from .dtypes import StoredType, stored_type
+from .records import Blob, Instance
 
-_NUMERIC_CODE = re.compile("b1|[iu][1248]|f[248]|c8|c16")
+MASKED = "numpy.ma.core._mareconstruct"
+_PLAIN = "numpy.core.multiarray._reconstruct"
+_BOOL = Instance("numpy.dtype", ("b1",), (3, "|", None, None, None, -1))
 
 
-def is_numeric_array(record: Instance) -> bool:
+class _Array(NamedTuple):
+    type: StoredType
+    shape: Any
+    data: Any
+    is_fortran: bool
+    axes: Any = None
+    """For each axis, its place among the stored ones."""
+
+
+def is_listed_array(record: Instance) -> bool:
     return _describe(record) is not None
 
 
+def split_masked(record: Instance) -> tuple[Instance, Instance | None]:
+    """Its data, as a plain array, and its mask. Records have a mask for each field."""
+    match record.state:
+        case (version, shape, dtype, fortran, data, mask, _):
+            values = Instance(_PLAIN, (), (version, shape, dtype, fortran, data))
+        case _:
+            raise FormatError("its pickle has a bad masked array")
+    if (array := _describe(values)) is None:
+        return values, None
+    if array.type.element.fields is not None:
+        shape, fortran = (_length(mask),), False
+    return values, Instance(_PLAIN, (), (version, shape, _BOOL, fortran, mask))
+
+
 def rebuild_array(name: str, record: Instance, path: Path) -> Tensor:
-    description = _describe(record)
-    assert description is not None
-    element, is_big_endian, shape, is_fortran, data = description
-    shape = checked_shape(shape)
-    store = _store(data, byte_count(shape, element), path)
-    check_byte_count(shape, element, store.size)
-    strides = fortran_strides(shape, element) if is_fortran else None
-    corrections = from_big_endian(element) if is_big_endian else ()
+    array = _describe(record)
+    assert array is not None
+    (element, corrections), stored = array.type, checked_shape(array.shape)
+    store = _store(array.data, byte_count(stored, element), path)
+    check_byte_count(stored, element, store.size)
+    axes = list(range(len(stored)))
+    steps = [math.prod(stored[:i] if array.is_fortran else stored[i + 1 :]) for i in axes]
+    if array.axes is not None:
+        if not are_sizes(array.axes) or sorted(array.axes) != axes:
+            raise FormatError(f"bad order of axes {quote(array.axes)}")
+        axes = list(array.axes)
+    shape = tuple(stored[i] for i in axes)
+    strides = byte_strides(shape, [steps[i] for i in axes], element)
     return Tensor(name, element, shape, store.size, store, 0, strides, corrections)
 
 
-def _describe(record: Instance) -> tuple[ElementType, bool, Any, bool, Any] | None:
-    match record:
-        case Instance("numpy.core.multiarray._reconstruct", _, (_, shape, dtype, fortran, data)):
+def _describe(record: Instance) -> _Array | None:
+    axes = None
+    match record.maker, record.args, record.state:
+        case "numpy.core.multiarray._reconstruct", _, (_, shape, dtype, fortran, data):
             pass
-        case Instance("numpy.core.numeric._frombuffer", (data, dtype, shape, "C" | "F" as order)):
-            fortran = order == "F"
-        case Instance("numpy.core.numeric._frombuffer"):
-            raise FormatError("its pickle has a NumPy array with permuted axes, in protocol 5")
+        case "numpy.core.numeric._frombuffer", (data, dtype, shape, order, *rest), _:
+            fortran, axes = order == "F", rest[0] if rest and order == "K" else None
+        case "numpy.core.numeric._frombuffer", _, _:
+            raise FormatError("its pickle has a bad NumPy array")
         case _:
             return None
-    match dtype:
-        case Instance("numpy.dtype", (str(code), *_), (_, byte_order, *_)):
-            element = type_of(np.dtype(code)) if _NUMERIC_CODE.fullmatch(code) else None
-        case Instance("numpy.dtype", (Global(scalar_type), *_), (_, byte_order, *_)):
-            element = type_named(scalar_type.removeprefix("ml_dtypes."))
-        case _:
-            raise FormatError("its pickle has a NumPy array with a bad dtype")
-    return None if element is None else (element, byte_order == ">", shape, bool(fortran), data)
+    found = stored_type(dtype)
+    return None if found is None else _Array(found, shape, data, bool(fortran), axes)
 
 
 def _store(data: Any, size: int, path: Path) -> Store:
@@ -72,6 +96,13 @@ def _store(data: Any, size: int, path: Path) -> Store:
         case Instance("_codecs.encode", (Blob(stored), "latin1")):
             return Stream(path, size, partial(_text_to_bytes, stored))
     raise FormatError("its data is not bytes")
+
+
+def _length(data: Any) -> int:
+    match data:
+        case Instance("_codecs.encode", (Blob(text), _)):
+            return int(np.count_nonzero(text >> 6 != 0b10))  # each character's first byte
+    return _store(data, 0, Path()).size
 
 
 def _text_to_bytes(text: Bytes) -> Iterator[bytes]:

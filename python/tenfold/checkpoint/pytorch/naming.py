@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import FormatError
-from ..limits import check_tensor_count
-from ..tensor import SOLE_NAME
-from .structure import Keys, is_tensor, parts_of
+from ..limits import MAX_HEADER_BYTES, check_limit, check_tensor_count
+from ..tensor import SOLE_NAME, UniqueNames
+from .structure import Keys, Structural, is_tensor, parts_of
 
 _Found = list[tuple[Keys, Any]]
 
@@ -17,17 +17,29 @@ _MAX_KEYS = 2**25
 _TOO_DEEP = "its pickle is nested too deeply"
 
 
-def find_tensors(root: Any) -> Iterator[tuple[str, Any]]:
-    """Each tensor's name and record. One that is reached in two ways has two names."""
+class Named(NamedTuple):
+    name: str
+    record: Any
+    is_structure: bool
+
+
+def find_tensors(root: Any, loose: list[Any], names: UniqueNames) -> Iterator[Named]:
+    """One that is reached in two ways has two names. Those only in `loose` are numbered."""
+    search = _Search()
     try:
-        found = _Search().visit(root)
+        found = search.visit(root)
+        unattached = search.visit_new(loose, {id(record) for _, record in found})
     except RecursionError:
-        raise FormatError(_TOO_DEEP) from None
+        raise FormatError(f"{_TOO_DEEP} for Python's limit on recursion") from None
+    found += [(("unattached", i, *keys), record) for i, (keys, record) in enumerate(unattached)]
+    length = sum(len(key) for keys, _ in found for key in keys if isinstance(key, str))
+    check_limit(length, MAX_HEADER_BYTES, "characters in its tensors' names")
     uses = Counter(_dotted(keys) for keys, _ in found)
     for keys, record in found:
         # {"a.b": x, "a": {"b": y}} would give one name twice.
-        name = _dotted(keys)
-        yield name if uses[name] == 1 else "".join(f"[{key!r}]" for key in keys), record
+        if uses[name := _dotted(keys)] > 1:
+            name = "".join(f"[{key!r}]" for key in keys)
+        yield Named(names.claim(name), record, Structural in map(type, keys))
 
 
 def _dotted(keys: Keys) -> str:
@@ -42,6 +54,22 @@ class _Search:
         self._seen: dict[int, tuple[Any, _Found]] = {}
         self._keys_left = _MAX_KEYS
 
+    def visit_new(self, nodes: list[Any], known: set[int]) -> _Found:
+        """The tensors in `nodes` that are not `known` by id, each once, under their last key."""
+        found: _Found = []
+        waiting: _Found = [((), node) for node in reversed(nodes)]
+        while waiting:
+            keys, node = waiting.pop()
+            if type(node) in _SCALARS or id(node) in known or id(node) in self._seen:
+                continue
+            self._seen[id(node)] = node, []
+            if is_tensor(node):
+                found.append((keys, node))
+                check_tensor_count(len(found))
+            else:
+                waiting += reversed([(inner[-1:] or keys, part) for inner, part in parts_of(node)])
+        return found
+
     def visit(self, node: Any) -> _Found:
         if is_tensor(node):
             return [((), node)]
@@ -55,7 +83,7 @@ class _Search:
             check_tensor_count(len(found) + len(within))
             self._keys_left -= sum(len(inner) + 1 for inner, _ in within)
             if self._keys_left < 0:
-                raise FormatError(_TOO_DEEP)
+                raise FormatError(f"{_TOO_DEEP}: its names have over {_MAX_KEYS} keys, the limit")
             found += [(keys + inner, record) for inner, record in within]
         self._seen[id(node)] = node, found
         return found

@@ -1,23 +1,26 @@
 """Turn the unpickled record of a tensor into a view of the file."""
 
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..corrections import from_big_endian, from_lazy_signs
-from ..element_types import ElementType, type_named, type_of
+from ..element_types import COMPUTABLE_TYPES, ElementType, type_named
 from ..errors import FormatError, about_tensor, quote
 from ..geometry import are_sizes, byte_count, byte_strides, checked_shape
-from ..limits import MAX_EXPANDED_BYTES
-from ..stores import Store
-from ..tensor import Entry, Tensor, Unreadable
-from .arrays import is_numeric_array, rebuild_array
+from ..numpy_types import type_of
+from ..stores import Store, note_sharing
+from ..tensor import Entry, Scaling, Tensor, Unreadable
+from .arrays import is_listed_array, rebuild_array
+from .naming import Named
+from .records import Global, Instance
 from .storages import Storage
-from .structure import REBUILD
-from .unpickler import Global, Instance
+from .structure import QUANTIZED, REBUILD, WITH_MASK
 
 
 @dataclass(frozen=True)
@@ -27,24 +30,35 @@ class Rebuilder:
     key_prefix: str = ""
     is_big_endian: bool = False
 
-    def rebuild(self, records: Iterable[tuple[str, Any]]) -> list[Entry]:
+    def rebuild(self, records: Iterable[Named]) -> list[Entry]:
         entries = []
-        for name, record in records:
+        for name, record, is_structure in records:
             try:
-                entries.append(self._entry(name, record))
+                entry = self._entry(name, record)
             except (FormatError, UnicodeError) as error:
                 raise about_tensor(name, error) from None
+            if is_structure and isinstance(entry, Tensor):
+                entry = replace(entry, is_structure=True)
+            entries.append(entry)
+        note_sharing(entry.store for entry in entries if isinstance(entry, Tensor))
         return entries
 
-    def _entry(self, name: str, record: Storage | Instance | np.ndarray[Any, Any]) -> Entry:
+    def _entry(self, name: str, record: Any) -> Entry:
         if isinstance(record, np.ndarray):
             data = record.reshape(-1).view(np.uint8)
             return Tensor(name, type_of(record.dtype), record.shape, data.size, data)
         if isinstance(record, Storage):
             length = record.window[1] if record.window else record.nbytes // record.element.size
             return self._view(name, record, record.element, (0, [length], [1]), {})
-        if is_numeric_array(record):
+        if not isinstance(record, Instance):
+            raise FormatError(f"expected a tensor, got {quote(record)}")
+        if is_listed_array(record):
             return rebuild_array(name, record, self.path)
+        if record.maker == QUANTIZED:
+            return self._quantized(name, *record.args)
+        if record.maker == WITH_MASK:
+            array, mask = (rebuild_array(name, part, self.path) for part in record.args)
+            return replace(array, mask=mask) if array.element.fields is None else array
         match record.maker.removeprefix(REBUILD), record.args:
             case "tensor" | "tensor_v2", (Storage() as storage, offset, shape, steps, *rest):
                 element, flags = storage.element, rest[2:]
@@ -58,6 +72,19 @@ class Rebuilder:
                 raise FormatError(f"bad arguments for {quote(record.maker)}")
         signs = flags[0] if flags and isinstance(flags[0], dict) else {}
         return self._view(name, storage, element, (offset, shape, steps), signs)
+
+    def _quantized(self, name: str, integers: Any, scale: Any, zero: Any, axis: Any) -> Entry:
+        tensor, scales, zeros = (self._entry(name, part) for part in (integers, scale, zero))
+        if not isinstance(tensor, Tensor) or not (element := _with_values(tensor.dtype)):
+            return tensor
+        if axis is None:
+            channels, channel_length = tensor.shape[:0], 1
+        elif type(axis) is int and 0 <= axis < len(tensor.shape):
+            channels, channel_length = (tensor.shape[axis],), math.prod(tensor.shape[axis + 1 :])
+        else:
+            raise FormatError(f"bad axis {quote(axis)} for its scales")
+        scaling = Scaling(_factors(scales, channels), _factors(zeros, channels), channel_length)
+        return replace(tensor, element=element, scaling=scaling)
 
     def _view(
         self,
@@ -78,9 +105,6 @@ class Rebuilder:
         last = first + sum((size - 1) * step for size, step in zip(shape, steps, strict=True))
         if nbytes and (last + 1) * element.size > store.size:
             raise FormatError(f"shape {quote(shape)} runs past its storage of {store.size} bytes")
-        if nbytes > max(store.size, MAX_EXPANDED_BYTES):
-            cause = f"it expands its storage to {nbytes} bytes, over the limit of "
-            return Unreadable(name, cause + str(MAX_EXPANDED_BYTES))
 
         corrections = from_big_endian(element) if self.is_big_endian else ()
         if signs:
@@ -98,3 +122,19 @@ class Rebuilder:
                 f"its storage has {store.size} bytes, not {storage.nbytes} as declared"
             )
         return store
+
+
+@cache
+def _with_values(name: str) -> ElementType | None:
+    """A quantised type that decodes to its integers, which a `Scaling` then turns into values."""
+    integers = COMPUTABLE_TYPES.get(name[1:]) if name.startswith("q") else None
+    return integers and replace(integers, name=name)
+
+
+def _factors(entry: Entry, shape: tuple[int, ...]) -> Tensor:
+    is_plain = isinstance(entry, Tensor) and entry.dtype in COMPUTABLE_TYPES
+    if not isinstance(entry, Tensor) or not is_plain or entry.element.kind == "complex":
+        raise FormatError("its scale or its zero point is not made of real numbers")
+    if entry.shape != shape:
+        raise FormatError(f"its scale or zero point has shape {entry.shape}, not {shape}")
+    return entry

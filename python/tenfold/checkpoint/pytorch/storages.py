@@ -6,27 +6,22 @@ from typing import Any
 from ..element_types import ElementType, type_named
 from ..errors import FormatError, quote
 from ..geometry import are_sizes
-from .unpickler import Global
+from .records import Global
 
+# Each other class has its type's name, with capitals: Float8_e4m3fnStorage.
 _ELEMENT_NAMES = {
     "Untyped": "uint8",
-    "Bool": "bool",
     "Byte": "uint8",
     "Char": "int8",
     "Short": "int16",
     "Int": "int32",
     "Long": "int64",
     "Half": "float16",
-    "BFloat16": "bfloat16",
     "Float": "float32",
     "Double": "float64",
     "ComplexFloat": "complex64",
     "ComplexDouble": "complex128",
-    "QInt8": "qint8",
-    "QUInt8": "quint8",
-    "QInt32": "qint32",
-    "QUInt4x2": "quint4x2",
-    "QUInt2x4": "quint2x4",
+    "ComplexHalf": "complex32",
 }
 
 
@@ -55,7 +50,7 @@ def resolve(pid: Any) -> Storage | Global:
 
 
 def _element_type(storage_class: str) -> ElementType:
-    name = _ELEMENT_NAMES.get(storage_class.rpartition(".")[2].removesuffix("Storage"))
-    if name is None:
+    name = storage_class.rpartition(".")[2].removesuffix("Storage")
+    if (element := type_named(_ELEMENT_NAMES.get(name, name.lower()))) is None:
         raise FormatError(f"unknown storage type {quote(storage_class)}")
-    return type_named(name) or ElementType(name, 1, packed=True)
+    return element

@@ -6,16 +6,23 @@ from typing import Any
 import numpy as np
 
 from ..limits import MAX_NAME_BYTES
-from .arrays import is_numeric_array
+from .arrays import MASKED, is_listed_array, split_masked
+from .calls import WITH_ATTRIBUTES
 from .keys import is_modest
+from .records import Blob, Instance
 from .storages import Storage
-from .unpickler import Blob, Global, Instance
 
 Keys = tuple[str | int, ...]
 _Parts = Iterator[tuple[Keys, Any]]
 
 REBUILD = "torch._utils._rebuild_"
+QUANTIZED = "a quantised tensor"
+"""The maker of a record whose arguments are the integers, the scale, the zero and any axis."""
+WITH_MASK = "an array with a mask"
+"""The same, for the data and the mask."""
 _TENSOR_MAKERS = {
+    QUANTIZED,
+    WITH_MASK,
     *(REBUILD + kind for kind in ("tensor", "tensor_v2", "tensor_v3", "meta_tensor_no_storage")),
     "torch.storage._load_from_bytes",
 }
@@ -30,13 +37,17 @@ _WRAPPERS = {
     "torch.jit._pickle.build_tensorlist": (0,),
     "copyreg._reconstructor": (2,),
 }
-_FROM_TYPE = ("torch._tensor._rebuild_from_type", "torch._tensor._rebuild_from_type_v2")
+_JAGGED = "torch.nested._internal.nested_tensor._rebuild_njt"
 _MODULE_TABLES = ("_parameters", "_buffers", "_modules")
+
+
+class Structural(str):
+    """The key of a part that says where a tensor's values are, or what they mean."""
 
 
 def is_tensor(node: Any) -> bool:
     if isinstance(node, Instance):
-        return node.maker in _TENSOR_MAKERS or is_numeric_array(node)
+        return node.maker in _TENSOR_MAKERS or is_listed_array(node)
     return isinstance(node, Storage | np.ndarray)
 
 
@@ -46,6 +57,20 @@ def parts_of(node: Any) -> _Parts:
     elif isinstance(node, list | tuple | set | frozenset):
         yield from (((position,), part) for position, part in enumerate(node))
     elif isinstance(node, Instance):
+        yield from _parts_of_object(node)
+
+
+def _parts_of_object(node: Instance) -> _Parts:
+    if node.maker == MASKED:
+        data, mask = split_masked(node)
+        yield (), data if mask is None else Instance(WITH_MASK, (data, mask))
+        yield from _structural(mask=mask)
+    elif node.maker.startswith("scipy.sparse.") and isinstance(node.state, dict):
+        for (key, *rest), part in _entries(node.state.items()):
+            yield (key if key == "data" else Structural(key), *rest), part
+    elif node.maker == WITH_ATTRIBUTES and getattr(node.args[0], "maker", None) == _JAGGED:
+        yield (), node.args[0]  # its attributes repeat its parts
+    else:
         yield from _arguments(node.maker, node.args)
         yield from _attributes(node.state)
         yield from _entries((node.items or {}).items())
@@ -89,23 +114,28 @@ def _attributes(state: Any) -> _Parts:
 
 def _arguments(maker: str, args: Any) -> _Parts:
     match maker.removeprefix(REBUILD), args:
-        case _, (Global() as function, _, tuple(inner), state) if maker in _FROM_TYPE:
-            yield (), function(*inner)
-            yield from _attributes(state)
         case _, tuple() if maker in _WRAPPERS:
             for position, argument in enumerate(args):
                 yield () if position in _WRAPPERS[maker] else (position,), argument
         case "sparse_tensor", (_, (indices, values, size, bool() | None) | (indices, values, size)):
-            yield from _named(indices=indices, values=values, size=_sizes(size))
+            yield ("values",), values
+            yield from _structural(indices=indices, size=_sizes(size))
         case "sparse_tensor", (_, (compressed, plain, values, size)):
-            yield from _named(compressed_indices=compressed, plain_indices=plain)
-            yield from _named(values=values, size=_sizes(size))
+            yield ("values",), values
+            yield from _structural(compressed_indices=compressed, plain_indices=plain)
+            yield from _structural(size=_sizes(size))
         case "nested_tensor", (values, sizes, strides, offsets):
-            yield from _named(values=values, sizes=sizes, strides=strides, offsets=offsets)
+            yield ("values",), values
+            yield from _structural(sizes=sizes, strides=strides, offsets=offsets)
+        case _, ({"values": values, "offsets": offsets, **rest},) if maker == _JAGGED:
+            yield ("values",), values
+            yield from _structural(offsets=offsets, lengths=rest.get("lengths"))
         case "qtensor", (storage, offset, size, stride, (_, scale, zero_point, *axis), *_):
-            yield (), Instance(REBUILD + "tensor", (storage, offset, size, stride))
-            numbers = zip(("scale", "zero_point", "axis"), (scale, zero_point, *axis), strict=False)
-            yield from _named(**{name: _as_tensor(value) for name, value in numbers})
+            integers = Instance(REBUILD + "tensor", (storage, offset, size, stride))
+            scale, zero_point = _as_tensor(scale), _as_tensor(zero_point)
+            yield (), Instance(QUANTIZED, (integers, scale, zero_point, axis[0] if axis else None))
+            yield from _structural(scale=scale, zero_point=zero_point)
+            yield from _structural(axis=_as_tensor(axis[0]) if axis else None)
         case "collections.OrderedDict", (list(pairs),) if all(map(_is_pair, pairs)):  # Python 2
             yield from _entries(pairs)
         case _, (only,):
@@ -118,8 +148,8 @@ def _is_pair(value: Any) -> bool:
     return isinstance(value, list | tuple) and len(value) == 2
 
 
-def _named(**parts: Any) -> _Parts:
-    return _entries(parts.items())
+def _structural(**parts: Any) -> _Parts:
+    return (((Structural(key),), part) for key, part in parts.items())
 
 
 def _sizes(size: Any) -> Any:

@@ -3,18 +3,18 @@
 import _compat_pickle
 import io
 import pickle
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-from ..errors import FormatError, first_line, quote
-from ..files import open_bytes
+from ..bytes_file import open_bytes
+from ..errors import FormatError, first_line
 from ..limits import MAX_NAME_BYTES
 from ..stores import Bytes
-from .calls import rebuilds_data
+from .calls import call, new
 from .keys import is_modest
+from .records import Blob, Global, Instance
 
 _RENAMED_MODULES = {
     **_compat_pickle.IMPORT_MAPPING,  # protocol 2 uses Python 2's names
@@ -26,56 +26,20 @@ _MAX_COPIED_BYTES = 512
 _STANDARD_OPCODES: dict[int, Callable[[Any], None]] = pickle._Unpickler.dispatch
 
 
-@dataclass(frozen=True, slots=True)
-class Global:
-    """A function, class or constant, by its dotted name."""
-
-    name: str
-
-    def __call__(self, *args: Any) -> "Instance":
-        if not rebuilds_data(self.name):
-            raise FormatError(f"its pickle wants to run code: it calls {quote(self.name)}")
-        return Instance(self.name, args)
+class Pickled(NamedTuple):
+    root: Any
+    loose: list[Any]
+    """What it built, but did not put in the root: a class's attributes, for one."""
+    rest: Bytes
+    """The bytes after it."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Instance:
-    """What `maker(*args)` would return, and what the pickle then puts in it."""
-
-    maker: str
-    args: tuple[Any, ...]
-    state: Any = None
-    items: dict[Any, Any] | None = None
-
-    def __call__(self, *args: Any) -> None:
-        raise FormatError(f"its pickle wants to run code: it calls a result of {quote(self.maker)}")
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        if self.items is None:
-            self.items = {}
-        self.items[key] = value
-
-    def append(self, value: Any) -> None:
-        self[len(self.items or ())] = value
-
-    def extend(self, values: Iterable[Any]) -> None:
-        for value in values:
-            self.append(value)
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Blob:
-    """A long string or run of bytes, left in the file: it may be a whole NumPy array."""
-
-    data: Bytes
-    is_text: bool
-
-
-def unpickle(data: Bytes, resolve: Callable[[Any], object]) -> tuple[Any, Bytes]:
-    """The first pickle in `data`, and the bytes after it. `resolve` gets each persistent id."""
+def unpickle(data: Bytes, resolve: Callable[[Any], object]) -> Pickled:
+    """The first pickle in `data`. `resolve` gets each persistent id."""
     file = open_bytes(data)
     try:
-        return _Unpickler(data, file, resolve).load(), data[file.tell() :]
+        unpickler = _Unpickler(data, file, resolve)
+        return Pickled(unpickler.load(), unpickler.loose, data[file.tell() :])
     except (FormatError, MemoryError):
         raise
     except Exception as error:  # pickle documents that damage can raise anything
@@ -109,24 +73,51 @@ class _Unpickler(pickle._Unpickler):
         super().__init__(reader, encoding="utf-8", errors="surrogateescape")
         self._data, self._file, self._resolve = data, file, resolve
         self.memo = _Memo()
+        self.loose: list[Any] = []
 
-    def find_class(self, module: str, name: str) -> Global:
+    def find_class(self, module: str, name: str) -> Global | Instance:
         module, name = _compat_pickle.NAME_MAPPING.get((module, name), (module, name))
-        return Global(f"{_RENAMED_MODULES.get(module, module)}.{name}")
+        dotted = f"{_RENAMED_MODULES.get(module, module)}.{name}"
+        # dill names a module's variables in this way, and then adds to them.
+        return Instance(dotted, ()) if name in ("__main__", "__dict__") else Global(dotted)
 
     def persistent_load(self, pid: Any) -> object:
         return self._resolve(pid)
 
+    def _reduce(self) -> None:
+        args = self.stack.pop()
+        self._instantiate(self.stack.pop(), args)
+
+    def _instantiate(self, function: Any, args: Any) -> None:
+        if type(args) not in (tuple, list):
+            raise pickle.UnpicklingError("arguments that are not a tuple")
+        self.stack.append(call(self._class(function), tuple(args)))
+
     def _new_object(self, has_keywords: bool) -> None:
         keywords = self.stack.pop() if has_keywords else None
         args = self.stack.pop()
-        self.stack[-1] = Instance(self.stack[-1].name, (*args, keywords) if keywords else args)
+        self.stack[-1] = new(self._class(self.stack[-1]), (*args, keywords) if keywords else args)
+
+    def _class(self, kind: Any) -> Any:
+        if isinstance(kind, Instance):
+            self.loose.append(kind)
+        elif not isinstance(kind, Global):
+            raise pickle.UnpicklingError("a class or function was expected")
+        return kind
 
     def _build(self) -> None:
         state = self.stack.pop()
-        if not isinstance(self.stack[-1], Instance):
-            raise pickle.UnpicklingError("state for something that is not an object")
-        self.stack[-1].state = state
+        match self.stack[-1]:
+            case Instance(state=None) as target:
+                target.state = state
+            case Instance() | Global():  # a module, if it is a name
+                self.loose.append(state)
+            case _:
+                raise pickle.UnpicklingError("state for something that is not an object")
+
+    def _pop(self) -> None:
+        self.loose += self.stack[-1:]
+        _STANDARD_OPCODES[pickle.POP[0]](self)
 
     def _skip_frame_length(self) -> None:
         self._file.read(8)  # frames are only for buffering, which would hide a Blob's position
@@ -157,6 +148,8 @@ class _Unpickler(pickle._Unpickler):
         **_STANDARD_OPCODES,
         pickle.NEWOBJ[0]: partial(_new_object, has_keywords=False),
         pickle.NEWOBJ_EX[0]: partial(_new_object, has_keywords=True),
+        pickle.REDUCE[0]: _reduce,
+        pickle.POP[0]: _pop,
         pickle.BUILD[0]: _build,
         pickle.FRAME[0]: _skip_frame_length,
         pickle.LONG4[0]: _long_integer,
