@@ -9,10 +9,11 @@ import os
 
 import gguf
 import numpy as np
+import onnx
 import pytest
 import torch
 
-from checkpoint_support import save_as, save_gguf
+from checkpoint_support import save_as, save_distributed, save_gguf, save_onnx
 from cli_support import text_of
 from support import run_python
 
@@ -30,8 +31,20 @@ def training_state():
         "narrow": t.to(torch.float8_e5m2),
         "sparse": t.to_sparse(),
         ("key", 1): torch.nn.Parameter(t),
+        "quantised": torch.quantize_per_channel(t, t[:, 1], torch.ones(2).long(), 0, torch.qint8),
+        "masked": np.ma.masked_equal(W, 1),
+        "records": np.ones(2, [("id", ">i2"), ("pair", "f4", (2,)), ("day", "M8[D]")]),
         "settings": argparse.Namespace(seed=W.T, tags={"a"}),
     }
+
+
+def save_onnx_of_each_kind(path):
+    kinds = onnx.TensorProto.FLOAT, onnx.TensorProto.INT64, onnx.TensorProto.INT4
+    w, ids, packed = (onnx.helper.make_tensor(str(kind), kind, [3], [0, 1, 2]) for kind in kinds)
+    words = onnx.numpy_helper.from_array(np.array(["a"], object), "words")
+    node = onnx.helper.make_node("Op", [], ["y"], value=w, weights=[0.5, 2.0])
+    sparse = onnx.helper.make_sparse_tensor(w, ids, [4])
+    save_onnx(path, [ids, packed, words], nodes=[node], sparse=[sparse])
 
 
 def add_metadata(writer):
@@ -45,6 +58,9 @@ def add_metadata(writer):
 def samples(tmp_path):
     for form in ("safetensors", "pt", "legacy.pt", "npz", "awkward.npz", "big-endian.gguf"):
         save_as(form, TENSORS, tmp_path)
+    save_as("external.onnx", TENSORS, tmp_path)
+    save_onnx_of_each_kind(tmp_path / "onnx")
+    save_distributed(tmp_path, {"w": torch.from_numpy(W), "other": (torch.ones(1), 3)})
     with (tmp_path / "npy").open("wb") as file:
         np.save(file, W.T)
         np.save(file, TENSORS["empty"])
@@ -56,7 +72,9 @@ def samples(tmp_path):
     index = {"metadata": {}, "weight_map": dict.fromkeys(TENSORS, "model.safetensors")}
     (tmp_path / "index").write_text(json.dumps(index))
     (tmp_path / "manifest").write_text(text_of("hash", tmp_path / "model.safetensors", "--json"))
-    return sorted(map(str, tmp_path.iterdir()))
+    return sorted(
+        str(path) for path in tmp_path.iterdir() if path.suffix not in (".data", ".distcp")
+    )
 
 
 def test_damaged_files_are_read_or_refused(samples):

@@ -1,16 +1,17 @@
-"""A file beyond one of the limits in docs/limits.md is refused before it is worked through."""
+"""A file beyond one of the limits in docs/limits.md is refused at once, and others cost little."""
 
 import json
 import os
 import pickle
 import struct
+import zipfile
 
 import numpy as np
 import pytest
 import torch
 
-from checkpoint_support import names, save_as
-from cli_support import error_of, text_of
+from checkpoint_support import index_of, names, save_as, write_files
+from cli_support import error_of, run_capped, text_of
 from tenfold.checkpoint import limits
 
 X = torch.ones(2)
@@ -94,3 +95,83 @@ def test_many_tensors_deep_in_a_pickle(tmp_path):
 
 def test_a_tuple_is_a_key(tmp_path):
     assert names(save_as("arrays.pt", {(1, (2, "a")): X}, tmp_path)) == ["(1, \"(2, 'a')\")"]
+
+
+def refusal_under_caps(*argv):
+    status, out, err = run_capped(*argv)
+    assert (status, out) == (2, ""), err
+    return err
+
+
+def output_under_caps(*argv):
+    status, out, err = run_capped(*argv)
+    assert (status, err) == (0, "")
+    return out
+
+
+def test_many_views_that_each_expand_within_the_limit(tmp_path):
+    views = [[X.expand(2**28, 2)] * 100] * 100
+    assert "over the limit" in refusal_under_caps("hash", save_as("arrays.pt", views, tmp_path))
+
+
+def test_many_names_for_one_large_tensor(tmp_path):
+    views = [[torch.zeros(2**22)] * 100] * 100
+    assert "over the limit" in refusal_under_caps("hash", save_as("arrays.pt", views, tmp_path))
+
+
+def test_a_long_key_in_many_names(tmp_path):
+    path = save_as("arrays.pt", {"k" * 60_000: [[X] * 400] * 400}, tmp_path)
+    assert "names, over the limit" in refusal_under_caps("hash", path)
+
+
+@pytest.fixture(scope="module")
+def entries():
+    return b",".join([b'"%x":0' % i for i in range(8_000_000)])
+
+
+@pytest.mark.parametrize("kind", ["header", "metadata", "index", "manifest"])
+def test_millions_of_entries_in_json(tmp_path, entries, kind):
+    wrapper = {"header": b"{%b}", "metadata": b'{"__metadata__":{%b}}'}.get(kind)
+    text = (wrapper or b'{"weight_map":{%b}}') % entries
+    (path := tmp_path / "file").write_bytes(
+        struct.pack("<Q", len(text)) + text if wrapper else text
+    )
+    argv = ["verify", path, path] if kind == "manifest" else ["hash", path]
+    assert "over the limit" in refusal_under_caps(*argv)
+
+
+@pytest.mark.parametrize("form", ["npz", "compressed.npz"])
+def test_a_long_npy_header(tmp_path, form):
+    x = np.zeros(1, [(f"field number {i}", "u1") for i in range(20_000)])
+    with pytest.warns(UserWarning, match="format 2.0"):
+        path = save_as(form, {"w": x}, tmp_path)
+    assert ".npy header, over the limit of 262144" in refusal_under_caps("hash", path)
+
+
+@pytest.mark.parametrize(("count", "has_index"), [(1100, True), (4000, False)])
+def test_more_shards_than_descriptors(tmp_path, count, has_index):
+    homes = {f"w{i}": f"model-{i + 1:05}-of-{count:05}.safetensors" for i in range(count)}
+    write_files(tmp_path, {shard: [name] for name, shard in homes.items()})
+    if has_index:
+        write_files(tmp_path, {"model.safetensors.index.json": index_of(**homes)})
+    assert f"{count} equal" in output_under_caps("diff", tmp_path, tmp_path)
+
+
+def test_many_views_of_one_deflated_storage(tmp_path):
+    storage = torch.zeros(2**26)
+    path = save_as("arrays.pt", list(storage.chunk(200)), tmp_path)
+    with (
+        zipfile.ZipFile(path) as stored,
+        zipfile.ZipFile(tmp_path / "small.pt", "w", zipfile.ZIP_DEFLATED) as deflated,
+    ):
+        for member in stored.namelist():
+            deflated.writestr(member, stored.read(member), compresslevel=1)
+    assert output_under_caps("hash", tmp_path / "small.pt") == text_of("hash", path)
+    path.unlink()
+
+
+def test_a_long_name_pads_no_other_row(tmp_path):
+    tensors = {name: np.ones(1) for name in ["x" * 500_000, *map(str, range(2000))]}
+    out = output_under_caps("stats", save_as("safetensors", tensors, tmp_path))
+    assert "x" * 500_000 in out
+    assert len(out) < 1_000_000
