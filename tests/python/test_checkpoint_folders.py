@@ -4,13 +4,14 @@ import argparse
 import json
 import pickle
 import re
+import zipfile
 
 import numpy as np
 import pytest
 import torch
 from safetensors.numpy import save_file
 
-from checkpoint_support import index_of, names, write_files
+from checkpoint_support import index_of, names, save_as, write_files
 from cli_support import call, error_of, json_of, rows_of, text_of
 
 W, V = ["w"], ["v"]
@@ -101,6 +102,18 @@ READ = {
         V,
         ["model.safetensors"],
     ),
+    "a tokenizer that is a network": (
+        {**MODEL, "tokenizer.safetensors": V, "tokenizer.bin": "x", "tokenizer.model": "x"},
+        ["tokenizer.safetensors/v", "w"],
+        [],
+    ),
+    "a sampler that is a network": (
+        {**MODEL, "sampler/model.safetensors": V, "sampler/config.json": "{}"},
+        ["sampler/v", "w"],
+        [],
+    ),
+    "a backup": ({**MODEL, "model.safetensors.bak": W}, W, ["model.safetensors.bak"]),
+    "TorchScript": ({"yolo.pt": W, "yolo.torchscript": W}, W, ["yolo.torchscript"]),
     "clutter": ({**MODEL, "._model.safetensors": "x", ".git/a.bin": "x", "a.txt": "x"}, W, []),
 }
 
@@ -152,6 +165,14 @@ REFUSED = {
 @pytest.mark.parametrize(("files", "cause"), REFUSED.values(), ids=REFUSED)
 def test_refuses_a_folder_that_it_cannot_cover(tmp_path, files, cause):
     assert re.search(cause, error_of("check", write_files(tmp_path, files)))
+
+
+@pytest.mark.parametrize("form", ["safetensors", "pt", "legacy.pt", "gguf"])
+def test_weights_under_any_name_are_told_by_content(tmp_path, form):
+    save_as(form, {"v": np.ones(2, np.float32)}, tmp_path).rename(tmp_path / "head.weights")
+    with zipfile.ZipFile(tmp_path / "notes.docx", "w") as archive:
+        archive.writestr("word/document.xml", "")
+    assert names(write_files(tmp_path, MODEL)) == ["head.weights/v", "w"]
 
 
 def test_exclude_takes_a_path(tmp_path):

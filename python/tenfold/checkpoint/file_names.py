@@ -42,7 +42,12 @@ TRAINING_STATE = _pattern(r"""
      | training_args | train(ing|er)_state | dl_state_dict | custom_checkpoint)
     (_state)? ([-_.](rank)?\d+)*
     | .*_optim_states""")
-NOT_WEIGHTS = _pattern(r"(de)?tokenizer | vocab | merges | spiece | sentencepiece")
+NOT_WEIGHTS = _pattern(r"""
+    \..* | .*\.(jsonl? | txt | md | py | ya?ml | csv | log | jpe?g | png | wav)
+    | (openvino_)? ((de)?tokenizer | vocab | merges | spiece | sentencepiece) \.(bin | pkl | pickle)
+    """)
+BACKUP = _pattern(r"(.*?) (\.[^.]+ | ~)")
+"""A copy of another file, if the first group is that one's name."""
 SNAPSHOT = _pattern(r"""
     (tmp-)? (checkpoint | ckpt | (global_)?step | epoch | iter) [-_=]? \d+ (-step=\d+)? (-v\d+)?
     | checkpoints | last-checkpoint""")
@@ -112,15 +117,13 @@ CONFIGURED = FileName("model", SAFETENSORS, is_configured=True)
 
 
 def parse(name: str, *, has_xml: bool = False) -> FileName | None:
-    """None if a file of this name holds no weights. OpenVINO has an XML file beside its .bin."""
+    """None if the name is not one that weights have. OpenVINO has an XML file beside its .bin."""
     if _DISTRIBUTED.fullmatch(name):
         return FileName(name, TORCH)
-    if name.startswith("."):
-        return None
     variant, is_shard = "", False
     if index := _INDEX.fullmatch(name):
         name, variant = index[1], index[2] or index[3] or ""
-    if not (named := split_suffix(name)):
+    if NOT_WEIGHTS.fullmatch(name) or not (named := split_suffix(name)):
         return None
     stem, form = named
     if has_xml and name.endswith(".bin"):

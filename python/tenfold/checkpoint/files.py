@@ -35,8 +35,8 @@ class File(NamedTuple):
 @dataclass
 class Files:
     watch: Watch | None = None
-    fetch: Callable[[Path], None] = lambda path: None
-    """Brings a file that is not on this machine yet."""
+    fetch: Callable[[Path], None] | None = None
+    """Brings a file, if they are not all on this machine."""
     opened: list[Path] = field(default_factory=list)
     """In order, once for each request."""
     _mapped: dict[Path, Bytes] = field(default_factory=dict)
@@ -48,14 +48,16 @@ class Files:
     def has(self, path: Path) -> bool:
         if path in self._mapped:
             return True
-        self.fetch(path)
+        if self.fetch is not None:
+            self.fetch(path)
         return path.exists()
 
     def open(self, path: Path) -> File:
         if path not in self._mapped:
             with blame(path):
                 check_limit(len(self._mapped) + 1, MAX_FILES, "or more files in one checkpoint")
-                self.fetch(path)
+                if self.fetch is not None:
+                    self.fetch(path)
                 self._mapped[path] = self._map(path)
         self.opened.append(path)
         return File(path, self._mapped[path], self)

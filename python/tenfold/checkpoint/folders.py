@@ -5,13 +5,23 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterator, Set
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from .errors import CheckpointError, FormatError, NoTensorsError, blame, quote, quote_all
 from .file_names import ONE_RANK
 from .files import Files
-from .formats import FORMATS, ONNX, OPENVINO, SAFETENSORS, unreadable
+from .formats import (
+    FORMATS,
+    ONNX,
+    OPENVINO,
+    SAFETENSORS,
+    Format,
+    certain_format,
+    split_suffix,
+    unreadable,
+)
 from .json_text import parse_json_object
 from .layout import WeightSet, choose, several
 from .limits import MAX_FILES, check_limit, check_tensor_count
@@ -62,7 +72,7 @@ class FolderReader:
         self._root, self._files = root, files
         left_out = {name for name in excluded if any(_is_in(path, name) for path in listing)}
         self._listing = {p for p in listing if not any(_is_in(p, name) for name in left_out)}
-        self._layout = choose(self._listing, self._setting)
+        self._layout = choose(self._listing, self)
         self._layout.passed_over |= dict.fromkeys(left_out, "excluded")
         self._used: set[Path] = set()
 
@@ -86,11 +96,25 @@ class FolderReader:
             for part in read.parts
         ]
 
-    def _setting(self, path: str, key: str) -> object:
+    def setting(self, path: str, key: str) -> object:
         file = self._files.open(self._root / path)
         with suppress(FormatError):  # then no library can load it either, and the names decide
             return parse_json_object(file.data, "settings").get(key)
         return None
+
+    def format_of(self, path: str) -> Format | None:
+        file = self._root / path
+        if self._files.fetch is not None or not file.is_file():
+            return None
+        with blame(file), open(file, "rb") as opened:
+            form = certain_format(opened.read(512))
+        # In the Hugging Face cache, files without names are reached through links that have them.
+        return None if form is None or file.resolve() in self._linked else form
+
+    @cached_property
+    def _linked(self) -> set[Path]:
+        paths = (self._root / path for path in self._listing if split_suffix(path))
+        return {path.resolve() for path in paths if path.is_symlink()}
 
     def _read_chosen(self) -> list[_Read]:
         sets, reads, count = self._layout.sets, [], 0

@@ -31,7 +31,7 @@ _UNPACK = "unpack it first"
 SAFETENSORS = Format("safetensors", "safetensors|sft", rb"....\0\0\0\0\{", "safetensors")
 TORCH = Format(
     "torch",
-    r"bin|(?:pt|pth|ckpt)(?:\.tar)?|tar|pkl|pickle|ptl|jit|torchscript|t7",
+    r"bin|(?:pt|pth|ckpt)(?:\.tar)?|tar|pkl|pickle|th|t7",
     rb"\x80[\x02-\x05]",
     "pytorch.legacy",
 )
@@ -49,7 +49,7 @@ FORMATS = (
     TORCH,
     NPZ,
     NPY,
-    Format("libtorch", "ot", _ZIP, "zips", is_export=True),
+    Format("TorchScript", "torchscript|jit|ptl|ot", _ZIP, "zips", is_export=True),
     ONNX,
     GGUF,
     OPENVINO,
@@ -74,6 +74,13 @@ _SUFFIXED = [form for form in FORMATS if form.suffixes]
 _SUFFIX = re.compile(
     rf"\.(?:{'|'.join(f'({form.suffixes})' for form in _SUFFIXED)})\Z", re.IGNORECASE
 )
+_CERTAIN = (
+    (SAFETENSORS, SAFETENSORS.magic + b'"'),
+    (TORCH, rb"PK\x03\x04.{26}[^/\0]+/data(\.pkl|/0)"),
+    (TORCH, TORCH.magic + rb"(\x95.{8})?\x8a\x0a\x6c\xfc\x9c\x46"),
+    (NPY, NPY.magic),
+    (GGUF, GGUF.magic + rb"[\0-\x09]"),
+)
 # Files that are often mistaken for a checkpoint, and what to say about each.
 _REFUSED = {
     "version https://git-lfs": "a Git LFS pointer, not the weights (run `git lfs pull`)",
@@ -88,6 +95,11 @@ def split_suffix(name: str) -> tuple[str, Format] | None:
         return None
     stem, form = name[: match.start()], _SUFFIXED[match.lastindex - 1]
     return stem, OPENVINO if form is TORCH and stem.startswith("openvino_") else form
+
+
+def certain_format(start: bytes) -> Format | None:
+    """For a file that may be anything. Many zip archives and pickles hold no tensors."""
+    return next((form for form, magic in _CERTAIN if re.match(magic, start, re.DOTALL)), None)
 
 
 def unreadable(form: Format) -> FormatError:

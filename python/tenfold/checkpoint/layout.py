@@ -1,18 +1,18 @@
 """Choose the files to read in a folder, and say why the others are passed over.
 
-The choice goes by names, so that a model on a hub gets the same one before it is downloaded.
+The choice goes by names where it can, so that a model on a hub needs no download for it.
 """
 
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Set
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from . import file_names
 from .errors import FormatError, quote_all
-from .file_names import COPY_FOLDER, NOT_WEIGHTS, SNAPSHOT, TRAINING_STATE, FileName
-from .formats import NPY, NPZ, SAFETENSORS
+from .file_names import BACKUP, COPY_FOLDER, NOT_WEIGHTS, SNAPSHOT, TRAINING_STATE, FileName
+from .formats import NPY, NPZ, SAFETENSORS, Format, split_suffix
 from .series import split_number
 
 COPY, _EXPORT = "another copy", "an export"
@@ -39,9 +39,17 @@ class Layout:
     """The reason for each of their files, and for each folder that was not entered."""
 
 
-def choose(listing: Set[str], setting: Callable[[str, str], object]) -> Layout:
-    """`listing` has each file in or below the folder. `setting` reads a key of a JSON file."""
-    chooser = _Chooser(listing, setting)
+class Contents(Protocol):
+    def setting(self, path: str, key: str) -> object:
+        """From a JSON file."""
+
+    def format_of(self, path: str) -> Format | None:
+        """If the file's first bytes are at hand, and show that it holds tensors."""
+
+
+def choose(listing: Set[str], contents: Contents) -> Layout:
+    """`listing` has the path of each file in or below the folder."""
+    chooser = _Chooser(listing, contents)
     chooser.visit("", is_below_model=False)
     return chooser.layout
 
@@ -51,9 +59,9 @@ def several(paths: Iterable[str]) -> FormatError:
 
 
 class _Chooser:
-    def __init__(self, listing: Set[str], setting: Callable[[str, str], object]) -> None:
+    def __init__(self, listing: Set[str], contents: Contents) -> None:
         self.layout = Layout()
-        self._listing, self._setting = listing, setting
+        self._listing, self._contents = listing, contents
         self._sets: dict[str, dict[Hashable, WeightSet]] = defaultdict(dict)
         self._subfolders: dict[str, set[str]] = defaultdict(set)
         for path in sorted(set(map(self._leader, listing))):
@@ -68,7 +76,7 @@ class _Chooser:
         copies, snapshots = [], []
         for name in sorted(self._subfolders[folder]):
             inner = f"{folder}{name}/"
-            if TRAINING_STATE.fullmatch(name):
+            if TRAINING_STATE.fullmatch(name) and not self._is_component(inner):
                 self.layout.passed_over[inner] = _TRAINING
             elif SNAPSHOT.fullmatch(name):
                 snapshots.append(inner)
@@ -81,6 +89,11 @@ class _Chooser:
         has_model |= self._visit_one(copies, COPY, is_spare=has_original)
         has_model |= self._visit_one(snapshots, _SNAPSHOT, is_spare=has_model or is_below_model)
         return has_model
+
+    def _is_component(self, folder: str) -> bool:
+        """A part of a model may be called a sampler, too."""
+        configs = (f"{folder}config.json", f"{folder}adapter_config.json")
+        return any(config in self._listing for config in configs)
 
     def _visit_one(self, folders: list[str], reason: str, *, is_spare: bool) -> bool:
         if is_spare:
@@ -102,7 +115,7 @@ class _Chooser:
     def _add(self, path: str) -> None:
         *folders, base = path.split("/")
         name = file_names.parse(base, has_xml=f"{path.removesuffix('.bin')}.xml" in self._listing)
-        if name is None or NOT_WEIGHTS.fullmatch(name.stem):
+        if (name := name or self._by_content(path, base)) is None:
             return
         folder = ""
         for each in folders:
@@ -111,6 +124,15 @@ class _Chooser:
         numbered = split_number(base) if name.is_shard else None
         key = numbered[0] if numbered else base
         self._sets[folder].setdefault(key, WeightSet([], name)).paths.append(path)
+
+    def _by_content(self, path: str, base: str) -> FileName | None:
+        if NOT_WEIGHTS.fullmatch(base) or not (form := self._contents.format_of(path)):
+            return None
+        backup = BACKUP.fullmatch(path)
+        if backup and backup[1] in self._listing and split_suffix(backup[1]):
+            self.layout.passed_over[path] = COPY
+            return None
+        return FileName(base, form)
 
     def _choose_sets(self, folder: str, is_below_model: bool) -> list[WeightSet]:
         sets = self._with_configured(folder, list(self._sets[folder].values()))
@@ -132,7 +154,7 @@ class _Chooser:
         config = f"{folder}config.json"
         if config not in self._listing or sum(s.name.format is SAFETENSORS for s in sets) < 2:
             return sets
-        path = f"{folder}{self._setting(config, 'transformers_weights')}"
+        path = f"{folder}{self._contents.setting(config, 'transformers_weights')}"
         return [
             WeightSet(each.paths, file_names.CONFIGURED) if each.paths == [path] else each
             for each in sets
