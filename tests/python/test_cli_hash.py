@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import tenfold
-from checkpoint_support import save_as
+from checkpoint_support import index_of, save_as, write_files
 from cli_support import error_of, json_of, rows_of, save_manifest, text_of
 
 A, B = np.float32([1, 2]), np.int8([[3], [4]])
@@ -123,3 +123,47 @@ def test_dups_counts_copies_but_not_shared_storage(tmp_path):
 def test_dups_without_any(path):
     assert text_of("dups", path) == "no two tensors are identical\n"
     assert json_of("dups", path) == {"wasted_bytes": 0, "tensors": []}
+
+
+# As the first release wrote it, for tensors "a" and "b" of two float32 ones.
+RELEASED_MANIFEST = """{"version": 1, "fingerprint": "tf1:551a590025c4edce", "tensors": [
+  {"name": "a", "dtype": "float32", "shape": [2], "fingerprint": "tf1:57a8922409d06330"},
+  {"name": "b", "dtype": "float32", "shape": [2], "fingerprint": "tf1:57a8922409d06330"}
+]}
+"""
+FIRST, SECOND = "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"
+SHARDS = {FIRST: ["a"], SECOND: ["b"], "model.safetensors.index.json": index_of(a=FIRST, b=SECOND)}
+# Folders for which it wrote that, and the weights that it left out.
+COVERED = {
+    "shards": (SHARDS, []),
+    "a module": ({**SHARDS, "2_Dense/model.safetensors": ["w"]}, ["2_Dense/w"]),
+    "a head": ({"model.safetensors": ["a"], "head.safetensors": ["b"]}, []),
+    "two namings": ({"model.safetensors": ["a"], "consolidated.safetensors": ["b"]}, []),
+    "two models": (
+        {"pytorch_model.bin": ["a", "b"], "pytorch_model_1.bin": ["a"]},
+        ["pytorch_model_1.bin/a"],
+    ),
+}
+
+
+@pytest.fixture
+def released(tmp_path):
+    return write_files(tmp_path, {"released.json": RELEASED_MANIFEST}) / "released.json"
+
+
+def test_a_released_manifest_of_a_file(tmp_path, released):
+    write_files(tmp_path, {"model.safetensors": ["a", "b"]})
+    text_of("verify", tmp_path / "model.safetensors", released)
+    assert text_of("hash", tmp_path / "model.safetensors", "--json") == RELEASED_MANIFEST
+
+
+@pytest.mark.parametrize(("files", "extra"), COVERED.values(), ids=COVERED)
+def test_a_released_manifest_of_a_folder(tmp_path, released, files, extra):
+    rows = rows_of("verify", write_files(tmp_path, files), released, status=len(extra))
+    assert {name: row["status"] for name, row in rows.items()} == dict.fromkeys(extra, "extra")
+
+
+@pytest.mark.parametrize("left", [[], ["a"]])
+def test_a_stale_copy_cannot_stand_in_for_lost_tensors(tmp_path, released, left):
+    write_files(tmp_path, {"model.safetensors": left, "pytorch_model.bin": ["a", "b"]})
+    assert rows_of("verify", tmp_path, released, status=1)["b"]["status"] == "missing"

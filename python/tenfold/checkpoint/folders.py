@@ -85,7 +85,9 @@ class FolderReader:
     def read(self, listed: Collection[str]) -> list[Part]:
         reads = self._read_chosen()
         prefixes = self._prefixes(reads)
-        if listed:
+        if listed and all(
+            any(read.entries()) for read in reads
+        ):  # an emptied model has no stand-in
             self._follow_manifest(reads, prefixes, listed)
         if not reads:
             others = f", only {quote_all(self.passed_over)}" if self.passed_over else ""

@@ -71,9 +71,7 @@ FORMATS = (
     Format("Zstandard", magic=rb"\x28\xb5\x2f\xfd", advice=_UNPACK),
 )
 _SUFFIXED = [form for form in FORMATS if form.suffixes]
-_SUFFIX = re.compile(
-    rf"\.(?:{'|'.join(f'({form.suffixes})' for form in _SUFFIXED)})\Z", re.IGNORECASE
-)
+_SUFFIX = rf"(?i)\.(?:{'|'.join(f'({form.suffixes})' for form in _SUFFIXED)})\Z"
 _CERTAIN = (
     (SAFETENSORS, SAFETENSORS.magic + b'"'),
     (TORCH, rb"PK\x03\x04.{26}[^/\0]+/data(\.pkl|/0)"),
@@ -91,7 +89,7 @@ _REFUSED = {
 
 def split_suffix(name: str) -> tuple[str, Format] | None:
     """The rest of a file's name, and the format that its suffix suggests."""
-    if not (match := _SUFFIX.search(name)) or not match.lastindex:
+    if not (match := re.search(_SUFFIX, name)) or not match.lastindex:
         return None
     stem, form = name[: match.start()], _SUFFIXED[match.lastindex - 1]
     return stem, OPENVINO if form is TORCH and stem.startswith("openvino_") else form

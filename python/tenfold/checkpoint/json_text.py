@@ -22,7 +22,7 @@ def parse_json_object(data: Bytes, what: str, tensor_depth: int = 1) -> dict[str
     """
     check_limit(data.size, MAX_HEADER_BYTES, f"bytes in the {what}")
     try:
-        if data.size > 2 * MAX_TENSORS:  # an item and its comma take two bytes
+        if data.size > 2 * MAX_JSON_VALUES:  # a value and its comma take two bytes
             _count_items(data, what, tensor_depth)
         value = json.loads(data.tobytes(), object_pairs_hook=_unique_keys)
     except RecursionError:

@@ -1,15 +1,14 @@
 """Turn what the user named (a file, an index, a folder or a model) into tensors."""
 
 import os
+import stat
 import warnings
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import hub
 from .errors import FormatError, about_tensor, blame, quote
 from .files import Files
-from .folders import FolderReader, list_folder
 from .limits import check_tensor_count, max_tensor_bytes
 from .shards import Part, read_parts
 from .stores import Stream
@@ -51,25 +50,45 @@ def open_checkpoint(
 ) -> Checkpoint:
     """In a folder, `excluded` paths are not opened. `listed` are the names in a manifest."""
     with blame(source):
-        if isinstance(source, str) and hub.is_model_name(source):
-            model = hub.Model(source)
-            path, listing, notice = model.path, model.listing, model.notice
-            files = Files(watch, model.fetch)
-        else:
-            os.stat(source)  # now, so that an error has the name as it was typed
-            path, notice, files = Path(source), None, Files(watch)
-            listing = list_folder(path) if path.is_dir() else None
-        if listing is None:
-            top, parts, passed_over = path.parent, list(read_parts([path], files)), {}
-        else:
+        path, listing, notice, fetch = _locate(source)
+        files = Files(watch, fetch)
+        if listing is not None:
+            from .folders import FolderReader
+
             folder = FolderReader(path, listing, files, excluded)
             top, parts, passed_over = path, folder.read(listed), folder.passed_over
+        else:
+            top, parts, passed_over = path.parent, list(read_parts([path], files)), {}
         for part in parts:
             for name in part.stale:
                 passed_over[f"{os.path.relpath(part.path, top)}/{name}"] = "not the index's copy"
         tensors = _select(parts, wanted)
         _check_total_size(tensors, files)
     return Checkpoint(tensors, passed_over, notice)
+
+
+class _Location(NamedTuple):
+    path: Path
+    listing: set[str] | None = None
+    """The files below it, if it is a folder."""
+    notice: str | None = None
+    fetch: Callable[[Path], None] | None = None
+
+
+def _locate(source: str | os.PathLike[str]) -> _Location:
+    """The code for folders and the hub is imported only when it is needed, to start sooner."""
+    if isinstance(source, str) and not os.path.lexists(source):
+        from . import hub
+
+        if hub.is_model_name(source):
+            model = hub.Model(source)
+            return _Location(model.path, model.listing, model.notice, model.fetch)
+    # Not through Path, so that an error has the name as it was typed.
+    if not stat.S_ISDIR(os.stat(source).st_mode):
+        return _Location(Path(source))
+    from .folders import list_folder
+
+    return _Location(Path(source), list_folder(Path(source)))
 
 
 def _select(parts: Iterable[Part], wanted: Callable[[str], bool]) -> list[Tensor]:

@@ -1,5 +1,6 @@
 """The `tenfold` command."""
 
+import gc
 from collections.abc import Sequence
 
 from .interrupt import INTERRUPTED, enforce_ctrl_c
@@ -12,6 +13,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if argv is None:
             enforce_ctrl_c()
+            gc.set_threshold(100_000)  # nearly all that a command makes lives until it ends
         from .dispatch import exit_status  # here, so that Ctrl-C during the import is quiet
 
         return exit_status(argv)

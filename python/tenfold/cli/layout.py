@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 from rich.cells import cell_len
 
@@ -18,10 +19,17 @@ class Column:
 
     @cached_property
     def width(self) -> int:
-        return max((n for n in map(_width, self.cells) if n <= _MAX_ALIGNED), default=0)
+        widths = set(map(len if self._is_ascii else _width, self.cells))
+        return max((width for width in widths if width <= _MAX_ALIGNED), default=0)
+
+    @cached_property
+    def _is_ascii(self) -> bool:
+        return all(map(str.isascii, self.cells))
 
     def padded(self, width: int) -> Iterator[str]:
         pad = str.rjust if self.numeric else str.ljust
+        if self._is_ascii:
+            return map(pad, self.cells, repeat(width))
         return (pad(cell, width + len(cell) - _width(cell)) for cell in self.cells)
 
 
