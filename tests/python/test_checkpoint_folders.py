@@ -158,6 +158,10 @@ REFUSED = {
         "missing shard 'model-00002",
     ),
     "a module's lost shard": ({**MODEL, f"unet/{FIRST}": ["a"]}, f"missing shard 'unet/{SECOND}'"),
+    "damaged settings that name the model": (
+        {**MODEL, "b.safetensors": V, "config.json": '{"transformers_weights": "b.safetensors",}'},
+        "config.json: the configuration is not valid JSON",
+    ),
     "shards that overlap": ({FIRST: ["a"], SECOND: ["a"]}, f"'a' is also in '{FIRST}'"),
 }
 

@@ -24,7 +24,7 @@ from .formats import (
 )
 from .json_text import parse_json_object
 from .layout import WeightSet, choose, several
-from .limits import MAX_FILES, check_limit, check_tensor_count
+from .limits import MAX_FILES, MAX_HEADER_BYTES, check_limit, check_tensor_count
 from .series import names_in_series
 from .shards import Part, read_parts
 from .tensor import SOLE_NAME, Entry, Tensor
@@ -100,9 +100,13 @@ class FolderReader:
 
     def setting(self, path: str, key: str) -> object:
         file = self._files.open(self._root / path)
-        with suppress(FormatError):  # then no library can load it either, and the names decide
-            return parse_json_object(file.data, "settings").get(key)
-        return None
+        try:
+            with blame(file.path):
+                return parse_json_object(file.data, "configuration").get(key)
+        except CheckpointError:
+            if key.encode() in file.data[:MAX_HEADER_BYTES].tobytes():
+                raise
+            return None  # damage to other settings is no concern of ours
 
     def format_of(self, path: str) -> Format | None:
         file = self._root / path
