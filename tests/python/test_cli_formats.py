@@ -18,8 +18,8 @@ TENSORS = {
     "empty": np.zeros((0, 3), np.int32),
 }
 SMALL = {"w": np.arange(6, dtype=np.float32).reshape(2, 3)}
-FOLDERS = ["shards", "bin-shards", "gguf-parts", "distributed"]
-FILES = [form for form in WRITERS if form not in FOLDERS]
+FOLDERS = ["shards", "bin-shards", "gguf-parts"]
+FILES = [form for form in WRITERS if form not in [*FOLDERS, "distributed"]]
 
 
 def assert_close(row, want, tolerance):
