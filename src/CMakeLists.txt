@@ -89,8 +89,16 @@ add_library(tenfold STATIC
   gpu/transfer.cc
   gpu/unproved.cc
   mlir/emit.cc
+  mlir/extremes.cc
+  mlir/floats.cc
   mlir/function.cc
+  mlir/products.cc
+  mlir/reduction.cc
   mlir/schema.cc
+  mlir/sums.cc
+  mlir/targets.cc
+  mlir/terms.cc
+  mlir/types.cc
   ops/call.cc
   ops/device_tensor.cc
   ops/exact.cc

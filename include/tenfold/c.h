@@ -326,11 +326,15 @@ tenfold_status tenfold_sparse_align(const tenfold_coo* a, const tenfold_coo* b, 
 
 enum { TENFOLD_DYNAMIC = -1 };  // a size that is known only at run time
 
-// A torch-dialect module. `permutation` is null, or the order of the logical axes in the argument.
-// Of the options it takes axes, keepdims and out_shape.
+// A torch-dialect module for the CPU. `permutation` is null, or the order of the logical axes in
+// the argument. Of the options it takes axes, keepdims, out_shape, dtype and nan_policy.
 tenfold_status tenfold_mlir_emit(tenfold_op op, tenfold_dtype dtype, const int64_t* shape,
                                  int32_t rank, const int64_t* permutation,
                                  const tenfold_options* options, char** text);
+// The same for a `target`: "cpu", "cuda" or "vulkan".
+tenfold_status tenfold_mlir_emit_for(const char* target, tenfold_op op, tenfold_dtype dtype,
+                                     const int64_t* shape, int32_t rank, const int64_t* permutation,
+                                     const tenfold_options* options, char** text);
 void tenfold_mlir_free(char* text);
 
 // NOLINTEND(modernize-use-using)

@@ -19,10 +19,17 @@ struct Input {
   std::optional<Dims> permutation = {};
 };
 
-// A cuDNN mode in any case, the name of its function, "argmin" or "argmax". Throws for any other.
+// What IREE is to compile a module for. It changes how the module computes, but not its rules.
+enum class Target : uint8_t { kCpu, kCuda, kVulkan };
+
+// A cuDNN mode in any case, the name of its function, or that of a search. Throws for any other.
 Op op_named(std::string_view name);
 
-// A module with one function, `main`. Of the options it takes axes, keepdims and out_shape.
-std::string emit(Op op, const Input& x, const Options& options = {});
+// "cpu", "cuda" or "vulkan".
+Target target_named(std::string_view name);
+
+// A module with one function, `main`, under a comment with the command that compiles it. Of the
+// options it takes axes, keepdims, out_shape, dtype, and a nan_policy other than kRaise.
+std::string emit(Op op, const Input& x, const Options& options = {}, Target target = Target::kCpu);
 
 }  // namespace tenfold::mlir

@@ -34,7 +34,7 @@ struct Registry {
   std::map<char*, size_t, std::greater<>> sizes;  // of each mapping, by its start
   std::atomic<int64_t> faults = 0;
   int guards = 0;  // the GIL protects this, and `previous`
-  struct sigaction previous{};
+  struct sigaction previous {};
 };
 
 // Never destroyed, since Python may free an array after static destructors have run.
@@ -99,7 +99,7 @@ void on_bus_error(int number, siginfo_t* info, void* /*context*/) {
 // number of such faults so far. If it has risen, the caller must discard what it computed.
 int64_t begin_guard() {
   if (registry().guards++ == 0) {
-    struct sigaction action{};
+    struct sigaction action {};
     action.sa_sigaction = on_bus_error;
     action.sa_flags = SA_SIGINFO;
     sigaction(SIGBUS, &action, &registry().previous);

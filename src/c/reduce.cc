@@ -106,11 +106,19 @@ tenfold_status tenfold_explain(tenfold_op op, const tenfold_view* x, const tenfo
 tenfold_status tenfold_mlir_emit(tenfold_op op, tenfold_dtype dtype, const int64_t* shape,
                                  int32_t rank, const int64_t* permutation,
                                  const tenfold_options* options, char** text) {
+  return tenfold_mlir_emit_for("cpu", op, dtype, shape, rank, permutation, options, text);
+}
+
+tenfold_status tenfold_mlir_emit_for(const char* target, tenfold_op op, tenfold_dtype dtype,
+                                     const int64_t* shape, int32_t rank, const int64_t* permutation,
+                                     const tenfold_options* options, char** text) {
   return guarded([&] {
+    required(target, "target");
     required(text, "text");
     mlir::Input x{to_dtype(dtype, "dtype"), to_span(shape, rank, "shape")};
     if (permutation != nullptr) x.permutation = to_span(permutation, rank, "permutation");
-    const std::string module = mlir::emit(to_op(op), x, to_options(options, x.shape.size()));
+    const std::string module =
+        mlir::emit(to_op(op), x, to_options(options, x.shape.size()), mlir::target_named(target));
     *text = new char[module.size() + 1];
     std::memcpy(*text, module.c_str(), module.size() + 1);
   });

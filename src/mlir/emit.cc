@@ -1,29 +1,17 @@
-// Checks a description of a reduction, and lays its schema out between the conversions it needs.
+// Checks a description of a reduction, and lays its schema out between its argument and results.
+#include <limits>
+
 #include "core/layout.h"
 #include "core/result.h"
 #include "mlir/schema.h"
+#include "mlir/targets.h"
+#include "mlir/types.h"
 
 namespace tenfold::mlir {
 namespace {
 
-Dims axes_in(AxisSet set, size_t rank) {
-  Dims axes;
-  for (size_t i = 0; i < rank; ++i) {
-    if (set[i]) axes.push_back(static_cast<int64_t>(i));
-  }
-  return axes;
-}
-
-// Dynamic if any size is.
-int64_t count_of(const Dims& shape) {
-  Dims known;
-  for (const int64_t size : shape) known.push_back(size == kDynamic ? 1 : size);
-  const int64_t count = element_count(known, "shape");
-  return known == shape ? count : kDynamic;
-}
-
 Dims physical_order(const Input& x) {
-  const Dims all = axes_in(AxisSet().set(), x.shape.size());
+  const Dims all = list_of(AxisSet().set(), x.shape.size());
   if (x.permutation && !std::ranges::is_permutation(*x.permutation, all)) {
     throw Error(ErrorCode::kInvalidValue, "permutation: expected the axes " + describe(all) +
                                               " in any order, got " + describe(*x.permutation));
@@ -38,112 +26,97 @@ Dims inverse(const Dims& order) {
 }
 
 void check_options(const Options& options) {
-  if (options.dtype || options.where || options.nan_policy != NanPolicy::kPropagate) {
-    throw Error(ErrorCode::kInvalidValue, "options: emit takes no dtype, where or nan_policy");
+  if (options.where) throw Error(ErrorCode::kInvalidValue, "where: a module takes no mask");
+  if (options.exact) throw Error(ErrorCode::kInvalidValue, "exact: a module has no exact sums");
+  if (options.nan_policy != NanPolicy::kPropagate && options.nan_policy != NanPolicy::kOmit) {
+    throw Error(ErrorCode::kInvalidValue, "nan_policy: a module takes 'propagate' or 'omit'");
   }
 }
 
-void check_length(const OpInfo& op, const Dims& shape, const Dims& axes) {
-  const Dims sizes = permuted(shape, axes);
-  if (op.results[0].of_nothing == OfNothing::kRefused && std::ranges::count(sizes, 0) > 0) {
-    throw Error(ErrorCode::kInvalidValue,
-                "shape: " + std::string(op.name) + " has no result for a reduced axis of size 0");
+// What a native call refuses for its length is refused now, or by the module if that is dynamic.
+void check_length(const OpInfo& op, const Reduction& call) {
+  const bool gives_index = op.results[0].field == Field::kIndex;
+  const int64_t last_index = largest_count(gives_index ? call.dtype : DType::kInt64);
+  const std::string empty = std::string(op.name) + " has no result for a reduced axis of size 0";
+  const std::string narrow = std::string(info(call.dtype).name) + " cannot hold every index";
+  const Dims sizes = permuted(call.x.shape, call.axes);
+  if (op.needs_elements() && std::ranges::count(sizes, 0) > 0) {
+    throw Error(ErrorCode::kInvalidValue, "shape: " + empty);
+  }
+  if (call.length() - 1 > last_index) {
+    throw Error(ErrorCode::kInvalidType, "result_dtype: " + narrow);
+  }
+  if (call.length() != kDynamic || !op.needs_elements()) return;
+  Function& f = *call.x.function;
+  const Value length = f.count(call.x, call.axes);
+  f.require(length, "aten.gt.int", 0, empty);
+  if (last_index < std::numeric_limits<int64_t>::max()) {
+    f.require(length, "aten.le.int", last_index + 1, narrow);
   }
 }
 
-// The dialect has no unsigned arithmetic, and narrow floats would stall.
-DType arithmetic_for(DType dtype) {
-  const Kind kind = is_inexact(dtype) ? Kind::kFloat : Kind::kSigned;
-  return dtype_with(kind, std::max(size_of(dtype), 4)).value_or(dtype);
-}
-
-// Merges `count` axes into one.
-TensorValue flatten(Function& f, const TensorValue& x, int64_t first, int64_t count) {
-  if (count < 2) return x;
-  const std::span<const int64_t> sizes = x.shape;
-  Dims shape = sizes.first(first);
-  shape.push_back(count_of(sizes.subspan(first, count)));
-  for (const int64_t size : sizes.subspan(first + count)) shape.push_back(size);
-  return f.apply("aten.flatten.using_ints", {x, f.integer(first), f.integer(first + count - 1)},
-                 x.dtype, shape);
-}
-
-// A search takes one axis, so the reduced ones are merged. So are the kept ones: IREE holds a tile
-// of extremes on the stack, and refuses one of several dimensions as too large.
-TensorValue search(Function& f, const Schema& schema, const TensorValue& x, const Dims& axes,
-                   const Dims& kept) {
-  const DType dtype = result_dtype(schema.op, x.dtype);
-  const Dims shape = permuted(x.shape, kept);
-  if (x.shape.size() <= 2 && axes.size() == 1) {
-    return f.apply(schema.reduction, {x, f.integer(axes[0]), f.no()}, dtype, shape);
+// IREE crashes on many operations of a tensor that is known to be empty.
+Results of_nothing(const OpInfo& op, const Options& options, const Reduction& call) {
+  Function& f = *call.x.function;
+  Results results;
+  for (size_t i = 0; i < op.results.size(); ++i) {
+    const DType dtype = result_dtype(op.op, call.x.dtype, options, i);
+    const FloatBits format = *float_bits(dtype);
+    const OfNothing value = op.results[i].of_nothing;
+    uint64_t bits = value == OfNothing::kNaN ? format.quiet_nan : 0;
+    if (value == OfNothing::kOne) {
+      bits = is_inexact(dtype) ? static_cast<uint64_t>(format.bias) << format.fraction_bits : 1;
+    }
+    if (kind_of(dtype) == Kind::kUnsigned) {  // IREE cannot fold such a constant
+      results.push_back(cast(call.reduce(kSum, cast(call.x, DType::kInt64)) + bits, dtype));
+      continue;
+    }
+    const Term each = f.literal(dtype, static_cast<int64_t>(bits));
+    results.push_back(f.apply("aten.broadcast_to", {each, f.sizes(call.x, call.kept)}, dtype,
+                              permuted(call.x.shape, call.kept)));
   }
-  if (std::ranges::count(shape, 0) > 0) {  // IREE crashes on merging an empty axis
-    const Value none = f.none();
-    return f.apply("aten.zeros", {f.sizes(x, kept), f.scalar_type(dtype), none, none, none}, dtype,
-                   shape);
-  }
-  Dims order = kept;
-  for (const int64_t axis : axes) order.push_back(axis);
-  TensorValue rows = flatten(f, f.permute(x, order), std::ssize(kept), std::ssize(axes));
-  rows = flatten(f, rows, 0, std::ssize(kept));
-  if (kept.empty()) return search(f, schema, rows, {0}, {});
-  TensorValue found = search(f, schema, rows, {1}, {0});
-  if (kept.size() < 2) return found;
-  return f.apply("aten.view", {found, f.sizes(x, kept)}, dtype, shape);
-}
-
-// For a result of dynamic size, which IREE's prims.prod cannot give.
-TensorValue product_by_axis(Function& f, TensorValue x, const Dims& axes) {
-  for (size_t i = axes.size(); i-- > 0;) {
-    const int64_t axis = axes[i];
-    const Dims shape = permuted(x.shape, axes_in(~AxisSet().set(axis), x.shape.size()));
-    x = f.apply("aten.prod.dim_int", {x, f.integer(axis), f.no(), f.none()}, x.dtype, shape);
-  }
-  return x;
-}
-
-// Drops the reduced axes: not every operation can keep them.
-TensorValue reduce(Function& f, const Schema& schema, TensorValue x, AxisSet reduced) {
-  const size_t rank = x.shape.size();
-  const Dims kept = axes_in(~reduced, rank);
-  Dims axes = axes_in(reduced, rank);
-  if (axes.empty()) {  // which the dialect would take for all
-    x = f.unsqueeze(x, rank);
-    axes.push_back(static_cast<int64_t>(rank));
-  }
-  if (schema.operands == Operands::kOneAxisKeepdim) return search(f, schema, x, axes, kept);
-  const Dims shape = permuted(x.shape, kept);
-  if (schema.reduction == "prims.prod" && count_of(shape) == kDynamic) {
-    return product_by_axis(f, x, axes);
-  }
-  std::vector<Value> operands{x, f.list(axes)};
-  if (schema.operands != Operands::kAxesDtype) operands.push_back(f.no());
-  if (schema.operands != Operands::kAxesKeepdim) operands.push_back(f.none());
-  return f.apply(schema.reduction, operands, x.dtype, shape);
+  return results;
 }
 
 }  // namespace
 
-std::string emit(Op op, const Input& x, const Options& options) {
+std::string emit(Op op, const Input& x, const Options& options, Target target) {
   const Schema& schema = schema_of(op);
+  const std::string header = compile_command(target);
   check_input_dtype(x.dtype);
   check_options(options);
   count_of(x.shape);  // refuses a negative or huge size
   const Dims order = physical_order(x);
+  const size_t rank = x.shape.size();
   const AxisSet reduced = reduced_axes(x.shape, options);
-  const Dims axes = axes_in(reduced, x.shape.size());
-  check_length(info(op), x.shape, axes);
-  const DType dtype = result_dtype(op, x.dtype);
+  const DType dtype = result_dtype(op, x.dtype, options);
+  const bool omits_nans = options.nan_policy == NanPolicy::kOmit && is_inexact(x.dtype);
+  check_result_dtype(op, x.dtype, dtype, omits_nans);
 
-  Function f(x.dtype, permuted(x.shape, order));
-  TensorValue value = f.permute(f.argument(), inverse(order));
-  if (info(op).results[0].field != Field::kIndex) value = f.convert(value, arithmetic_for(dtype));
-  value = schema.after(f, reduce(f, schema, schema.before(f, value), reduced));
-  value = f.convert(value, dtype);
-  if (shape_after(x.shape, reduced, options) != value.shape) {
-    for (const int64_t axis : axes) value = f.unsqueeze(value, axis);
+  // The dialect would take no axes for all of them, so a new one is reduced instead.
+  const Dims axes = list_of(reduced, rank);
+  const auto arrange = [&](const Term& stored) {
+    const Term logical = permute(stored, inverse(order));
+    return axes.empty() ? unsqueeze(logical, rank) : logical;
+  };
+  Function f;
+  const Term argument = f.argument(x.dtype, permuted(x.shape, order));
+  Reduction call{.x = arrange(argument),
+                 .floats = {},
+                 .axes = axes.empty() ? Dims{static_cast<int64_t>(rank)} : axes,
+                 .kept = list_of(~reduced, rank),
+                 .dtype = dtype,
+                 .omits_nans = omits_nans,
+                 .target = target};
+  check_length(info(op), call);
+  const bool is_empty = std::ranges::count(x.shape, 0) > 0;
+  if (is_inexact(x.dtype) && !is_empty) call.floats = {call.x, arrange(with_bits(argument).bits)};
+
+  Results results = is_empty ? of_nothing(info(op), options, call) : schema.method(schema, call);
+  for (Term& result : results) {
+    if (shape_after(x.shape, reduced, options) != result.shape) result = call.spread(result);
   }
-  return f.module_returning(value);
+  return header + f.module_returning(results);
 }
 
 }  // namespace tenfold::mlir

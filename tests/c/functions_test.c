@@ -259,6 +259,10 @@ static void test_mlir(void) {
   EXPECT(strstr(text, "!torch.vtensor<[64,?],f16>) -> !torch.vtensor<[?],f16>") != NULL);
   EXPECT(strstr(text, "aten.amax") != NULL);
   tenfold_mlir_free(text);
+  SUCCEEDS(tenfold_mlir_emit_for("vulkan", TENFOLD_MAX_WITH_INDEX, TENFOLD_INT8, DIMS(64), 1, NULL,
+                                 NULL, &text));
+  EXPECT(strstr(text, "--iree-hal-target-device=vulkan") != NULL);
+  tenfold_mlir_free(text);
 }
 
 int main(void) {

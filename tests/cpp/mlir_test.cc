@@ -12,7 +12,7 @@ using testing::code_of;
 
 TEST(Mlir, EmitsTheModesAndTheSearchesOnly) {
   for (const OpInfo& op : operations()) {
-    if (!op.cudnn_mode.empty() || op.op == Op::kArgMin || op.op == Op::kArgMax) {
+    if (!op.cudnn_mode.empty() || op.name.starts_with("arg") || op.name.ends_with("_with_index")) {
       EXPECT_EQ(op_named(op.name), op.op);
       EXPECT_NE(emit(op.op, {.shape = {4}}).find("func.func @main"), std::string::npos);
     } else {
@@ -30,10 +30,17 @@ TEST(Mlir, OutShapeNamesTheAxes) {
 }
 
 TEST(Mlir, RefusesWhatAModuleWouldIgnore) {
-  for (const Options& options : {Options{.dtype = DType::kFloat64}, Options{.where = View{}},
-                                 Options{.nan_policy = NanPolicy::kOmit}}) {
+  for (const Options& options : {Options{.exact = true}, Options{.where = View{}},
+                                 Options{.nan_policy = NanPolicy::kRaise}}) {
     EXPECT_EQ(code_of([&] { emit(Op::kSum, {.shape = {4}}, options); }), ErrorCode::kInvalidValue);
   }
+}
+
+TEST(Mlir, StartsWithTheCommandForItsTarget) {
+  const std::string text = emit(Op::kSum, {.shape = {4}}, {}, target_named("cuda"));
+  EXPECT_TRUE(text.starts_with("// iree-compile "));
+  EXPECT_LT(text.find("--iree-hal-target-device=cuda"), text.find('\n'));
+  EXPECT_EQ(code_of([] { target_named("abacus"); }), ErrorCode::kInvalidValue);
 }
 
 TEST(Mlir, RefusesANegativeSize) {

@@ -1,99 +1,28 @@
-"""Modules that IREE compiles and runs. Each takes a second to compile, so the cases are few."""
-
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+"""The functions that `compile` returns. test_mlir_rules.py tests their results."""
 
 import iree.compiler
 import numpy as np
 import pytest
 import torch
 
-from support import (
-    CUDNN_MODES,
-    PRODUCTS,
-    assert_same_bits,
-    call,
-    dtypes,
-    finfo,
-    layouts,
-    placed,
-    run_python,
-)
+from mlir_support import DTYPES, assert_native, in_parallel
+from support import assert_same_bits, call, layouts, placed, run_python
 from tenfold import mlir
+from tenfold.mlir._iree import Program
 
-OPS = [*CUDNN_MODES.values(), "argmin", "argmax"]
-DTYPES = dtypes("float16", "bfloat16", "float32", "float64", "int32", "int64")
 SHAPE = (2, 3, 4, 5)
 NHWC = (0, 2, 3, 1)
-# As many as there are dtypes. They rotate, so that each operation meets all of both.
-DESCRIPTIONS = [
-    (SHAPE, {"axis": 1}, None),
-    (SHAPE, {"axis": (0, -1), "keepdims": True}, None),
-    ((None, 3, None, 5), {"axis": (0, 2)}, None),
-    (SHAPE, {"axis": (2, 3)}, NHWC),
-    ((None,) * 4, {"axis": (1, 2), "keepdims": True}, NHWC),
-    ((None,), {}, None),
-]
-REFERENCES = {
-    "absmax": lambda x, **options: np.max(abs(x), **options),
-    "norm1": lambda x, **options: np.sum(abs(x), **options),
-    "norm2": np.linalg.vector_norm,
-    "prod_nonzero": lambda x, **options: np.prod(x, where=x != 0, **options),
-}
 
 
-def telling_values(op, dtype, shape, seed):
-    """Both signs, and zeros. Products of them stay in range, and sums need all of the type."""
-    rng = np.random.default_rng(seed)
-    if op in PRODUCTS:
-        sizes = rng.choice([1, 1, 2, 3], shape) if dtype.kind == "i" else rng.uniform(0.6, 2, shape)
-    elif dtype.kind == "i":
-        sizes = rng.integers(1, 2 ** min(8 * dtype.itemsize - 1, 44), shape)
-    else:
-        sizes = rng.uniform(1, 400, shape)  # float16 does not hold their squares
-    x = (sizes * rng.choice([-1, 1], shape)).astype(dtype)
-    if op != "prod" or x.ndim > 1:
-        x.flat[rng.integers(x.size, size=2)] = 0
-    return x
-
-
-def assert_close(got, want, case):
-    exact = got.dtype.kind in "iu"
-    tolerance = 0 if exact else float(finfo(got.dtype).eps) * (1 if got.itemsize == 2 else 16)
-    got, want = np.asarray(got, np.float64), np.asarray(want, np.float64)
-    np.testing.assert_allclose(got, want, tolerance, tolerance * abs(want).max(), err_msg=case)
-
-
-def check(op, number):
-    dtype = DTYPES[number]
-    shape, options, order = DESCRIPTIONS[(number + OPS.index(op)) % len(DESCRIPTIONS)]
-    case = f"{op} of {dtype}{shape}, {options}, stored as {order}"
-    function = mlir.compile(op, shape, dtype, permutation=order, **options)
-    for dynamic_size in (3, 4) if len(shape) > 1 else (1, 19):
-        x = telling_values(op, dtype, [size or dynamic_size for size in shape], dynamic_size)
-        got, native = function(x.transpose(order) if order else x), call(op, x, **options)
-        assert (type(got), got.dtype, got.shape) == (type(native), native.dtype, native.shape), case
-        assert_close(got, native, case)
-        if not op.startswith("arg"):  # NumPy searches only one axis
-            reference = REFERENCES.get(op) or getattr(np, op)
-            assert_close(got, reference(x.astype(np.float64), **options), case)
-
-
-def in_parallel(function, cases):
-    with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(function, cases))
-
-
-@pytest.mark.parametrize("op", OPS)
-def test_every_dtype_agrees_with_the_native_kernels(op):
-    in_parallel(partial(check, op), range(len(DTYPES)))
+def noise(shape):
+    return np.random.default_rng(0).normal(size=shape).astype(DTYPES[1])
 
 
 def test_edges():
     def check_edge(case):
         op, x, axis = case
         got = mlir.compile(op, x.shape, x.dtype, axis)(x)
-        assert_same_bits(got, call(op, x, axis), f"{op} of {x.dtype}{x.shape}")
+        assert_native(got, op, x, f"{op} of {x.dtype}{x.shape}", axis=axis)
 
     ties = np.random.default_rng(0).integers(3, size=(4, 5, 128, 128)).astype(np.float32)
     cases = [
@@ -105,6 +34,11 @@ def test_edges():
         ("norm1", np.float32([[-1, 2], [3, -4]]), ()),
         ("argmin", np.float32(3), None),
         ("argmin", np.zeros((2, 0, 4), np.float32), 2),
+        ("max_with_index", np.zeros((0, 4), np.uint8), 1),
+        ("max_with_index", np.float64(-0.0), None),
+        ("mean", np.zeros((0, 2), np.float16), 0),
+        ("prod", np.zeros((2, 0), np.float64), 1),
+        ("prod", np.zeros(0, np.uint8), 0),
         ("argmax", ties, 1),
         ("argmin", ties.reshape(64, -1), 1),
     ]
@@ -117,13 +51,13 @@ def row_max():
 
 
 def test_any_layout_is_read(row_max):
-    x = telling_values("max", DTYPES[1], (6, 7), 0)
+    x = noise((6, 7))
     for name, view in [*layouts(x), ("aligned, so not copied", placed(x, 0))]:
         assert_same_bits(row_max(view), x.max(1), name)
 
 
 def test_a_large_copy_outlives_the_call(row_max):
-    row = telling_values("max", DTYPES[1], 5000, 0)
+    row = noise(5000)
     x = np.broadcast_to(row, (4000, 5000))  # so large that malloc unmaps it when it is freed
     assert_same_bits(row_max(x), call("max", x, 1))
 
@@ -139,6 +73,34 @@ def test_nothing_has_no_maximum(row_max):
     assert row_max(np.ones((0, 2), DTYPES[1])).shape == (0,)
     with pytest.raises(ValueError, match="max has no result"):
         row_max(np.ones((2, 0), DTYPES[1]))
+
+
+@pytest.mark.parametrize(
+    ("op", "dtype"),
+    [("mean", "int64"), ("norm2", "float64"), ("prod", "float32"), ("absmax", "f2")],
+)
+def test_a_dynamic_size_of_zero(op, dtype):
+    function = mlir.compile(op, (None, None), dtype, 1)
+    for x in (np.zeros((2, 0), dtype), np.zeros((0, 2), dtype)):
+        assert_same_bits(function(x), call(op, x, 1))
+
+
+def test_the_module_itself_refuses_what_the_native_call_does():
+    options = {"op": "argmax", "shape": [None], "dtype": "int16", "result_dtype": "int8"}
+    x, program = np.arange(129, dtype=np.int16), Program(mlir.emit(**options), "cpu")
+    assert mlir.compile(**options)(x[:128]) == 127
+    with pytest.raises(TypeError, match="int8 cannot hold every index"):
+        mlir.compile(**options)(x)
+    for length, message in [(0, "argmax has no result"), (129, "cannot hold every index")]:
+        with pytest.raises(RuntimeError, match=message):
+            program(x[:length], "int16")
+
+
+@pytest.mark.parametrize("size", [2, None])
+def test_a_module_that_is_compiled_without_float64_gives_no_result(size):
+    text = mlir.emit("sum", [size, 2], "float32", 1).replace("-to-f32=false", "-to-f32=true")
+    with pytest.raises(RuntimeError, match="cannot compile" if size else "flags in its first line"):
+        Program(text, "cpu")(np.ones((2, 2), np.uint32), "float32")
 
 
 def test_threads_share_a_function(row_max):

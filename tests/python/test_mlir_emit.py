@@ -24,13 +24,29 @@ def test_a_dtype_is_named_in_any_way():
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        ({"op": "MEDIAN"}, ValueError, r"op: expected one of sum \(ADD\), .* argmax, got 'MEDIAN'"),
+        ({"op": "MEDIAN"}, ValueError, r"op: expected one of sum \(ADD\), .*_index, got 'MEDIAN'"),
         ({"op": "var"}, ValueError, "op: expected .* got 'var'"),
         ({"op": 9}, ValueError, "mode: expected .* got 9"),
         ({"op": None}, TypeError, "op: expected a name"),
-        ({"dtype": "int8"}, TypeError, "dtype: expected one of int32, .* float64, got int8"),
+        ({"dtype": "bool"}, TypeError, "dtype: expected one of int8, .* float64, got bool"),
         ({"dtype": "uint32"}, TypeError, "dtype: .* got uint32"),
         ({"dtype": "real"}, TypeError, "dtype: .* got 'real'"),
+        ({"result_dtype": "int32"}, TypeError, "dtype"),
+        ({"result_dtype": "complex64"}, TypeError, "result_dtype: .* got complex64"),
+        (
+            {"op": "max", "dtype": "int32", "result_dtype": "f4"},
+            TypeError,
+            "cannot hold every int32",
+        ),
+        ({"op": "min", "dtype": "int8", "result_dtype": "u8"}, TypeError, "cannot hold every int8"),
+        ({"op": "argmax", "shape": [129], "result_dtype": "i1"}, TypeError, "hold every index"),
+        ({"op": "argmin", "result_dtype": "u4", "nan_policy": "omit"}, TypeError, "the index -1"),
+        ({"nan_policy": "raise"}, ValueError, "nan_policy: a module takes"),
+        (
+            {"target": "abacus"},
+            ValueError,
+            "target: expected one of cpu, cuda, vulkan, got 'abacus'",
+        ),
         ({"dtype": None}, TypeError, "dtype: .* got None"),
         ({"shape": (2, -1)}, ValueError, "shape: expected no negative size"),
         ({"shape": (2, 1.5)}, TypeError, "shape: expected an int or None"),
@@ -63,11 +79,14 @@ def test_refusals(change, error, message):
         ("norm2 --shape 2,?,4 --axis=", {"axis": ()}),
         ("norm2 --shape 2,?,4 --out-shape 1,?,4", {"axis": 0, "keepdims": True}),
         ("norm2 --shape 2,?,4 --permutation 2,0,1", {"permutation": (2, 0, 1)}),
+        ("norm2 --shape 2,?,4 --result-dtype float32", {"result_dtype": "float32"}),
+        ("norm2 --shape 2,?,4 --nan-policy omit", {"nan_policy": "omit"}),
+        ("norm2 --shape 2,?,4 --target vulkan", {"target": "vulkan"}),
     ],
 )
 def test_the_command_prints_the_module(line, options):
-    expected = emit("norm2", (2, None, 4), "int32", **options)
-    assert text_of("emit", *line.split(), "--dtype", "int32") == expected
+    expected = emit("norm2", (2, None, 4), "float16", **options)
+    assert text_of("emit", *line.split(), "--dtype", "float16") == expected
 
 
 @pytest.mark.parametrize(
@@ -76,7 +95,7 @@ def test_the_command_prints_the_module(line, options):
         ("MEDIAN --shape 2", "op: expected"),
         ("ADD", "--shape"),
         ("ADD --shape 2,,3", "--shape: expected integers"),
-        ("ADD --shape 2 --dtype int8", "dtype: expected"),
+        ("ADD --shape 2 --dtype bool", "dtype: expected"),
         ("ADD --shape 2 --axis 1", "out of bounds"),
         ("ADD --shape 2,3 --permutation 0,0", "permutation: expected"),
         ("ADD --shape 2,3 --out-shape 2,2", "out_shape: expected"),

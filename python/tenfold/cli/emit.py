@@ -8,13 +8,20 @@ from ..mlir import emit
 
 def add_options(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("op", metavar="OP", help="a cuDNN mode or its function (NORM2, absmax), argmin or argmax")
+    add(
+        "op",
+        metavar="OP",
+        help="a cuDNN mode or its function (NORM2, absmax), or a search (argmax)",
+    )
     add("--shape", type=_sizes, required=True, help="logical sizes, such as 8,?,64; ? is dynamic")
     add("--dtype", default="float32", help="the argument's type (float32)")
     add("--axis", type=_integers, help="the axes to reduce, such as 0,2 or --axis=-2,-1 (all)")
     add("--out-shape", type=_sizes, help="names the axes in place of --axis: each size kept, or 1")
     add("--keepdims", action="store_true", help="keep the reduced axes, with size 1")
     add("--permutation", type=_integers, help="the argument's order of the axes; 0,2,3,1 is NHWC")
+    add("--result-dtype", help="the result's type, if not the usual one")
+    add("--nan-policy", default="propagate", help="propagate or omit (propagate)")
+    add("--target", default="cpu", help="what IREE will compile for: cpu, cuda or vulkan (cpu)")
 
 
 def module_for(arguments: Namespace) -> str:
@@ -26,6 +33,9 @@ def module_for(arguments: Namespace) -> str:
         keepdims=arguments.keepdims,
         permutation=arguments.permutation,
         out_shape=arguments.out_shape,
+        result_dtype=arguments.result_dtype,
+        nan_policy=arguments.nan_policy,
+        target=arguments.target,
     )
 
 

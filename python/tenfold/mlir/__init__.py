@@ -23,16 +23,24 @@ def emit(
     keepdims: bool = False,
     permutation: Sequence[SupportsIndex] | None = None,
     out_shape: Shape | None = None,
+    result_dtype: Any = None,
+    nan_policy: str = "propagate",
+    target: str = "cpu",
 ) -> str:
-    """A torch-dialect module with one function, `main`.
+    """A torch-dialect module with one function, `main`, under the command that compiles it.
 
-    op: a cuDNN mode, the name of its tenfold function, "argmin" or "argmax".
+    op: a cuDNN mode, the name of its tenfold function, or that of a search, such as "argmax".
     shape: the logical sizes; None is a dynamic one.
     permutation: the order of the logical axes in the argument; (0, 2, 3, 1) is NHWC. The result is
         in logical order.
     out_shape: names the axes in place of axis: shape's rank, each size shape's or 1.
+    result_dtype: the native functions' dtype.
+    nan_policy: "propagate" or "omit".
+    target: "cpu", "cuda" or "vulkan".
     """
-    return _core.emit_mlir(op, shape, dtype, axis, keepdims, permutation, out_shape)
+    return _core.emit_mlir(
+        op, shape, dtype, axis, keepdims, permutation, out_shape, result_dtype, nan_policy, target
+    )
 
 
 def compile(
@@ -44,10 +52,22 @@ def compile(
     keepdims: bool = False,
     permutation: Sequence[SupportsIndex] | None = None,
     out_shape: Shape | None = None,
+    result_dtype: Any = None,
+    nan_policy: str = "propagate",
     target: str = "cpu",
 ) -> Callable[[Any], Any]:
     """`emit`'s module as a function that IREE runs. It takes and returns any kind of CPU array."""
-    text = _core.emit_mlir(op, shape, dtype, axis, keepdims, permutation, out_shape)
+    options = {"result_dtype": result_dtype, "nan_policy": nan_policy, "target": target}
+    text = emit(
+        op,
+        shape,
+        dtype,
+        axis,
+        keepdims=keepdims,
+        permutation=permutation,
+        out_shape=out_shape,
+        **options,
+    )
     try:
         from tenfold.mlir import _iree
     except ModuleNotFoundError as error:
@@ -68,17 +88,18 @@ def compile(
             size not in (None, actual) for size, actual in zip(sizes, got, strict=True)
         ):
             raise ValueError(f"x: expected shape {sizes}, got {got}")
-        if 0 in got:
-            check_empty([got[order.index(i)] for i in range(len(got))])
+        if 0 in got or result_dtype is not None:
+            check_length([got[order.index(i)] for i in range(len(got))])
         layout = {"data": (address, False), "typestr": f"={bits}", "shape": got, "strides": strides}
         return program(np.asarray(SimpleNamespace(__array_interface__=layout)), name)
 
-    def check_empty(actual: list[int]) -> None:
-        """A module cannot refuse to find the maximum of nothing, but the emitter can."""
+    def check_length(actual: list[int]) -> None:
+        """The module would refuse these sizes too, but not with the native call's error."""
         kept = out_shape and [a if n is None else n for a, n in zip(actual, out_shape, strict=True)]
-        emit(op, actual, dtype, axis, out_shape=kept)
+        emit(op, actual, dtype, axis, out_shape=kept, **options)
 
     def main(x: Any) -> Any:
-        return _core.call_compiled(op, x, run)
+        first, *others = _core.call_compiled(op, x, result_dtype, run)
+        return (first, *others) if others else first
 
     return main

@@ -4,7 +4,7 @@ import os
 import threading
 from functools import lru_cache
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,35 +12,31 @@ from numpy.typing import NDArray
 compiler, runtime = import_module("iree.compiler"), import_module("iree.runtime")  # both untyped
 
 
-class _Target(NamedTuple):
-    driver: str
-    flags: tuple[str, ...]
-
-
-_TARGETS = {
-    "cpu": _Target(
-        "local-task",
-        (
-            "--iree-hal-target-device=local",
-            "--iree-hal-local-target-device-backends=llvm-cpu",
-            "--iree-llvmcpu-target-cpu=host",
-        ),
-    ),
-    "cuda": _Target("cuda", ("--iree-hal-target-device=cuda",)),
-    "vulkan": _Target("vulkan", ("--iree-hal-target-device=vulkan",)),
-}
-_KEEP_FLOAT64 = "--iree-input-demote-f64-to-f32=false"
+_DRIVERS = {"cpu": "local-task", "cuda": "cuda", "vulkan": "vulkan"}
 _ELEMENT_TYPES = {
     "float16": "FLOAT_16",
     "bfloat16": "BFLOAT_16",
     "float32": "FLOAT_32",
     "float64": "FLOAT_64",
-    "int32": "SINT_32",
-    "int64": "SINT_64",
+    **{f"int{bits}": f"SINT_{bits}" for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": f"UINT_{bits}" for bits in (8, 16)},
 }
 _ALIGNMENT = 64  # what IREE's CPU code assumes of its buffers
 _CACHED_PROGRAMS = 256
 _FIRST_PROCESS = os.getpid()
+
+_Result = tuple[list[int], NDArray[np.uint8]]
+"""A shape and the bytes."""
+
+
+def compile_module(text: str) -> bytes:
+    """With the flags in its first line. This needs no device."""
+    flags = [word for word in text.partition("\n")[0].split() if word.startswith("--")]
+    try:
+        binary: bytes = compiler.compile_str(text, extra_args=flags)
+    except compiler.CompilerToolError as error:
+        raise RuntimeError("IREE cannot compile this reduction") from error
+    return binary
 
 
 class Program:
@@ -49,25 +45,23 @@ class Program:
     def __init__(self, text: str, target: str) -> None:
         self._target = target
         _device(target)  # fail before the long work
-        flags = [*_TARGETS[target].flags, _KEEP_FLOAT64]
-        try:
-            self._binary = compiler.compile_str(text, input_type="torch", extra_args=flags)
-        except compiler.CompilerToolError as error:
-            raise RuntimeError(f"IREE cannot compile this reduction for {target}") from error
+        self._binary = compile_module(text)
         self._load()
 
-    def __call__(self, bits: NDArray[Any], dtype: str) -> tuple[list[int], NDArray[np.uint8]]:
-        """The result's shape and bytes."""
+    def __call__(self, bits: NDArray[Any], dtype: str) -> list[_Result]:
         if self._process != os.getpid():
             self._load()
         element_type = getattr(runtime.HalElementType, _ELEMENT_TYPES[dtype])
-        arguments, results = runtime.VmVariantList(1), runtime.VmVariantList(1)
+        arguments, results = runtime.VmVariantList(1), runtime.VmVariantList(2)
         # IREE reads this in place, and does not keep it alive. It takes no empty buffer.
         memory = aligned(bits if bits.size else np.zeros(1, bits.dtype)).reshape(-1)
         arguments.push_ref(runtime.HalBufferView(self._buffer(memory), bits.shape, element_type))
         with self._lock:
             self._context.invoke(self._main, arguments, results)
-        result = results.get_as_object(0, runtime.HalBufferView)
+        views = (results.get_as_object(i, runtime.HalBufferView) for i in range(len(results)))
+        return [self._read(view) for view in views]
+
+    def _read(self, result: Any) -> _Result:
         if result.byte_length == 0:
             return result.shape, np.empty(0, np.uint8)
         # As bytes, since IREE has no NumPy type for bfloat16; copied, since it may be `memory`.
@@ -105,17 +99,11 @@ def aligned(x: NDArray[Any]) -> NDArray[Any]:
     return copy
 
 
-def program_for(text: str, target: str) -> Program:
-    if not isinstance(target, str) or target not in _TARGETS:
-        raise ValueError(f"target: expected one of {', '.join(_TARGETS)}, got {target!r}")
-    return _cached_program(text, target)
-
-
-_cached_program = lru_cache(_CACHED_PROGRAMS)(Program)
+program_for = lru_cache(_CACHED_PROGRAMS)(Program)
 
 
 def _device(target: str) -> Any:
-    driver = _TARGETS[target].driver
+    driver = _DRIVERS[target]
     if target == "cpu" and os.getpid() != _FIRST_PROCESS:
         driver = "local-sync"  # a forked child would wait forever for its parent's workers
     try:
