@@ -29,7 +29,7 @@ Floats from_bits(const Term& bits, DType dtype) {
 Term widen(const Floats& x) {
   if (x.values.dtype == DType::kFloat64) return x.values;
   // Every float16 is a normal float32.
-  const Term wide = cast(cast(x.values, DType::kFloat32), DType::kFloat64);
+  Term wide = cast(cast(x.values, DType::kFloat32), DType::kFloat64);
   if (x.values.dtype == DType::kFloat16) return wide;
   const FloatBits format = x.format();
   const Term magnitude = x.magnitude();

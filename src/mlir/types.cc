@@ -16,7 +16,7 @@ bool is_input(DType dtype) {
 }
 
 void check_among(bool (*is_allowed)(DType), DType dtype, const std::string& name) {
-  check_dtype(dtype, name.c_str());
+  check_dtype(dtype, name);
   if (is_allowed(dtype)) return;
   std::string message = name + ": expected one of ";
   for (const DTypeInfo& entry : kDTypes) {
