@@ -10,7 +10,7 @@ bool seeks_least(const Schema& schema) {
   return schema.reduction == kMin || schema.reduction == kArgMin;
 }
 
-// Nearly the ends of the keys' range: IREE's searches start from the very end, and never find it.
+// A key beyond those of all numbers. It is a NaN's, so a result that has it is a NaN.
 int64_t far_key(const Floats& x, bool is_low) {
   const auto far = static_cast<int64_t>(x.format().magnitude_mask) - 1;
   return is_low ? -far : far;
@@ -46,7 +46,9 @@ Term has_key(const Reduction& call, const Floats& x, const Term& key) {
   const Term low = where(is_nan, format.top + 1, bits);
   const Term high = where(is_nan, format.magnitude_mask, bits);
   const Term seen = x.bits & call.spread(mask);
-  return equal(seen<call.spread(low), seen> call.spread(high));  // both are false
+  const Term is_below = seen < call.spread(low);
+  const Term is_above = seen > call.spread(high);
+  return equal(is_below, is_above);  // it cannot be both, so it is neither
 }
 
 Term integer_result(const Term& x, DType dtype) {
