@@ -120,9 +120,9 @@ static void test_null_pointers(void) {
   REFUSED("tensor", tenfold_tensor_view(NULL, &view));
   REFUSED("tensor", tenfold_tensor_to_host(NULL, &got));
   REFUSED("text", tenfold_fingerprint(&kX, 0, NULL, NULL));
-  char* text = NULL;
-  REFUSED("target",
-          tenfold_mlir_emit_for(NULL, TENFOLD_SUM, TENFOLD_FLOAT32, kShape, 2, NULL, NULL, &text));
+  char* module = NULL;
+  REFUSED("target", tenfold_mlir_emit_for(NULL, TENFOLD_SUM, TENFOLD_FLOAT32, kShape, 2, NULL, NULL,
+                                          &module));
   REFUSED("text", tenfold_mlir_emit(TENFOLD_SUM, TENFOLD_FLOAT32, kShape, 2, NULL, NULL, NULL));
   REFUSED("values", tenfold_unique(&kX, NULL, NULL, NULL, &got, NULL, NULL));
   REFUSED("length", tenfold_get_unique_indices(&kX, 0, NULL, &got, NULL, NULL, NULL));
