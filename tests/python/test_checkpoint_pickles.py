@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from tblib.pickling_support import unpickle_exception
 
 from checkpoint_support import assert_holds, assert_refused, names, stored_bytes
 from cli_support import rows_of
@@ -27,6 +28,17 @@ from tenfold.checkpoint import load
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 X = torch.arange(6.0).reshape(2, 3)
+
+
+class Calls:
+    def __init__(self, function, *args):
+        self.call = function, args
+
+    def __call__(self):
+        """pickle takes only what can be called as a function."""
+
+    def __reduce__(self):
+        return self.call
 
 
 class Trainer:
@@ -56,6 +68,7 @@ BESIDE = {
     "annotations": [int | None, list[int], typing.Literal[1]],
     "text": [np.array(["a"], np.dtypes.StringDType()), np.array(["a"]), np.zeros(1, "M8[s]")],
     "helpers": [operator.itemgetter(1), ValueError("diverged")],
+    "an error, once Dask is imported": Calls(unpickle_exception, ValueError, ("a",), None, None),
 }
 
 
@@ -131,17 +144,6 @@ def test_torchscript_with_newer_types(tmp_path, dtype):
     assert_holds(tmp_path / "script.pt", {"w": module.w})
 
 
-class Calls:
-    def __init__(self, function, *args):
-        self.call = function, args
-
-    def __call__(self):
-        """pickle takes only what can be called as a function."""
-
-    def __reduce__(self):
-        return self.call
-
-
 COMMAND = "exit 0"
 DISGUISES = {
     "exec": Calls(exec, "0"),
@@ -160,6 +162,7 @@ DISGUISES = {
     "a tensor": Calls(torch._tensor._rebuild_from_type_v2, os.system, None, [COMMAND], {}),
     "a representation": Calls(dill._dill._eval_repr, "0"),
     "a function of its own": Calls(Calls(dill._dill._create_function, None, {})),
+    "an error": Calls(unpickle_exception, os.system, (COMMAND,), None, None),
     "a patch": Calls(setattr, Trainer, "Settings", eval),
     "a library": Calls(ctypes.CDLL, "libm.so.6"),
     "a reader": Calls(pd.read_pickle, "other.pkl"),

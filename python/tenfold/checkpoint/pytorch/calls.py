@@ -18,7 +18,7 @@ _REBUILDS_DATA = re.compile(
               |range|set|slice|str|tuple|type|[A-Z]\w*(Error|Warning)|Exception)
     | (argparse|collections|decimal|fractions|ipaddress|pathlib|pathlib\._local|uuid)\.[A-Z]\w+
     | collections\.(defaultdict|deque) | datetime\.\w+ | time\.struct_time
-    | zoneinfo\.ZoneInfo(\._unpickle)? | pytz\.(_p|_UTC)
+    | zoneinfo\.ZoneInfo(\._unpickle)? | pytz\.(_p|_UTC) | tblib\.\w+\.unpickle_traceback
     | _codecs\.encode | array\.(array|_array_reconstructor)
     | copyreg\.(__newobj__|__newobj_ex__) | itertools\.(count|cycle|repeat)
     | functools\.partial | _?operator\.(getitem|itemgetter|attrgetter)
@@ -55,6 +55,12 @@ _IMPORT = ("dill._dill._import_module", "cloudpickle.cloudpickle.subimport")
 _TYPE_NAMED = ("dill._dill._load_type", "cloudpickle.cloudpickle._builtin_type")
 _REBUILD_ARRAY = ("dill._dill._create_array", "jax._src.array._reconstruct_array")
 _FROM_TYPE = ("torch._tensor._rebuild_from_type", "torch._tensor._rebuild_from_type_v2")
+_CALLS_ITS_FIRST_ARGUMENT = (
+    "dill._dill._create_type",
+    # Exceptions are pickled through these once Dask has been imported.
+    "tblib.pickling_support.unpickle_exception",
+    "tblib.pickling_support.unpickle_exception_with_attrs",
+)
 _MAX_NAME_LENGTH = 1024
 
 WITH_ATTRIBUTES = "a tensor with attributes"
@@ -98,8 +104,8 @@ def _special_call(name: str, args: tuple[Any, ...]) -> Global | Instance | None:
             return Instance(name, args)
         case (Global("_operator.or_"), *_) if name in ("functools.reduce", "_functools.reduce"):
             return Instance(name, args)  # int | None
-        case (metaclass, *definition) if name == "dill._dill._create_type":
-            call(metaclass, tuple(definition))
+        case (maker, *_) if name in _CALLS_ITS_FIRST_ARGUMENT:
+            call(maker, ())
             return Instance(name, args)
         case (_, base, state) if name == "copyreg._reconstructor":
             if state is not None:
