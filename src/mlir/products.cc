@@ -72,10 +72,7 @@ Scaled mend(const Reduction& call, const Term& significands, const Term& plain) 
 }  // namespace
 
 Results multiply(const Schema& schema, const Reduction& call) {
-  if (!is_inexact(call.dtype)) {
-    const Term factors = schema.before(cast(call.x, DType::kInt64));
-    return {cast(call.reduce(schema.reduction, factors), call.dtype)};
-  }
+  if (!is_inexact(call.dtype)) return wrap_around(schema, call);
   const Floats x = with_bits(schema.before(call.skipping(call.wide(), 1)));
   const Term is_finite = x.magnitude() < kFloat64Bits.top;
   const Term is_normal = x.magnitude() > (int64_t{1} << kFloat64Bits.fraction_bits) - 1;

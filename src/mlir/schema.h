@@ -25,6 +25,8 @@ const Schema& schema_of(Op op);
 
 // sums.cc
 Results add_up(const Schema& schema, const Reduction& call);
+// For a sum or product whose result is an integer.
+Results wrap_around(const Schema& schema, const Reduction& call);
 // The sum or mean of float64 terms, within 2^-40 of that of their magnitudes.
 Term add_precisely(const Reduction& call, std::string_view op, const Term& x);
 

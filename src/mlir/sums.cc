@@ -64,11 +64,13 @@ Term add_precisely(const Reduction& call, std::string_view op, const Term& x) {
   return call.reduce(op, coarse) + where(is_finite, rest, 0);
 }
 
+Results wrap_around(const Schema& schema, const Reduction& call) {
+  const Term elements = schema.before(cast(call.x, DType::kInt64));
+  return {cast(call.reduce(schema.reduction, elements), call.dtype)};
+}
+
 Results add_up(const Schema& schema, const Reduction& call) {
-  if (!is_inexact(call.dtype)) {
-    const Term terms = schema.before(cast(call.x, DType::kInt64));
-    return {cast(call.reduce(schema.reduction, terms), call.dtype)};
-  }
+  if (!is_inexact(call.dtype)) return wrap_around(schema, call);
   const bool is_mean = schema.reduction == kMean;
   if (is_mean && call.x.dtype == DType::kInt64) {
     const Term total = exact_total(call);

@@ -16,8 +16,21 @@ import tenfold
 from tenfold.checkpoint import CheckpointError, load
 from tenfold.checkpoint.fingerprints import fingerprint_of
 
+INDEX = "model.safetensors.index.json"
+FIRST, SECOND = "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"
 PIECE = 2**20
 """Tensors longer than this are read in several pieces."""
+
+
+class Calls:
+    def __init__(self, function, *args):
+        self.call = function, args
+
+    def __call__(self):
+        """pickle takes only what can be called as a function."""
+
+    def __reduce__(self):
+        return self.call
 
 
 def save_gguf(path, tensors, *, prepare=lambda writer: None, **options):

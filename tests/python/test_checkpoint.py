@@ -9,11 +9,9 @@ import numpy as np
 import pytest
 from safetensors.numpy import save, save_file
 
-from checkpoint_support import assert_refused, names, stored_bytes
+from checkpoint_support import FIRST, INDEX, SECOND, assert_refused, names, stored_bytes
 from tenfold.checkpoint import CheckpointError, load
 
-INDEX = "model.safetensors.index.json"
-FIRST, SECOND = "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"
 ONES = np.ones(4, np.float32)
 DTYPES = [
     *map(np.dtype, ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8")),

@@ -11,12 +11,10 @@ import pytest
 import torch
 from safetensors.numpy import save_file
 
-from checkpoint_support import index_of, names, save_as, write_files
+from checkpoint_support import FIRST, INDEX, SECOND, index_of, names, save_as, write_files
 from cli_support import call, error_of, json_of, rows_of, text_of
 
 W, V = ["w"], ["v"]
-FIRST, SECOND = "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"
-INDEX = "model.safetensors.index.json"
 SHARDS = {FIRST: ["a"], SECOND: ["b"], INDEX: index_of(a=FIRST, b=SECOND)}
 MODEL = {"model.safetensors": W}
 

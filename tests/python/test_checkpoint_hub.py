@@ -9,13 +9,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from checkpoint_support import index_of, write_files
+from checkpoint_support import FIRST, INDEX, SECOND, index_of, write_files
 from cli_support import run
 from hub_server import MODEL, Hub
 from tenfold.checkpoint import load
-
-FIRST, SECOND = "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"
-INDEX = "model.safetensors.index.json"
 
 
 def shards(a, b):

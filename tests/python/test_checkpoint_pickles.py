@@ -21,24 +21,13 @@ import pytest
 import torch
 from tblib.pickling_support import unpickle_exception
 
-from checkpoint_support import assert_holds, assert_refused, names, stored_bytes
+from checkpoint_support import Calls, assert_holds, assert_refused, names, stored_bytes
 from cli_support import rows_of
 from tenfold.checkpoint import load
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 X = torch.arange(6.0).reshape(2, 3)
-
-
-class Calls:
-    def __init__(self, function, *args):
-        self.call = function, args
-
-    def __call__(self):
-        """pickle takes only what can be called as a function."""
-
-    def __reduce__(self):
-        return self.call
 
 
 class Trainer:

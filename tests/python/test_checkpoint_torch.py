@@ -21,6 +21,7 @@ import safetensors.torch
 import torch
 
 from checkpoint_support import (
+    Calls,
     assert_holds,
     assert_refused,
     names,
@@ -272,14 +273,6 @@ def test_a_folder_from_a_trainer(tmp_path):
     assert_refused(tmp_path, "no file of tensors.*only 'optimizer.pt'")
     torch.save({"w": X}, tmp_path / "pytorch_model.bin")
     assert names(tmp_path) == ["w"]
-
-
-class Calls:
-    def __init__(self, function, *args):
-        self.call = function, args
-
-    def __reduce__(self):
-        return self.call
 
 
 CODE = {

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import tenfold
-from checkpoint_support import index_of, save_as, write_files
+from checkpoint_support import FIRST, INDEX, SECOND, index_of, save_as, write_files
 from cli_support import error_of, json_of, rows_of, save_manifest, text_of
 
 A, B = np.float32([1, 2]), np.int8([[3], [4]])
@@ -131,8 +131,7 @@ RELEASED_MANIFEST = """{"version": 1, "fingerprint": "tf1:551a590025c4edce", "te
   {"name": "b", "dtype": "float32", "shape": [2], "fingerprint": "tf1:57a8922409d06330"}
 ]}
 """
-FIRST, SECOND = "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"
-SHARDS = {FIRST: ["a"], SECOND: ["b"], "model.safetensors.index.json": index_of(a=FIRST, b=SECOND)}
+SHARDS = {FIRST: ["a"], SECOND: ["b"], INDEX: index_of(a=FIRST, b=SECOND)}
 # Folders for which it wrote that, and the weights that it left out.
 COVERED = {
     "shards": (SHARDS, []),

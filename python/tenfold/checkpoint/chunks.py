@@ -49,10 +49,8 @@ def _row_major(shape: Shape, chunks: list[Chunk]) -> Iterator[bytes]:
     starts = np.array([corner for corner, _ in chunks])
     ends = starts + [tensor.shape for _, tensor in chunks]
     for low, high in _boxes(shape):
-        box, filled = (
-            np.empty(np.subtract(high, low), dtype),
-            np.zeros(np.subtract(high, low), bool),
-        )
+        box = np.empty(np.subtract(high, low), dtype)
+        filled = np.zeros(box.shape, bool)
         lows, highs = np.maximum(starts, low), np.minimum(ends, high)
         for i in np.flatnonzero((lows < highs).all(axis=1)):
             target = tuple(map(slice, lows[i] - low, highs[i] - low))

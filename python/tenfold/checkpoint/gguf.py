@@ -62,20 +62,20 @@ class _Declared(NamedTuple):
 
 def read(file: File) -> list[Entry]:
     """Any part of a split model brings in the others."""
-    entries, part_count, total = _read_part(file.data)
+    own, part_count, total = _read_part(file.data)
     if part_count == 1:
-        return entries
+        return own
     numbered = split_number(file.path.name) or split_number(file.path.resolve().name)
     if not numbered or numbered[0].length != part_count:
         raise FormatError(f"one of {part_count} parts, but its name does not lead to the others")
     series, digits = numbered[0], len(numbered[1])
-    entries = []
+    entries: list[Entry] = []
     for number in range(1, part_count + 1):
         part = file.beside(series.name_of(number, digits), "shard")
         with blame(part.path):
             if identify(part) is not GGUF:
                 raise FormatError("part of a split model, but not a GGUF file")
-            entries += _read_part(part.data).entries
+            entries += own if part.data is file.data else _read_part(part.data).entries
         check_tensor_count(len(entries))
     if total not in (None, len(entries)):
         raise FormatError(f"its parts hold {len(entries)} tensors, not {total} as declared")

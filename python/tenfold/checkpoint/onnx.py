@@ -3,14 +3,13 @@
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
-from enum import IntEnum
 
 from .errors import FormatError
 from .files import File
 from .limits import check_tensor_count
 from .onnx_fields import Attribute, Function, Graph, Model, Node, Training
 from .onnx_tensors import TensorReader
-from .protobuf import Field, Fields, Reader, numbers_of
+from .protobuf import Field, Reader
 from .tensor import Entry, UniqueNames
 
 _FIRST_WITH_OPSETS = 3
@@ -29,18 +28,18 @@ class _Search:
         self._names = UniqueNames()
 
     def run(self) -> list[Entry]:
-        model = self._message(slice(0, self._reader.data.size), Model)
+        model = self._reader.message(slice(0, self._reader.data.size), Model)
         # The operator sets follow the graph, so this also finds a file cut between two fields.
         needs_opsets = self._reader.integer(model, Model.VERSION) >= _FIRST_WITH_OPSETS
         if Model.GRAPH not in model or (needs_opsets and Model.OPSETS not in model):
             raise FormatError("truncated or damaged: the ONNX model lacks its graph or its opsets")
         self._graphs += model[Model.GRAPH]
         for training in model.get(Model.TRAINING, ()):
-            for graphs in self._message(training, Training).values():
+            for graphs in self._reader.message(training, Training).values():
                 self._graphs += graphs
         self._search_graphs()
         for field in model.get(Model.FUNCTIONS, ()):
-            function = self._message(field, Function)
+            function = self._reader.message(field, Function)
             name = self._reader.text(function, Function.NAME)
             self._search_attributes(function.get(Function.ATTRIBUTES, ()), name)
             self._search_nodes(function.get(Function.NODES, ()), f"{name}/")
@@ -49,7 +48,7 @@ class _Search:
 
     def _search_graphs(self) -> None:
         while self._graphs:
-            graph = self._message(self._graphs.popleft(), Graph)
+            graph = self._reader.message(self._graphs.popleft(), Graph)
             for field in graph.get(Graph.INITIALIZERS, ()):
                 self._add(self._tensors.dense(field))
             for field in graph.get(Graph.SPARSE_INITIALIZERS, ()):
@@ -58,7 +57,7 @@ class _Search:
 
     def _search_nodes(self, nodes: Iterable[Field], prefix: str) -> None:
         for field in nodes:
-            node = self._message(field, Node)
+            node = self._reader.message(field, Node)
             if attributes := node.get(Node.ATTRIBUTES):
                 output = prefix + self._reader.text(node, Node.OUTPUTS, 0)
                 is_constant = self._reader.text(node, Node.OPERATOR) == "Constant"
@@ -68,7 +67,7 @@ class _Search:
         self, attributes: Iterable[Field], owner: str, *, is_constant: bool = False
     ) -> None:
         for field in attributes:
-            parts = self._message(field, Attribute)
+            parts = self._reader.message(field, Attribute)
             label = self._reader.text(parts, Attribute.NAME)
             name = owner if is_constant else f"{owner}.{label}"
             for number, values in parts.items():
@@ -91,6 +90,3 @@ class _Search:
             name = self._names.claim(entry.name)
             self._entries.append(entry if name is entry.name else replace(entry, name=name))
         check_tensor_count(len(self._entries))
-
-    def _message(self, field: Field, numbers: type[IntEnum]) -> Fields:
-        return self._reader.message(field, numbers_of(numbers))

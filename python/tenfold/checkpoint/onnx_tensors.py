@@ -13,8 +13,8 @@ from .files import File
 from .geometry import byte_count, check_byte_count, checked_shape
 from .limits import MAX_RANK, check_limit
 from .onnx_fields import Dense, Pair, Sparse
-from .protobuf import Field, Fields, Reader, numbers_of
-from .stores import CHUNK_BYTES, Bytes, Store, Stream, regroup
+from .protobuf import Field, Fields, Reader
+from .stores import CHUNK_BYTES, Bytes, Store, Stream, read_range, regroup
 from .tensor import Entry, Shape, Tensor, Unreadable
 
 _STRING = ElementType("onnx_string", 1, packed=True, bound=0)
@@ -45,7 +45,7 @@ class TensorReader:
         self._external: dict[str, Bytes] = {}
 
     def dense(self, field: Field, name: str | None = None) -> Entry:
-        fields = self._reader.message(field, numbers_of(Dense))
+        fields = self._reader.message(field, Dense)
         name = self._reader.text(fields, Dense.NAME) if name is None else name
         try:
             return self._dense(name, fields)
@@ -54,7 +54,7 @@ class TensorReader:
 
     def sparse(self, field: Field, name: str | None = None) -> list[Entry]:
         """Its parts, under the names that those of a sparse torch tensor get."""
-        fields = self._reader.message(field, numbers_of(Sparse))
+        fields = self._reader.message(field, Sparse)
         if Sparse.VALUES not in fields or Sparse.INDICES not in fields:
             raise FormatError("a sparse tensor lacks its values or its indices")
         values = self.dense(fields[Sparse.VALUES][-1], name)
@@ -109,8 +109,8 @@ class TensorReader:
         return checked_shape([size for run in runs for size in run.view(np.int64).tolist()])
 
     def _external_data(self, pairs: list[Field], size: int) -> Bytes:
-        text, keys = self._reader.text, numbers_of(Pair)
-        messages = (self._reader.message(pair, keys) for pair in pairs)
+        text = self._reader.text
+        messages = (self._reader.message(pair, Pair) for pair in pairs)
         place = {text(each, Pair.KEY): text(each, Pair.VALUE) for each in messages}
         if not (location := place.get("location")):
             raise FormatError("its data is external, but it names no file")
@@ -157,8 +157,7 @@ def _unpack(store: Store, bits: int, count: int) -> Iterator[bytes]:
     """A byte for each element. The first is in the lowest bits of the first byte."""
     group = bits // math.gcd(bits, 8)  # the fewest bytes that hold whole elements
     word = np.dtype(np.uint8 if group == 1 else np.uint32)
-    parts = store.chunks() if isinstance(store, Stream) else [store]
-    for chunk in regroup(parts, group * CHUNK_BYTES):
+    for chunk in regroup(read_range(store, 0, store.size), group * CHUNK_BYTES):
         padded = np.pad(chunk, (0, -chunk.size % group)).astype(word, copy=False)
         words: Values = sum((padded[i::group] << 8 * i for i in range(1, group)), padded[::group])
         codes = np.empty((words.size, 8 * group // bits), np.uint8)

@@ -3,7 +3,7 @@
 The protobuf library copies a whole message into memory, and an ONNX model is one message.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache
 
@@ -27,7 +27,7 @@ _DAMAGED = "truncated or damaged: a field of its protobuf is cut short or malfor
 
 
 @cache
-def numbers_of(fields: type[IntEnum]) -> frozenset[int]:
+def _numbers_of(fields: type[IntEnum]) -> frozenset[int]:
     return frozenset(map(int, fields))
 
 
@@ -37,9 +37,9 @@ class Reader:
         self._bytes = data.data
         self._count = self._kept = 0
 
-    def message(self, field: Field, wanted: Container[int]) -> Fields:
-        """The values of each `wanted` field, by its number."""
-        span = self.span(field)
+    def message(self, field: Field, kind: type[IntEnum]) -> Fields:
+        """The values of each field that `kind` lists, by its number."""
+        span, wanted = self.span(field), _numbers_of(kind)
         fields: Fields = {}
         position = span.start
         while position < span.stop:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, SupportsIndex
 
@@ -89,11 +90,12 @@ def compile(
         ):
             raise ValueError(f"x: expected shape {sizes}, got {got}")
         if 0 in got or result_dtype is not None:
-            check_length([got[order.index(i)] for i in range(len(got))])
+            check_length(tuple(got[order.index(i)] for i in range(len(got))))
         layout = {"data": (address, False), "typestr": f"={bits}", "shape": got, "strides": strides}
         return program(np.asarray(SimpleNamespace(__array_interface__=layout)), name)
 
-    def check_length(actual: list[int]) -> None:
+    @lru_cache  # it writes a whole module
+    def check_length(actual: tuple[int, ...]) -> None:
         """The module would refuse these sizes too, but not with the native call's error."""
         kept = out_shape and [a if n is None else n for a, n in zip(actual, out_shape, strict=True)]
         emit(op, actual, dtype, axis, out_shape=kept, **options)
