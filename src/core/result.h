@@ -12,6 +12,8 @@ constexpr DType real_of(DType dtype) {
   return kind_of(dtype) == Kind::kComplex ? *dtype_with(Kind::kFloat, size_of(dtype) / 2) : dtype;
 }
 
+inline bool is_extreme(const OpInfo& op) { return op.results[0].type_rule <= TypeRule::kMagnitude; }
+
 using AxisSet = std::bitset<kMaxRank>;
 
 // The numbers of those among the first `rank` axes.

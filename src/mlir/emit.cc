@@ -1,6 +1,7 @@
 // Checks a description of a reduction, and lays its schema out between its argument and results.
 #include <limits>
 
+#include "core/integer_range.h"
 #include "core/layout.h"
 #include "core/result.h"
 #include "mlir/schema.h"
@@ -36,7 +37,7 @@ void check_options(const Options& options) {
 // What a native call refuses for its length is refused now, or by the module if that is dynamic.
 void check_length(const OpInfo& op, const Reduction& call) {
   const bool gives_index = op.results[0].field == Field::kIndex;
-  const int64_t last_index = largest_count(gives_index ? call.dtype : DType::kInt64);
+  const WideInteger last_index = integers_of(gives_index ? call.dtype : DType::kInt64).greatest;
   const std::string empty = std::string(op.name) + " has no result for a reduced axis of size 0";
   const std::string narrow = std::string(info(call.dtype).name) + " cannot hold every index";
   const Dims sizes = permuted(call.x.shape, call.axes);
@@ -51,7 +52,7 @@ void check_length(const OpInfo& op, const Reduction& call) {
   const Value length = f.count(call.x, call.axes);
   f.require(length, "aten.gt.int", 0, empty);
   if (last_index < std::numeric_limits<int64_t>::max()) {
-    f.require(length, "aten.le.int", last_index + 1, narrow);
+    f.require(length, "aten.le.int", static_cast<int64_t>(last_index) + 1, narrow);
   }
 }
 

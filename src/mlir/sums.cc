@@ -77,8 +77,7 @@ Results add_up(const Schema& schema, const Reduction& call) {
     return {narrow(total / count_kept(call), call.dtype)};
   }
 
-  // float64 has the range for any sum of narrower numbers, or of their squares, but not for its
-  // own.
+  // Narrower numbers, and their squares, can be summed within float64's range. Its own cannot.
   Term elements = call.skipping(call.wide(), 0);
   std::optional<Term> exponent;
   if (call.floats && call.x.dtype == DType::kFloat64) {

@@ -1,9 +1,8 @@
 #include "mlir/types.h"
 
-#include <limits>
-
-#include "core/float_format.h"
+#include "core/integer_range.h"
 #include "core/layout.h"
+#include "core/result.h"
 #include "mlir/function.h"
 
 namespace tenfold::mlir {
@@ -25,12 +24,6 @@ void check_among(bool (*is_allowed)(DType), DType dtype, const std::string& name
   throw Error(ErrorCode::kInvalidType, message.append("got ").append(info(dtype).name));
 }
 
-// The bits of the integers that it holds exactly, without their sign.
-int digits_of(DType dtype) {
-  if (is_inexact(dtype)) return float_bits(dtype)->fraction_bits + 1;
-  return 8 * size_of(dtype) - (kind_of(dtype) == Kind::kSigned ? 1 : 0);
-}
-
 [[noreturn]] void refuse(DType result, const std::string& value) {
   throw Error(ErrorCode::kInvalidType,
               "result_dtype: " + std::string(info(result).name) + " cannot hold " + value);
@@ -43,22 +36,14 @@ void check_input_dtype(DType dtype) { check_among(is_input, dtype, "dtype"); }
 void check_result_dtype(Op op, DType input, DType result, bool omits_nans) {
   check_among(is_result, result, "result_dtype");
   const Field field = info(op).results[0].field;
-  const bool is_unsigned = kind_of(result) == Kind::kUnsigned;
-  if (field == Field::kIndex && omits_nans && is_unsigned) refuse(result, "the index -1");
+  const IntegerRange room = integers_of(result);
+  if (field == Field::kIndex && omits_nans && !room.contains(-1)) refuse(result, "the index -1");
 
   const DType natural = result_dtype(op, input);
-  const bool is_extreme = field == Field::kMin || field == Field::kMax || field == Field::kAbsMax ||
-                          field == Field::kFound;
-  if (!is_extreme || is_inexact(natural)) return;
-  if (digits_of(result) < digits_of(natural) ||
-      (is_unsigned && kind_of(natural) == Kind::kSigned)) {
+  if (is_extreme(info(op)) && !is_inexact(natural) && !room.contains(integers_of(natural))) {
     refuse(result, "every " + std::string(info(natural).name) + " that " +
                        std::string(info(op).name) + " could find");
   }
-}
-
-int64_t largest_count(DType dtype) {
-  return std::numeric_limits<int64_t>::max() >> std::max(63 - digits_of(dtype), 0);
 }
 
 }  // namespace tenfold::mlir

@@ -11,7 +11,4 @@ void check_input_dtype(DType dtype);
 // given one that might not fit, as far as its types show.
 void check_result_dtype(Op op, DType input, DType result, bool omits_nans);
 
-// The dtype holds every integer from 0 to this.
-int64_t largest_count(DType dtype);
-
 }  // namespace tenfold::mlir

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/float_format.h"
+#include "core/integer_range.h"
 #include "core/result.h"
 #include "cpu/float_mode.h"
 #include "ops/results.h"
@@ -12,30 +13,7 @@
 namespace tenfold {
 namespace {
 
-__extension__ using Integer = __int128;  // holds both int64 and uint64
-
-struct Range {
-  bool contains(Integer number) const { return least <= number && number <= greatest; }
-
-  Integer least;
-  Integer greatest;
-};
-
-// For a float type, the integers that it holds without a gap.
-Range range_of(DType dtype) {
-  if (dtype == DType::kBool) return {0, 1};
-  if (is_inexact(dtype)) {
-    const Integer last = Integer{2} << FloatFormat(real_of(dtype)).fraction_bits;
-    return {-last, last};
-  }
-  const Integer count = Integer{1} << (8 * size_of(dtype));
-  const Integer least = kind_of(dtype) == Kind::kSigned ? -count / 2 : 0;
-  return {least, least + count - 1};
-}
-
-bool is_extreme(const OpInfo& op) { return op.results[0].type_rule <= TypeRule::kMagnitude; }
-
-[[noreturn]] void refuse(const OpInfo& op, DType dtype, Integer number) {
+[[noreturn]] void refuse(const OpInfo& op, DType dtype, WideInteger number) {
   const std::string digits = number < 0 ? std::to_string(static_cast<int64_t>(number))
                                         : std::to_string(static_cast<uint64_t>(number));
   throw Error(ErrorCode::kInvalidType, "dtype: expected a type that can hold " + digits +
@@ -47,18 +25,17 @@ bool is_extreme(const OpInfo& op) { return op.results[0].type_rule <= TypeRule::
 
 bool may_not_fit(const OpInfo& op, DType input, DType dtype, int64_t length, bool skips) {
   const ResultInfo& result = op.results[0];
-  Range found{0, length};
+  IntegerRange found{0, length};
   if (result.field == Field::kIndex) {
     found = {skips ? -1 : 0, length - 1};
   } else if (is_extreme(op) && !is_inexact(input)) {
     // A float type with float32's exponent reaches past every integer.
     if (is_inexact(dtype) && FloatFormat(real_of(dtype)).bias >= 64) return false;
-    found = range_of(result_dtype(op.op, input));
+    found = integers_of(result_dtype(op.op, input));
   } else if (result.type_rule != TypeRule::kInt64) {
     return false;
   }
-  const Range room = range_of(dtype);
-  return !room.contains(found.least) || !room.contains(found.greatest);
+  return !integers_of(dtype).contains(found);
 }
 
 Tensor fitted(const OpInfo& op, const Tensor& result, DType dtype, const IsEmpty& is_empty,
@@ -67,20 +44,20 @@ Tensor fitted(const OpInfo& op, const Tensor& result, DType dtype, const IsEmpty
   Tensor wide = cast_on_host(result, widest_of(result.dtype()), context);
   auto* words = static_cast<uint64_t*>(wide.data());
   const auto number_at = [words, is_signed = wide.dtype() == DType::kInt64](int64_t i) {
-    return is_signed ? Integer{static_cast<int64_t>(words[i])} : Integer{words[i]};
+    return is_signed ? WideInteger{static_cast<int64_t>(words[i])} : WideInteger{words[i]};
   };
-  const Range own = range_of(result.dtype());
-  const Range room = range_of(dtype);
+  const IntegerRange own = integers_of(result.dtype());
+  const IntegerRange room = integers_of(dtype);
   std::optional<Tensor> rounded;  // for a float type, the results as they would read back
   if (is_inexact(dtype)) {
     rounded = cast_on_host(cast_on_host(wide, real_of(dtype), context), DType::kFloat64, context);
   }
   for (int64_t i = 0; i < wide.size(); ++i) {
-    const Integer number = number_at(i);
+    const WideInteger number = number_at(i);
     if (room.contains(number)) continue;
     if (rounded) {
       const double value = static_cast<const double*>(rounded->data())[i];
-      if (std::isfinite(value) && (is_extreme(op) || static_cast<Integer>(value) == number)) {
+      if (std::isfinite(value) && (is_extreme(op) || static_cast<WideInteger>(value) == number)) {
         continue;
       }
     }
