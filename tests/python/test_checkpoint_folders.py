@@ -57,6 +57,11 @@ READ = {
         W,
         ["llama-Q4_K_M.gguf", "model_int8.onnx", "onnx/"],
     ),
+    "an export above a module": (
+        {"config.json": "{}", "onnx/model.onnx": W, "2_Dense/model.safetensors": V},
+        ["2_Dense/v", "onnx/w"],
+        [],
+    ),
     "OpenVINO": (
         {"pytorch_model.bin": W, "openvino_model.bin": "\0" * 64, "openvino_model.xml": ""},
         W,

@@ -53,13 +53,24 @@ def test_a_sharded_variant(tmp_path):
     assert "missing shard" in error_of("check", tmp_path)
 
 
-def test_sentence_transformers(tmp_path):
+@pytest.fixture
+def embedder(tmp_path):
     bert(0).save_pretrained(base := tmp_path / "base")
     (base / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n")
     parts = [Transformer(str(base)), Pooling(8), Dense(8, 4)]
     model = sentence_transformers.SentenceTransformer(modules=parts, device="cpu")
     model.save(str(folder := tmp_path / "model"), create_model_card=False)
-    assert_finds_a_change(folder, "2_Dense/model.safetensors", "2_Dense/")
+    return folder
+
+
+def test_sentence_transformers(embedder):
+    assert_finds_a_change(embedder, "2_Dense/model.safetensors", "2_Dense/")
+
+
+@pytest.mark.parametrize(("lost", "what"), [("", "the main model"), ("2_Dense/", "'2_Dense/'")])
+def test_sentence_transformers_without_one_module(embedder, lost, what):
+    (embedder / lost / "model.safetensors").unlink()
+    assert f"the weights of {what} are missing" in error_of("check", embedder)
 
 
 def test_two_adapters(tmp_path):
@@ -92,6 +103,16 @@ def test_a_diffusers_pipeline(tmp_path):
     pipeline.save_pretrained(folder, variant="fp16")
     assert names(folder) == sorted(f"unet/{name}" for name in pipeline.unet.state_dict())
     assert_finds_a_change(folder, "unet/diffusion_pytorch_model.safetensors", "unet/")
+
+
+def test_a_pipeline_without_one_component(tmp_path):
+    vqvae = diffusers.VQModel(block_out_channels=[8], norm_num_groups=2)
+    pipeline = diffusers.LDMPipeline(vqvae, unet(0), diffusers.DDIMScheduler())
+    pipeline.save_pretrained(tmp_path)
+    (tmp_path / "unet/diffusion_pytorch_model.safetensors").unlink()
+    with pytest.raises(OSError, match="no file named"):
+        diffusers.LDMPipeline.from_pretrained(tmp_path)
+    assert "the weights of 'unet/' are missing" in error_of("check", tmp_path)
 
 
 def test_diffusers_saved_whole_and_then_sharded(tmp_path):

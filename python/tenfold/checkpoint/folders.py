@@ -1,35 +1,23 @@
 """Read each set of weights in a folder, and give the tensors names that tell the sets apart."""
 
-import os
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Collection, Iterator, Set
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from .errors import CheckpointError, FormatError, NoTensorsError, blame, quote, quote_all
+from .components import require_components
+from .contents import Contents, is_in
+from .errors import CheckpointError, FormatError, NoTensorsError, quote, quote_all
 from .file_names import ONE_RANK
 from .files import Files
-from .formats import (
-    FORMATS,
-    ONNX,
-    OPENVINO,
-    SAFETENSORS,
-    Format,
-    certain_format,
-    split_suffix,
-    unreadable,
-)
-from .json_text import parse_json_object
+from .formats import FORMATS, ONNX, OPENVINO, SAFETENSORS, unreadable
 from .layout import WeightSet, choose, several
-from .limits import MAX_FILES, MAX_HEADER_BYTES, check_limit, check_tensor_count
+from .limits import MAX_FILES, check_limit, check_tensor_count
 from .series import names_in_series
 from .shards import Part, read_parts
 from .tensor import SOLE_NAME, Entry, Tensor
-
-_NEVER_WEIGHTS = ("__MACOSX", "lost+found", "node_modules", "site-packages")
 
 
 class _Read(NamedTuple):
@@ -43,36 +31,17 @@ class _Read(NamedTuple):
         return {entry.name for entry in self.entries()}
 
 
-def list_folder(root: Path) -> set[str]:
-    """A path from `root` for each file in or below it, but for hidden folders."""
-    listing: set[str] = set()
-    # Links wait until the end, so that a folder that has two names gets its own.
-    folders, links = deque([""]), deque[str]()
-    seen = set(root.resolve().parents)
-    while folders or links:
-        folder = (folders or links).popleft()
-        if (real := (root / folder).resolve()) in seen:
-            continue
-        seen.add(real)
-        with blame(root / folder), os.scandir(root / folder) as entries:
-            for entry in sorted(entries, key=lambda entry: entry.name):
-                if not os.path.isdir(entry):
-                    listing.add(folder + entry.name)
-                elif not entry.name.startswith(".") and entry.name not in _NEVER_WEIGHTS:
-                    (links if entry.is_symlink() else folders).append(f"{folder}{entry.name}/")
-    return listing
-
-
 class FolderReader:
     """`excluded` are paths not to open. `listed` are the names in a manifest, if there is one."""
 
     def __init__(
         self, root: Path, listing: Set[str], files: Files, excluded: Collection[str]
     ) -> None:
-        self._root, self._files = root, files
-        left_out = {name for name in excluded if any(_is_in(path, name) for path in listing)}
-        self._listing = {p for p in listing if not any(_is_in(p, name) for name in left_out)}
-        self._layout = choose(self._listing, self)
+        self._root, self._files, self._excluded = root, files, excluded
+        left_out = {name for name in excluded if any(is_in(path, name) for path in listing)}
+        self._listing = {p for p in listing if not any(is_in(p, name) for name in left_out)}
+        self._contents = Contents(root, self._listing, files)
+        self._layout = choose(self._contents)
         self._layout.passed_over |= dict.fromkeys(left_out, "excluded")
         self._used: set[Path] = set()
 
@@ -85,9 +54,8 @@ class FolderReader:
     def read(self, listed: Collection[str]) -> list[Part]:
         reads = self._read_chosen()
         prefixes = self._prefixes(reads)
-        if listed and all(
-            any(read.entries()) for read in reads
-        ):  # an emptied model has no stand-in
+        # An emptied model has no stand-in.
+        if listed and all(any(read.entries()) for read in reads):
             self._follow_manifest(reads, prefixes, listed)
         if not reads:
             others = f", only {quote_all(self.passed_over)}" if self.passed_over else ""
@@ -98,29 +66,9 @@ class FolderReader:
             for part in read.parts
         ]
 
-    def setting(self, path: str, key: str) -> object:
-        file = self._files.open(self._root / path)
-        try:
-            with blame(file.path):
-                return parse_json_object(file.data, "configuration").get(key)
-        except CheckpointError:
-            if key.encode() in file.data[:MAX_HEADER_BYTES].tobytes():
-                raise
-            return None  # damage to other settings is no concern of ours
-
-    def format_of(self, path: str) -> Format | None:
-        file = self._root / path
-        if self._files.fetch is not None or not file.is_file():
-            return None
-        with blame(file), open(file, "rb") as opened:
-            form = certain_format(opened.read(512))
-        # In the Hugging Face cache, files without names are reached through links that have them.
-        return None if form is None or file.resolve() in self._linked else form
-
-    @cached_property
-    def _linked(self) -> set[Path]:
-        paths = (self._root / path for path in self._listing if split_suffix(path))
-        return {path.resolve() for path in paths if path.is_symlink()}
+    def require_components(self) -> None:
+        if self._files.fetch is None:  # a commit on the hub arrives whole
+            require_components(self._contents, self._layout, self._excluded)
 
     def _read_chosen(self) -> list[_Read]:
         sets, reads, count = self._layout.sets, [], 0
@@ -240,7 +188,3 @@ def _prefixed(part: Part, prefix: str) -> Part:
     if not prefix:
         return part
     return part._replace(entries=[replace(e, name=prefix + e.name) for e in part.entries])
-
-
-def _is_in(path: str, name: str) -> bool:
-    return path == name or path.startswith(f"{name.removesuffix('/')}/")

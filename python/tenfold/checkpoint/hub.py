@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote as quote_for_url
 
+from .contents import list_folder
 from .errors import CheckpointError, FormatError, first_line, quote
-from .folders import list_folder
 from .formats import split_suffix
 
 _SCHEME = "hf://"

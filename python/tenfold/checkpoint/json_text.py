@@ -15,8 +15,8 @@ from .stores import CHUNK_BYTES, Bytes, regroup
 _NOT_PUNCTUATION = bytes(set(range(256)) - set(b'"{}[],'))
 
 
-def parse_json_object(data: Bytes, what: str, tensor_depth: int = 1) -> dict[str, Any]:
-    """Decode a JSON object in UTF-8, -16 or -32, which messages call `what`.
+def parse_json(data: Bytes, what: str, tensor_depth: int = 1) -> object:
+    """Decode JSON in UTF-8, -16 or -32, which messages call `what`.
 
     Each tensor has an item that is inside `tensor_depth` brackets.
     """
@@ -24,12 +24,15 @@ def parse_json_object(data: Bytes, what: str, tensor_depth: int = 1) -> dict[str
     try:
         if data.size > 2 * MAX_JSON_VALUES:  # a value and its comma take two bytes
             _count_items(data, what, tensor_depth)
-        value = json.loads(data.tobytes(), object_pairs_hook=_unique_keys)
+        return json.loads(data.tobytes(), object_pairs_hook=_unique_keys)
     except RecursionError:
         raise FormatError(f"the {what}'s JSON is nested too deeply for Python's limit") from None
     except ValueError as error:
         raise FormatError(f"the {what} is not valid JSON: {error}") from None
-    if not isinstance(value, dict):
+
+
+def parse_json_object(data: Bytes, what: str, tensor_depth: int = 1) -> dict[str, Any]:
+    if not isinstance(value := parse_json(data, what, tensor_depth), dict):
         raise FormatError(f"the {what} is not a JSON object")
     return value
 

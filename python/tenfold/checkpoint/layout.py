@@ -5,14 +5,15 @@ The choice goes by names where it can, so that a model on a hub needs no downloa
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Set
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from . import file_names
+from .contents import Contents
 from .errors import FormatError, quote_all
 from .file_names import BACKUP, COPY_FOLDER, NOT_WEIGHTS, SNAPSHOT, TRAINING_STATE, FileName
-from .formats import NPY, NPZ, SAFETENSORS, Format, split_suffix
+from .formats import NPY, NPZ, SAFETENSORS, split_suffix
 from .series import split_number
 
 COPY, _EXPORT = "another copy", "an export"
@@ -39,17 +40,8 @@ class Layout:
     """The reason for each of their files, and for each folder that was not entered."""
 
 
-class Contents(Protocol):
-    def setting(self, path: str, key: str) -> object:
-        """From a JSON file."""
-
-    def format_of(self, path: str) -> Format | None:
-        """If the file's first bytes are at hand, and show that it holds tensors."""
-
-
-def choose(listing: Set[str], contents: Contents) -> Layout:
-    """`listing` has the path of each file in or below the folder."""
-    chooser = _Chooser(listing, contents)
+def choose(contents: Contents) -> Layout:
+    chooser = _Chooser(contents)
     chooser.visit("", is_below_model=False)
     return chooser.layout
 
@@ -59,12 +51,12 @@ def several(paths: Iterable[str]) -> FormatError:
 
 
 class _Chooser:
-    def __init__(self, listing: Set[str], contents: Contents) -> None:
+    def __init__(self, contents: Contents) -> None:
         self.layout = Layout()
-        self._listing, self._contents = listing, contents
+        self._listing, self._contents = contents.listing, contents
         self._sets: dict[str, dict[Hashable, WeightSet]] = defaultdict(dict)
         self._subfolders: dict[str, set[str]] = defaultdict(set)
-        for path in sorted(set(map(self._leader, listing))):
+        for path in sorted(set(map(self._leader, self._listing))):
             self._add(path)
 
     def visit(self, folder: str, *, is_below_model: bool) -> bool:
@@ -76,6 +68,7 @@ class _Chooser:
         copies, snapshots = [], []
         for name in sorted(self._subfolders[folder]):
             inner = f"{folder}{name}/"
+            # A part of a model may be called a sampler, too.
             if TRAINING_STATE.fullmatch(name) and not self._is_component(inner):
                 self.layout.passed_over[inner] = _TRAINING
             elif SNAPSHOT.fullmatch(name):
@@ -84,14 +77,15 @@ class _Chooser:
                 copies.append(inner)
             else:
                 has_model |= self.visit(inner, is_below_model=is_below_model)
-        # An export is not a copy of an adapter or a head.
-        has_original = any(each.name.is_whole_model for each in sets) if sets else has_model
+        # An export is not a copy of an adapter or a head, nor of a module below its model.
+        has_original = has_model
+        if sets or self._is_component(folder):
+            has_original = any(each.name.is_whole_model for each in sets)
         has_model |= self._visit_one(copies, COPY, is_spare=has_original)
         has_model |= self._visit_one(snapshots, _SNAPSHOT, is_spare=has_model or is_below_model)
         return has_model
 
     def _is_component(self, folder: str) -> bool:
-        """A part of a model may be called a sampler, too."""
         configs = (f"{folder}config.json", f"{folder}adapter_config.json")
         return any(config in self._listing for config in configs)
 

@@ -47,8 +47,12 @@ def open_checkpoint(
     watch: Watch | None = None,
     excluded: Collection[str] = (),
     listed: Collection[str] = (),
+    is_compared: bool = False,
 ) -> Checkpoint:
-    """In a folder, `excluded` paths are not opened. `listed` are the names in a manifest."""
+    """In a folder, `excluded` paths are not opened. `listed` are the names in a manifest.
+
+    If it `is_compared` with a manifest or another checkpoint, that one says what it must hold.
+    """
     with blame(source):
         path, listing, notice, fetch = _locate(source)
         files = Files(watch, fetch)
@@ -57,6 +61,8 @@ def open_checkpoint(
 
             folder = FolderReader(path, listing, files, excluded)
             top, parts, passed_over = path, folder.read(listed), folder.passed_over
+            if not is_compared:
+                folder.require_components()
         else:
             top, parts, passed_over = path.parent, list(read_parts([path], files)), {}
         for part in parts:
@@ -86,7 +92,7 @@ def _locate(source: str | os.PathLike[str]) -> _Location:
     # Not through Path, so that an error has the name as it was typed.
     if not stat.S_ISDIR(os.stat(source).st_mode):
         return _Location(Path(source))
-    from .folders import list_folder
+    from .contents import list_folder
 
     return _Location(Path(source), list_folder(Path(source)))
 

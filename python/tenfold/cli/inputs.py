@@ -34,7 +34,12 @@ class Inputs:
         loaded = []
         for source in sources:
             tensors, passed_over, notice = open_checkpoint(
-                source, self.wants, watch=self._watch, excluded=self._exclusions, listed=listed
+                source,
+                self.wants,
+                watch=self._watch,
+                excluded=self._exclusions,
+                listed=listed,
+                is_compared=bool(listed) or len(sources) > 1,
             )
             loaded.append(tensors)
             self.tensors += tensors
