@@ -9,16 +9,20 @@ import operator
 import os
 import pickle
 import subprocess
+import sys
 import tarfile
+import types
 import typing
 import zoneinfo
 
 import cloudpickle
 import dill
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+import torch.package
 from tblib.pickling_support import unpickle_exception
 
 from checkpoint_support import Calls, assert_holds, assert_refused, names, stored_bytes
@@ -70,6 +74,19 @@ def test_other_objects_do_not_stop_the_read(save, other):
 def test_tensors_in_such_objects_are_found(save):
     assert_holds(save(Trainer.Settings(X)), {"start": X})
     assert len(rows_of("check", save(pd.DataFrame({"loss": [np.inf]})), status=1)) == 1
+
+
+def test_a_tensordict_is_named_as_a_dict_is(save, monkeypatch):
+    """As tensordict 0.16 pickles one. It does not install beside the oldest torch that we test."""
+    module = types.ModuleType("tensordict._reductions")
+    exec("def _make_td(kind, state): ...", vars(module))
+    for name in ("tensordict", module.__name__):
+        monkeypatch.setitem(sys.modules, name, module)
+
+    def tensordict(**entries):
+        return Calls(module._make_td, Trainer, {"_tensordict": entries, "_device": None})
+
+    assert_holds(save(tensordict(a=tensordict(w=X), b=X + 1)), {"a.w": X, "b": X + 1})
 
 
 def test_a_jagged_tensor(save):
@@ -169,3 +186,11 @@ def test_the_oldest_format_is_named(tmp_path):
         for member in ("sys_info", "pickle", "tensors", "storages"):
             archive.addfile(tarfile.TarInfo(member))
     assert_refused(tmp_path / "old.pth", "tar, as .* torch's oldest format")
+
+
+def test_formats_that_start_as_torch_files_do_are_named(tmp_path):
+    joblib.dump({"coefficients": X.numpy()}, tmp_path / "model_head.pkl")
+    assert_refused(tmp_path / "model_head.pkl", "its format is joblib")
+    with torch.package.PackageExporter(tmp_path / "package.pt") as exporter:
+        exporter.save_pickle("model", "model.pkl", {"w": X})
+    assert_refused(tmp_path / "package.pt", "its format is torch.package")

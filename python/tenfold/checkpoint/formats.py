@@ -41,6 +41,7 @@ NPY = Format("NumPy", "npy", rb"\x93NUMPY", "npy")
 ONNX = Format("ONNX", "onnx", rb"\x08[\x01-\x7f][\x12\x1a\x22\x28\x32\x3a\x42]", "onnx", True)
 GGUF = Format("GGUF", "gguf", b"GGUF", "gguf", is_export=True)
 OPENVINO = Format("OpenVINO", is_export=True)
+JOBLIB = Format("joblib", "joblib")
 INDEX = Format("a shard index")
 
 # Of several copies of one model, the first in this order is read.
@@ -65,7 +66,7 @@ FORMATS = (
     Format("Flax msgpack", "msgpack"),
     Format("Orbax", "ocdbt"),
     Format("Paddle", "pdparams|pdiparams"),
-    Format("joblib", "joblib"),
+    JOBLIB,
     Format("tar, as NeMo and torch's oldest format use", "nemo", b".{257}ustar", advice=_UNPACK),
     Format("gzip", magic=rb"\x1f\x8b\x08", advice=_UNPACK),
     Format("Zstandard", magic=rb"\x28\xb5\x2f\xfd", advice=_UNPACK),

@@ -9,7 +9,11 @@ from .pytorch.zipped import has_pickle, read_zipped
 from .tensor import Entry
 
 # A member that gives away each format that has no reader.
-_OTHERS = {"model.weights.h5": "Keras", "archive_format": "torch.export"}
+_OTHERS = {
+    "model.weights.h5": "Keras",
+    "archive_format": "torch.export",
+    "extern_modules": "torch.package",
+}
 
 
 def read(file: File) -> list[Entry]:
@@ -21,6 +25,7 @@ def read(file: File) -> list[Entry]:
     for member in archive.members:
         if form := _OTHERS.get(member.rpartition("/")[2]):
             raise FormatError(f"its format is {form}, which tenfold cannot read")
+    for member in archive.members:
         if (named := split_suffix(member)) and named[1] is not NPY:
             raise FormatError(f"a zip archive that holds {quote(member)} (unpack it first)")
     return read_npz(archive)

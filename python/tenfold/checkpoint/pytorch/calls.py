@@ -31,7 +31,7 @@ _REBUILDS_DATA = re.compile(
     | pyarrow\.lib\.(_restore_array|chunked_array|py_buffer|type_for_alias)
     | torch\.(device|serialization\._get_layout|storage\._load_from_bytes|jit\._pickle\.\w+)
     | torch\.(_utils|_tensor|nested\._internal\.nested_tensor)\._rebuild_(?!from_type)\w+
-    | torch\.nn\.backends\.thnn\._get_thnn_function_backend
+    | torch\.nn\.backends\.thnn\._get_thnn_function_backend | tensordict\._reductions\._make_td
 
     # dill and cloudpickle save a script's own classes and functions whole. These define them.
     | builtins\.(property|staticmethod|classmethod|super) | abc\.ABCMeta | enum\.Enum(Meta|Type)

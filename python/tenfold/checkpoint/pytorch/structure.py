@@ -136,6 +136,9 @@ def _arguments(maker: str, args: Any) -> _Parts:
             yield (), Instance(QUANTIZED, (integers, scale, zero_point, axis[0] if axis else None))
             yield from _structural(scale=scale, zero_point=zero_point)
             yield from _structural(axis=_as_tensor(axis[0]) if axis else None)
+        case "tensordict._reductions._make_td", (_, {"_tensordict": entries, **rest}):
+            yield (), entries
+            yield (), rest
         case "collections.OrderedDict", (list(pairs),) if all(map(_is_pair, pairs)):  # Python 2
             yield from _entries(pairs)
         case _, (only,):

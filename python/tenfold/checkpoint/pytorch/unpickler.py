@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from ..bytes_file import open_bytes
 from ..errors import FormatError, first_line
+from ..formats import JOBLIB, unreadable
 from ..limits import MAX_NAME_BYTES
 from ..stores import Bytes
 from .calls import call, new
@@ -76,6 +77,8 @@ class _Unpickler(pickle._Unpickler):
         self.loose: list[Any] = []
 
     def find_class(self, module: str, name: str) -> Global | Instance:
+        if module.endswith("joblib.numpy_pickle"):  # its arrays lie raw between the opcodes
+            raise unreadable(JOBLIB)
         module, name = _compat_pickle.NAME_MAPPING.get((module, name), (module, name))
         dotted = f"{_RENAMED_MODULES.get(module, module)}.{name}"
         # dill names a module's variables in this way, and then adds to them.
