@@ -91,7 +91,9 @@ Isa choose_isa(const Context& context) {
     return capped(best_supported(), cap != nullptr ? cap : "", "TENFOLD_ISA");
   }();
   const Isa isa = capped(allowed, context.isa, "isa");
-  return kOnlyIsa.empty() ? isa : only_compiled();
+  if (kOnlyIsa.empty()) return isa;
+  static const Isa only = only_compiled();
+  return only;
 }
 
 }  // namespace cpu

@@ -8,6 +8,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using tenfold::both;
 using tenfold::either;
 using tenfold::in_all_lanes;
+using tenfold::in_no_lane;
 
 inline constexpr int kVectorBytes = HWY_MAX_BYTES;
 inline constexpr cpu::Isa kTargetIsa = kVectorBytes == 64   ? cpu::Isa::kAvx512
@@ -150,20 +151,21 @@ TENFOLD_INLINE bool in_all_lanes(Lanes<T, kLanes, kSplit> mask) {
   }
 }
 
-// Has the compiler compute these now, where putting it off would keep their inputs in registers.
-// Only vectors have this.
-template <class T, int kLanes>
+template <class T, class U, int kLanes>
 TENFOLD_INLINE void settle([[maybe_unused]] Lanes<T, kLanes, false>& a,
-                           [[maybe_unused]] Lanes<T, kLanes, false>& b) {
+                           [[maybe_unused]] Lanes<U, kLanes, false>& b) {
 #if HWY_ARCH_X86 && !HWY_COMPILER_CLANG
   asm volatile("" : "+v"(a.raw.raw), "+v"(b.raw.raw));
 #endif
 }
 
-// Only vectors have this.
-template <class T, int kLanes>
-TENFOLD_INLINE bool in_no_lane(Lanes<T, kLanes, false> mask) {
-  return hn::AllFalse(hn::FixedTag<T, kLanes>(), hn::MaskFromVec(mask.raw));
+template <class T, int kLanes, bool kSplit>
+TENFOLD_INLINE bool in_no_lane(Lanes<T, kLanes, kSplit> mask) {
+  if constexpr (kSplit) {
+    return in_no_lane(mask.low | mask.high);
+  } else {
+    return hn::AllFalse(hn::FixedTag<T, kLanes>(), hn::MaskFromVec(mask.raw));
+  }
 }
 
 template <class T, int kLanes, bool kSplit>
@@ -172,6 +174,14 @@ TENFOLD_INLINE Lanes<T, kLanes, kSplit> select(Lanes<T, kLanes, kSplit> mask,
                                                Lanes<T, kLanes, kSplit> no) {
   if constexpr (kSplit) {
     return {select(mask.low, yes.low, no.low), select(mask.high, yes.high, no.high)};
+#if HWY_TARGET == HWY_AVX2 && !HWY_COMPILER_CLANG
+  } else if constexpr (std::is_floating_point_v<T>) {
+    // Given the intrinsic, GCC 12 compares the mask with 0 once more.
+    asm("vblendvps %3, %2, %1, %0"
+        : "=x"(no.raw.raw)
+        : "x"(no.raw.raw), "x"(yes.raw.raw), "x"(mask.raw.raw));
+    return no;
+#endif
   } else {
     return {hn::IfVecThenElse(mask.raw, yes.raw, no.raw)};
   }
@@ -191,6 +201,23 @@ template <class M, class T, int kLanes, bool kSplit>
 TENFOLD_INLINE Lanes<T, kLanes, kSplit> if_else_zero(Lanes<M, kLanes, kSplit> mask,
                                                      Lanes<T, kLanes, kSplit> yes) {
   return bits_as<T>(mask) & yes;
+}
+
+template <class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<T, kLanes, kSplit> exact_product_plus(Lanes<T, kLanes, kSplit> a,
+                                                           Lanes<T, kLanes, kSplit> b,
+                                                           Lanes<T, kLanes, kSplit> c) {
+  if constexpr (kSplit) {
+    return {exact_product_plus(a.low, b.low, c.low), exact_product_plus(a.high, b.high, c.high)};
+  } else {
+    return {hn::MulAdd(a.raw, b.raw, c.raw)};
+  }
+}
+
+template <class M, class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<T, kLanes, kSplit> count_in(Lanes<M, kLanes, kSplit> mask,
+                                                 Lanes<T, kLanes, kSplit> count) {
+  return count - bits_as<T>(mask);
 }
 
 template <class U, class T, int kLanes, bool kSplit>

@@ -109,8 +109,9 @@ void Call::refuse_results(size_t count, const char* name) const {
   const Plan planned = plan(recipe, outs);
   if (x_.device.type != DeviceType::kCpu) return run_on_device(planned, recipe);
   if (may_stop(recipe) && cpu::try_decide_early(planned, recipe, context_)) return;
-  if (!cpu::reduce(planned, recipe, context_)) refuse_nan();
-  if (recipe.family == Family::kExact) cpu::settle_unproved(planned, recipe, context_);
+  const cpu::Outcome outcome = cpu::reduce(planned, recipe, context_);
+  if (outcome.refused) refuse_nan();
+  if (outcome.in_doubt) cpu::settle_unproved(planned, recipe, context_);
 }
 
 void Call::run_into(std::span<const MutableView> outs) const {

@@ -35,7 +35,7 @@ void for_each_exact_sum(
   const cpu::DefaultFloatMode mode;
   std::optional<gpu::Session> session;
   if (x.device.type != DeviceType::kCpu) session.emplace(x.device, context);
-  if (!(session ? gpu::reduce(*session, plan, recipe) : cpu::reduce(plan, recipe, context)))
+  if (session ? !gpu::reduce(*session, plan, recipe) : cpu::reduce(plan, recipe, context).refused)
     refuse_nan();
   std::array<std::optional<Tensor>, 3> copies;
   const auto on_host = [&](size_t i) {

@@ -13,6 +13,7 @@
 #include "reducers/integer-inl.h"
 #include "reducers/search-inl.h"
 #include "reducers/moments-inl.h"
+#include "reducers/census-inl.h"
 #include "reducers/stats-inl.h"
 #include "reducers/logsumexp-inl.h"
 #include "reducers/complex-inl.h"

@@ -154,7 +154,8 @@ struct ExactBase {
     const bool same_when_narrow =
         encode_minifloat(format, low.value) == encode_minifloat(format, high.value);
     const Real proved =
-        select(either(low == high, both(narrow, same_when_narrow)), low, Real{kNaN});
+        select(both(low == low, either(low == high, both(narrow, same_when_narrow))), low,
+               bits_as<double>(Scalar<uint64_t>{kInDoubtBits}));
     return select(is_finite(state[0]), proved, state[0]).value;
   }
 
@@ -175,7 +176,6 @@ struct Exact64 : ExactBase<double> {
 // float64 adds float32 values exactly, so long as they are of similar size.
 struct Exact32 : ExactBase<float> {
   using ExactBase::ExactBase;
-  static constexpr int kBatch = 4;
 
   template <class V>
   struct Run {
@@ -198,11 +198,14 @@ struct Exact32 : ExactBase<float> {
             pairwise(Lesser{}, Itself{}, below)};
   }
 
-  // float64 has 29 bits to spare, of which the carries of 2^kLevels terms take some.
+  // float64 has 29 bits to spare, of which the carries of 2^kLevels terms take some. Beside a NaN
+  // or an infinity, no rounding matters.
   template <int kLevels, class V>
   TENFOLD_INLINE static bool is_exact(const Run<V>& run) {
-    return in_all_lanes(bits_as<int32_t>(run.largest - run.below_least) <
-                        As<int32_t, V>::splat((29 - kLevels) << 23));
+    using Bits = As<int32_t, V>;
+    return in_all_lanes(
+        either(bits_as<int32_t>(run.largest - run.below_least) < Bits::splat((29 - kLevels) << 23),
+               Bits::splat(kFormat<DType::kFloat32>.top - 1) < bits_as<int32_t>(run.largest)));
   }
 
   template <class V>
@@ -236,11 +239,10 @@ struct Exact32 : ExactBase<float> {
   }
 
   template <class Leaves, class S>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
-                                S& state) const {
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, S& state) const {
     auto run = run_of(leaves(0));
     TENFOLD_UNROLL
-    for (int i = 1; i < kBatch; ++i) {
+    for (int i = 1; i < kQuickBatch; ++i) {
       auto next = run_of(leaves(i));
       run = {run.total + next.total, greater(run.largest, next.largest),
              lesser(run.below_least, next.below_least)};

@@ -3,20 +3,6 @@
 
 namespace tenfold::TENFOLD_TARGET {
 
-struct Lesser {
-  template <class V>
-  TENFOLD_INLINE V operator()(V a, V b) const {
-    return lesser(a, b);
-  }
-};
-
-struct Greater {
-  template <class V>
-  TENFOLD_INLINE V operator()(V a, V b) const {
-    return greater(a, b);
-  }
-};
-
 template <class T>
 inline constexpr T kSignBit = static_cast<T>(Unsigned<sizeof(T)>{1} << (8 * sizeof(T) - 1));
 
@@ -42,28 +28,6 @@ template <class V>
 TENFOLD_INLINE V float_key(V bits) {
   return bits ^ (spread_sign(bits) & V::splat(kAllButSign<typename V::Lane>));
 }
-
-struct BitOr {
-  template <class V>
-  TENFOLD_INLINE V operator()(V a, V b) const {
-    return a | b;
-  }
-};
-
-struct BitAnd {
-  template <class V>
-  TENFOLD_INLINE V operator()(V a, V b) const {
-    return a & b;
-  }
-};
-
-template <class T>
-struct BitsAs {
-  template <class V>
-  TENFOLD_INLINE auto operator()(V x) const {
-    return bits_as<T>(x);
-  }
-};
 
 // The state is the least and the greatest key. An end that is not wanted may be any key that is not
 // a NaN's, unless there is a NaN.

@@ -16,6 +16,42 @@ struct Add {
   }
 };
 
+struct Lesser {
+  template <class V>
+  TENFOLD_INLINE V operator()(V a, V b) const {
+    return lesser(a, b);
+  }
+};
+
+struct Greater {
+  template <class V>
+  TENFOLD_INLINE V operator()(V a, V b) const {
+    return greater(a, b);
+  }
+};
+
+struct BitOr {
+  template <class V>
+  TENFOLD_INLINE V operator()(V a, V b) const {
+    return a | b;
+  }
+};
+
+struct BitAnd {
+  template <class V>
+  TENFOLD_INLINE V operator()(V a, V b) const {
+    return a & b;
+  }
+};
+
+template <class T>
+struct BitsAs {
+  template <class V>
+  TENFOLD_INLINE auto operator()(V x) const {
+    return bits_as<T>(x);
+  }
+};
+
 struct Itself {
   template <class V>
   TENFOLD_INLINE V operator()(V x) const {
@@ -38,6 +74,37 @@ struct Widened {
     return Term{}(widen<T>(x));
   }
 };
+
+// Signed integers as wide as the lanes of V.
+template <class V>
+using BitsOf = As<Signed<sizeof(typename V::Lane)>, V>;
+
+// The bits that any of the floats has, or that all have, as a float.
+template <class Combine, class V>
+TENFOLD_INLINE V combined_bits(Combine combine, const Leaf<V>& x) {
+  return bits_as<typename V::Lane>(pairwise(combine, BitsAs<typename BitsOf<V>::Lane>{}, x));
+}
+
+template <class V>
+TENFOLD_INLINE auto is_all_zeros(const Leaf<V>& x) {
+  return combined_bits(BitOr{}, x) == V::splat(0);
+}
+
+// A small count as a float. Not every processor converts 64-bit integers, so it is made from bits.
+template <class B>
+TENFOLD_INLINE auto as_float(B count) {
+  using T = std::conditional_t<sizeof(typename B::Lane) == 8, double, float>;
+  const auto window = As<T, B>::splat(sizeof(T) == 8 ? 0x1p52 : 0x1p23);
+  return bits_as<T>(count | bits_as<typename B::Lane>(window)) - window;
+}
+
+// The leaf in the lanes of the mask, and zeros in the others.
+template <class Mask, class V>
+TENFOLD_INLINE Leaf<V> zeros_unless(Mask mask, Leaf<V> x) {
+  TENFOLD_UNROLL
+  for (int i = 0; i < kLeaf; ++i) x[i] = if_else_zero(mask, x[i]);
+  return x;
+}
 
 template <class V, int kCount>
 TENFOLD_INLINE Array<V, kCount> add_each(const Array<V, kCount>& a, const Array<V, kCount>& b) {

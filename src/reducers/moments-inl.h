@@ -20,21 +20,23 @@ template <class V>
 struct PlainSums {
   static constexpr bool kWide = sizeof(typename V::Lane) == 8;
   static constexpr double kLeastSquare = kWide ? 0x1p-790 : 0x1p-110;
+  // Eight squares of numbers below this come to less than that.
+  static constexpr double kTiny = kWide ? 0x1p-397 : SquareRange<float>::kTiny;
 
   // Of all eight, which must be finite for the sums to be stable.
   TENFOLD_INLINE static PlainSums of_all(const Leaf<V>& x, V count = V::splat(kLeaf)) {
     return {count, pairwise(Add{}, Itself{}, x), pairwise(Add{}, Square{}, x)};
   }
 
-  // Makes the others 0 in x.
-  TENFOLD_INLINE static PlainSums of_finite(Leaf<V>& x, int count) {
-    V finite = V::splat(0);
+  // Counts the finite ones among the first `count` elements, and makes all others 0.
+  TENFOLD_INLINE static V keep_finite(Leaf<V>& x, int count) {
+    auto finite = BitsOf<V>::splat(0);
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) {
-      if (i < count) finite = finite + if_else_zero(is_finite(x[i]), V::splat(1));
+      if (i < count) finite = count_in(is_finite(x[i]), finite);
       x[i] = i < count ? if_else_zero(is_finite(x[i]), x[i]) : V::splat(0);
     }
-    return of_all(x, finite);
+    return as_float(finite);
   }
 
   TENFOLD_INLINE auto in_range() const { return squared < V::splat(kWide ? 0x1p790 : 0x1p120); }
@@ -53,29 +55,6 @@ struct PlainSums {
   V squared;
 };
 
-// The states of up to sixteen leaves with a pivot of 0 merge by adding: {linear, squared} in pairs.
-template <class W>
-struct PlainTree {
-  using Pair = Array<W, 2>;
-
-  // `next(i)` sets the pair of leaf i, or returns false.
-  template <class Next>
-  TENFOLD_INLINE static bool sum(int leaves, Next& next, Pair& total) {
-    Array<Pair, 4> fours;
-    for (int first = 0; first < leaves; first += 4) {
-      Pair a;
-      Pair b;
-      if (!next(first, a) || !next(first + 1, b)) return false;
-      fours[first / 4] = add_each(a, b);
-      if (!next(first + 2, a) || !next(first + 3, b)) return false;
-      fours[first / 4] = add_each(fours[first / 4], add_each(a, b));
-    }
-    total = fours[0];
-    if (leaves == 16) total = add_each(add_each(total, fours[1]), add_each(fours[2], fours[3]));
-    return true;
-  }
-};
-
 template <class T>
 struct Moments {
   using Input = T;
@@ -84,7 +63,6 @@ struct Moments {
   // float64 has no wider type for its squares, so its sums are of x times a unit: 2^600, 1 or
   // 2^-600, by the greatest magnitude.
   static constexpr bool kScales = sizeof(T) == 8;
-  static constexpr int kBatch = 16;
   static constexpr int kPlanes = kScales ? 5 : 4;
   template <class V>
   using Sums = Array<As<double, V>, kPlanes>;
@@ -98,11 +76,6 @@ struct Moments {
   template <class W>
   TENFOLD_INLINE static Sums<W> sums_of(W finite, W pivot, W linear, W squared, W unit) {
     return slice<0, kPlanes>(Array<W, 5>{finite, pivot, linear, squared, unit});
-  }
-
-  template <class W>
-  TENFOLD_INLINE static Sums<W> about_zero(W count, W linear, W squared) {
-    return sums_of(count, W::splat(0), linear, squared, W::splat(1));
   }
 
   template <class V>
@@ -160,15 +133,20 @@ struct Moments {
   TENFOLD_INLINE static Sums<V> defined_sums(const Leaf<V>& x, int count) {
     const V zero = V::splat(0);
     Leaf<V> finite = x;
-    auto plain = PlainSums<V>::of_finite(finite, count);
+    const V found = PlainSums<V>::keep_finite(finite, count);
+    // Tiny numbers go to float64 anyway, and some processors take a hundred cycles over each square
+    // that underflows.
+    const V largest = pairwise(Greater{}, Magnitude{}, finite);
+    finite = zeros_unless(V::splat(PlainSums<V>::kTiny) < largest, finite);
+    auto plain = PlainSums<V>::of_all(finite, found);
     if (in_all_lanes(plain.usable())) return widened(plain, zero);
 
-    auto centres = both(plain.count == V::splat(kLeaf), can_centre(plain));
+    auto centres = both(found == V::splat(kLeaf), can_centre(plain));
     V pivot = select(plain.stable(), zero, if_else_zero(centres, x[0]));
     auto centred = sums_about(finite, pivot);
-    centred.count = plain.count;
-    Sums<V> sums = with_unit_of_nothing(widened(centred, pivot));
-    auto is_easy = either(either(plain.usable(), centres), plain.count == zero);
+    centred.count = found;
+    Sums<V> sums = with_unit_of_zeros(widened(centred, pivot), largest == zero);
+    auto is_easy = either(either(plain.usable(), centres), largest == zero);
     if (in_all_lanes(is_easy)) return sums;
     return in_float64_unless(if_else_zero(is_easy, V::splat(1)), sums, x, count);
   }
@@ -188,26 +166,33 @@ struct Moments {
     return select_each(widen<double>(easy) == W::splat(1), sums, about_first(wide, count));
   }
 
-  // A leaf with no finite element has the unit of the tiniest numbers, which yields to any other.
-  template <class W>
-  TENFOLD_INLINE static Array<W, kPlanes> with_unit_of_nothing(Array<W, kPlanes> sums) {
-    if constexpr (kScales) {
-      sums[kUnit] = select(sums[kFinite] == W::splat(0), W::splat(0x1p600), sums[kUnit]);
-    }
+  // A leaf with no finite element but zeros has the unit of the tiniest numbers, which yields to
+  // any other.
+  template <class S, class Mask>
+  TENFOLD_INLINE static S with_unit_of_zeros(S sums, Mask only_zeros) {
+    if constexpr (kScales) sums[kUnit] = select(only_zeros, S::Item::splat(0x1p600), sums[kUnit]);
     return sums;
   }
 
-  // The same for a whole leaf, if every lane has it easy. Returns false if not.
+  // The defined sums of a whole leaf whose plain ones are known, if no lane needs float64 or has an
+  // element that is not finite. Returns false if one does.
   template <class V>
-  TENFOLD_INLINE static bool try_sums(const Leaf<V>& x, Sums<V>& sums) {
-    auto plain = PlainSums<V>::of_all(x);
-    if (in_all_lanes(plain.usable())) {
-      sums = widened(plain, V::splat(0));
-      return true;
-    }
+  TENFOLD_INLINE static bool try_centring(const Leaf<V>& x, const PlainSums<V>& plain,
+                                          Sums<V>& sums) {
     V pivot = select(plain.stable(), V::splat(0), x[0]);
-    sums = widened(sums_about(x, pivot), pivot);
-    return in_all_lanes(either(plain.usable(), can_centre(plain)));
+    sums = with_unit_of_zeros(widened(sums_about(x, pivot), pivot), is_all_zeros(x));
+    return in_all_lanes(either(either(plain.usable(), can_centre(plain)), is_all_zeros(x)));
+  }
+
+  // The defined sums, sooner for ordinary numbers.
+  template <class V>
+  TENFOLD_INLINE static Sums<V> sums_of_leaf(const Leaf<V>& x, int count) {
+    if (count == kLeaf && in_no_lane(is_tiny(absolute(x[0]), PlainSums<V>::kTiny))) [[likely]] {
+      auto plain = PlainSums<V>::of_all(x);
+      if (in_all_lanes(plain.usable())) return widened(plain, V::splat(0));
+      if (Sums<V> sums; try_centring(x, plain, sums)) return sums;
+    }
+    return careful_sums(x, count);
   }
 
   template <class W>
@@ -234,15 +219,16 @@ struct Moments {
   TENFOLD_INLINE static Array<W, kPlanes> merge_in_unit(const Array<W, kPlanes>& a,
                                                         const Array<W, kPlanes>& b, W unit) {
     // What the sums gain if b moves to a's pivot, and if a moves to b's.
-    W gap = b[kPivot] - a[kPivot];
-    W b_linear = b[kFinite] * gap;
-    W a_linear = W::splat(0) - a[kFinite] * gap;
-    W b_squared = gap * (b_linear + (b[kLinear] + b[kLinear]));
-    W a_squared = W::splat(0) - gap * (a_linear + (a[kLinear] + a[kLinear]));
+    W b_gap = b[kPivot] - a[kPivot];
+    W a_gap = a[kPivot] - b[kPivot];
+    W b_linear = b[kFinite] * b_gap;
+    W a_linear = a[kFinite] * a_gap;
+    W b_squared = b_gap * exact_product_plus(b[kLinear], W::splat(2), b_linear);
+    W a_squared = a_gap * exact_product_plus(a[kLinear], W::splat(2), a_linear);
     auto a_moves = a_squared < b_squared;
     return sums_of(a[kFinite] + b[kFinite], select(a_moves, b[kPivot], a[kPivot]),
                    (a[kLinear] + b[kLinear]) + select(a_moves, a_linear, b_linear),
-                   (a[kSquared] + b[kSquared]) + select(a_moves, a_squared, b_squared), unit);
+                   (a[kSquared] + b[kSquared]) + lesser(a_squared, b_squared), unit);
   }
 
   TENFOLD_INLINE static Real unscaled(Real x, const Sums<Real>& sums) {
@@ -250,10 +236,11 @@ struct Moments {
     return x;
   }
 
+  // The sign of a zero depends on the kernel, and must not show.
   template <Field kField>
   TENFOLD_INLINE static double moment(const Sums<Real>& sums) {
-    if constexpr (kField == Field::kCentre) return sums[kPivot].value;
-    if constexpr (kField == Field::kDeviations) return sums[kLinear].value;
+    if constexpr (kField == Field::kCentre) return without_minus_zero(sums[kPivot]).value;
+    if constexpr (kField == Field::kDeviations) return without_minus_zero(sums[kLinear]).value;
     if constexpr (kField == Field::kSquares) return sums[kSquared].value;
     if constexpr (kScales) return sums[kUnit].value;
     return 1;
@@ -268,9 +255,6 @@ struct Moments {
   }
 };
 
-template <class T, class Leaves>
-class GappyBatch;
-
 // A skipped element is a NaN here, so the tally tells whether there was a real one, or an Inf.
 template <class T>
 struct Variance : Moments<T> {
@@ -281,43 +265,13 @@ struct Variance : Moments<T> {
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x, Place place) const {
-    State<V> sums;
-    if (place.count == kLeaf && this->try_sums(x, sums)) [[likely]] {
-      return sums;
-    }
-    return this->careful_sums(x, place.count);
+    return this->sums_of_leaf(x, place.count);
   }
 
   // The same state, in less time where elements are likely to be missing.
   template <class V>
   TENFOLD_INLINE State<V> leaf_with_gaps(const Leaf<V>& x, Place place) const {
     return place.count == kLeaf ? this->defined_sums(x, kLeaf) : this->careful_sums(x, place.count);
-  }
-
-  template <class Leaves, class S>
-  TENFOLD_INLINE bool try_batch_with_gaps(const Leaves& leaves, S& state) const {
-    return GappyBatch<T, Leaves>(leaves).try_four(state);
-  }
-
-  template <class Leaves>
-  struct NextPlain {
-    template <class Pair>
-    TENFOLD_INLINE bool operator()(int leaf, Pair& sums) const {
-      auto plain = PlainSums<LanesOf<Leaves>>::of_all(leaves(leaf));
-      sums = {widen<double>(plain.linear), widen<double>(plain.squared)};
-      return in_all_lanes(plain.usable());
-    }
-    const Leaves& leaves;
-  };
-
-  template <class Leaves, class W, int kPlanes>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int count, int64_t /*position*/,
-                                Array<W, kPlanes>& state) const {
-    NextPlain<Leaves> next{leaves};
-    Array<W, 2> sums;
-    if (!PlainTree<W>::sum(count, next, sums)) return false;
-    state = this->about_zero(W::splat(count * kLeaf), sums[0], sums[1]);
-    return true;
   }
 
   template <class S>

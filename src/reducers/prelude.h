@@ -12,9 +12,9 @@
 //   pad(first, part)  the identity: what stands for an element missing from a leaf that begins
 //                     with `first`
 //   leaf(x)           the state of kLeaf elements; or leaf(x, place), if it needs to know more
-//   try_batch(...)    optional: a quicker way to the state of 4 or kBatch whole leaves, which may
-//                     decline. leaves(i) loads one, leaves.again(i) does so without prefetching,
-//                     and leaves.sum(term, i) adds its terms.
+//   try_batch(leaves, state)  optional: a quicker way to the state of kQuickBatch whole leaves,
+//   which
+//                     may decline. leaves(i) loads one, and leaves.sum(term, i) adds its terms.
 //   mixed_leaf(x)     optional, if not ordered: a state whose lanes, merged, give that of all of x
 //   merge(a, b)       the state of a's elements followed by b's
 //   moved(state, n)   if the state holds positions: the same, n elements later
@@ -39,10 +39,14 @@ namespace tenfold {
 template <class V, int kParts = 1>
 using Leaf = Array<V, kLeaf * kParts>;
 
+inline constexpr int kQuickBatch = 4;
+
 using Real = Scalar<double>;
 
 inline constexpr double kInfinity = __builtin_inf();
 inline constexpr double kNaN = __builtin_nan("");
+// What an exact sum gives if it cannot prove its rounding. It is a plain NaN once it is cast.
+inline constexpr uint64_t kInDoubtBits = 0x7FF8'0000'0000'0D0B;
 
 // Where a leaf begins, and how many of its elements are real.
 struct Place {

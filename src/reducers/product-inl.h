@@ -50,7 +50,6 @@ struct Product {
   using Input = T;
   static constexpr int kParts = 1;
   static constexpr bool kOrdered = true;
-  static constexpr int kBatch = 4;
   template <class V>
   using State = Array<As<double, V>, 2>;
 
@@ -143,8 +142,7 @@ struct Product {
   }
 
   template <class Leaves, class W>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
-                                Array<W, 2>& state) const {
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, Array<W, 2>& state) const {
     Array<Unscaled<W>, 2> halves;
     TENFOLD_UNROLL
     for (int i = 0; i < 2; ++i) {
@@ -153,7 +151,7 @@ struct Product {
     }
     auto all = halves[0].times(halves[1]);
     state = split(all.product, W::splat(0));
-    return all.template is_safe<kBatch>();
+    return all.template is_safe<kQuickBatch>();
   }
 
   template <class S>

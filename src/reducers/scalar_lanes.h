@@ -69,6 +69,7 @@ TENFOLD_INLINE bool operator==(Scalar<T> a, Scalar<T> b) {
 TENFOLD_INLINE bool both(bool a, bool b) { return a & b; }
 TENFOLD_INLINE bool either(bool a, bool b) { return a | b; }
 TENFOLD_INLINE bool in_all_lanes(bool mask) { return mask; }
+TENFOLD_INLINE bool in_no_lane(bool mask) { return !mask; }
 
 template <class T>
 TENFOLD_INLINE Scalar<T> select(bool mask, Scalar<T> yes, Scalar<T> no) {
@@ -79,6 +80,22 @@ TENFOLD_INLINE Scalar<T> select(bool mask, Scalar<T> yes, Scalar<T> no) {
 template <class T>
 TENFOLD_INLINE Scalar<T> if_else_zero(bool mask, Scalar<T> yes) {
   return select(mask, yes, Scalar<T>{0});
+}
+
+// a * b + c, where a * b is exact. So it does not matter whether a target fuses the two.
+template <class T>
+TENFOLD_INLINE Scalar<T> exact_product_plus(Scalar<T> a, Scalar<T> b, Scalar<T> c) {
+  return a * b + c;
+}
+
+// Has the compiler compute vectors now, where putting it off would keep their inputs in registers.
+template <class T, class U>
+TENFOLD_INLINE void settle(Scalar<T>& /*a*/, Scalar<U>& /*b*/) {}
+
+// An integer count, plus one where the mask is set.
+template <class T>
+TENFOLD_INLINE Scalar<T> count_in(bool mask, Scalar<T> count) {
+  return count + Scalar<T>{mask};
 }
 
 // For integers, and floats that are not NaN.

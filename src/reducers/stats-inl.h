@@ -5,21 +5,6 @@
 
 namespace tenfold::TENFOLD_TARGET {
 
-// The planes that follow the moments. The extremes are the bits of float_key().
-enum CensusPlane : uint8_t { kLeast, kGreatest, kZeros, kNans, kFirstNonfinite, kCensusPlanes };
-
-// Positive floats sort as integers, for which there are more units to compare 32 bits.
-struct LesserPositive {
-  template <class V>
-  TENFOLD_INLINE V operator()(V a, V b) const {
-    if constexpr (sizeof(typename V::Lane) == 4) {
-      return bits_as<float>(lesser(bits_as<int32_t>(a), bits_as<int32_t>(b)));
-    } else {
-      return lesser(a, b);
-    }
-  }
-};
-
 template <class T>
 struct Statistics : Moments<T> {
   using Base = Moments<T>;
@@ -39,199 +24,24 @@ struct Statistics : Moments<T> {
     return slice<Base::kPlanes, kCensusPlanes>(state);
   }
 
-  // From a float to its key, or back.
-  template <class V>
-  TENFOLD_INLINE static V keyed(V x) {
-    using Lane = typename V::Lane;
-    return bits_as<Lane>(float_key(bits_as<Signed<sizeof(Lane)>>(x)));
-  }
-
-  // A census of leaves of any kind, in the input's own width.
-  template <class V>
-  struct Counter {
-    using Bits = As<Signed<sizeof(T)>, V>;
-
-    TENFOLD_INLINE Counter()
-        : least(key_of(V::splat(kInfinity))),
-          greatest(key_of(V::splat(-kInfinity))),
-          zeros(V::splat(0)),
-          nans(zeros),
-          first(V::splat(kInfinity)) {}
-
-    TENFOLD_INLINE static Bits key_of(V x) { return float_key(bits_as<typename Bits::Lane>(x)); }
-
-    TENFOLD_INLINE void add_extremes(V low, V high) {
-      least = lesser(least, key_of(low));
-      greatest = greater(greatest, key_of(high));
-    }
-
-    // The place of the first infinity or positive NaN, or infinity if there is none.
-    TENFOLD_INLINE static V first_kept_nonfinite(const Leaf<V>& x, int count) {
-      using Lane = typename Bits::Lane;
-      const Bits skipped = Bits::splat(kSignBit<Lane>) | bits_as<Lane>(V::splat(kNaN));
-      V found = V::splat(kInfinity);
-      TENFOLD_UNROLL
-      for (int i = kLeaf - 1; i >= 0; --i) {
-        if (i >= count) continue;
-        const Bits bits = bits_as<Lane>(x[i]);
-        const V kept = bits_as<T>(select(bits == skipped, Bits::splat(0), bits));
-        found = select(is_finite(kept), found, V::splat(static_cast<T>(i)));
-      }
-      return found;
-    }
-
-    // The first element has this index.
-    TENFOLD_INLINE void add(const Leaf<V>& x, int count, int index, bool has_mask) {
-      const V zero = V::splat(0);
-      const V one = V::splat(1);
-      V low = V::splat(kInfinity);
-      V high = V::splat(-kInfinity);
-      V found = V::splat(kInfinity);
-      V new_zeros = zero;
-      TENFOLD_UNROLL
-      for (int i = kLeaf - 1; i >= 0; --i) {
-        if (i >= count) continue;
-        auto finite = is_finite(x[i]);
-        low = select(finite, lesser(low, x[i]), low);
-        high = select(finite, greater(high, x[i]), high);
-        found = select(finite, found, V::splat(static_cast<T>(i)));
-        new_zeros = new_zeros + if_else_zero(x[i] == zero, one);
-        nans = nans - if_else_zero(x[i] == x[i], one);
-      }
-      if (has_mask) found = first_kept_nonfinite(x, count);
-      nans = nans + V::splat(static_cast<T>(count));
-      zeros = zeros + new_zeros;
-      first = lesser(first, found + V::splat(static_cast<T>(index)));
-      // Comparing floats has left the sign of a zero extreme to chance.
-      if (!in_all_lanes(both(zero < absolute(low), zero < absolute(high)))) {
-        Bits any_minus = Bits::splat(0);
-        Bits all_minus = Bits::splat(kSignBit<typename Bits::Lane>);
-        TENFOLD_UNROLL
-        for (int i = 0; i < kLeaf; ++i) {
-          if (i >= count) break;
-          any_minus = any_minus | bits_as<typename Bits::Lane>(select(x[i] == zero, x[i], zero));
-          all_minus =
-              all_minus & bits_as<typename Bits::Lane>(select(x[i] == zero, x[i], V::splat(-0.0)));
-        }
-        low = select(low == zero, bits_as<T>(any_minus), low);
-        high = select(high == zero, bits_as<T>(all_minus), high);
-      }
-      add_extremes(low, high);
-    }
-
-    TENFOLD_INLINE Census<V> census(int64_t position) const {
-      return {keyed(widen<double>(keyed(bits_as<T>(least)))),
-              keyed(widen<double>(keyed(bits_as<T>(greatest)))), widen<double>(zeros),
-              widen<double>(nans),
-              widen<double>(first) + As<double, V>::splat(static_cast<double>(position))};
-    }
-
-    Bits least;
-    Bits greatest;
-    V zeros;
-    V nans;
-    V first;
-  };
-
   // The definition of a leaf's state.
   template <class V>
-  TENFOLD_OUT_OF_LINE static State<V> careful_leaf(Leaf<V> x, Place place, bool has_mask) {
-    Counter<V> counter;
-    counter.add(x, place.count, 0, has_mask);
-    return joined(Base::careful_sums(x, place.count), counter.census(place.position));
-  }
-
-  // With no zero, there is nothing to count in a finite leaf, and floats need no keys.
-  template <class V>
-  TENFOLD_INLINE static auto is_far_from_zero(const Leaf<V>& x) {
-    return V::splat(PlainSums<V>::kLeastSquare) < pairwise(LesserPositive{}, Square{}, x);
-  }
-
-  template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x, Place place) const {
-    using W = As<double, V>;
-    typename Base::template Sums<V> sums;
-    if (place.count < kLeaf || !in_all_lanes(is_far_from_zero(x)) || !Base::try_sums(x, sums))
-        [[unlikely]] {
-      return careful_leaf(x, place, masked);
-    }
-    return joined(sums, Census<V>{keyed(widen<double>(pairwise(Lesser{}, Itself{}, x))),
-                                  keyed(widen<double>(pairwise(Greater{}, Itself{}, x))),
-                                  W::splat(0), W::splat(0), W::splat(kInfinity)});
+    return state_of(x, place, masked);
   }
 
-  // What a batch learns from its leaves that hold zeros, NaNs or infinities.
+  // Few leaves are taken one at a time, so the kernels share this.
   template <class V>
-  struct Unusual {
-    TENFOLD_INLINE explicit Unusual(bool is_masked) : missing(V::splat(0)), has_mask(is_masked) {}
-
-    template <class Leaves>
-    TENFOLD_OUT_OF_LINE void add(const Leaves leaves, int leaf) {
-      Leaf<V> x = leaves.again(leaf);
-      Counter<V> counted = counter;
-      counted.add(x, kLeaf, leaf * kLeaf, has_mask);
-      auto sums = PlainSums<V>::of_finite(x, kLeaf);
-      // Nothing but zeros is as good as usable, except in float64, where their unit is not 1.
-      auto only_zeros =
-          counted.zeros - counter.zeros == (Base::kScales ? V::splat(-1) : sums.count);
-      usable = in_all_lanes(either(sums.usable(), only_zeros));
-      missing = missing + (V::splat(kLeaf) - sums.count);
-      counter = counted;
-      linear = sums.linear;
-      squared = sums.squared;
-    }
-
+  TENFOLD_OUT_OF_LINE static State<V> state_of(Leaf<V> x, Place place, bool has_mask) {
     Counter<V> counter;
-    V missing;
-    V linear;  // these three are of the last leaf
-    V squared;
-    bool usable;
-    bool has_mask;
-  };
-
-  template <class Leaves, class V = LanesOf<Leaves>>
-  struct NextPlain {
-    template <class Pair>
-    TENFOLD_INLINE bool operator()(int leaf, Pair& sums) {
-      Leaf<V> x = leaves(leaf);
-      V low = lesser(least, pairwise(Lesser{}, Itself{}, x));
-      V high = greater(greatest, pairwise(Greater{}, Itself{}, x));
-      settle(low, high);
-      auto plain = PlainSums<V>::of_all(x);
-      if (in_all_lanes(both(plain.stable(), is_far_from_zero(x)))) [[likely]] {
-        least = low;
-        greatest = high;
-      } else {
-        unusual.add(leaves, leaf);
-        if (!unusual.usable) return false;
-        plain.linear = unusual.linear;
-        plain.squared = unusual.squared;
-      }
-      sums = {widen<double>(plain.linear), widen<double>(plain.squared)};
-      return true;
+    counter.clear();
+    if (place.count == kLeaf && in_all_lanes(is_finite(pairwise(Add{}, Itself{}, x)))) {
+      counter.add_finite(x);
+    } else {
+      Leaf<V> finite = x;
+      counter.add(finite, place.count, 0, has_mask);
     }
-
-    const Leaves& leaves;
-    Unusual<V>& unusual;
-    V least;
-    V greatest;
-  };
-
-  template <class Leaves, class S>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int count, int64_t position, S& state) const {
-    using V = LanesOf<Leaves>;
-    using W = As<double, V>;
-    Unusual<V> unusual(masked);
-    NextPlain<Leaves> next{leaves, unusual, V::splat(kInfinity), V::splat(-kInfinity)};
-    Array<W, 2> sums;
-    if (!PlainTree<W>::sum(count, next, sums)) return false;
-    // The loop has not checked that its sums were in range.
-    const V largest = greater(next.greatest, V::splat(0) - next.least);
-    if (!in_all_lanes(largest < V::splat(Base::kScales ? 0x1p390 : 0x1p55))) return false;
-    unusual.counter.add_extremes(next.least, next.greatest);
-    W finite = widen<double>(V::splat(static_cast<T>(count * kLeaf)) - unusual.missing);
-    state = joined(Base::about_zero(finite, sums[0], sums[1]), unusual.counter.census(position));
-    return true;
+    return joined(Base::sums_of_leaf(x, place.count), counter.census(place.position));
   }
 
   template <class S>

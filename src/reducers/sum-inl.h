@@ -54,26 +54,91 @@ TENFOLD_INLINE Four<LanesOf<Leaves>> totals_of_four(Term term, const Leaves& lea
   return {leaves.sum(term, 0), leaves.sum(term, 1), leaves.sum(term, 2), leaves.sum(term, 3)};
 }
 
+template <class V>
+TENFOLD_INLINE auto is_tiny(V magnitude, double limit) {
+  return both(V::splat(0) < magnitude, magnitude < V::splat(limit));
+}
+
+// The range in which a leaf's squares can be added in its own arithmetic. Outside it the leaf is
+// redone, which changes nothing if it is all zeros, or has a NaN or an infinity.
+template <class T>
+struct SquareRange {
+  static constexpr bool kWide = sizeof(T) == 8;
+  // Squares that underflow lose far less than this.
+  static constexpr double kLeast = kWide ? 0x1p-900 : 0x1p-110;
+  // Eight squares of numbers up to this come to less. Some processors take a hundred cycles over a
+  // square that underflows, so kernels look out for such leaves first.
+  static constexpr double kTiny = kWide ? 0x1p-452 : 0x1p-57;
+
+  // These two err on the safe side, and are false for NaN.
+  template <class V>
+  TENFOLD_INLINE static auto is_low(V total) {
+    return total < V::splat(2 * kLeast);
+  }
+  template <class V>
+  TENFOLD_INLINE static auto is_high(V total) {
+    return V::splat(kWide ? 0x1p959 : 0x1p127) < total;
+  }
+
+  // Whether no lane has to be redone, given its greatest magnitude.
+  template <class V>
+  TENFOLD_INLINE static bool holds(V total, V largest) {
+    return in_no_lane(either(both(is_low(total), V::splat(0) < largest),
+                             both(is_high(total), largest < V::splat(kInfinity))));
+  }
+
+  template <class V>
+  TENFOLD_INLINE static bool holds_for(const Four<V>& totals) {
+    const auto& [a, b, c, d] = totals;
+    return in_no_lane(
+        either(is_low(lesser(lesser(a, b), lesser(c, d))), is_high((a + b) + (c + d))));
+  }
+
+  // Sets the total, unless a lane has to be redone or is likely to be tiny.
+  template <class V>
+  TENFOLD_INLINE static bool try_total(const Leaf<V>& x, V& total) {
+    // If the first element is not small, nor is the total.
+    if (in_no_lane(absolute(x[0]) < V::splat(kTiny * 0x1p7))) [[likely]] {
+      total = pairwise(Add{}, Square{}, x);
+      if (in_no_lane(is_high(total))) [[likely]] {
+        return true;
+      }
+    }
+    const V largest = pairwise(Greater{}, Magnitude{}, x);
+    if (!in_no_lane(is_tiny(largest, kTiny))) return false;
+    total = pairwise(Add{}, Square{}, x);
+    return holds(total, largest);
+  }
+
+  // The plain total, or 0 for a leaf that is surely tiny.
+  template <class V>
+  TENFOLD_INLINE static V total_unless_tiny(Leaf<V> x) {
+    const auto tiny = pairwise(Add{}, Magnitude{}, x) < V::splat(2 * kTiny);
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) x[i] = select(tiny, V::splat(0), x[i]);
+    return pairwise(Add{}, Square{}, x);
+  }
+};
+
 // For float32 and narrower. float64 holds any total of these, or of their squares.
 template <class Term>
 struct Sum32 : SumBase<float, 1> {
   using SumBase::SumBase;
-  static constexpr int kBatch = 4;
   static constexpr bool kSquares = std::is_same_v<Term, Square>;
 
-  // False for NaN too. Squares that underflow lose less than 2^-146, against 2^-110.
+  // False for NaN too.
   template <class V>
   TENFOLD_INLINE static auto in_range(V total) {
     if constexpr (kSquares) {
-      return both(V::splat(0x1p-110) < total, total < V::splat(kInfinity));
+      return both(V::splat(SquareRange<float>::kLeast) < total, total < V::splat(kInfinity));
     } else {
       return absolute(total) < V::splat(kInfinity);
     }
   }
 
+  // The definition of a leaf's state, given its float32 total.
   template <class V>
-  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
-    V total = pairwise(Add{}, Term{}, x);
+  TENFOLD_INLINE static State<V> checked(V total, const Leaf<V>& x) {
     auto wide = widen<double>(total);
     if (in_all_lanes(in_range(total))) [[likely]] {
       return {wide};
@@ -81,15 +146,39 @@ struct Sum32 : SumBase<float, 1> {
     return {select(in_range(wide), wide, pairwise(Add{}, Widened<double, Term>{}, x))};
   }
 
+  template <class V>
+  TENFOLD_INLINE static State<V> of_ordinary(V total) {
+    return {widen<double>(total)};
+  }
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
+    if constexpr (kSquares) {
+      if (V total; SquareRange<float>::try_total(x, total)) [[likely]] {
+        return of_ordinary(total);
+      }
+      if (in_all_lanes(pairwise(Greater{}, Magnitude{}, x) < V::splat(SquareRange<float>::kTiny))) {
+        return {pairwise(Add{}, Widened<double, Term>{}, x)};
+      }
+      return of_any_sizes(x);
+    } else {
+      return checked(pairwise(Add{}, Term{}, x), x);
+    }
+  }
+
+  template <class V>
+  TENFOLD_OUT_OF_LINE static State<V> of_any_sizes(Leaf<V> x) {
+    return checked(SquareRange<float>::total_unless_tiny(x), x);
+  }
+
   template <class Leaves, class S>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
-                                S& state) const {
-    auto [a, b, c, d] = totals_of_four(Term{}, leaves);
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, S& state) const {
+    auto totals = totals_of_four(Term{}, leaves);
+    auto [a, b, c, d] = totals;
     state = {(widen<double>(a) + widen<double>(b)) + (widen<double>(c) + widen<double>(d))};
+    if constexpr (kSquares) return SquareRange<float>::holds_for(totals);
     // If the sum of the four is finite, so is each of them.
-    auto usable = absolute((a + b) + (c + d)) < decltype(a)::splat(kInfinity);
-    if constexpr (kSquares) usable = both(usable, in_range(lesser(lesser(a, b), lesser(c, d))));
-    return in_all_lanes(usable);
+    return in_all_lanes(in_range((a + b) + (c + d)));
   }
 
   TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
@@ -120,7 +209,6 @@ struct Sum32 : SumBase<float, 1> {
 template <class Term>
 struct Sum64 : SumBase<double, 2> {
   using SumBase::SumBase;
-  static constexpr int kBatch = 4;
   static constexpr double kScale = 0x1p128;
 
   template <class V>
@@ -136,8 +224,7 @@ struct Sum64 : SumBase<double, 2> {
   }
 
   template <class Leaves, class V>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
-                                Array<V, 2>& state) const {
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, Array<V, 2>& state) const {
     auto [a, b, c, d] = totals_of_four(Term{}, leaves);
     state = {(a + b) + (c + d), V::splat(0)};
     return in_all_lanes((absolute(a) + absolute(b)) + (absolute(c) + absolute(d)) <
@@ -164,34 +251,42 @@ struct Sum64 : SumBase<double, 2> {
 // For the float64 norm2: a total each for ordinary, huge and tiny leaves.
 struct Norm64 : SumBase<double, 3> {
   using SumBase::SumBase;
-  static constexpr int kBatch = 4;
   static constexpr double kScale = 0x1p600;
 
   template <class V>
+  TENFOLD_INLINE static State<V> of_ordinary(V total) {
+    return {total, V::splat(0), V::splat(0)};
+  }
+
+  // A NaN or an infinity may go to the ordinary total or to the huge one.
+  template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
-    const V zero = V::splat(0);
-    V total = pairwise(Add{}, Square{}, x);
-    const auto not_huge = total < V::splat(0x1p960);
-    const auto ordinary = both(not_huge, V::splat(0x1p-900) < total);
-    if (in_all_lanes(ordinary)) [[likely]] {
-      return {total, zero, zero};
+    if (V total; SquareRange<double>::try_total(x, total)) [[likely]] {
+      return of_ordinary(total);
     }
-    V scale = select(not_huge, V::splat(kScale), V::splat(1 / kScale));
-    Leaf<V> scaled;
+    return of_any_sizes(x);
+  }
+
+  template <class V>
+  TENFOLD_OUT_OF_LINE static State<V> of_any_sizes(Leaf<V> x) {
+    const V zero = V::splat(0);
+    const V total = SquareRange<double>::total_unless_tiny(x);
+    const auto not_huge = total < V::splat(0x1p960);
+    const auto ordinary = both(not_huge, V::splat(SquareRange<double>::kLeast) < total);
+    const V scale =
+        select(ordinary, zero, select(not_huge, V::splat(kScale), V::splat(1 / kScale)));
     TENFOLD_UNROLL
-    for (int i = 0; i < kLeaf; ++i) scaled[i] = x[i] * scale;
-    const V redone = select(ordinary, zero, pairwise(Add{}, Square{}, scaled));
+    for (int i = 0; i < kLeaf; ++i) x[i] = x[i] * scale;
+    const V redone = pairwise(Add{}, Square{}, x);
     return {select(ordinary, total, zero), select(not_huge, zero, redone),
             select(not_huge, redone, zero)};
   }
 
   template <class Leaves, class V>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, int /*count*/, int64_t /*position*/,
-                                Array<V, 3>& state) const {
-    auto [a, b, c, d] = totals_of_four(Square{}, leaves);
-    state = {(a + b) + (c + d), V::splat(0), V::splat(0)};
-    return in_all_lanes(both(state[0] < V::splat(0x1p960),
-                             V::splat(0x1p-900) < lesser(lesser(a, b), lesser(c, d))));
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, Array<V, 3>& state) const {
+    auto totals = totals_of_four(Square{}, leaves);
+    state = of_ordinary((totals.a + totals.b) + (totals.c + totals.d));
+    return SquareRange<double>::holds_for(totals);
   }
 
   TENFOLD_INLINE double finish(FieldTag<Field::kNorm2>, const State<Real>& state, Tally) const {
@@ -216,7 +311,9 @@ struct Norm64 : SumBase<double, 3> {
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kUnit>, const State<Real>& state, Tally) const {
     const auto [ordinary, huge, tiny] = state.items;
-    return huge.value != 0 ? 1 / kScale : ordinary.value != 0 ? 1 : kScale;
+    return huge.value != 0 || !(ordinary.value < kInfinity) ? 1 / kScale
+           : ordinary.value != 0                            ? 1
+                                                            : kScale;
   }
 };
 

@@ -123,7 +123,7 @@ void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Lay
   const Plan plan(x, mask ? &*mask : nullptr, reduced, got.views, recipe.ordered());
   for (const auto& [context, tuning] : settings) {
     for (Tensor& tensor : got.tensors) std::memset(tensor.data(), 0xA5, bytes_in(tensor));
-    const bool accepted = cpu::reduce(plan, recipe, context, tuning);
+    const bool accepted = !cpu::reduce(plan, recipe, context, tuning).refused;
     for (size_t i = 0; i < got.tensors.size(); ++i) {
       const Tensor& tensor = got.tensors[i];
       const bool same = std::memcmp(tensor.data(), want.tensors[i].data(), bytes_in(tensor)) == 0;

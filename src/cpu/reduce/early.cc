@@ -19,7 +19,7 @@ bool decides(Plan part, Recipe recipe, const Context& context, std::byte* flags)
   part.make_outputs_dense();
   part.targets[0] = {flags, 1};
   recipe.length = part.length;
-  return reduce(part, recipe, context) &&
+  return !reduce(part, recipe, context).refused &&
          std::memchr(flags, recipe.op == Op::kAny ? 0 : 1, part.outputs) == nullptr;
 }
 

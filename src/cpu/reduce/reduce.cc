@@ -24,8 +24,8 @@ struct Worker {
   Writer writer;
 };
 
-[[gnu::noinline]] bool reduce_in_tasks(const Job& job, const Context& context,
-                                       const Tuning& tuning) {
+[[gnu::noinline]] Outcome reduce_in_tasks(const Job& job, const Context& context,
+                                          const Tuning& tuning) {
   const Schedule schedule(job, thread_limit(context), tuning);
   const DenseDomain domain(job, schedule);
 
@@ -42,6 +42,7 @@ struct Worker {
   const BlockTable table(job, domain.blocks(), shared);
 
   std::atomic<bool> refused{false};
+  std::atomic<bool> in_doubt{false};
   parallel_for(context, schedule.workers, domain.tasks(), [&](int id, int64_t index) {
     Worker worker(job, schedule, scratch + id * worker_bytes);
     const Task task = domain.task(index);
@@ -51,8 +52,9 @@ struct Worker {
                           : worker.writer.take(panel, states, worker.fold.tallies());
     });
     if (worker.fold.refused()) refused.store(true, std::memory_order_relaxed);
+    if (worker.writer.in_doubt()) in_doubt.store(true, std::memory_order_relaxed);
   });
-  if (domain.blocks() == 1) return !refused;
+  if (domain.blocks() == 1) return {refused, in_doubt};
 
   constexpr int64_t kBytesPerJoin = 128 * kKiB;
   const int64_t outputs = job.plan.outputs;
@@ -60,23 +62,25 @@ struct Worker {
       round_up(divide_up(outputs, divide_up(table_bytes, kBytesPerJoin)), kMaxLanes);
   parallel_for(context, schedule.workers, divide_up(outputs, share), [&](int id, int64_t index) {
     Arena arena(scratch + id * worker_bytes);
-    table.join({.first = index * share, .count = std::min(share, outputs - index * share)},
-               Writer(job, arena));
+    const Writer writer(job, arena);
+    table.join({.first = index * share, .count = std::min(share, outputs - index * share)}, writer);
+    if (writer.in_doubt()) in_doubt.store(true, std::memory_order_relaxed);
   });
-  return !refused;
+  return {refused, in_doubt};
 }
 
-[[gnu::noinline]] bool reduce_and_transpose(const Plan& plan, const Recipe& recipe,
-                                            const Context& context, const Tuning& tuning) {
+[[gnu::noinline]] Outcome reduce_and_transpose(const Plan& plan, const Recipe& recipe,
+                                               const Context& context, const Tuning& tuning) {
   const ScatteredResults results(plan, recipe, context);
-  const bool accepted = reduce(results.dense_plan(), recipe, context, tuning);
+  const Outcome outcome = reduce(results.dense_plan(), recipe, context, tuning);
   results.place();
-  return accepted;
+  return outcome;
 }
 
 }  // namespace
 
-bool reduce(const Plan& plan, const Recipe& recipe, const Context& context, const Tuning& tuning) {
+Outcome reduce(const Plan& plan, const Recipe& recipe, const Context& context,
+               const Tuning& tuning) {
   Recipe adapted;
   const Job job = choose_route(plan, recipe, choose_isa(context), tuning, adapted);
   const DefaultFloatMode mode;

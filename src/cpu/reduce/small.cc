@@ -14,8 +14,8 @@ constexpr int64_t kPlaneBytes = kSmallOutputs * sizeof(double);
 constexpr int64_t kMostStaged = Tuning{}.tiny_elements;
 static_assert(kMostStaged <= kSmallLength);
 
-// `spacing` is from one row to the next, whichever way the rows run.
-[[gnu::always_inline]] inline void fold_and_write(const Job& job, const std::byte* data,
+// `spacing` is from one row to the next, whichever way the rows run. Returns Outcome::in_doubt.
+[[gnu::always_inline]] inline bool fold_and_write(const Job& job, const std::byte* data,
                                                   int64_t spacing, const std::byte* limit,
                                                   Tallies tallies) {
   const Plan& plan = job.plan;
@@ -46,14 +46,16 @@ static_assert(kMostStaged <= kSmallLength);
 
   alignas(kCacheLine) std::array<std::byte, Writer::most_bytes(kSmallOutputs)> scratch;
   Arena arena(scratch.data());
-  Writer(job, arena).take({.first = 0, .count = plan.outputs}, states, tallies);
+  const Writer writer(job, arena);
+  writer.take({.first = 0, .count = plan.outputs}, states, tallies);
+  return writer.in_doubt();
 }
 
-[[gnu::noinline]] void fold_and_write_copy(const Job& job, const std::byte* copy, Tallies tallies) {
-  fold_and_write(job, copy, job.plan.length * size_of(job.recipe.source), nullptr, tallies);
+[[gnu::noinline]] bool fold_and_write_copy(const Job& job, const std::byte* copy, Tallies tallies) {
+  return fold_and_write(job, copy, job.plan.length * size_of(job.recipe.source), nullptr, tallies);
 }
 
-[[gnu::noinline]] bool reduce_staged(const Job& job) {
+[[gnu::noinline]] Outcome reduce_staged(const Job& job) {
   constexpr int64_t kCopyBytes = kMostStaged * size_of(DType::kComplex128) + Arena::kSlack;
   constexpr int64_t kTallyBytes = 2 * (kPlaneBytes + Arena::kSlack);
   alignas(kCacheLine)
@@ -67,22 +69,20 @@ static_assert(kMostStaged <= kSmallLength);
   tallies.clear(job.plan.outputs);
   stager.stage(copy, tile);
   stager.tally(tile, tallies, 1);
-  fold_and_write_copy(job, copy, tallies);
-  return !stager.refused();
+  return {.refused = stager.refused(), .in_doubt = fold_and_write_copy(job, copy, tallies)};
 }
 
-[[gnu::noinline]] void reduce_in_place(const Job& job) {
+[[gnu::noinline]] bool reduce_in_place(const Job& job) {
   const AxisList& between_rows = job.has_columns() ? job.plan.reduced : job.plan.kept;
-  fold_and_write(job, job.plan.input, between_rows.span()[0].stride[kInput], job.plan.input_end,
-                 {});
+  return fold_and_write(job, job.plan.input, between_rows.span()[0].stride[kInput],
+                        job.plan.input_end, {});
 }
 
 }  // namespace
 
-bool reduce_small(const Job& job) {
+Outcome reduce_small(const Job& job) {
   if (job.loading == Loading::kStaged) return reduce_staged(job);
-  reduce_in_place(job);
-  return true;
+  return {.in_doubt = reduce_in_place(job)};
 }
 
 }  // namespace tenfold::cpu

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "cpu/reduce/job.h"
+#include "cpu/reduce/reduce.h"
 
 namespace tenfold::cpu {
 
-// Returns false if it met a NaN that the recipe refuses.
-bool reduce_small(const Job& job);
+Outcome reduce_small(const Job& job);
 
 }  // namespace tenfold::cpu

@@ -15,6 +15,8 @@ Fold::Fold(const Job& job, const Schedule& schedule, Arena& arena)
       static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(schedule.block))) + 1;
   stack_ = {.bottom = {arena.take(level_bytes * levels), plane_bytes}, .level_bytes = level_bytes};
   line_states_ = arena.take(2 * schedule.lines.states * kernels.planes * kernels.state_bytes);
+  const int64_t vectors = std::min(kStripVectors, divide_up(schedule.lanes, kernels.column_lanes));
+  sheets_ = arena.take(job.has_columns() ? vectors * kernels.sheet_bytes : 0);
 }
 
 States Fold::operator()(const Panel& panel, Stretch stretch) {
@@ -63,6 +65,7 @@ States Fold::columns_of(const Source& source, const Panel& panel, Stretch stretc
   Stack stack = stack_from(level, stretch.begin);
   for (int64_t done = 0; done < stretch.length; done = stack.position - stretch.begin) {
     Columns columns = loader_.columns(source, panel, stretch, done);
+    columns.sheets = sheets_;
     feed(job_, columns, stack);
   }
   return collapse(job_, panel.count, stack);

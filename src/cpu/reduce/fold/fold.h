@@ -33,6 +33,7 @@ class Fold {
   Loader loader_;
   Stack stack_;
   std::byte* line_states_;
+  std::byte* sheets_;
 };
 
 }  // namespace tenfold::cpu

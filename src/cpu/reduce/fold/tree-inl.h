@@ -25,32 +25,69 @@ TENFOLD_INLINE void push(const Reducer& reducer, const cpu::Stack& stack, std::b
   for (int i = 0; i < State::kSize; ++i) state[i].store(level + i * stack.bottom.plane_bytes);
 }
 
-// The stack and the loop can cost as much as a leaf's arithmetic, so kernels take several leaves at
-// a time where they can. This is how many of those from `leaf` up to `end` to take now.
-template <class Loader>
-TENFOLD_INLINE int batch_size(int64_t leaf, int64_t end) {
-  constexpr int kBatch = Loader::kBatch;
-  if constexpr (kBatch > 1) {
-    if (leaf % kBatch == 0 && leaf + kBatch <= end) return kBatch;
-    if (leaf % 4 == 0 && leaf + 4 <= end) return 4;
-  }
-  return 1;
+// The same for a batch of leaves, which is a subtree.
+template <class Reducer, class State>
+TENFOLD_INLINE void push_batch(const Reducer& reducer, const cpu::Stack& stack, std::byte* lanes,
+                               int64_t leaf, int count, State state) {
+  const int level = std::countr_zero(static_cast<unsigned>(count));
+  push(reducer, stack, lanes + level * stack.level_bytes, leaf >> level, state);
 }
 
-// Returns false if the leaves must be taken one at a time.
+// The stack and the loop can cost as much as a leaf's arithmetic, so kernels take several leaves at
+// a time where they can.
+template <class Loader>
+inline constexpr bool kTakesBatches = Loader::kHasQuickBatch || Loader::kFillsSheets;
+
+template <class Loader>
+TENFOLD_INLINE bool takes_quick_batches(const cpu::Pace& pace) {
+  return Loader::kHasQuickBatch && pace.way() == Way::kPlain;
+}
+
+// How many of the leaves from `leaf` up to `end` to take now.
+template <class Loader>
+TENFOLD_INLINE int batch_size(int64_t leaf, int64_t end, const cpu::Pace& pace) {
+  if (!kTakesBatches<Loader> || leaf % kQuickBatch != 0 || leaf + kQuickBatch > end) return 1;
+  if (takes_quick_batches<Loader>(pace)) return kQuickBatch;
+  int count = kSheetLines;
+  while ((leaf & (count - 1)) != 0 || leaf + count > end) count /= 2;
+  return count;
+}
+
+// Returns false if the batch needs a sheet.
 template <class Loader, class Leaves>
-TENFOLD_INLINE bool push_batch(const Loader& loader, const cpu::Stack& stack, std::byte* lanes,
-                               int64_t leaf, int count, const Leaves& leaves, TallyLanes tally) {
-  if constexpr (Loader::kBatch > 1) {
+TENFOLD_INLINE bool push_quick_batch(const Loader& loader, const cpu::Stack& stack,
+                                     std::byte* lanes, int64_t leaf, int count,
+                                     const Leaves& leaves, cpu::Pace& pace) {
+  if constexpr (Loader::kHasQuickBatch) {
+    if (count != kQuickBatch || !takes_quick_batches<Loader>(pace)) return false;
     typename Loader::Reducer::template State<LanesOf<Leaves>> state;
-    if (loader.try_batch(leaves, {stack.position_of(leaf), count * kLeaf}, tally, state))
-        [[likely]] {
-      const int level = count == 4 ? 2 : 4;
-      push(loader.reducer, stack, lanes + level * stack.level_bytes, leaf >> level, state);
+    if (loader.reducer.try_batch(leaves, state)) [[likely]] {
+      push_batch(loader.reducer, stack, lanes, leaf, kQuickBatch, state);
+      pace.took(kQuickBatch);
       return true;
     }
   }
   return false;
+}
+
+template <class Reducer, class Sheet>
+TENFOLD_OUT_OF_LINE void push_sheet(const Reducer reducer, const cpu::Stack& stack,
+                                    std::byte* lanes, int64_t leaf, int count, Sheet& sheet) {
+  push_batch(reducer, stack, lanes, leaf, count,
+             sheet.join(reducer, count, stack.position_of(leaf)));
+}
+
+template <class Loader, class Steps>
+TENFOLD_OUT_OF_LINE void push_through_sheet(const Loader loader, const cpu::Stack& stack,
+                                            std::byte* lanes, int64_t leaf, int count,
+                                            const Steps& steps, TallyLanes tally, cpu::Pace& pace) {
+  if constexpr (kTakesBatches<Loader>) {
+    Sheet<typename Loader::Reducer, LanesOf<Steps>> sheet;
+    sheet.clear();
+    loader.enter(steps, Entries<decltype(sheet)>{&sheet}, count, tally, pace);
+    push_sheet(loader.reducer, stack, lanes, leaf, count, sheet);
+    pace.review();
+  }
 }
 
 }  // namespace tenfold::HWY_NAMESPACE

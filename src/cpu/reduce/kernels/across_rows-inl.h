@@ -15,7 +15,7 @@ struct Pack {
 // copies of their arguments, so the compiler knows that no store to the stack changes them.
 template <class Loader>
 TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Rows& work,
-                                             const cpu::Stack& target, Pack pack) {
+                                             const cpu::Stack& target, Pack pack, cpu::Pace& pace) {
   using Reducer = typename Loader::Reducer;
   using Leaves = typename Loader::template Transposed<Across<typename Reducer::Input>>;
   const cpu::Stack stack = target;
@@ -26,15 +26,31 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
     std::byte* lanes = stack.bottom.data + lane * kStateBytes<Reducer>;
     leaves.seek(work, repeat, 0);
     if (work.compact) leaves.prefetch_compact(work.operands[kInput].step);
-    for (int64_t leaf = stack.leaves, batch_from = leaf; leaf < end;) {
-      const int batch = leaf >= batch_from ? batch_size<Loader>(leaf, end) : 1;
+    for (int64_t leaf = stack.leaves; leaf < end;) {
+      if constexpr (Loader::kHasQuickBatch) {
+        if (takes_quick_batches<Loader>(pace) && leaf % kQuickBatch == 0 &&
+            leaf + kQuickBatch <= end) {
+          const int64_t first = leaf;
+          std::byte* level = lanes + std::countr_zero<unsigned>(kQuickBatch) * stack.level_bytes;
+          for (; leaf + kQuickBatch <= end; leaf += kQuickBatch, leaves.advance(kQuickBatch)) {
+            typename Reducer::template State<typename Leaves::V> state;
+            if (leaves.distance != 0) leaves.prefetch_batch();
+            if (!loader.reducer.try_batch(leaves, state)) [[unlikely]]
+              break;
+            push(loader.reducer, stack, level, leaf >> 2, state);
+          }
+          pace.took(leaf - first);
+          if (leaf == end) break;
+        }
+      }
+      const int batch = batch_size<Loader>(leaf, end, pace);
       if (batch == 1) {
         leaves.prefetch(Leaves::kLeafBytes);
         push(loader.reducer, stack, lanes, leaf,
              loader.state(leaves, {stack.position_of(leaf), kLeaf}, {stack.tallies, lane}));
-      } else if (!push_batch(loader, stack, lanes, leaf, batch, leaves, {stack.tallies, lane})) {
-        batch_from = leaf + batch;
-        continue;
+      } else {
+        push_through_sheet(loader, target, lanes, leaf, batch, StepsAlong<Leaves>{leaves},
+                           {stack.tallies, lane}, pace);
       }
       leaves.advance(batch);
       leaf += batch;
@@ -74,6 +90,7 @@ void reduce_across_rows(const Recipe& recipe, const cpu::Rows& work, const cpu::
   using Reducer = typename Loader::Reducer;
   constexpr int kLanes = Across<typename Reducer::Input>::kCount;
   const Loader loader(recipe);
+  cpu::Pace pace;
   // A row's last leaf should follow its others while they are still in cache.
   const bool has_both = work.length > kLeaf && work.length % kLeaf != 0;
   const int64_t most = !has_both ? work.repeats : work.length < 64 ? 8 : 1;
@@ -81,7 +98,7 @@ void reduce_across_rows(const Recipe& recipe, const cpu::Rows& work, const cpu::
     for (int64_t repeat = 0; repeat < work.repeats; repeat += most) {
       const Pack pack{
           .row = row, .first_repeat = repeat, .repeats = std::min(most, work.repeats - repeat)};
-      if (work.length >= kLeaf) across_whole_leaves(loader, work, stack, pack);
+      if (work.length >= kLeaf) across_whole_leaves(loader, work, stack, pack, pace);
       if (work.length % kLeaf == 0) continue;
       for (int64_t done = across_last_leaves(loader, work, stack, pack); done < pack.repeats;
            ++done) {

@@ -3,80 +3,162 @@
 namespace tenfold::HWY_NAMESPACE {
 
 template <class Loader>
-void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::Stack& target) {
-  using Reducer = typename Loader::Reducer;
+using ColumnSheet = Sheet<typename Loader::Reducer, typename Loader::Down::V>;
+
+template <class Loader>
+inline constexpr bool kTakesStrips = Loader::kFillsSheets;
+
+// Some leaves of one segment.
+struct Band {
+  int64_t segment = 0;
+  int64_t leaf = 0;  // as the stack counts them
+  int leaves = 1;
+  int64_t next_step = 0;  // from its last leaf to the one that will be read next
+};
+
+// What the three functions below share. They work on copies of their arguments, so the compiler
+// knows that no store to the stack changes them.
+template <class Loader>
+struct BandCursor {
   using Leaves = typename Loader::Down;
-  constexpr int kLanes = Leaves::V::kCount;
-  constexpr int64_t kStepBytes = Leaves::kStepBytes;
-  constexpr int64_t kStepStates = kLanes * kStateBytes<Reducer>;
-  // These are copies, so the compiler knows that no store to the stack changes them.
+  static constexpr int kLanes = Leaves::V::kCount;
+  static constexpr int64_t kLaneBytes = kStateBytes<typename Loader::Reducer>;
+
+  TENFOLD_INLINE BandCursor(const cpu::Columns& work, const cpu::Stack& stack)
+      : leaves(work), vectors(divide_up(work.width, kLanes)), tally{stack.tallies, 0} {}
+
+  TENFOLD_INLINE void seek(const cpu::Columns& work, const cpu::Stack& stack, Band band) {
+    leaves.seek(work, band.segment, band.leaf - stack.leaves);
+    tally.lane = band.segment * work.width;
+    tally.count = work.width;
+    lanes = stack.bottom.data + tally.lane * kLaneBytes;
+    position = reinterpret_cast<uintptr_t>(leaves.from + work.operands[kInput].furthest);
+  }
+
+  TENFOLD_INLINE void next(int64_t count = 1) {
+    leaves.next(count);
+    lanes += count * kLanes * kLaneBytes;
+    tally = tally.from(count * kLanes);
+  }
+
+  Leaves leaves;
+  int64_t vectors;  // in a segment
+  TallyLanes tally;
+  std::byte* lanes = nullptr;
+  uintptr_t position = 0;  // how far it has come, if the rows lie back to back
+};
+
+template <class Loader>
+void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::Stack& target);
+
+template <class Loader>
+TENFOLD_INLINE void push_leaves(const Loader& loader, const Recipe& recipe,
+                                const cpu::Columns& work, const cpu::Stack& stack,
+                                BandCursor<Loader>& at, Band band) {
+  constexpr int64_t kBytes = kLeaf * Loader::Down::kStepBytes;
+  const Place place{stack.position_of(band.leaf),
+                    static_cast<int>(std::min<int64_t>(kLeaf, work.rows))};
+  const bool at_edge = at.leaves.would_cross_limit(work, at.vectors);
+  const std::byte* end =
+      at.leaves.from + (at.vectors - (at_edge ? 1 : 0)) * Loader::Down::kStepBytes;
+  for (; at.leaves.from != end; at.next(), at.position += kBytes) {
+    if (work.prefetch) {
+      work.compact ? prefetch_next_window<kBytes>(at.position) : at.leaves.prefetch(band.next_step);
+    }
+    push(loader.reducer, stack, at.lanes, band.leaf, loader.state(at.leaves, place, at.tally));
+  }
+  if (at_edge) [[unlikely]] {
+    const cpu::ColumnSpot spot{.segment = band.segment,
+                               .leaf = band.leaf - stack.leaves,
+                               .column = (at.vectors - 1) * at.kLanes};
+    cpu::columns_at_edge(reduce_columns<Loader>, recipe, work, spot, at.kLanes,
+                         stack.at(at.tally.lane, at.kLaneBytes, band.leaf));
+  }
+}
+
+// For narrow rows, which stay in cache while each vector goes down the whole band.
+template <class Loader>
+TENFOLD_INLINE void push_batches(const Loader& loader, const cpu::Columns& work,
+                                 const cpu::Stack& stack, const cpu::Stack& target,
+                                 BandCursor<Loader>& at, Band band, cpu::Pace& pace) {
+  using Leaves = typename Loader::Down;
+  constexpr int64_t kBytes = kLeaf * Leaves::kStepBytes;
+  const bool in_windows = work.prefetch && work.compact;
+  for (int64_t i = 0; i < at.vectors; ++i, at.next(), at.position += band.leaves * kBytes) {
+    if (in_windows && takes_quick_batches<Loader>(pace))
+      prefetch_next_window<kQuickBatch * kBytes>(at.position);
+    if (push_quick_batch(loader, stack, at.lanes, band.leaf, band.leaves, at.leaves, pace))
+        [[likely]] {
+      continue;
+    }
+    const StepsOfColumns<Leaves> steps{
+        .leaves = at.leaves,
+        .ahead = work.prefetch ? band.leaves * at.leaves.leaf_step : 0,
+        .window = in_windows ? at.position : 0};
+    push_through_sheet(loader, target, at.lanes, band.leaf, band.leaves, steps, at.tally, pace);
+  }
+}
+
+// Wide rows would evict each other if a vector went down all of them. So a strip of vectors is read
+// eight rows at a time, and each vector has a sheet of its own.
+template <class Loader>
+TENFOLD_OUT_OF_LINE void push_strips(const Loader loader, const cpu::Columns& work,
+                                     const cpu::Stack& stack, BandCursor<Loader> at, Band band,
+                                     cpu::Pace& pace) {
+  using Leaves = typename Loader::Down;
+  auto* sheets = reinterpret_cast<ColumnSheet<Loader>*>(work.sheets);
+  const int64_t widest = divide_up(at.vectors, divide_up(at.vectors, cpu::kStripVectors));
+  for (int64_t done = 0; done < at.vectors; done += widest) {
+    const auto count = static_cast<int>(std::min(widest, at.vectors - done));
+    const int64_t leaf_step = at.leaves.leaf_step;
+    const int64_t to_next_strip = done + count < at.vectors
+                                      ? count * Leaves::kStepBytes - (band.leaves - 1) * leaf_step
+                                      : band.next_step - done * Leaves::kStepBytes;
+    for (int i = 0; i < count; ++i) sheets[i].clear();
+    for (int leaf = 0; leaf < band.leaves; ++leaf) {
+      const StepsOfColumns<Leaves> steps{.leaves = at.leaves,
+                                         .sideways = true,
+                                         .leaf = leaf,
+                                         .ahead = !work.from_memory        ? 0
+                                                  : leaf + 1 < band.leaves ? leaf_step
+                                                                           : to_next_strip};
+      loader.enter(steps, Entries<ColumnSheet<Loader>>{sheets, leaf, true}, count, at.tally, pace);
+    }
+    for (int i = 0; i < count; ++i, at.next()) {
+      push_sheet(loader.reducer, stack, at.lanes, band.leaf, band.leaves, sheets[i]);
+    }
+  }
+}
+
+template <class Loader>
+void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::Stack& target) {
   const Loader loader(recipe);
   const cpu::Stack stack = target;
-  Leaves leaves(work);
+  BandCursor<Loader> at(work, stack);
+  cpu::Pace pace;
 
-  const int count = static_cast<int>(std::min<int64_t>(kLeaf, work.rows));
   const int64_t end = stack.leaves + divide_up(work.rows, kLeaf);
-  const int64_t vectors = divide_up(work.width, kLanes);
-  const int64_t row_bytes = vectors * kStepBytes;
-  // A batch of long rows competes with itself for the cache, which only a slow reducer can afford.
-  const bool batches = Loader::kBatch > 1 && work.batches && work.rows >= 4 * kLeaf &&
-                       (Loader::kSkips || (work.compact && row_bytes <= 512));
+  const bool is_narrow = work.compact && at.vectors * Loader::Down::kStepBytes <= 512;
+  const bool batches = kTakesBatches<Loader> && work.rows >= kQuickBatch * kLeaf &&
+                       (is_narrow || kTakesStrips<Loader>);
   const int64_t batch_end =
-      batches ? stack.leaves + cpu::leaves_within_limits(recipe, work, kLanes) : 0;
-  int64_t batch_from = 0;
-  for (int64_t leaf = stack.leaves; leaf < end;) {
-    const int batch = leaf >= batch_from ? batch_size<Loader>(leaf, batch_end) : 1;
-    const int64_t next_step = leaf + 1 < end ? leaves.leaf_step : work.next_step;
-    int64_t declined = 0;
+      batches ? stack.leaves + cpu::leaves_within_limits(recipe, work, at.kLanes) : 0;
+  for (Band band{.leaf = stack.leaves}; band.leaf < end; band.leaf += band.leaves) {
+    band.leaves = batch_size<Loader>(band.leaf, batch_end, pace);
+    // The sheets of a strip should stay in the second-level cache.
+    if (!is_narrow) band.leaves = std::min(band.leaves, 16);
+    band.next_step = band.leaf + band.leaves < end ? at.leaves.leaf_step : work.next_step;
     // In this order, the spare lanes of a segment's last vector are overwritten by the next one.
-    for (int64_t segment = 0; segment < work.segment_count; ++segment) {
-      leaves.seek(work, segment, leaf - stack.leaves);
-      const std::byte* row_end = leaves.from + row_bytes;
-      auto position = reinterpret_cast<uintptr_t>(leaves.from + work.operands[kInput].furthest);
-      std::byte* lanes = stack.bottom.data + segment * work.width * kStateBytes<Reducer>;
-      const int64_t first_lane = segment * work.width;
-      if (batch > 1) {
-        for (int64_t column = 0; column < work.width;
-             column += kLanes, leaves.next(), lanes += kStepStates) {
-          for (int i = 0; i < batch && work.prefetch && work.compact;
-               i += 4, position += 4 * kLeaf * kStepBytes) {
-            prefetch_next_window<4 * kLeaf * kStepBytes>(position);
-          }
-          const TallyLanes tally{stack.tallies, first_lane + column, work.width - column};
-          if (push_batch(loader, stack, lanes, leaf, batch, leaves, tally)) [[likely]] {
-            continue;
-          }
-          const cpu::ColumnSpot spot{
-              .segment = segment, .leaf = leaf - stack.leaves, .column = column};
-          cpu::columns_leaf_by_leaf(reduce_columns<Loader>, recipe, work, spot, kLanes, batch,
-                                    target.at(tally.lane, kStateBytes<Reducer>, leaf));
-          // A declined batch is wasted work, so if most are, it tries none for a while.
-          if (2 * ++declined > vectors * work.segment_count) batch_from = leaf + 8 * batch;
-        }
-        continue;
-      }
-
-      const bool at_edge = leaves.would_cross_limit(work, vectors);
-      if (at_edge) row_end -= kStepBytes;
-      for (int64_t column = 0; leaves.from != row_end;
-           column += kLanes, leaves.next(), lanes += kStepStates) {
-        if (work.prefetch) {
-          work.compact ? prefetch_next_window<kLeaf * kStepBytes>(position)
-                       : leaves.prefetch(next_step);
-        }
-        position += kLeaf * kStepBytes;
-        const TallyLanes tally{stack.tallies, first_lane + column, work.width - column};
-        push(loader.reducer, stack, lanes, leaf,
-             loader.state(leaves, {stack.position_of(leaf), count}, tally));
-      }
-      if (at_edge) [[unlikely]] {
-        const cpu::ColumnSpot spot{
-            .segment = segment, .leaf = leaf - stack.leaves, .column = (vectors - 1) * kLanes};
-        cpu::columns_at_edge(reduce_columns<Loader>, recipe, work, spot, kLanes,
-                             target.at(first_lane + spot.column, kStateBytes<Reducer>, leaf));
+    for (band.segment = 0; band.segment < work.segment_count; ++band.segment) {
+      at.seek(work, stack, band);
+      if (band.leaves == 1) {
+        push_leaves(loader, recipe, work, stack, at, band);
+      } else if (!kTakesStrips<Loader> || is_narrow || at.vectors <= 2 || work.sheets == nullptr) {
+        push_batches(loader, work, stack, target, at, band, pace);
+      } else if constexpr (kTakesStrips<Loader>) {
+        push_strips(loader, work, target, at, band, pace);
       }
     }
-    leaf += batch;
   }
 }
 

@@ -51,21 +51,6 @@ void columns_at_edge(Kernels::OnColumns kernel, const Recipe& recipe, const Colu
   kernel(recipe, edge, stack);
 }
 
-void columns_leaf_by_leaf(Kernels::OnColumns kernel, const Recipe& recipe, const Columns& work,
-                          ColumnSpot spot, int lanes, int64_t leaves, const Stack& stack) {
-  PerOperand<const std::byte*> segments;
-  Columns one_vector{.operands = work.operands,
-                     .width = std::min<int64_t>(lanes, work.width - spot.column),
-                     .rows = leaves * kLeaf,
-                     .batches = false};
-  for (const Role role : kOperands) {
-    if (work.operands[role].segments == nullptr) continue;
-    segments[role] = address_of(spot, recipe, work, role);
-    one_vector.operands[role].segments = &segments[role];
-  }
-  kernel(recipe, one_vector, stack);
-}
-
 int64_t leaves_within_limits(const Recipe& recipe, const Columns& work, int lanes) {
   int64_t leaves = work.rows / kLeaf;
   for (const Role role : kOperands) {

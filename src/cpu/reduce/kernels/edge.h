@@ -21,10 +21,6 @@ struct ColumnSpot {
 void columns_at_edge(Kernels::OnColumns kernel, const Recipe& recipe, const Columns& work,
                      ColumnSpot spot, int lanes, const Stack& stack);
 
-// One vector of `lanes` columns, for a batch that the reducer has declined.
-void columns_leaf_by_leaf(Kernels::OnColumns kernel, const Recipe& recipe, const Columns& work,
-                          ColumnSpot spot, int lanes, int64_t leaves, const Stack& stack);
-
 // How many of the whole leaves can be read in vectors of `lanes` with no need to mind the limits.
 int64_t leaves_within_limits(const Recipe& recipe, const Columns& work, int lanes);
 

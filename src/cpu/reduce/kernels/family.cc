@@ -8,6 +8,7 @@
 #include "core/filler.h"
 #include "cpu/copy.h"
 #include "cpu/hash/run_sum.h"
+#include "cpu/reduce/fold/pace.h"
 #include "cpu/reduce/kernels/edge.h"
 #include "cpu/reduce/kernels/kernels.h"
 #include "reducers/prelude.h"
@@ -22,8 +23,12 @@ HWY_BEFORE_NAMESPACE();
 // clang-format off
 #include "cpu/lanes-inl.h"
 #include "cpu/transpose-inl.h"
+#include "cpu/stash-inl.h"
 #include "reducers/all-inl.h"
-#include "reducers/moments_batch-inl.h"
+#include "cpu/reduce/fold/sheet-inl.h"
+#include "cpu/reduce/fold/moment_sheet-inl.h"
+#include "cpu/reduce/fold/square_sheet-inl.h"
+#include "cpu/reduce/fold/enter-inl.h"
 #include "cpu/reduce/load/elements-inl.h"
 #include "cpu/reduce/load/direct-inl.h"
 #include "cpu/reduce/load/skip-inl.h"
@@ -74,6 +79,7 @@ constexpr cpu::Kernels common_kernels() {
                        .column_lanes = Along<typename Reducer::Input>::kCount,
                        .row_lanes = Across<typename Reducer::Input>::kCount};
   kernels.on_rows(cpu::RowKernel::kAcross) = reduce_across_rows<Loader>;
+  if constexpr (kTakesStrips<Loader>) kernels.sheet_bytes = sizeof(ColumnSheet<Loader>);
   if constexpr (HoldsPositions<Reducer>) kernels.move = move_states<Reducer>;
   return kernels;
 }

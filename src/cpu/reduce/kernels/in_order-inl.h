@@ -36,7 +36,7 @@ struct BatchAlong {
   static constexpr int64_t kLeafBytes = kLeaf * sizeof(typename Format::Stored);
 
   TENFOLD_INLINE const std::byte* operator[](int lane) const {
-    return from + lane * 4 * kLeafBytes;
+    return from + lane * kQuickBatch * kLeafBytes;
   }
 
   TENFOLD_INLINE auto operator()(int leaf) const {
@@ -63,11 +63,36 @@ TENFOLD_OUT_OF_LINE auto state_of_leaves(const Reducer reducer, const std::byte*
   return padded_state(reducer, load_across<Format, V, 1>(rows, 0, count), {0, count});
 }
 
+template <class Reducer, class Leaves>
+TENFOLD_OUT_OF_LINE auto state_through_sheet(const Reducer reducer, const Leaves leaves,
+                                             cpu::Pace& pace) {
+  Sheet<Reducer, LanesOf<Leaves>> sheet;
+  sheet.clear();
+  enter_leaves<false>(reducer, leaves, Entries<decltype(sheet)>{&sheet}, kQuickBatch, pace);
+  pace.review();
+  return sheet.join(reducer, kQuickBatch, 0);
+}
+
+template <class Loader, class Leaves>
+TENFOLD_INLINE auto state_of_batch(const typename Loader::Reducer& reducer, const Leaves& leaves,
+                                   cpu::Pace& pace) {
+  if constexpr (Loader::kHasQuickBatch) {
+    if (takes_quick_batches<Loader>(pace)) [[likely]] {
+      typename Loader::Reducer::template State<LanesOf<Leaves>> state;
+      if (reducer.try_batch(leaves, state)) [[likely]] {
+        pace.took(kQuickBatch);
+        return state;
+      }
+    }
+  }
+  return state_through_sheet(reducer, leaves, pace);
+}
+
 // The row's state, in the first lane.
 template <class Loader>
 TENFOLD_INLINE auto reduce_row_in_order(const typename Loader::Reducer& reducer,
                                         const std::byte* from, int64_t length,
-                                        const std::byte* limit, int64_t prefetch) {
+                                        const std::byte* limit, int64_t prefetch, cpu::Pace& pace) {
   using Format = typename Loader::Format;
   using V = Along<typename Loader::Reducer::Input>;
   using State = typename Loader::Reducer::template State<V>;
@@ -80,24 +105,19 @@ TENFOLD_INLINE auto reduce_row_in_order(const typename Loader::Reducer& reducer,
 
   // A step is a leaf for each lane.
   const int64_t steps = length / (V::kCount * kLeaf);
-  for (int64_t step = 0, batch_from = 0; step < steps;) {
-    if constexpr (Loader::kBatch > 1) {
-      if (step >= batch_from && step + 4 <= steps) {
-        for (int64_t line = 0; line < 4 * kStepBytes && prefetch != 0; line += cpu::kCacheLine) {
-          __builtin_prefetch(from + 4 * prefetch + line);
-        }
-        State state;
-        if (reducer.try_batch(BatchAlong<Format, V>{from}, 4, 0, state)) [[likely]] {
-          push(pairs, stack, stack.level(2).data, step / 4, state);
-          step += 4;
-          from += 4 * kStepBytes;
-          continue;
-        }
-        batch_from = step + 4;
+  int64_t step = 0;
+  if constexpr (kTakesBatches<Loader>) {
+    for (; step + kQuickBatch <= steps; step += kQuickBatch, from += kQuickBatch * kStepBytes) {
+      for (int64_t line = 0; line < kQuickBatch * kStepBytes && prefetch != 0;
+           line += cpu::kCacheLine) {
+        __builtin_prefetch(from + 4 * prefetch + line);
       }
+      push_batch(pairs, stack, levels, step, kQuickBatch,
+                 state_of_batch<Loader>(reducer, BatchAlong<Format, V>{from}, pace));
     }
-    push(pairs, stack, levels, step++, state_of_leaves<Format>(reducer, from, V::kCount, kLeaf));
-    from += kStepBytes;
+  }
+  for (; step < steps; ++step, from += kStepBytes) {
+    push(pairs, stack, levels, step, state_of_leaves<Format>(reducer, from, V::kCount, kLeaf));
   }
 
   // What is left fills `lanes` lanes, of which the last may have a partial leaf.
@@ -141,11 +161,12 @@ void reduce_rows_in_order(const Recipe& recipe, const cpu::Rows& work, const cpu
   const typename Loader::Reducer reducer(recipe);
   const cpu::Rows::Operand& input = work.operands[kInput];
   std::byte* lane = stack.bottom.data;
+  cpu::Pace pace;
   for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
     for (int64_t row = 0; row < work.count; ++row, lane += sizeof(double)) {
       auto state =
           reduce_row_in_order<Loader>(reducer, input.rows[row] + input.offset + repeat * input.step,
-                                      work.length, input.limit, work.prefetch);
+                                      work.length, input.limit, work.prefetch, pace);
       for (int i = 0; i < state.kSize; ++i)
         first_lane(state[i]).store(lane + i * stack.bottom.plane_bytes);
     }

@@ -45,6 +45,7 @@ struct Kernels {
   int state_bytes;  // of one lane in one plane
   int column_lanes;
   int row_lanes;             // of kAcross
+  int sheet_bytes = 0;       // of scratch for each vector of a strip of columns, if it takes strips
   int long_row_bytes = 256;  // from this length on, kAlong beats kAcross
 
   // The same kernels with a loader that skips in registers, if the reducer reads floats.

@@ -86,6 +86,9 @@ struct Stack {
   Tallies tallies = {};  // a kernel that skips adds to them
 };
 
+// A costly reducer takes wide columns in strips of this many vectors; see columns-inl.h.
+inline constexpr int64_t kStripVectors = 64;
+
 // Work for the column kernel. A segment is `width` outputs that lie side by side, and lane
 // s * width + c takes element c of each row of segment s.
 struct Columns {
@@ -123,10 +126,11 @@ struct Columns {
   int64_t segment_count = 1;
   int64_t width;
   int64_t rows;
-  bool compact = false;   // the rows are short and lie back to back
-  bool prefetch = false;  // the rows are too short for the hardware to follow
-  int64_t next_step = 0;  // from the last leaf to what will be read after it
-  bool batches = true;    // the kernel may take several leaves at a time
+  bool compact = false;         // the rows are short and lie back to back
+  bool from_memory = false;     // they are not likely to be in cache
+  bool prefetch = false;        // the rows are too short for the hardware to follow
+  int64_t next_step = 0;        // from the last leaf to what will be read after it
+  std::byte* sheets = nullptr;  // room for those of kStripVectors, or null
 };
 
 // Work for the row kernels. Lane r * count + i takes the `length` elements that begin at

@@ -21,6 +21,7 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
                   .width = width,
                   .rows = run >= rest ? rest : std::max(listed, run - run % kLeaf),
                   .compact = stride == row_bytes && stride < kPageBytes,
+                  .from_memory = schedule_.from_memory,
                   // The hardware follows a long row well enough, but not eight short ones.
                   .prefetch = row_bytes <= kPageBytes && schedule_.from_memory,
                   .next_step = kLeaf * stride};

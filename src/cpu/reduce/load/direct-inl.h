@@ -8,16 +8,26 @@
 //   Transposed<V>      the cursor whose lanes are rows
 //   kSkips             whether it skips elements, and counts the others in `tally`
 //   state(leaves, place, tally)
-//   kBatch             the most leaves that it can take at once: 1, 4 or 16
-//   try_batch(leaves, place, tally, state)    for 4 or kBatch whole leaves; it may decline
+//   kHasQuickBatch     whether the reducer's try_batch can read from its cursors
+//   kFillsSheets       whether it gives all batches to a sheet, and not just those that are
+//   declined enter(steps, entries, count, tally, pace)    puts whole leaves on sheets; see
+//   fold/sheet-inl.h
 
 namespace tenfold::HWY_NAMESPACE {
 
 // Where a loader that skips should count a leaf: `count` lanes from `lane`, or a whole vector.
 struct TallyLanes {
+  TallyLanes from(int64_t lanes) const { return {tallies, lane + lanes, count - lanes}; }
+
   cpu::Tallies tallies;
   int64_t lane;
   int64_t count = cpu::kMaxLanes;
+};
+
+// A leaf of columns, counted from a cursor.
+struct Spot {
+  int64_t leaf;
+  int64_t vector;
 };
 
 template <class Format, class Lanes, int kParts>
@@ -31,7 +41,7 @@ struct LeavesDown {
   TENFOLD_INLINE void seek(const cpu::Columns& work, int64_t segment, int64_t leaf) {
     from = work.operands[kInput].segments[segment] + leaf * leaf_step;
   }
-  TENFOLD_INLINE void next() { from += kStepBytes; }
+  TENFOLD_INLINE void next(int64_t vectors = 1) { from += vectors * kStepBytes; }
 
   TENFOLD_INLINE bool would_cross_limit(const cpu::Columns& work, int64_t vectors) const {
     const cpu::Columns::Operand& input = work.operands[kInput];
@@ -39,13 +49,17 @@ struct LeavesDown {
            static_cast<uintptr_t>(vectors * kStepBytes);
   }
 
-  TENFOLD_INLINE auto operator()(int leaf) const {
-    const std::byte* first = from + leaf * leaf_step;
+  TENFOLD_INLINE const std::byte* address(Spot spot) const {
+    return from + spot.leaf * leaf_step + spot.vector * kStepBytes;
+  }
+
+  TENFOLD_INLINE auto elements(Spot spot, int /*count*/) const {
+    const std::byte* first = address(spot);
     asm("" : "+r"(first));  // or the compiler works out 32 offsets, and has to keep them in memory
     return load_down<Format, V, kParts>(first, offsets);
   }
-  TENFOLD_INLINE auto again(int leaf) const { return (*this)(leaf); }
-  TENFOLD_INLINE auto elements(int leaf, int /*count*/) const { return (*this)(leaf); }
+  TENFOLD_INLINE auto elements(int leaf, int count) const { return elements({leaf, 0}, count); }
+  TENFOLD_INLINE auto operator()(int leaf) const { return elements(leaf, kLeaf); }
 
   template <class Term>
   TENFOLD_INLINE V sum(Term term, int leaf) const {
@@ -53,10 +67,13 @@ struct LeavesDown {
   }
 
   // What lies `step` bytes on in each row, once for each cache line.
-  TENFOLD_INLINE void prefetch(int64_t step) const {
-    if (reinterpret_cast<uintptr_t>(from) % cpu::kCacheLine >= kStepBytes) return;
+  TENFOLD_INLINE void prefetch(int64_t step, Spot spot = {}) const {
+    const std::byte* first = address(spot);
+    if (reinterpret_cast<uintptr_t>(first) % cpu::kCacheLine >= kStepBytes) return;
+    first += step;
+    asm("" : "+r"(first));
     TENFOLD_UNROLL
-    for (int k = 0; k < kLeaf; ++k) __builtin_prefetch(from + step + offsets[k], 0, 2);
+    for (int k = 0; k < kLeaf; ++k) __builtin_prefetch(first + offsets[k], 0, 2);
   }
 
   std::array<int64_t, kLeaf> offsets;
@@ -80,11 +97,12 @@ struct LeavesAcross {
   static constexpr int kLeafBytes = kLeaf * kParts * sizeof(typename Format::Stored);
 
   TENFOLD_INLINE explicit LeavesAcross(const cpu::Rows& work, int64_t first_row)
-      : offset(work.operands[kInput].offset),
+      : listed(work.operands[kInput].rows + first_row),
+        offset(work.operands[kInput].offset),
         step(work.operands[kInput].step),
         distance(work.prefetch) {
     TENFOLD_UNROLL
-    for (int i = 0; i < V::kCount; ++i) rows[i] = work.operands[kInput].rows[first_row + i];
+    for (int i = 0; i < V::kCount; ++i) rows[i] = listed[i];
   }
 
   TENFOLD_INLINE void seek(const cpu::Rows& work, int64_t repeat, int64_t leaf) {
@@ -98,29 +116,32 @@ struct LeavesAcross {
     return repeats_with_room(work.operands[kInput], first_row, V::kCount, offset, kLeafBytes, most);
   }
 
-  // The leaves of a batch. Between them, they prefetch a line for each line that they read.
-  TENFOLD_INLINE auto operator()(int leaf) const {
-    prefetch_share(leaf);
-    return again(leaf);
-  }
-  TENFOLD_INLINE auto again(int leaf) const { return elements(leaf, kLeaf); }
-  TENFOLD_INLINE auto elements(int leaf, int count) const {
+  TENFOLD_INLINE auto operator()(int leaf) const { return elements(leaf, kLeaf); }
+  TENFOLD_INLINE auto elements(int64_t leaf, int count) const {
     return load_across<Format, V, kParts>(rows, offset + leaf * kLeafBytes, count);
   }
 
   template <class Term>
   TENFOLD_INLINE V sum(Term term, int leaf) const {
-    prefetch_share(leaf);
     return sum_across<Format, V>(term, rows, offset + leaf * kLeafBytes);
   }
 
-  TENFOLD_INLINE void prefetch_share(int leaf) const {
-    constexpr int kLeavesPerLine = std::clamp<int>(cpu::kCacheLine / kLeafBytes, 1, 4);
+  TENFOLD_INLINE void prefetch_batch() const {
     TENFOLD_UNROLL
-    for (int i = 0; i < V::kCount; ++i) {
-      if (i % kLeavesPerLine != leaf % kLeavesPerLine) continue;
-      __builtin_prefetch(rows[i] + offset + leaf * kLeafBytes + distance);
+    for (int line = 0; line < kQuickBatch * kLeafBytes; line += cpu::kCacheLine) {
+      TENFOLD_UNROLL
+      for (int i = 0; i < V::kCount; ++i) __builtin_prefetch(rows[i] + offset + distance + line);
     }
+  }
+
+  // The rows take turns, and each prefetches for as many leaves as there are rows.
+  TENFOLD_INLINE void prefetch_step(int64_t leaf) const {
+    constexpr uint64_t kTurnBytes = V::kCount * kLeafBytes;
+    const auto at = static_cast<uint64_t>(offset + leaf * kLeafBytes);
+    const std::byte* from = listed[at / kLeafBytes % V::kCount] + at + distance;
+    TENFOLD_UNROLL
+    for (uint64_t line = 0; line < kTurnBytes; line += cpu::kCacheLine)
+      __builtin_prefetch(from + line);
   }
 
   // Outside a batch: prefetches for all rows, whenever `bytes` more take them to a new line.
@@ -142,10 +163,49 @@ struct LeavesAcross {
     }
   }
 
-  const std::byte* rows[V::kCount];
+  const std::byte* const* listed;
+  const std::byte* rows[V::kCount];  // a copy that can stay in registers
   int64_t offset;
   int64_t step;
   int64_t distance;
+};
+
+// A run of whole leaves, for a sheet: steps(i) loads one, and prefetches as much as it reads.
+// steps.reach(i) only prefetches, and says where the leaf is for steps.leaves.
+
+// Along the rows of a Transposed cursor.
+template <class Leaves>
+struct StepsAlong {
+  TENFOLD_INLINE int64_t reach(int64_t step) const {
+    leaves.prefetch_step(step);
+    return step;
+  }
+  TENFOLD_INLINE auto operator()(int64_t step) const { return leaves.elements(reach(step), kLeaf); }
+
+  Leaves leaves;
+};
+
+// From one leaf of a Down cursor to those below it, or to those beside it.
+template <class Leaves>
+struct StepsOfColumns {
+  static constexpr int64_t kBytes = kLeaf * Leaves::kStepBytes;
+
+  TENFOLD_INLINE Spot reach(int64_t step) const {
+    const Spot spot{.leaf = sideways ? leaf : step, .vector = sideways ? step : 0};
+    if (window != 0) {
+      prefetch_next_window<kBytes>(window + step * kBytes);
+    } else if (ahead != 0) {
+      leaves.prefetch(ahead, spot);
+    }
+    return spot;
+  }
+  TENFOLD_INLINE auto operator()(int64_t step) const { return leaves.elements(reach(step), kLeaf); }
+
+  Leaves leaves;
+  bool sideways = false;
+  int leaf = 0;          // if sideways
+  int64_t ahead = 0;     // from a leaf to one that will soon be needed, or 0
+  uintptr_t window = 0;  // how far it has come through rows that lie back to back, or 0
 };
 
 // The state of a leaf whose elements past the place's count may hold anything.
@@ -153,6 +213,11 @@ template <class Reducer, class V, int kCount>
 TENFOLD_INLINE auto padded_state(const Reducer& reducer, Array<V, kCount> x, Place place) {
   if (place.count < kLeaf) pad_leaf<Reducer, V>(reducer, x, place.count);
   return leaf_state(reducer, x, place);
+}
+
+// Whether merging two states takes nearly as long as making one.
+constexpr bool is_costly(Family family) {
+  return family == Family::kMoments || family == Family::kStats || family == Family::kLogSumExp;
 }
 
 template <class TheFormat, class TheReducer>
@@ -163,10 +228,12 @@ struct DirectLoader {
   template <class V>
   using Transposed = LeavesAcross<Format, V, Reducer::kParts>;
   static constexpr bool kSkips = false;
-  static constexpr int kBatch = [] {
-    if constexpr (Reducer::kParts == 1 && requires { Reducer::kBatch; }) return Reducer::kBatch;
-    return 1;
-  }();
+  static constexpr bool kHasQuickBatch =
+      Reducer::kParts == 1 &&
+      requires(Reducer own, Down down, typename Reducer::template State<typename Down::V> state) {
+    own.try_batch(down, state);
+  };
+  static constexpr bool kFillsSheets = is_costly(Family::TENFOLD_FAMILY);
 
   TENFOLD_INLINE explicit DirectLoader(const Recipe& recipe) : reducer(recipe) {}
 
@@ -175,10 +242,10 @@ struct DirectLoader {
     return padded_state(reducer, leaves.elements(0, place.count), place);
   }
 
-  template <class Leaves, class State>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, Place batch, TallyLanes /*tally*/,
-                                State& state) const {
-    return reducer.try_batch(leaves, batch.count / kLeaf, batch.position, state);
+  template <class Steps, class Sheet>
+  TENFOLD_INLINE void enter(const Steps& steps, Entries<Sheet> entries, int count,
+                            TallyLanes /*tally*/, cpu::Pace& pace) const {
+    enter_leaves<true>(reducer, steps, entries, count, pace);
   }
 
   Reducer reducer;

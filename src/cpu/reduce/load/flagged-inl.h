@@ -4,9 +4,6 @@
 
 namespace tenfold::HWY_NAMESPACE {
 
-template <class V>
-using BitsOf = As<Signed<sizeof(typename V::Lane)>, V>;
-
 // The flags that lie side by side at `from`.
 template <class V>
 TENFOLD_INLINE BitsOf<V> load_flags(const std::byte* from) {
@@ -25,21 +22,22 @@ struct FlaggedDown : LeavesDown<Format, V, 1> {
   };
 
   TENFOLD_INLINE explicit FlaggedDown(const cpu::Columns& work)
-      : Base(work), mask(work.operands[kMask]), is_compact(work.compact) {}
+      : Base(work), mask(work.operands[kMask]) {}
 
   TENFOLD_INLINE bool has_mask() const { return mask.segments != nullptr; }
-  TENFOLD_INLINE Flags flags_of(int leaf) const {
-    return {row + leaf * mask.leaf_step + column, mask.row_offsets};
+  TENFOLD_INLINE Flags flags_of(Spot spot) const {
+    return {row + spot.leaf * mask.leaf_step + column + spot.vector * V::kCount, mask.row_offsets};
   }
+  TENFOLD_INLINE Flags flags_of(int leaf) const { return flags_of({leaf, 0}); }
 
   TENFOLD_INLINE void seek(const cpu::Columns& work, int64_t segment, int64_t leaf) {
     Base::seek(work, segment, leaf);
     if (has_mask()) row = mask.segments[segment] + leaf * mask.leaf_step;
     column = 0;
   }
-  TENFOLD_INLINE void next() {
-    Base::next();
-    column += V::kCount;
+  TENFOLD_INLINE void next(int64_t vectors = 1) {
+    Base::next(vectors);
+    column += vectors * V::kCount;
   }
 
   TENFOLD_INLINE bool would_cross_limit(const cpu::Columns& work, int64_t vectors) const {
@@ -48,15 +46,7 @@ struct FlaggedDown : LeavesDown<Format, V, 1> {
                               static_cast<uintptr_t>(vectors * V::kCount));
   }
 
-  // A batch has more rows than the hardware can follow, unless they lie back to back.
-  TENFOLD_INLINE void prefetch_batch() const {
-    constexpr int64_t kAhead = 4 * cpu::kCacheLine;
-    for (int leaf = 0; leaf < 4 && !is_compact; ++leaf)
-      Base::prefetch(leaf * this->leaf_step + kAhead);
-  }
-
   const cpu::Columns::Operand& mask;
-  bool is_compact;
   const std::byte* row = nullptr;
   int64_t column = 0;
 };
@@ -83,7 +73,7 @@ struct FlaggedAcross : LeavesAcross<Format, V, 1> {
         mask_step(work.operands[kMask].step) {}
 
   TENFOLD_INLINE bool has_mask() const { return mask_rows != nullptr; }
-  TENFOLD_INLINE Flags flags_of(int leaf) const {
+  TENFOLD_INLINE Flags flags_of(int64_t leaf) const {
     return {load_transposed<Word, kLeaf, V::kCount>(mask_rows, mask_offset + leaf * kLeaf)};
   }
 
@@ -107,17 +97,20 @@ struct FlaggedAcross : LeavesAcross<Format, V, 1> {
     return repeats_with_room(work.operands[kMask], first_row, V::kCount, mask_offset, kLeaf, most);
   }
 
-  // One row's flags with each leaf, so that each has had its turn before its line is used up.
   TENFOLD_INLINE void prefetch(int64_t bytes) const {
     Base::prefetch(bytes);
-    if (!has_mask()) return;
-    const auto turn = static_cast<uint64_t>(mask_offset) / kLeaf % V::kCount;
-    __builtin_prefetch(mask_rows[turn] + mask_offset + this->distance / 2);
+    prefetch_flags(mask_offset);
+  }
+  TENFOLD_INLINE void prefetch_step(int64_t leaf) const {
+    Base::prefetch_step(leaf);
+    prefetch_flags(mask_offset + leaf * kLeaf);
   }
 
-  TENFOLD_INLINE void prefetch_batch() const {
-    TENFOLD_UNROLL
-    for (int leaf = 0; leaf < 4; ++leaf) Base::prefetch_share(leaf);
+  // One row's flags with each leaf, so that each has had its turn before its line is used up.
+  TENFOLD_INLINE void prefetch_flags(int64_t at) const {
+    if (!has_mask()) return;
+    const auto turn = static_cast<uint64_t>(at) / kLeaf % V::kCount;
+    __builtin_prefetch(mask_rows[turn] + at + this->distance / 2);
   }
 
   const std::byte* const* mask_rows;

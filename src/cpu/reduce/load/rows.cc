@@ -149,7 +149,7 @@ bool Loader::makes_long_streams(const Source& source, const Panel& panel) const 
 int64_t Loader::prefetch_for(const Source& source) const {
   const bool is_far =
       source.is_input && source.loading != Loading::kStaged && schedule_.from_memory;
-  return is_far || job_.kernels.on_rows(RowKernel::kAlong) == nullptr ? kPrefetchBytes : 0;
+  return is_far ? kPrefetchBytes : 0;
 }
 
 }  // namespace tenfold::cpu

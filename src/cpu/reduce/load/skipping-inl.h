@@ -8,9 +8,8 @@ template <class V>
 TENFOLD_INLINE As<double, V> small_as_double(V n) {
   if constexpr (sizeof(typename V::Lane) < 8) {
     return widen<double>(widen<int32_t>(n));
-  } else {  // few processors convert these
-    const auto window = As<double, V>::splat(kIntegerWindow);
-    return bits_as<double>(n | bits_as<int64_t>(window)) - window;
+  } else {
+    return as_float(n);
   }
 }
 
@@ -25,8 +24,9 @@ struct SkippingLoader {
   using Transposed = FlaggedAcross<Format, V>;
   static constexpr Family kFamily = Family::TENFOLD_FAMILY;
   static constexpr bool kSkips = true;
-  // The other reducers keep up with memory a leaf at a time, or have no batch that allows for gaps.
-  static constexpr int kBatch = kFamily == Family::kMoments ? 4 : 1;
+  static constexpr bool kHasQuickBatch = false;
+  // The other reducers keep up with memory a leaf at a time.
+  static constexpr bool kFillsSheets = is_costly(kFamily);
 
   // In each lane, how many elements were skipped, and how many of those came before any was kept.
   template <class B>
@@ -49,7 +49,7 @@ struct SkippingLoader {
 
   // Skips what the mask leaves out, or else the NaNs.
   template <bool kMasked, class Leaves, class V, class B>
-  TENFOLD_INLINE void fill(const Leaves& leaves, int leaf, Leaf<V>& x, int count, Bits with,
+  TENFOLD_INLINE void fill(const Leaves& leaves, auto leaf, Leaf<V>& x, int count, Bits with,
                            Skipped<B>& skipped) const {
     Leaf<B> flags;
     if constexpr (kMasked) {
@@ -79,7 +79,7 @@ struct SkippingLoader {
 
   // A leaf from the cursor on, with `with` in place of what is skipped.
   template <class Leaves, class B>
-  TENFOLD_INLINE auto filled(const Leaves& leaves, int leaf, int count, Bits with,
+  TENFOLD_INLINE auto filled(const Leaves& leaves, auto leaf, int count, Bits with,
                              Skipped<B>& skipped) const {
     auto x = leaves.elements(leaf, count);
     skipped = {B::splat(0), B::splat(0)};
@@ -115,38 +115,37 @@ struct SkippingLoader {
   TENFOLD_INLINE auto state(const Leaves& leaves, Place place, TallyLanes tally) const {
     Skipped<BitsOf<typename Leaves::V>> skipped;
     auto found = state(leaves, place, skipped);
-    if (tally.tallies.kept != nullptr) count(skipped, place, tally);
+    count(skipped, place, tally);
     return found;
   }
 
-  // Gives a reducer the leaves of a batch. It must load each of them once.
-  template <class Leaves>
-  struct Batch {
-    TENFOLD_INLINE auto operator()(int leaf) const {
-      Skipped<BitsOf<typename Leaves::V>> here;
-      auto x = loader.filled(leaves, leaf, kLeaf, loader.filler, here);
-      skipped.all = skipped.all + here.all;
+  // Steps that skip, and count what they keep. So each must be taken once.
+  template <class Steps>
+  struct Skipping {
+    TENFOLD_INLINE auto operator()(int step) const {
+      Skipped<BitsOf<LanesOf<Steps>>> skipped;
+      auto x = loader.filled(steps.leaves, steps.reach(step), kLeaf, loader.filler, skipped);
+      count(skipped, {0, kLeaf}, tally.from(step * lanes_per_step));
       return x;
     }
     const SkippingLoader& loader;
-    const Leaves& leaves;
-    Skipped<BitsOf<typename Leaves::V>>& skipped;
+    const Steps& steps;
+    TallyLanes tally;
+    int64_t lanes_per_step;
   };
 
-  template <class Leaves, class State>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, Place batch, TallyLanes tally,
-                                State& state) const {
-    using B = BitsOf<typename Leaves::V>;
-    Skipped<B> skipped{B::splat(0), B::splat(0)};
-    leaves.prefetch_batch();
-    if (!reducer.try_batch_with_gaps(Batch<Leaves>{*this, leaves, skipped}, state)) return false;
-    count(skipped, batch, tally);
-    return true;
+  template <class Steps, class Sheet>
+  TENFOLD_INLINE void enter(const Steps& steps, Entries<Sheet> entries, int count, TallyLanes tally,
+                            cpu::Pace& pace) const {
+    const int64_t lanes_per_step = entries.sideways ? LanesOf<Steps>::kCount : 0;
+    enter_leaves<false>(reducer, Skipping<Steps>{*this, steps, tally, lanes_per_step}, entries,
+                        count, pace);
   }
 
   template <class B>
   TENFOLD_INLINE static void count(Skipped<B> skipped, Place place, TallyLanes tally) {
     using Sums = As<double, B>;
+    if (tally.tallies.kept == nullptr) return;
     B kept = B::splat(static_cast<Bits>(place.count)) - skipped.all;
     if (tally.count < B::kCount) kept = kept & first_lanes<B>(static_cast<int>(tally.count));
     auto* totals = reinterpret_cast<std::byte*>(tally.tallies.kept + tally.lane);

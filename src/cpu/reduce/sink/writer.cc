@@ -16,6 +16,11 @@ int64_t whole_axes(AxisSpan kept) {
   return outputs;
 }
 
+bool any_in_doubt(const std::byte* values, int64_t count) {
+  const auto* bits = reinterpret_cast<const uint64_t*>(values);
+  return std::count(bits, bits + count, kInDoubtBits) > 0;
+}
+
 }  // namespace
 
 void ungroup(const Panel& panel, int bytes, Isa isa, std::byte* to, int64_t spacing,
@@ -32,6 +37,8 @@ void ungroup(const Panel& panel, int bytes, Isa isa, std::byte* to, int64_t spac
       keeps_bits(dtype, value) && reinterpret_cast<uintptr_t>(to) % sizeof(int64_t) == 0;
   job_.kernels.finish[static_cast<size_t>(field)](job_.recipe, states, job_.plan.length, tallies,
                                                   lanes, as_is ? to : values_);
+  if (job_.recipe.family == Family::kExact && !as_is)
+    in_doubt_ |= any_in_doubt(values_, lanes * parts_of(value));
   if (!as_is) Converter(dtype, value, job_.isa)(to, values_, lanes);
 }
 

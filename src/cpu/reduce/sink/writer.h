@@ -33,6 +33,9 @@ class Writer {
   // A panel with several streams has at most kBatch lanes. Without tallies, nothing was skipped.
   void take(const Panel& panel, States states, Tallies tallies) const;
 
+  // Whether it has written an exact sum whose rounding is not proved.
+  bool in_doubt() const { return in_doubt_; }
+
  private:
   void finish(size_t result, States states, Tallies tallies, int64_t lanes, std::byte* to) const;
   void take_in_batches(const Panel& panel, States states, Tallies tallies) const;
@@ -45,6 +48,7 @@ class Writer {
   std::byte* values_;   // as the reducer gives them
   std::byte* results_;  // in their own dtype
   Tallies all_kept_;
+  mutable bool in_doubt_ = false;
 };
 
 }  // namespace tenfold::cpu

@@ -1,0 +1,280 @@
+// The sheets of var, std and stats. Each way gives the sums that Moments::defined_sums does, and
+// does only the work that its kind of leaf needs.
+
+namespace tenfold::HWY_NAMESPACE {
+
+// Stands in for the Counter of stats.
+struct NoCounter {
+  void clear() {}
+  template <class V>
+  TENFOLD_INLINE void add_nonzero(const Leaf<V>& /*x*/) {}
+  template <class V>
+  TENFOLD_INLINE void add_finite(const Leaf<V>& /*x*/) {}
+};
+
+// Positive floats sort as integers, for which there are more units to compare 32 bits.
+struct LesserPositive {
+  template <class V>
+  TENFOLD_INLINE V operator()(V a, V b) const {
+    if constexpr (sizeof(typename V::Lane) == 4) {
+      return bits_as<float>(lesser(bits_as<int32_t>(a), bits_as<int32_t>(b)));
+    } else {
+      return lesser(a, b);
+    }
+  }
+};
+
+template <class V, class Reducer>
+class MomentSheet {
+  using T = typename V::Lane;
+  using W = As<double, V>;
+  using Base = Moments<T>;
+  using Plain = PlainSums<V>;
+  using Sums = typename Base::template Sums<V>;
+  static constexpr bool kCounts = std::is_same_v<Reducer, Statistics<T>>;
+
+ public:
+  static constexpr std::array kWays{Way::kPlain, Way::kZeros, Way::kGaps, Way::kDistant,
+                                    Way::kTiny,  Way::kMixed, Way::kAny};
+  static constexpr size_t kLightWays = 6;
+
+  TENFOLD_INLINE void clear() {
+    has_sums_ = has_count_ = 0;
+    missing_ = V::splat(0);
+    counter_.clear();
+  }
+
+  TENFOLD_INLINE static Way way_for(const Leaf<V>& x) {
+    Leaf<V> finite = x;
+    const V found = Plain::keep_finite(finite, kLeaf);
+    const V largest = pairwise(Greater{}, Magnitude{}, finite);
+    if (!in_no_lane(is_tiny(largest, Plain::kTiny))) return Way::kTiny;
+    Plain plain = Plain::of_all(finite, found);
+    const bool is_whole = in_all_lanes(found == V::splat(kLeaf));
+    if (in_all_lanes(either(plain.stable(), largest == V::splat(0)))) {
+      return is_whole ? Way::kZeros : Way::kGaps;
+    }
+    return is_whole && !in_all_lanes(is_distant(x, Base::sums_about(x, x[0]))) ? Way::kMixed
+                                                                               : Way::kDistant;
+  }
+
+  template <Way kWay, class Held>
+  TENFOLD_INLINE bool try_add(const Reducer& reducer, int64_t line, const Held& leaf) {
+    Leaf<V> x = leaf.get();
+    if constexpr (kWay == Way::kPlain) return try_plain(line, x);
+    if constexpr (kWay == Way::kZeros) return try_zeros(line, x);
+    if constexpr (kWay == Way::kGaps) add_with_gaps(reducer, line, x);
+    if constexpr (kWay == Way::kDistant) return try_distant(reducer, line, x);
+    if constexpr (kWay == Way::kTiny) return try_tiny(line, x);
+    if constexpr (kWay == Way::kMixed) return try_mixed(line, x);
+    if constexpr (kWay == Way::kAny) add_any(reducer, line, x);
+    return true;
+  }
+
+  TENFOLD_INLINE auto join(const Reducer& /*reducer*/, int lines, int64_t position) {
+    Sums sums = has_sums_ == 0 ? add_plain(lines) : merge_sums(lines);
+    if constexpr (kCounts) {
+      return joined(sums, counter_.census(position));
+    } else {
+      return sums;
+    }
+  }
+
+ private:
+  struct Merger {
+    template <class S>
+    TENFOLD_INLINE S merge(const S& a, const S& b) const {
+      return Base::merge_sums(a, b);
+    }
+  };
+
+  TENFOLD_INLINE bool try_plain(int64_t line, const Leaf<V>& x) {
+    Plain plain = Plain::of_all(x);
+    // If no square is small, there is no zero to count.
+    const V least = kCounts ? pairwise(LesserPositive{}, Square{}, x) : plain.squared;
+    const V fits =
+        both(plain.stable(), both(plain.in_range(), V::splat(Plain::kLeastSquare) < least));
+    if (!in_all_lanes(fits)) return false;
+    set(line, plain);
+    counter_.add_nonzero(x);
+    return true;
+  }
+
+  TENFOLD_INLINE bool try_zeros(int64_t line, const Leaf<V>& x) {
+    Plain plain = Plain::of_all(x);
+    if (!in_all_lanes(either(plain.usable(), is_all_zeros(x)))) return false;
+    set(line, plain);
+    counter_.add_finite(x);
+    return true;
+  }
+
+  // It refuses nothing, so the counts come first, and few vectors have to be held meanwhile.
+  TENFOLD_INLINE void add_with_gaps(const Reducer& reducer, int64_t line, const Leaf<V>& x) {
+    Leaf<V> finite = x;
+    V found;
+    if constexpr (kCounts) {
+      found = counter_.add(finite, kLeaf, line * kLeaf, reducer.masked);
+    } else {
+      found = Plain::keep_finite(finite, kLeaf);
+    }
+    Plain plain = Plain::of_all(finite, found);
+    if (!in_all_lanes(plain.usable()) &&
+        !in_all_lanes(either(plain.usable(), is_all_zeros(finite)))) [[unlikely]] {
+      return set(line, Base::careful_sums(x, kLeaf));
+    }
+    set(line, plain);
+    counts_[line].put({found});
+    has_count_ |= 1U << line;
+    missing_ = missing_ + (V::splat(kLeaf) - found);
+  }
+
+  // If the squared distances are below a quarter of the pivot's square, over 95% of the plain
+  // squares would cancel. So the plain sums are surely not stable, and need not be worked out.
+  TENFOLD_INLINE static V is_distant(const Leaf<V>& x, const Plain& centred) {
+    const V bound = x[0] * x[0] * V::splat(0.25);
+    return both(centred.squared < bound, both(V::splat(Base::kScales ? 0x1p-600 : 0x1p-50) < bound,
+                                              bound < V::splat(Base::kScales ? 0x1p780 : 0x1p110)));
+  }
+
+  // It also accepts lanes with no finite element, such as the land in maps of the sea.
+  TENFOLD_INLINE bool try_distant(const Reducer& reducer, int64_t line, const Leaf<V>& x) {
+    Plain centred = about_first(x);
+    const V fits = is_distant(x, centred);
+    if (in_all_lanes(fits)) [[likely]] {
+      set(line, Base::widened(centred, x[0]));
+      counter_.add_nonzero(x);
+      return true;
+    }
+    if (!in_no_lane(unless(fits, is_finite(combined_bits(BitAnd{}, x))))) return false;
+    Plain kept{centred.count & fits, centred.linear & fits, centred.squared & fits};
+    set(line,
+        Base::with_unit_of_zeros(Base::widened(kept, x[0] & fits), kept.count == V::splat(0)));
+    if constexpr (kCounts) count_any(reducer.masked, line, x);
+    return true;
+  }
+
+  // The same as Moments::sums_about(x, x[0]) for finite numbers, less the terms that are 0.
+  template <class U>
+  TENFOLD_INLINE static PlainSums<U> about_first(Leaf<U> x) {
+    TENFOLD_UNROLL
+    for (int i = 1; i < kLeaf; ++i) x[i] = x[i] - x[0];
+    return {U::splat(kLeaf), all_but_first(Itself{}, x), all_but_first(Square{}, x)};
+  }
+
+  template <class Term, class U>
+  TENFOLD_INLINE static U all_but_first(Term term, const Leaf<U>& x) {
+    return (term(x[1]) + (term(x[2]) + term(x[3]))) +
+           ((term(x[4]) + term(x[5])) + (term(x[6]) + term(x[7])));
+  }
+
+  // The sums in float64 show afterwards that the plain ones would have been too small. It takes a
+  // register's worth of lanes at a time, since all of them would not fit.
+  TENFOLD_INLINE bool try_tiny(int64_t line, const Leaf<V>& elements) {
+    Stash<Leaf<V>> leaf;
+    leaf.put(elements);
+    if (sizeof(T) == 4) leaf.flush();
+    using Part = typename Stash<Leaf<V>>::WidePart;
+    Part unit = Part::splat(Base::kScales ? 0x1p600 : 1);
+    Part fits = unit == unit;
+    settle(unit, fits);  // or the compiler turns its products into sums, whose units are busy
+    TENFOLD_UNROLL
+    for (int part = 0; part < leaf.kWideParts; ++part) {
+      Leaf<Part> x;
+      Part pivot = leaf.widened(0, part);
+      if constexpr (Base::kScales) pivot = pivot * unit;
+      TENFOLD_UNROLL
+      for (int i = 1; i < kLeaf; ++i)
+        x[i] = exact_product_plus(leaf.widened(i, part), unit, Part::splat(0) - pivot);
+      Part squared = all_but_first(Square{}, x);
+      sums_[line].put_part(part, Base::sums_of(Part::splat(kLeaf), pivot,
+                                               all_but_first(Itself{}, x), squared, unit));
+      Part half_of_plain =
+          exact_product_plus(pivot * pivot, Part::splat(kLeaf), squared);  // at most
+      fits = both(fits, half_of_plain < Part::splat(Base::kScales ? 0x1p398 : 0x1p-112));
+    }
+    if (!in_all_lanes(fits)) return false;
+    has_sums_ |= 1U << line;
+    counter_.add_finite(leaf.get());
+    return true;
+  }
+
+  TENFOLD_INLINE bool try_mixed(int64_t line, const Leaf<V>& x) {
+    Plain plain = Plain::of_all(x);
+    Sums sums;
+    if (in_all_lanes(plain.usable())) {
+      set(line, plain);
+    } else if (Base::try_centring(x, plain, sums)) {
+      set(line, sums);
+    } else {
+      return false;
+    }
+    counter_.add_finite(x);
+    return true;
+  }
+
+  TENFOLD_OUT_OF_LINE void add_any(const Reducer reducer, int64_t line, const Leaf<V> x) {
+    set(line, Base::careful_sums(x, kLeaf));
+    if constexpr (kCounts) count_any(reducer.masked, line, x);
+  }
+
+  TENFOLD_OUT_OF_LINE void count_any(bool has_mask, int64_t line, Leaf<V> x) {
+    counter_.add(x, kLeaf, line * kLeaf, has_mask);
+  }
+
+  TENFOLD_INLINE void set(int64_t line, const Plain& plain) {
+    plain_[line].put({plain.linear, plain.squared});
+  }
+  TENFOLD_INLINE void set(int64_t line, const Sums& sums) {
+    sums_[line].put(sums);
+    has_sums_ |= 1U << line;
+  }
+
+  // Plain sums all have a pivot of 0, so they merge by adding.
+  TENFOLD_INLINE Sums add_plain(int lines) const {
+    Array<W, 2> total = add_lines<4>(0);
+    if (lines > 4) total = add_each(total, add_lines<4>(4));
+    if (lines > 8) total = add_each(total, add_lines<8>(8));
+    if (lines > 16) total = add_each(total, add_lines<16>(16));
+    return about_zero(widen<double>(V::splat(static_cast<T>(lines * kLeaf)) - missing_), total);
+  }
+
+  template <int kCount>
+  TENFOLD_INLINE Array<W, 2> add_lines(int first) const {
+    if constexpr (kCount == 1) {
+      return {plain_[first].widened(0), plain_[first].widened(1)};
+    } else {
+      return add_each(add_lines<kCount / 2>(first), add_lines<kCount / 2>(first + kCount / 2));
+    }
+  }
+
+  TENFOLD_INLINE static Sums about_zero(W count, const Array<W, 2>& sums) {
+    return Base::with_unit_of_zeros(
+        Base::sums_of(count, W::splat(0), sums[0], sums[1], W::splat(1)), sums[1] == W::splat(0));
+  }
+
+  TENFOLD_INLINE Sums merge_sums(int lines) {
+    for (uint32_t left = ~has_sums_ & (UINT32_MAX >> (32 - lines)); left != 0; left &= left - 1) {
+      const int64_t line = std::countr_zero(left);
+      W count = (has_count_ >> line & 1) != 0 ? counts_[line].widened(0) : W::splat(kLeaf);
+      sums_[line].put(about_zero(count, add_lines<1>(line)));
+    }
+    return merge_by_level(Merger{}, sums_, lines);
+  }
+
+  // A line has its linear and squared sums in plain_, and all eight elements, unless its bit is
+  // set.
+  uint32_t has_sums_;
+  uint32_t has_count_;
+  alignas(kVectorBytes) V missing_;  // from the lines in plain_
+  std::conditional_t<kCounts, Counter<V>, NoCounter> counter_;
+  alignas(cpu::kCacheLine) Stash<Array<V, 2>> plain_[kSheetLines];
+  Stash<Sums> sums_[kSheetLines];
+  Stash<Array<V, 1>> counts_[kSheetLines];
+};
+
+template <class T, class V>
+class Sheet<Variance<T>, V> : public MomentSheet<V, Variance<T>> {};
+template <class T, class V>
+class Sheet<Statistics<T>, V> : public MomentSheet<V, Statistics<T>> {};
+
+}  // namespace tenfold::HWY_NAMESPACE

@@ -1,0 +1,130 @@
+// The counts and extremes of stats. They need no order, so any number of leaves can add to one
+// Counter, in the input's own width.
+
+namespace tenfold::TENFOLD_TARGET {
+
+// The extremes are the bits of keyed().
+enum CensusPlane : uint8_t { kLeast, kGreatest, kZeros, kNans, kFirstNonfinite, kCensusPlanes };
+
+// From a float to its key, or back.
+template <class V>
+TENFOLD_INLINE V keyed(V x) {
+  return bits_as<typename V::Lane>(float_key(bits_as<typename BitsOf<V>::Lane>(x)));
+}
+
+template <class V>
+class Counter {
+ public:
+  TENFOLD_INLINE void clear() {
+    least_ = first_ = V::splat(kInfinity);
+    greatest_ = V::splat(-kInfinity);
+    zeros_ = nans_ = any_bits_ = Bits::splat(0);
+    common_bits_ = Bits::splat(-1);
+  }
+
+  // For finite numbers that are not 0.
+  TENFOLD_INLINE void add_nonzero(const Leaf<V>& x) {
+    least_ = lesser(least_, pairwise(Lesser{}, Itself{}, x));
+    greatest_ = greater(greatest_, pairwise(Greater{}, Itself{}, x));
+  }
+
+  TENFOLD_INLINE void add_finite(const Leaf<V>& x) {
+    add_nonzero(x);
+    Bits zeros = zeros_;
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) zeros = count_in(x[i] == V::splat(0), zeros);
+    zeros_ = zeros;
+    any_bits_ = any_bits_ | pairwise(BitOr{}, BitsAs<Lane>{}, x);
+    common_bits_ = common_bits_ & pairwise(BitAnd{}, BitsAs<Lane>{}, x);
+  }
+
+  // For the first `count` elements, of any kind. The first has this index. With a mask, negative
+  // NaNs are elements that were skipped. Returns how many are finite, and makes all others 0.
+  TENFOLD_INLINE V add(Leaf<V>& x, int count, int64_t index, bool has_mask) {
+    const Leaf<V> given = x;
+    Bits finite = Bits::splat(0);
+    Bits numbers = Bits::splat(0);
+    Bits zeros = zeros_;
+    V found = V::splat(kInfinity);
+    TENFOLD_UNROLL
+    for (int i = kLeaf - 1; i >= 0; --i) {
+      x[i] = V::splat(0);
+      if (i >= count) continue;
+      const auto kept = is_finite(given[i]);
+      finite = count_in(kept, finite);
+      numbers = count_in(given[i] == given[i], numbers);
+      zeros = count_in(given[i] == V::splat(0), zeros);
+      found = select(kept, found, V::splat(static_cast<T>(i)));
+      x[i] = if_else_zero(kept, given[i]);
+      settle(finite, numbers);
+      settle(zeros, found);
+    }
+    if (has_mask) found = first_kept_nonfinite(given, count);
+    first_ = lesser(first_, found + V::splat(static_cast<T>(index)));
+    nans_ = nans_ + (Bits::splat(count) - numbers);
+    zeros_ = zeros;
+
+    // A 0 may stand in for the other elements if it lies between the extremes.
+    const V low = lesser(least_, pairwise(Lesser{}, Itself{}, x));
+    const V high = greater(greatest_, pairwise(Greater{}, Itself{}, x));
+    if (in_all_lanes(both(low < V::splat(0), V::splat(0) < high))) {
+      least_ = low;
+      greatest_ = high;
+    } else {
+      add_extremes(given, count);
+    }
+    return as_float(finite);
+  }
+
+  TENFOLD_INLINE Array<As<double, V>, kCensusPlanes> census(int64_t position) const {
+    // Comparing floats has left the sign of a zero extreme to chance.
+    const Bits sign = Bits::splat(kSignBit<Lane>);
+    const V low = select(least_ == V::splat(0), bits_as<T>(any_bits_ & sign), least_);
+    const V high = select(greatest_ == V::splat(0), bits_as<T>(common_bits_ & sign), greatest_);
+    return {keyed(widen<double>(low)), keyed(widen<double>(high)), widen<double>(as_float(zeros_)),
+            widen<double>(as_float(nans_)),
+            widen<double>(first_) + As<double, V>::splat(static_cast<double>(position))};
+  }
+
+ private:
+  using T = typename V::Lane;
+  using Bits = BitsOf<V>;
+  using Lane = typename Bits::Lane;
+
+  TENFOLD_INLINE void add_extremes(const Leaf<V>& x, int count) {
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) {
+      if (i >= count) break;
+      const V low = select(is_finite(x[i]), x[i], V::splat(kInfinity));
+      const V high = select(is_finite(x[i]), x[i], V::splat(-kInfinity));
+      least_ = lesser(least_, low);
+      greatest_ = greater(greatest_, high);
+      any_bits_ = any_bits_ | bits_as<Lane>(low);
+      common_bits_ = common_bits_ & bits_as<Lane>(high);
+    }
+  }
+
+  // The place of the first infinity or positive NaN, or infinity if there is none.
+  TENFOLD_INLINE static V first_kept_nonfinite(const Leaf<V>& x, int count) {
+    const Bits skipped = Bits::splat(kSignBit<Lane>) | bits_as<Lane>(V::splat(kNaN));
+    V found = V::splat(kInfinity);
+    TENFOLD_UNROLL
+    for (int i = kLeaf - 1; i >= 0; --i) {
+      if (i >= count) continue;
+      const Bits bits = bits_as<Lane>(x[i]);
+      const V kept = bits_as<T>(select(bits == skipped, Bits::splat(0), bits));
+      found = select(is_finite(kept), found, V::splat(static_cast<T>(i)));
+    }
+    return found;
+  }
+
+  V least_;
+  V greatest_;
+  Bits zeros_;
+  Bits any_bits_;  // these two are of every leaf in which an extreme may be a zero
+  Bits common_bits_;
+  Bits nans_;
+  V first_;
+};
+
+}  // namespace tenfold::TENFOLD_TARGET
