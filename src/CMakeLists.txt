@@ -42,6 +42,7 @@ add_library(tenfold STATIC
   cpu/reduce/domain/traits.cc
   cpu/reduce/early.cc
   cpu/reduce/explain.cc
+  cpu/reduce/few.cc
   cpu/reduce/fold/fold.cc
   cpu/reduce/fold/lines.cc
   cpu/reduce/kernels/edge.cc

@@ -91,6 +91,25 @@ TENFOLD_INLINE V multiply_lanes(D d, V a, V b) {
   }
 }
 
+// Highway 1.0 lacks this comparison.
+template <class V>
+TENFOLD_INLINE auto unordered(V a, V b) {
+#if HWY_TARGET == HWY_AVX2
+  using Mask = decltype(hn::IsNaN(a));
+  if constexpr (std::is_same_v<V, hn::Vec256<float>>)
+    return Mask{_mm256_cmp_ps(a.raw, b.raw, _CMP_UNORD_Q)};
+  if constexpr (std::is_same_v<V, hn::Vec256<double>>)
+    return Mask{_mm256_cmp_pd(a.raw, b.raw, _CMP_UNORD_Q)};
+#elif HWY_TARGET == HWY_AVX3
+  using Mask = decltype(hn::IsNaN(a));
+  if constexpr (std::is_same_v<V, hn::Vec512<float>>)
+    return Mask{_mm512_cmp_ps_mask(a.raw, b.raw, _CMP_UNORD_Q)};
+  if constexpr (std::is_same_v<V, hn::Vec512<double>>)
+    return Mask{_mm512_cmp_pd_mask(a.raw, b.raw, _CMP_UNORD_Q)};
+#endif
+  return hn::Or(hn::IsNaN(a), hn::IsNaN(b));
+}
+
 // Defines a function of Lanes by what it does to one register: `x` and `y`, whose tag is `d`.
 #define TENFOLD_UNARY(name, expression)                                      \
   template <class T, int kLanes, bool kSplit>                                \
@@ -117,6 +136,8 @@ TENFOLD_INLINE V multiply_lanes(D d, V a, V b) {
   }
 
 TENFOLD_UNARY(absolute, hn::Abs(x))
+TENFOLD_UNARY(root, hn::Sqrt(x))
+TENFOLD_UNARY(unwrapped, x)
 TENFOLD_UNARY(spread_sign, hn::BroadcastSignBit(x))
 TENFOLD_BINARY(operator+, hn::Add(x, y))
 TENFOLD_BINARY(operator-, hn::Sub(x, y))
@@ -132,6 +153,7 @@ TENFOLD_BINARY(greater, hn::Max(x, y))
 // A mask is a vector whose lanes are all ones or all zeros.
 TENFOLD_BINARY(operator<, hn::VecFromMask(d, hn::Lt(x, y)))
 TENFOLD_BINARY(operator==, hn::VecFromMask(d, hn::Eq(x, y)))
+TENFOLD_BINARY(either_is_nan, hn::VecFromMask(d, unordered(x, y)))
 TENFOLD_BINARY(both, hn::And(x, y))
 TENFOLD_BINARY(either, hn::Or(x, y))
 
@@ -230,6 +252,17 @@ TENFOLD_INLINE Lanes<U, kLanes> widen(Lanes<T, kLanes, kSplit> x) {
     return {widen<U>(x.lower()), widen<U>(x.upper())};
   } else {
     return {hn::PromoteTo(hn::FixedTag<U, kLanes>(), x.raw)};
+  }
+}
+
+// Rounds to float32. Only vectors have this.
+template <int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<float, kLanes> narrow(Lanes<double, kLanes, kSplit> x) {
+  const hn::FixedTag<float, kLanes> d;
+  if constexpr (kSplit) {
+    return {hn::Combine(d, narrow(x.high).raw, narrow(x.low).raw)};
+  } else {
+    return {hn::DemoteTo(d, x.raw)};
   }
 }
 

@@ -1,5 +1,5 @@
-// Extremes of real types. All compare as signed integers of their own width, so narrow floats need
-// no conversion, and no instruction set gets a say about NaN.
+// Extremes of real types. All are read as signed integers of their own width, so narrow floats need
+// no conversion. No instruction set gets a say about NaN.
 
 namespace tenfold::TENFOLD_TARGET {
 
@@ -96,21 +96,27 @@ struct Range : ExtremeBase<T, 2> {
     return {lesser(a[0], b[0]), greater(a[1], b[1])};
   }
 
-  TENFOLD_INLINE T end(int which, const Keys& keys, Tally tally) const {
-    const bool has_nan = either(top < keys[1].value, keys[0].value < ~top);
-    return kFloat && either(has_nan, tally.kept == 0) ? kAllButSign<T> : key(keys[which]).value;
+  template <class V>
+  TENFOLD_INLINE V end(int which, const Array<V, 2>& keys, Tally tally) const {
+    if constexpr (!kFloat) return key(keys[which]);
+    const V nan = V::splat(kAllButSign<T>);
+    const auto has_nan = either(V::splat(top) < keys[1], keys[0] < V::splat(static_cast<T>(~top)));
+    return tally.kept == 0 ? nan : select(has_nan, nan, key(keys[which]));
   }
 
-  TENFOLD_INLINE T finish(FieldTag<Field::kMin>, const Keys& keys, Tally tally) const {
-    return end(0, keys, tally);
+  template <class V>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kMin>, const Array<V, 2>& keys, Tally tally) const {
+    return unwrapped(end(0, keys, tally));
   }
-  TENFOLD_INLINE T finish(FieldTag<Field::kMax>, const Keys& keys, Tally tally) const {
-    return end(1, keys, tally);
+  template <class V>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kMax>, const Array<V, 2>& keys, Tally tally) const {
+    return unwrapped(end(1, keys, tally));
   }
-  TENFOLD_INLINE T finish(FieldTag<Field::kAbsMax>, const Keys& keys, Tally tally) const
+  template <class V>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kAbsMax>, const Array<V, 2>& keys, Tally tally) const
       requires(!kFloat) {
     const auto magnitude = greater(bits_as<U>(absolute(keys[0])), bits_as<U>(absolute(keys[1])));
-    return bias == 0 ? bits_as<T>(magnitude).value : end(1, keys, tally);
+    return unwrapped(bias == 0 ? bits_as<T>(magnitude) : end(1, keys, tally));
   }
   TENFOLD_INLINE int64_t finish(FieldTag<Field::kKept>, const Keys&, Tally tally) const {
     return static_cast<int64_t>(tally.kept);
@@ -129,6 +135,52 @@ struct Range : ExtremeBase<T, 2> {
   T top;
   bool wants_least;
   bool wants_greatest;
+};
+
+// One end of float32 or float64, which processors compare themselves. The state is the bits of that
+// element, or all ones for a NaN.
+template <class T, Field kEnd>
+struct FloatEnd : ExtremeBase<T, 1> {
+  using Float = std::conditional_t<sizeof(T) == 8, double, float>;
+  using Pick = std::conditional_t<kEnd == Field::kMax, Greater, Lesser>;
+  using Signs = std::conditional_t<kEnd == Field::kMax, BitAnd, BitOr>;
+
+  explicit FloatEnd(const Recipe& /*recipe*/) {}
+
+  // Comparing floats leaves NaNs and the sign of a zero to chance.
+  template <class V, class Mask>
+  TENFOLD_INLINE static Array<V, 1> settled(As<Float, V> end, V signs, Mask has_nan) {
+    const V others = V::splat(kEnd == Field::kMax ? kAllButSign<T> : kSignBit<T>);
+    return {Signs{}(bits_as<T>(end), kEnd == Field::kMax ? signs | others : signs & others) |
+            if_else_zero(has_nan, V::splat(-1))};
+  }
+
+  template <class V>
+  TENFOLD_INLINE static auto has_nan(V a, V b) {
+    return either_is_nan(bits_as<Float>(a), bits_as<Float>(b));
+  }
+
+  template <class V>
+  TENFOLD_INLINE Array<V, 1> leaf(const Leaf<V>& x) const {
+    return settled(pairwise(Pick{}, BitsAs<Float>{}, x), pairwise(Signs{}, Itself{}, x),
+                   either(either(has_nan(x[0], x[1]), has_nan(x[2], x[3])),
+                          either(has_nan(x[4], x[5]), has_nan(x[6], x[7]))));
+  }
+
+  template <class S>
+  TENFOLD_INLINE S merge(const S& a, const S& b) const {
+    return settled(Pick{}(bits_as<Float>(a[0]), bits_as<Float>(b[0])), Signs{}(a[0], b[0]),
+                   has_nan(a[0], b[0]));
+  }
+
+  template <class V>
+  TENFOLD_INLINE auto finish(FieldTag<kEnd>, const Array<V, 1>& state, Tally tally) const {
+    return unwrapped(tally.kept == 0 ? V::splat(-1) : state[0]);
+  }
+  TENFOLD_INLINE int64_t finish(FieldTag<Field::kKept>, const Array<Scalar<T>, 1>&,
+                                Tally tally) const {
+    return static_cast<int64_t>(tally.kept);
+  }
 };
 
 // No one value can stand for a skipped element at both ends, so each element comes twice: first
@@ -161,8 +213,9 @@ struct FloatAbsMax : ExtremeBase<T, 1> {
     return {greater(a[0], b[0])};
   }
 
-  TENFOLD_INLINE T finish(FieldTag<Field::kAbsMax>, const Array<Scalar<T>, 1>& state, Tally) const {
-    return state[0].value;
+  template <class V>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kAbsMax>, const Array<V, 1>& state, Tally) const {
+    return unwrapped(state[0]);
   }
   TENFOLD_INLINE uint8_t finish(FieldTag<Field::kAny>, const Array<Scalar<T>, 1>& state,
                                 Tally) const {
@@ -183,6 +236,12 @@ auto with_reducer(FamilyTag<Family::kExtreme> /*family*/, const Recipe& recipe,
     if (!is_inexact(recipe.source)) return visit(Plain<T>{}, std::type_identity<Range<T, false>>{});
     if (recipe.op == Op::kAbsMax || recipe.op == Op::kAny) {
       return visit(Plain<T>{}, std::type_identity<FloatAbsMax<T>>{});
+    }
+    if constexpr (sizeof(T) >= 4) {
+      if (recipe.op == Op::kMin)
+        return visit(Plain<T>{}, std::type_identity<FloatEnd<T, Field::kMin>>{});
+      if (recipe.op == Op::kMax)
+        return visit(Plain<T>{}, std::type_identity<FloatEnd<T, Field::kMax>>{});
     }
     return visit(Plain<T>{}, std::type_identity<Range<T, true>>{});
   });

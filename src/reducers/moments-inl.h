@@ -231,7 +231,8 @@ struct Moments {
                    (a[kSquared] + b[kSquared]) + lesser(a_squared, b_squared), unit);
   }
 
-  TENFOLD_INLINE static Real unscaled(Real x, const Sums<Real>& sums) {
+  template <class W>
+  TENFOLD_INLINE static W unscaled(W x, const Array<W, kPlanes>& sums) {
     if constexpr (kScales) return x / sums[kUnit];
     return x;
   }
@@ -247,11 +248,13 @@ struct Moments {
   }
 
   // In units squared. NaN unless there are more than `correction` elements, and at least one.
-  TENFOLD_INLINE static Real variance_of(const Sums<Real>& sums, double correction) {
-    const Real deviations = sums[kSquared] - sums[kLinear] * (sums[kLinear] / sums[kFinite]);
-    const Real divisor = sums[kFinite] - Real{correction};
-    return select(Real{0} < divisor, select(deviations < Real{0}, Real{0}, deviations) / divisor,
-                  Real{kNaN});
+  template <class W>
+  TENFOLD_INLINE static W variance_of(const Array<W, kPlanes>& sums, double correction) {
+    const W zero = W::splat(0);
+    const W deviations = sums[kSquared] - sums[kLinear] * (sums[kLinear] / sums[kFinite]);
+    const W divisor = sums[kFinite] - W::splat(correction);
+    return select(zero < divisor, select(deviations < zero, zero, deviations) / divisor,
+                  W::splat(kNaN));
   }
 };
 
@@ -279,16 +282,21 @@ struct Variance : Moments<T> {
     return this->merge_sums(a, b);
   }
 
-  TENFOLD_INLINE Real checked_variance(const State<Real>& sums, Tally tally) const {
-    return select(sums[kFinite].value == tally.kept, this->variance_of(sums, correction),
-                  Real{kNaN});
+  template <class W, int kPlanes>
+  TENFOLD_INLINE W checked_variance(const Array<W, kPlanes>& sums, Tally tally) const {
+    return select(sums[kFinite] == W::splat(tally.kept), this->variance_of(sums, correction),
+                  W::splat(kNaN));
   }
 
-  TENFOLD_INLINE double finish(FieldTag<Field::kVar>, const State<Real>& sums, Tally tally) const {
-    return this->unscaled(this->unscaled(checked_variance(sums, tally), sums), sums).value;
+  template <class W>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kVar>, const Array<W, Moments<T>::kPlanes>& sums,
+                             Tally tally) const {
+    return unwrapped(this->unscaled(this->unscaled(checked_variance(sums, tally), sums), sums));
   }
-  TENFOLD_INLINE double finish(FieldTag<Field::kStd>, const State<Real>& sums, Tally tally) const {
-    return this->unscaled(root(checked_variance(sums, tally)), sums).value;
+  template <class W>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kStd>, const Array<W, Moments<T>::kPlanes>& sums,
+                             Tally tally) const {
+    return unwrapped(this->unscaled(root(checked_variance(sums, tally)), sums));
   }
   TENFOLD_INLINE int64_t finish(FieldTag<Field::kKept>, const State<Real>&, Tally tally) const {
     return static_cast<int64_t>(tally.kept);

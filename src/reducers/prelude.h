@@ -18,7 +18,9 @@
 //   mixed_leaf(x)     optional, if not ordered: a state whose lanes, merged, give that of all of x
 //   merge(a, b)       the state of a's elements followed by b's
 //   moved(state, n)   if the state holds positions: the same, n elements later
-//   finish(FieldTag, state, tally)  one result of one output, as the bits of its value type
+//   finish(FieldTag, state, tally)  one result of one output, as the bits of its value type. If it
+//   is
+//                     a template, it also gives vectors of results that share a tally.
 //
 // Lambdas and implicit constructors do not take on the target, so they must not touch lanes.
 // Reducers use no exceptions, no allocation, and only exactly rounded arithmetic.

@@ -150,6 +150,17 @@ TENFOLD_INLINE Scalar<T> absolute(Scalar<T> x) {
   }
 }
 
+// What finish() returns: a plain number for one lane, and a vector as it is.
+template <class T>
+TENFOLD_INLINE T unwrapped(Scalar<T> x) {
+  return x.value;
+}
+
+template <class T>
+TENFOLD_INLINE bool either_is_nan(Scalar<T> a, Scalar<T> b) {
+  return !both(a == a, b == b);
+}
+
 TENFOLD_INLINE Scalar<double> root(Scalar<double> x) { return {std::sqrt(x.value)}; }
 
 }  // namespace tenfold

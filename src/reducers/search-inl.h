@@ -167,9 +167,9 @@ struct Search {
   }
 
   // A skipped element has the least rank, so it wins only in a tie with all that were kept.
-  TENFOLD_INLINE int64_t finish(FieldTag<Field::kIndex>, const State<Real>& state,
-                                Tally tally) const {
-    return tally.kept == 0 ? -1 : greater(state[1], {tally.first}).value;
+  template <class V>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kIndex>, const Array<V, 2>& state, Tally tally) const {
+    return unwrapped(tally.kept == 0 ? V::splat(-1) : greater(state[1], V::splat(tally.first)));
   }
 
   T flip;

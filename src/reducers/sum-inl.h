@@ -42,7 +42,10 @@ struct SumBase {
 };
 
 // Adding +0 makes the sign of a zero total independent of any padding.
-TENFOLD_INLINE Real without_minus_zero(Real total) { return total + Real{0}; }
+template <class W>
+TENFOLD_INLINE W without_minus_zero(W total) {
+  return total + W::splat(0);
+}
 
 template <class V>
 struct Four {
@@ -181,15 +184,20 @@ struct Sum32 : SumBase<float, 1> {
     return in_all_lanes(in_range((a + b) + (c + d)));
   }
 
-  TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
-    return without_minus_zero(state[0]).value;
+  template <class W>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kValue>, const Array<W, 1>& state, Tally) const
+      requires(!kSquares) {
+    return unwrapped(without_minus_zero(state[0]));
   }
-  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state,
-                               Tally tally) const {
-    return without_minus_zero(state[0]).value / tally.kept;
+  template <class W>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kMean>, const Array<W, 1>& state, Tally tally) const
+      requires(std::is_same_v<Term, Itself>) {
+    return unwrapped(without_minus_zero(state[0]) / W::splat(tally.kept));
   }
-  TENFOLD_INLINE double finish(FieldTag<Field::kNorm2>, const State<Real>& state, Tally) const {
-    return root(state[0]).value;
+  template <class W>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kNorm2>, const Array<W, 1>& state, Tally) const
+      requires(kSquares) {
+    return unwrapped(root(state[0]));
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kSignificand>, const State<Real>& state,
                                Tally tally) const requires(kSquares) {
@@ -231,16 +239,22 @@ struct Sum64 : SumBase<double, 2> {
                         V::splat(0x1p960));
   }
 
-  TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
-    return finish(FieldTag<Field::kMean>{}, state, {.kept = 1});
+  template <class W>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kValue>, const Array<W, 2>& state, Tally) const {
+    return unwrapped(quotient(state, 1));
   }
-  TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state,
-                               Tally tally) const {
+  template <class W>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kMean>, const Array<W, 2>& state, Tally tally) const
+      requires(std::is_same_v<Term, Itself>) {
+    return unwrapped(quotient(state, tally.kept));
+  }
+  template <class W>
+  TENFOLD_INLINE static W quotient(const Array<W, 2>& state, double divisor) {
     const auto [ordinary, huge] = state.items;
-    const bool unscaled = huge == Real{0};
-    const Real total = select(unscaled, ordinary, huge + ordinary * Real{1 / kScale});
-    return (without_minus_zero(total) / Real{tally.kept} * select(unscaled, Real{1}, Real{kScale}))
-        .value;
+    const auto unscaled = huge == W::splat(0);
+    const W total = select(unscaled, ordinary, huge + ordinary * W::splat(1 / kScale));
+    return without_minus_zero(total) / W::splat(divisor) *
+           select(unscaled, W::splat(1), W::splat(kScale));
   }
   TENFOLD_INLINE int64_t finish(FieldTag<Field::kCount>, const State<Real>&, Tally tally) const
       requires(std::is_same_v<Term, Itself>) {
@@ -289,16 +303,18 @@ struct Norm64 : SumBase<double, 3> {
     return SquareRange<double>::holds_for(totals);
   }
 
-  TENFOLD_INLINE double finish(FieldTag<Field::kNorm2>, const State<Real>& state, Tally) const {
+  template <class W>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kNorm2>, const Array<W, 3>& state, Tally) const {
     const auto [ordinary, huge, tiny] = state.items;
-    const Real down{1 / kScale};
-    const bool no_huge = huge == Real{0};
-    const bool only_tiny = both(no_huge, ordinary == Real{0});
+    const W zero = W::splat(0);
+    const W down = W::splat(1 / kScale);
+    const auto no_huge = huge == zero;
+    const auto only_tiny = both(no_huge, ordinary == zero);
     // The greatest class in use, and the next one down. A third could not show in the result.
-    const Real major = select(only_tiny, tiny, select(no_huge, ordinary, huge));
-    const Real minor = select(only_tiny, Real{0}, select(no_huge, tiny, ordinary));
-    const Real unscale = select(only_tiny, down, select(no_huge, Real{1}, Real{kScale}));
-    return (root(major + minor * down * down) * unscale).value;
+    const W major = select(only_tiny, tiny, select(no_huge, ordinary, huge));
+    const W minor = select(only_tiny, zero, select(no_huge, tiny, ordinary));
+    const W unscale = select(only_tiny, down, select(no_huge, W::splat(1), W::splat(kScale)));
+    return unwrapped(root(major + minor * down * down) * unscale);
   }
   // The norm as it would be if the greatest class in use were the ordinary one.
   TENFOLD_INLINE double finish(FieldTag<Field::kSignificand>, const State<Real>& state,

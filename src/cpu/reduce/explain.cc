@@ -1,6 +1,7 @@
 // Describes what reduce() would do, for people who wonder why a call takes the time that it does.
 #include "cpu/parallel.h"
 #include "cpu/reduce/domain/dense.h"
+#include "cpu/reduce/few.h"
 #include "cpu/reduce/fold/feed.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/reduce/route.h"
@@ -15,6 +16,10 @@ const char* name_of(Route route) {
       return "small columns";
     case Route::kSmallRows:
       return "small rows";
+    case Route::kFewInRows:
+      return "few in rows";
+    case Route::kFewInColumns:
+      return "few in columns";
     case Route::kColumns:
       return "columns";
     case Route::kRows:
@@ -87,15 +92,19 @@ std::string explain(const Plan& plan, const Recipe& recipe, const Context& conte
   const Job job = choose_route(plan, recipe, choose_isa(context), tuning, adapted);
   RowKernel kernel = choose_row_kernel(job.kernels, job.recipe, plan.outputs, plan.length, true);
   int64_t threads = 1;
-  if (!job.is_small()) {
+  if (job.has_few()) {
+    threads = workers_for_few(job, context, tuning);
+  } else if (!job.is_small()) {
     const Schedule schedule(job, thread_limit(context), tuning);
     const DenseDomain domain(job, schedule);
     if (!job.has_columns()) kernel = first_row_kernel(job, schedule, domain);
     threads = std::min<int64_t>(schedule.workers, domain.tasks());
   }
-  return std::string("route: ") + name_of(job.route) +
-         ", kernel: " + (job.has_columns() ? "columns" : name_of(kernel)) + " (" +
-         std::string(active_isa(context)) + "), loader: " + name_of(job.loading) +
+  return std::string("route: ") + name_of(job.route) + ", kernel: " +
+         (job.has_few()       ? "elements to results"
+          : job.has_columns() ? "columns"
+                              : name_of(kernel)) +
+         " (" + std::string(active_isa(context)) + "), loader: " + name_of(job.loading) +
          ", threads: " + std::to_string(threads);
 }
 

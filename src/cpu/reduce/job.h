@@ -11,6 +11,8 @@ namespace tenfold::cpu {
 enum class Route : uint8_t {
   kSmallColumns,  // as kColumns, but so small that it is one panel, with no schedule
   kSmallRows,     // the same for kRows
+  kFewInRows,     // each output has so few elements that one kernel goes all the way to results
+  kFewInColumns,  // the same, where neighbouring outputs lie side by side
   kColumns,       // a vector holds neighbouring outputs
   kRows,          // a vector is loaded from one output, and distant outputs take turns
   kShortRows,     // rows so short that neighbouring ones are read together
@@ -31,6 +33,7 @@ struct Job {
   bool has_columns() const {
     return route == Route::kSmallColumns || route == Route::kColumns || route == Route::kLines;
   }
+  bool has_few() const { return route == Route::kFewInRows || route == Route::kFewInColumns; }
   bool is_small() const { return route == Route::kSmallColumns || route == Route::kSmallRows; }
 
   const Plan& plan;

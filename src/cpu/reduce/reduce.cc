@@ -3,6 +3,7 @@
 
 #include "cpu/parallel.h"
 #include "cpu/reduce/domain/dense.h"
+#include "cpu/reduce/few.h"
 #include "cpu/reduce/fold/fold.h"
 #include "cpu/reduce/route.h"
 #include "cpu/reduce/sink/blocks.h"
@@ -87,7 +88,9 @@ Outcome reduce(const Plan& plan, const Recipe& recipe, const Context& context,
   if (job.is_small()) return reduce_small(job);
   if (ScatteredResults::are_worthwhile(plan, tuning))
     return reduce_and_transpose(plan, recipe, context, tuning);
-  return reduce_in_tasks(job, context, tuning);
+  if (!job.has_few()) return reduce_in_tasks(job, context, tuning);
+  reduce_few(job, context, tuning);
+  return {};
 }
 
 }  // namespace tenfold::cpu

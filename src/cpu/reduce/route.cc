@@ -21,6 +21,36 @@ const Kernels& kernels_for(const Recipe& recipe, Isa isa) {
   });
 }
 
+// Whether the results are indices or of the input's type, and are all that the call wants.
+bool has_own_types(const Recipe& recipe) {
+  const std::span<const ResultInfo> own = operation(recipe.op).results;
+  if (recipe.result_count != own.size() || recipe.finds_values()) return false;
+  for (size_t i = 0; i < own.size(); ++i) {
+    const auto [field, value, dtype] = recipe.result_list[i];
+    const DType made = field == Field::kIndex ? value : recipe.input;
+    if (field != own[i].field || field == Field::kCount || dtype == DType::kBool) return false;
+    if (field == Field::kAny || field == Field::kAll || !(dtype == made || keeps_bits(dtype, made)))
+      return false;
+  }
+  return true;
+}
+
+std::optional<Choice> choose_few(const Plan& plan, const Recipe& recipe, const Kernels& kernels) {
+  if (plan.length > kFewInColumn || plan.length < 2 || plan.reduced.span().size() > 1 ||
+      recipe.prepares())
+    return std::nullopt;
+  const int bytes = size_of(recipe.input);
+  const Axis& kept = plan.kept_as_read().back();
+  const int64_t spacing = kept.stride[kInput];
+  const bool in_columns =
+      kernels.short_columns != nullptr && spacing == bytes && kept.size >= kernels.column_lanes;
+  const bool in_rows = kernels.short_rows != nullptr &&
+                       plan.reduced.span()[0].stride[kInput] == bytes && plan.length <= kFewInRow &&
+                       spacing > 0 && spacing <= kCacheLine && kept.size >= kernels.row_lanes;
+  if (!(in_columns || in_rows) || !has_own_types(recipe)) return std::nullopt;
+  return Choice{in_columns ? Route::kFewInColumns : Route::kFewInRows, Loading::kDirect};
+}
+
 std::optional<Choice> choose_small(const Plan& plan, const Recipe& recipe, const Kernels& kernels,
                                    const Tuning& tuning) {
   if (plan.outputs > kSmallOutputs || kernels.planes > kSmallPlanes) return std::nullopt;
@@ -134,7 +164,8 @@ Job choose_route(const Plan& plan, const Recipe& recipe, Isa isa, const Tuning& 
                  Recipe& adapted) {
   const Kernels& kernels = kernels_for(recipe, isa);
   const Kernels* skipping = nullptr;
-  std::optional<Choice> choice = choose_small(plan, recipe, kernels, tuning);
+  std::optional<Choice> choice = choose_few(plan, recipe, kernels);
+  if (!choice) choice = choose_small(plan, recipe, kernels, tuning);
   if (!choice) {
     skipping = skipping_kernels(recipe, isa, adapted);
     choice =

@@ -5,26 +5,36 @@ namespace {
 
 constexpr int64_t kTasksPerWorker = 4;
 
-// Roughly how many bytes a plain sum would read in the time that the job takes.
-int64_t effort(const Job& job, const Traits& t) {
-  const bool plain = job.loading == Loading::kDirect || job.loading == Loading::kRowMask;
-  const int64_t weight = job.recipe.cost + (plain && job.route != Route::kLines ? 0 : 1);
-  constexpr int64_t kMost = int64_t{1} << 48;  // broadcast axes can count far past any memory
-  return std::min(t.plan.outputs * t.plan.length, kMost) * t.widest * weight +
-         std::min(t.plan.outputs, kMost) * 32;
-}
-
 // The outputs that share cache lines, and so should be copied together.
 int64_t channels(const Traits& t) { return t.has_channels(t.recipe.prepares()) ? t.kept.size : 1; }
 
 }  // namespace
+
+int64_t effort(const Job& job) {
+  const bool plain = job.loading == Loading::kDirect || job.loading == Loading::kRowMask;
+  const int64_t weight = job.recipe.cost + (plain && job.route != Route::kLines ? 0 : 1);
+  const int64_t widest = std::max(size_of(job.recipe.input), size_of(job.recipe.source));
+  constexpr int64_t kMost = int64_t{1} << 48;  // broadcast axes can count far past any memory
+  return std::min(job.plan.outputs * job.plan.length, kMost) * widest * weight +
+         std::min(job.plan.outputs, kMost) * (job.has_few() ? 8 : 32);
+}
+
+int64_t task_count(const Job& job, int workers, const Tuning& tuning) {
+  return workers *
+         std::clamp<int64_t>(effort(job) / workers / tuning.bytes_per_task, 1, kTasksPerWorker);
+}
+
+bool is_from_memory(const Job& job, int workers, const Tuning& tuning) {
+  return job.plan.outputs * job.plan.length * size_of(job.recipe.input) >=
+         workers * tuning.cached_bytes;
+}
 
 Schedule::Schedule(const Job& job, int threads, const Tuning& tuning) {
   const Traits t{.plan = job.plan, .recipe = job.recipe, .kernels = job.kernels, .tuning = tuning};
   job.route == Route::kColumns ? size_columns(job, t) : size_rows(job, t);
   share_out(job, t, threads);
 
-  from_memory = t.plan.outputs * t.plan.length >= workers * 4 * tuning.streams_from_bytes / t.bytes;
+  from_memory = is_from_memory(job, workers, tuning);
   panel = std::min(panel, chunk);
   slab = std::min(slab, block);
   lanes = std::max(panel, block >= split_length ? kStreams * std::min(split_outputs, panel) : 0);
@@ -94,14 +104,13 @@ void Schedule::size_rows(const Job& job, const Traits& t) {
 void Schedule::share_out(const Job& job, const Traits& t, int threads) {
   const int64_t outputs = t.plan.outputs;
   const int64_t length = t.plan.length;
-  const int64_t bytes = effort(job, t);
+  const int64_t bytes = effort(job);
   chunk = outputs;
   block = length;
   workers = static_cast<int>(std::clamp<int64_t>(bytes / t.tuning.bytes_per_worker, 1, threads));
   if (workers == 1) return;
 
-  const int64_t tasks =
-      workers * std::clamp<int64_t>(bytes / workers / t.tuning.bytes_per_task, 1, kTasksPerWorker);
+  const int64_t tasks = task_count(job, workers, t.tuning);
   // Narrowing a panel shortens its streams, unless each output has a stream of its own.
   const int64_t grain = job.route == Route::kRows && t.one_run ? 4 * kStreams : panel;
   int64_t blocks = divide_up(tasks, divide_up(outputs, grain));

@@ -5,6 +5,14 @@
 
 namespace tenfold::cpu {
 
+// Roughly how many bytes a plain sum would read in the time that the job takes.
+int64_t effort(const Job& job);
+
+int64_t task_count(const Job& job, int workers, const Tuning& tuning);
+
+// Whether the input is too large for the cache, so that looking far ahead pays.
+bool is_from_memory(const Job& job, int workers, const Tuning& tuning);
+
 struct Schedule {
   Schedule(const Job& job, int threads, const Tuning& tuning);
 
@@ -28,7 +36,7 @@ struct Schedule {
   int64_t slab = 0;   // elements of each output that are transposed at a time
   Lines lines;
 
-  bool from_memory = false;  // the input is too large for the cache, so looking far ahead pays
+  bool from_memory = false;
 
  private:
   void size_columns(const Job& job, const Traits& traits);

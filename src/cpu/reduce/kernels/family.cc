@@ -42,6 +42,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/reduce/kernels/search_rows-inl.h"
 #include "cpu/reduce/kernels/along_skipping-inl.h"
 #include "cpu/reduce/kernels/hash_rows-inl.h"
+#include "cpu/reduce/kernels/few-inl.h"
 #include "cpu/reduce/kernels/states-inl.h"
 // clang-format on
 
@@ -49,6 +50,10 @@ namespace tenfold::HWY_NAMESPACE {
 namespace {
 
 constexpr Family kFamily = Family::TENFOLD_FAMILY;
+constexpr bool kFinishesVectors = kFamily == Family::kSum || kFamily == Family::kMoments ||
+                                  kFamily == Family::kExtreme || kFamily == Family::kSearch;
+// Few x86 processors lack AVX2, so those do with the kernels that every call can take.
+constexpr bool kHasAllKernels = HWY_TARGET != HWY_SSE4;
 
 template <class Reducer>
 concept HoldsPositions = requires(Reducer reducer) {
@@ -117,9 +122,13 @@ constexpr cpu::Kernels direct_kernels() {
   } else if constexpr (Reducer::kParts == 1 && !HoldsPositions<Reducer>) {
     kernels.on_rows(kInOrder) = reduce_rows_in_order<Loader>;
   }
-  // Few x86 processors lack AVX2, so those skip in scratch, which saves a tenth of the build.
-  if constexpr (kReadsFloats<Reducer> && HWY_TARGET != HWY_SSE4) {
+  if constexpr (kReadsFloats<Reducer> && kHasAllKernels) {
     kernels.skipping = &kSkippingKernels<SkippingLoader<Format, Reducer>>;
+  }
+  if constexpr (kFinishesVectors && kIsPlain<Format> && Reducer::kParts == 1 && kHasAllKernels) {
+    kernels.short_columns = reduce_short_columns<Reducer>;
+    if constexpr (sizeof(typename Reducer::Input) >= 4)
+      kernels.short_rows = reduce_short_rows<Reducer>;
   }
   return kernels;
 }

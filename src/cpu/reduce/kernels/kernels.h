@@ -27,6 +27,7 @@ inline constexpr int kInOrderLevels = 48;
 struct Kernels {
   using OnColumns = void (*)(const Recipe&, const Columns&, const Stack&);
   using OnRows = void (*)(const Recipe&, const Rows&, const Stack&);
+  using OnFew = void (*)(const Recipe&, const Few&);
   using Finish = void (*)(const Recipe&, States, int64_t length, Tallies, int64_t count,
                           std::byte* values);
 
@@ -36,6 +37,10 @@ struct Kernels {
   OnColumns columns;  // takes whole leaves, or less than one
   // Every reducer has kAcross. The others may be null, and push each row as a single leaf.
   std::array<OnRows, kRowKernels> rows = {};
+  // These go from elements to results in one pass, and may be null. The first may read a whole leaf
+  // from each row.
+  OnFew short_rows = nullptr;
+  OnFew short_columns = nullptr;
   void (*merge)(const Recipe&, States left_and_result, States right, int64_t count);
   // Adds to the positions in states. Null if they hold none.
   void (*move)(const Recipe&, States, int64_t count, int64_t distance) = nullptr;

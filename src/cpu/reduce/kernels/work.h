@@ -152,6 +152,22 @@ struct Rows {
   bool compact = false;  // the rows are tiny and adjacent, and the memory after them comes next
 };
 
+// Work for the kernels that finish their own outputs, which have few elements each. There must be
+// at least a vector of them. Element k of output i lies at from + i * output_step + k *
+// element_step.
+struct Few {
+  const std::byte* from;
+  int64_t output_step;
+  int64_t element_step;
+  int64_t count;
+  bool from_memory;
+  std::array<std::byte*, 2> results;  // each is dense, and in the recipe's dtype
+};
+
+// The most elements that they take.
+inline constexpr int64_t kFewInRow = kLeaf;
+inline constexpr int64_t kFewInColumn = 4 * kLeaf;
+
 // How many bytes can be read at `from`. A null limit stands for scratch memory, which always has
 // room; the difference then wraps to a huge number, as it does for any scratch past a real limit.
 inline uintptr_t room_before(const std::byte* limit, const std::byte* from) {

@@ -174,6 +174,8 @@ inline constexpr bool kReadsFloats =
     std::is_floating_point_v<typename Reducer::Input>&& Reducer::kParts == 1;
 template <class T>
 inline constexpr bool kReadsFloats<Range<T, true>> = sizeof(T) > 1;
+template <class T, Field kEnd>
+inline constexpr bool kReadsFloats<FloatEnd<T, kEnd>> = true;
 template <class T>
 inline constexpr bool kReadsFloats<FloatAbsMax<T>> = sizeof(T) > 1;
 template <class T>

@@ -7,21 +7,21 @@
 namespace tenfold::cpu {
 namespace {
 
-// The most outputs in a batch that whole axes hold. Batches of those need the fewest copies.
-int64_t whole_axes(AxisSpan kept) {
-  int64_t outputs = 1;
-  for (size_t i = kept.size() - 1; i > 0 && outputs * kept[i].size <= Writer::kBatch; --i) {
-    outputs *= kept[i].size;
-  }
-  return outputs;
-}
-
 bool any_in_doubt(const std::byte* values, int64_t count) {
   const auto* bits = reinterpret_cast<const uint64_t*>(values);
   return std::count(bits, bits + count, kInDoubtBits) > 0;
 }
 
 }  // namespace
+
+// Batches of whole axes need the fewest copies.
+int64_t batch_from(AxisSpan kept, int64_t first, int64_t most) {
+  if (most <= Writer::kBatch) return most;
+  int64_t unit = 1;
+  for (size_t i = kept.size() - 1; i > 0 && unit * kept[i].size <= Writer::kBatch; --i)
+    unit *= kept[i].size;
+  return Writer::kBatch - (first + Writer::kBatch) % unit;
+}
 
 void ungroup(const Panel& panel, int bytes, Isa isa, std::byte* to, int64_t spacing,
              const std::byte* from) {
@@ -42,23 +42,13 @@ void ungroup(const Panel& panel, int bytes, Isa isa, std::byte* to, int64_t spac
   if (!as_is) Converter(dtype, value, job_.isa)(to, values_, lanes);
 }
 
-// Where these outputs begin, if they are contiguous.
-[[gnu::always_inline]] inline std::byte* Writer::run_of(size_t result, int64_t first,
-                                                        int64_t count) const {
-  const AxisSpan kept = job_.plan.kept.span();
-  const int64_t stride = kept.back().stride[kOutput] * job_.plan.targets[result].scale;
-  const bool dense =
-      stride == size_of(job_.recipe.results()[result].dtype) && rest_of_run(kept, first) >= count;
-  return dense || count == 1 ? job_.plan.address(result, first) : nullptr;
-}
-
 void Writer::take(const Panel& panel, States states, Tallies tallies) const {
   if (panel.count > kBatch) return take_in_batches(panel, states, tallies);
   if (tallies.kept == nullptr) tallies = all_kept_;
   if (job_.recipe.finds_values()) return write_found(panel, states, tallies);
   for (size_t result = 0; result < job_.recipe.result_count; ++result) {
     const int64_t span = (panel.streams - 1) * panel.spacing + panel.count;
-    std::byte* run = run_of(result, panel.first, span);
+    std::byte* run = run_of(job_, result, panel.first, span);
     const bool direct = run != nullptr && panel.streams == 1;
     finish(result, states, tallies, panel.lanes(), direct ? run : results_);
     if (!direct) scatter(result, panel, run);
@@ -67,11 +57,9 @@ void Writer::take(const Panel& panel, States states, Tallies tallies) const {
 
 [[gnu::noinline]] void Writer::take_in_batches(const Panel& panel, States states,
                                                Tallies tallies) const {
-  const int64_t unit = whole_axes(job_.plan.kept.span());
   for (int64_t done = 0, count = 0; done < panel.count; done += count) {
     const int64_t first = panel.first + done;
-    count = panel.count - done;
-    if (count > kBatch) count = kBatch - (first + kBatch) % unit;
+    count = batch_from(job_.plan.kept.span(), first, panel.count - done);
     take({.first = first, .count = count}, states.from(done * job_.kernels.state_bytes),
          tallies.from_lane(done));
   }
@@ -91,8 +79,8 @@ void Writer::take(const Panel& panel, States states, Tallies tallies) const {
     const std::byte* indices = all_indices + j * batch.count * sizeof(int64_t);
     find_values(job_.plan, job_.recipe, job_.isa, first, batch.count,
                 reinterpret_cast<const int64_t*>(indices), found);
-    place(0, found, first, batch.count);
-    place(1, indices, first, batch.count);
+    place(job_, 0, found, first, batch.count);
+    place(job_, 1, indices, first, batch.count);
   }
 }
 
@@ -100,25 +88,26 @@ void Writer::take(const Panel& panel, States states, Tallies tallies) const {
 [[gnu::noinline]] void Writer::scatter(size_t result, const Panel& batch, std::byte* run) const {
   const int bytes = size_of(job_.recipe.results()[result].dtype);
   if (run != nullptr) return ungroup(batch, bytes, job_.isa, run, batch.spacing, results_);
-  if (batch.streams == 1) return place(result, results_, batch.first, batch.count);
+  if (batch.streams == 1) return place(job_, result, results_, batch.first, batch.count);
 
   ungroup(batch, bytes, job_.isa, values_, batch.count, results_);
   for (int64_t j = 0; j < batch.streams; ++j) {
-    place(result, values_ + j * batch.count * bytes, batch.first + j * batch.spacing, batch.count);
+    place(job_, result, values_ + j * batch.count * bytes, batch.first + j * batch.spacing,
+          batch.count);
   }
 }
 
-void Writer::place(size_t result, const std::byte* from, int64_t first, int64_t count) const {
-  const AxisSpan kept = job_.plan.kept.span();
-  const int bytes = size_of(job_.recipe.results()[result].dtype);
-  if (std::byte* run = run_of(result, first, count)) {
+void place(const Job& job, size_t result, const std::byte* from, int64_t first, int64_t count) {
+  const AxisSpan kept = job.plan.kept.span();
+  const int bytes = size_of(job.recipe.results()[result].dtype);
+  if (std::byte* run = run_of(job, result, first, count)) {
     std::copy_n(from, count * bytes, run);
     return;
   }
   for_each_box(kept, first, count, [&](int64_t index, size_t axis, int64_t size) {
     Box box;
-    add_axes(box, kept, kOutput, axis, size, bytes, job_.plan.targets[result].scale);
-    box.copy(bytes, job_.isa, job_.plan.address(result, index), from + (index - first) * bytes);
+    add_axes(box, kept, kOutput, axis, size, bytes, job.plan.targets[result].scale);
+    box.copy(bytes, job.isa, job.plan.address(result, index), from + (index - first) * bytes);
   });
 }
 

@@ -10,6 +10,21 @@ namespace tenfold::cpu {
 void ungroup(const Panel& panel, int bytes, Isa isa, std::byte* to, int64_t spacing,
              const std::byte* from);
 
+// Where these outputs begin, if they are contiguous.
+inline std::byte* run_of(const Job& job, size_t result, int64_t first, int64_t count) {
+  const AxisSpan kept = job.plan.kept.span();
+  const int64_t stride = kept.back().stride[kOutput] * job.plan.targets[result].scale;
+  const bool dense =
+      stride == size_of(job.recipe.results()[result].dtype) && rest_of_run(kept, first) >= count;
+  return dense || count == 1 ? job.plan.address(result, first) : nullptr;
+}
+
+// Copies one of the results of some outputs to their places.
+void place(const Job& job, size_t result, const std::byte* from, int64_t first, int64_t count);
+
+// How many outputs to write at once, up to `most`.
+int64_t batch_from(AxisSpan kept, int64_t first, int64_t most);
+
 class Writer {
  public:
   // Results go out in batches that stay in the first-level cache.
@@ -41,8 +56,6 @@ class Writer {
   void take_in_batches(const Panel& panel, States states, Tallies tallies) const;
   void scatter(size_t result, const Panel& batch, std::byte* run) const;
   void write_found(const Panel& batch, States states, Tallies tallies) const;
-  void place(size_t result, const std::byte* from, int64_t first, int64_t count) const;
-  std::byte* run_of(size_t result, int64_t first, int64_t count) const;
 
   const Job& job_;
   std::byte* values_;   // as the reducer gives them
