@@ -122,18 +122,28 @@ Crew* crew() {
   return existing;
 }
 
+std::atomic<std::chrono::steady_clock::time_point> last_wanted;
+
 class Pool final : public Executor {
  public:
   int concurrency() const override { return get_num_threads(); }
 
   void run(int count, void (*task)(void*, int), void* closure) override {
     Crew* helpers = count > 1 ? crew() : nullptr;
-    if (helpers != nullptr && helpers->try_run(count, task, closure)) return;
+    if (helpers != nullptr && helpers->try_run(count, task, closure)) {
+      last_wanted.store(std::chrono::steady_clock::now(), std::memory_order_relaxed);
+      return;
+    }
     for (int i = 0; i < count; ++i) task(closure, i);
   }
 };
 
 }  // namespace
+
+bool pool_is_in_demand() {
+  const auto now = std::chrono::steady_clock::now();
+  return now - last_wanted.exchange(now, std::memory_order_relaxed) < 2 * kSpinTime;
+}
 
 Executor& thread_pool() {
   static Pool pool;

@@ -127,26 +127,30 @@ struct Moments {
     return sums_of(finite, pivot, pairwise(Add{}, Itself{}, x), pairwise(Add{}, Square{}, x), unit);
   }
 
+  // The plain sums of the finite elements, and makes the others 0. Those of a tiny leaf are 0: it
+  // goes to float64 anyway, and squares that underflow are slow.
+  template <class V>
+  TENFOLD_INLINE static PlainSums<V> finite_sums(Leaf<V>& x, int count) {
+    const V found = PlainSums<V>::keep_finite(x, count);
+    const auto has_size = V::splat(PlainSums<V>::kTiny) < pairwise(Greater{}, Magnitude{}, x);
+    return PlainSums<V>::of_all(zeros_unless(has_size, x), found);
+  }
+
   // The definition of a leaf's sums: the plain ones if they are usable, else the centred ones if
   // they can be had, else those in float64.
   template <class V>
   TENFOLD_INLINE static Sums<V> defined_sums(const Leaf<V>& x, int count) {
     const V zero = V::splat(0);
     Leaf<V> finite = x;
-    const V found = PlainSums<V>::keep_finite(finite, count);
-    // Tiny numbers go to float64 anyway, and some processors take a hundred cycles over each square
-    // that underflows.
-    const V largest = pairwise(Greater{}, Magnitude{}, finite);
-    finite = zeros_unless(V::splat(PlainSums<V>::kTiny) < largest, finite);
-    auto plain = PlainSums<V>::of_all(finite, found);
+    auto plain = finite_sums(finite, count);
     if (in_all_lanes(plain.usable())) return widened(plain, zero);
 
-    auto centres = both(found == V::splat(kLeaf), can_centre(plain));
+    auto centres = both(plain.count == V::splat(kLeaf), can_centre(plain));
     V pivot = select(plain.stable(), zero, if_else_zero(centres, x[0]));
-    auto centred = sums_about(finite, pivot);
-    centred.count = found;
-    Sums<V> sums = with_unit_of_zeros(widened(centred, pivot), largest == zero);
-    auto is_easy = either(either(plain.usable(), centres), largest == zero);
+    auto centred = sums_about(zeros_unless(either(plain.usable(), centres), finite), pivot);
+    centred.count = plain.count;
+    Sums<V> sums = with_unit_of_zeros(widened(centred, pivot), is_all_zeros(finite));
+    auto is_easy = either(either(plain.usable(), centres), is_all_zeros(finite));
     if (in_all_lanes(is_easy)) return sums;
     return in_float64_unless(if_else_zero(is_easy, V::splat(1)), sums, x, count);
   }
@@ -158,7 +162,8 @@ struct Moments {
 
   // `easy` is 1 in the lanes whose sums stand, and 0 in the others.
   template <class V>
-  TENFOLD_OUT_OF_LINE static Sums<V> in_float64_unless(V easy, Sums<V> sums, Leaf<V> x, int count) {
+  TENFOLD_INLINE static Sums<V> in_float64_unless(V easy, const Sums<V>& sums, const Leaf<V>& x,
+                                                  int count) {
     using W = As<double, V>;
     Leaf<W> wide;
     TENFOLD_UNROLL
@@ -184,15 +189,27 @@ struct Moments {
     return in_all_lanes(either(either(plain.usable(), can_centre(plain)), is_all_zeros(x)));
   }
 
-  // The defined sums, sooner for ordinary numbers.
+  // The defined sums, sooner for ordinary numbers. Elements past `count` must be 0.
   template <class V>
   TENFOLD_INLINE static Sums<V> sums_of_leaf(const Leaf<V>& x, int count) {
-    if (count == kLeaf && in_no_lane(is_tiny(absolute(x[0]), PlainSums<V>::kTiny))) [[likely]] {
-      auto plain = PlainSums<V>::of_all(x);
+    if (in_no_lane(is_tiny(absolute(x[0]), PlainSums<V>::kTiny))) [[likely]] {
+      auto plain = PlainSums<V>::of_all(x, V::splat(static_cast<T>(count)));
       if (in_all_lanes(plain.usable())) return widened(plain, V::splat(0));
-      if (Sums<V> sums; try_centring(x, plain, sums)) return sums;
+      if (Sums<V> sums; count == kLeaf && try_centring(x, plain, sums)) return sums;
     }
     return careful_sums(x, count);
+  }
+
+  // The defined sums of less than a leaf, which is never centred. A few numbers often lie close
+  // together, so this is all inline.
+  template <class V>
+  TENFOLD_INLINE static Sums<V> sums_of_few(const Leaf<V>& x, int count) {
+    Leaf<V> finite = x;
+    auto plain = finite_sums(finite, count);
+    Sums<V> sums = with_unit_of_zeros(widened(plain, V::splat(0)), is_all_zeros(finite));
+    auto is_easy = either(plain.usable(), is_all_zeros(finite));
+    if (in_all_lanes(is_easy)) return sums;
+    return in_float64_unless(if_else_zero(is_easy, V::splat(1)), sums, x, count);
   }
 
   template <class W>
@@ -271,10 +288,9 @@ struct Variance : Moments<T> {
     return this->sums_of_leaf(x, place.count);
   }
 
-  // The same state, in less time where elements are likely to be missing.
   template <class V>
-  TENFOLD_INLINE State<V> leaf_with_gaps(const Leaf<V>& x, Place place) const {
-    return place.count == kLeaf ? this->defined_sums(x, kLeaf) : this->careful_sums(x, place.count);
+  TENFOLD_INLINE State<V> short_leaf(const Leaf<V>& x, int count) const {
+    return this->sums_of_few(x, count);
   }
 
   template <class S>

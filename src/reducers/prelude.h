@@ -12,6 +12,7 @@
 //   pad(first, part)  the identity: what stands for an element missing from a leaf that begins
 //                     with `first`
 //   leaf(x)           the state of kLeaf elements; or leaf(x, place), if it needs to know more
+//   short_leaf(x, count)  optional: the same for a constant count of at most 4, and x unpadded
 //   try_batch(leaves, state)  optional: a quicker way to the state of kQuickBatch whole leaves,
 //   which
 //                     may decline. leaves(i) loads one, and leaves.sum(term, i) adds its terms.

@@ -1,7 +1,5 @@
 // Describes what reduce() would do, for people who wonder why a call takes the time that it does.
-#include "cpu/parallel.h"
 #include "cpu/reduce/domain/dense.h"
-#include "cpu/reduce/few.h"
 #include "cpu/reduce/fold/feed.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/reduce/route.h"
@@ -93,9 +91,9 @@ std::string explain(const Plan& plan, const Recipe& recipe, const Context& conte
   RowKernel kernel = choose_row_kernel(job.kernels, job.recipe, plan.outputs, plan.length, true);
   int64_t threads = 1;
   if (job.has_few()) {
-    threads = workers_for_few(job, context, tuning);
+    threads = workers_for(job, context, tuning);
   } else if (!job.is_small()) {
-    const Schedule schedule(job, thread_limit(context), tuning);
+    const Schedule schedule(job, workers_for(job, context, tuning), tuning);
     const DenseDomain domain(job, schedule);
     if (!job.has_columns()) kernel = first_row_kernel(job, schedule, domain);
     threads = std::min<int64_t>(schedule.workers, domain.tasks());

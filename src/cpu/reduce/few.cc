@@ -98,14 +98,8 @@ class FewReducer {
 
 }  // namespace
 
-int workers_for_few(const Job& job, const Context& context, const Tuning& tuning) {
-  const int64_t workers = effort(job) / tuning.bytes_per_worker;
-  return workers < 2 ? 1 : static_cast<int>(std::min<int64_t>(workers, thread_limit(context)));
-}
-
-void reduce_few(const Job& job, const Context& context, const Tuning& tuning) {
+void reduce_few(const Job& job, int workers, const Context& context, const Tuning& tuning) {
   const int64_t outputs = job.plan.outputs;
-  const int workers = workers_for_few(job, context, tuning);
   const FewReducer reducer(job, is_from_memory(job, workers, tuning));
   if (workers == 1) return reducer.reduce({0, outputs});
   const int64_t share = round_up(divide_up(outputs, task_count(job, workers, tuning)), kMaxLanes);

@@ -8,8 +8,6 @@
 
 namespace tenfold::cpu {
 
-int workers_for_few(const Job& job, const Context& context, const Tuning& tuning);
-
-void reduce_few(const Job& job, const Context& context, const Tuning& tuning);
+void reduce_few(const Job& job, int workers, const Context& context, const Tuning& tuning);
 
 }  // namespace tenfold::cpu

@@ -25,9 +25,9 @@ struct Worker {
   Writer writer;
 };
 
-[[gnu::noinline]] Outcome reduce_in_tasks(const Job& job, const Context& context,
+[[gnu::noinline]] Outcome reduce_in_tasks(const Job& job, int workers, const Context& context,
                                           const Tuning& tuning) {
-  const Schedule schedule(job, thread_limit(context), tuning);
+  const Schedule schedule(job, workers, tuning);
   const DenseDomain domain(job, schedule);
 
   Arena measured(nullptr);
@@ -88,8 +88,12 @@ Outcome reduce(const Plan& plan, const Recipe& recipe, const Context& context,
   if (job.is_small()) return reduce_small(job);
   if (ScatteredResults::are_worthwhile(plan, tuning))
     return reduce_and_transpose(plan, recipe, context, tuning);
-  if (!job.has_few()) return reduce_in_tasks(job, context, tuning);
-  reduce_few(job, context, tuning);
+  int workers = workers_for(job, context, tuning);
+  const bool is_brief =
+      context.executor == nullptr && workers > 1 && effort(job) < tuning.waking_bytes;
+  if (is_brief && !pool_is_in_demand()) workers = 1;
+  if (!job.has_few()) return reduce_in_tasks(job, workers, context, tuning);
+  reduce_few(job, workers, context, tuning);
   return {};
 }
 

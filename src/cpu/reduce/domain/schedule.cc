@@ -1,5 +1,7 @@
 #include "cpu/reduce/domain/schedule.h"
 
+#include "cpu/parallel.h"
+
 namespace tenfold::cpu {
 namespace {
 
@@ -19,6 +21,11 @@ int64_t effort(const Job& job) {
          std::min(job.plan.outputs, kMost) * (job.has_few() ? 8 : 32);
 }
 
+int workers_for(const Job& job, const Context& context, const Tuning& tuning) {
+  const int64_t most = effort(job) / tuning.bytes_per_worker;
+  return most < 2 ? 1 : static_cast<int>(std::min<int64_t>(most, thread_limit(context)));
+}
+
 int64_t task_count(const Job& job, int workers, const Tuning& tuning) {
   return workers *
          std::clamp<int64_t>(effort(job) / workers / tuning.bytes_per_task, 1, kTasksPerWorker);
@@ -29,12 +36,14 @@ bool is_from_memory(const Job& job, int workers, const Tuning& tuning) {
          workers * tuning.cached_bytes;
 }
 
-Schedule::Schedule(const Job& job, int threads, const Tuning& tuning) {
+Schedule::Schedule(const Job& job, int threads, const Tuning& tuning) : workers(threads) {
   const Traits t{.plan = job.plan, .recipe = job.recipe, .kernels = job.kernels, .tuning = tuning};
   job.route == Route::kColumns ? size_columns(job, t) : size_rows(job, t);
-  share_out(job, t, threads);
+  share_out(job, t);
+  period = t.period();
 
   from_memory = is_from_memory(job, workers, tuning);
+  beyond_caches = t.plan.outputs * t.plan.length * t.bytes > tuning.last_level_bytes;
   panel = std::min(panel, chunk);
   slab = std::min(slab, block);
   lanes = std::max(panel, block >= split_length ? kStreams * std::min(split_outputs, panel) : 0);
@@ -101,18 +110,19 @@ void Schedule::size_rows(const Job& job, const Traits& t) {
   }
 }
 
-void Schedule::share_out(const Job& job, const Traits& t, int threads) {
+void Schedule::share_out(const Job& job, const Traits& t) {
   const int64_t outputs = t.plan.outputs;
   const int64_t length = t.plan.length;
-  const int64_t bytes = effort(job);
   chunk = outputs;
   block = length;
-  workers = static_cast<int>(std::clamp<int64_t>(bytes / t.tuning.bytes_per_worker, 1, threads));
   if (workers == 1) return;
 
   const int64_t tasks = task_count(job, workers, t.tuning);
   // Narrowing a panel shortens its streams, unless each output has a stream of its own.
-  const int64_t grain = job.route == Route::kRows && t.one_run ? 4 * kStreams : panel;
+  int64_t grain = job.route == Route::kRows && t.one_run ? 4 * kStreams : panel;
+  // In cache that costs less than joining the threads' blocks does.
+  if (job.route == Route::kColumns && !is_from_memory(job, workers, t.tuning))
+    grain = std::min(grain, std::max(kMaxLanes, 512 / t.bytes));
   int64_t blocks = divide_up(tasks, divide_up(outputs, grain));
   if (blocks > 1 && length >= 2 * kShort) {
     block = floor_pow2(length / blocks);

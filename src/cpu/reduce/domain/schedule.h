@@ -2,11 +2,15 @@
 #pragma once
 
 #include "cpu/reduce/domain/traits.h"
+#include "tenfold/context.h"
 
 namespace tenfold::cpu {
 
 // Roughly how many bytes a plain sum would read in the time that the job takes.
 int64_t effort(const Job& job);
+
+// The most threads that the job gains from.
+int workers_for(const Job& job, const Context& context, const Tuning& tuning);
 
 int64_t task_count(const Job& job, int workers, const Tuning& tuning);
 
@@ -23,7 +27,7 @@ struct Schedule {
   }
 
   // A task reduces `block` elements, a power of two unless it is all, for `chunk` outputs.
-  int workers = 1;
+  int workers;
   int64_t chunk = 0;
   int64_t block = 0;
 
@@ -35,13 +39,15 @@ struct Schedule {
   int64_t stage = 0;  // elements of scratch for the loader
   int64_t slab = 0;   // elements of each output that are transposed at a time
   Lines lines;
+  int64_t period = 0;  // all subtrees of so many elements are equal, or 0
 
   bool from_memory = false;
+  bool beyond_caches = false;  // even the last level
 
  private:
   void size_columns(const Job& job, const Traits& traits);
   void size_rows(const Job& job, const Traits& traits);
-  void share_out(const Job& job, const Traits& traits, int threads);
+  void share_out(const Job& job, const Traits& traits);
   void size_stage(const Job& job, const Traits& traits);
 };
 

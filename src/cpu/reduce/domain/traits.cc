@@ -32,6 +32,14 @@ int64_t Traits::slab() const {
                     most);
 }
 
+int64_t Traits::period() const {
+  const Axis& outer = plan.reduced.span().front();
+  const int64_t inside = plan.length / outer.size;
+  const bool counts = recipe.skips() || kernels.move != nullptr || recipe.keyed();
+  if (outer.stride[kInput] != 0 || counts || !std::has_single_bit<uint64_t>(inside)) return 0;
+  return std::max<int64_t>(inside, kLeaf);
+}
+
 Lines Traits::lines() const {
   const AxisSpan axes = plan.reduced.span();
   Lines found{.axis = axes.size() - 1, .length = 1};

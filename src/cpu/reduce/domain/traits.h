@@ -35,6 +35,10 @@ struct Traits {
 
   Lines lines() const;
 
+  // If the outer reduced axis is broadcast, and every subtree of some size is therefore the same:
+  // that size. Otherwise 0.
+  int64_t period() const;
+
   const Plan& plan;
   const Recipe& recipe;
   const Kernels& kernels;

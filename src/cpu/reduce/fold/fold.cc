@@ -26,7 +26,13 @@ States Fold::operator()(const Panel& panel, Stretch stretch) {
 States Fold::subtree(const Source& source, const Panel& panel, Stretch stretch, int level) {
   const auto whole = [&](Stretch part, int depth) -> std::optional<States> {
     States states;
-    if (schedule_.slab > 0 && source.is_input) {
+    if (source.is_input && schedule_.period > 0 && part.length > schedule_.period) {
+      if (!std::has_single_bit(static_cast<uint64_t>(part.length))) return std::nullopt;
+      states = subtree(source, panel, {part.begin, schedule_.period}, depth);
+      for (int64_t length = schedule_.period; length < part.length; length *= 2) {
+        job_.kernels.merge(job_.recipe, states, states, panel.count);
+      }
+    } else if (schedule_.slab > 0 && source.is_input) {
       if (part.length > schedule_.slab) return std::nullopt;
       states =
           job_.route == Route::kLines ? lines_of(panel, part, depth) : copy_of(panel, part, depth);

@@ -81,6 +81,17 @@ class Finisher {
   Bits top_;
 };
 
+// The state of a leaf that has at most kMost elements.
+template <int kMost, class Reducer, class V>
+TENFOLD_INLINE auto state_of_few(const Reducer& reducer, const Leaf<V>& x, Place place) {
+  if (place.count > kMost) __builtin_unreachable();
+  if constexpr (kMost <= 4 && requires { reducer.short_leaf(x, kMost); }) {
+    return reducer.short_leaf(x, place.count);
+  } else {
+    return padded_state(reducer, x, place);
+  }
+}
+
 // A vector of rows that are a constant step apart.
 struct EvenRows {
   TENFOLD_INLINE const std::byte* operator[](int row) const { return first + row * step; }
@@ -121,10 +132,11 @@ TENFOLD_OUT_OF_LINE void finish_rows(const Recipe& recipe, const cpu::Few& all) 
     const std::byte* from = work.from + output * work.output_step;
     if (work.from_memory)
       prefetch_next_window<kLength * sizeof(V)>(reinterpret_cast<uintptr_t>(from));
-    finisher.write(output,
-                   padded_state(finisher.reducer,
-                                load_short_rows<V, kLength>(from, work.output_step), {0, length}),
-                   length);
+    finisher.write(
+        output,
+        state_of_few<kLength>(finisher.reducer, load_short_rows<V, kLength>(from, work.output_step),
+                              {0, length}),
+        length);
   }
 }
 
@@ -147,8 +159,7 @@ TENFOLD_INLINE auto state_of_rows(const Reducer& reducer, const std::byte* from,
   TENFOLD_UNROLL
   for (int k = 0; k < kLeaf; ++k)
     x[k] = k < kMost && k < place.count ? V::load(from + k * step) : V::splat(0);
-  if (place.count > kMost) __builtin_unreachable();
-  return padded_state(reducer, x, place);
+  return state_of_few<kMost>(reducer, x, place);
 }
 
 template <class Reducer, int kMost>

@@ -107,6 +107,7 @@ TENFOLD_INLINE Leaf<V, kParts> load_across(const List& rows, int64_t offset, int
 // [a0 + a1, b0 + b1, a2 + a3, b2 + b3], in each block.
 template <class V>
 TENFOLD_INLINE V add_pairs(V a, V b) {
+  settle(a, b);  // or each is loaded twice
   return V{hn::OddEven(b.raw, a.raw)} + V{hn::Shuffle2301(hn::OddEven(a.raw, b.raw))};
 }
 

@@ -147,9 +147,9 @@ bool Loader::makes_long_streams(const Source& source, const Panel& panel) const 
 
 // The kernels that run along a row have a quicker loop for data in cache, and take 0 as the sign.
 int64_t Loader::prefetch_for(const Source& source) const {
-  const bool is_far =
-      source.is_input && source.loading != Loading::kStaged && schedule_.from_memory;
-  return is_far ? kPrefetchBytes : 0;
+  const bool runs_along = job_.kernels.on_rows(RowKernel::kAlong) != nullptr;
+  const bool is_far = runs_along ? schedule_.from_memory : schedule_.beyond_caches;
+  return is_far && source.is_input && source.loading != Loading::kStaged ? kPrefetchBytes : 0;
 }
 
 }  // namespace tenfold::cpu

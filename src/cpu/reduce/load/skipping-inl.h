@@ -96,19 +96,15 @@ struct SkippingLoader {
   template <class Leaves, class B>
   TENFOLD_INLINE auto state(const Leaves& leaves, Place place, Skipped<B>& skipped) const {
     auto x = filled(leaves, 0, place.count, filler, skipped);
-    if constexpr (requires { reducer.leaf_with_gaps(x, place); }) {
-      return reducer.leaf_with_gaps(x, place);
-    } else {
-      auto state = padded_state(reducer, x, place);
-      // No one filler serves both ends of minmax, so the greatest is found in a second round.
-      if constexpr (requires { reducer.wants_greatest; }) {
-        if (has_two_ends) [[unlikely]] {
-          x = filled(leaves, 0, place.count, filler ^ kSignBit<Bits>, skipped);
-          state[1] = padded_state(reducer, x, place)[1];
-        }
+    auto state = padded_state(reducer, x, place);
+    // No one filler serves both ends of minmax, so the greatest is found in a second round.
+    if constexpr (requires { reducer.wants_greatest; }) {
+      if (has_two_ends) [[unlikely]] {
+        x = filled(leaves, 0, place.count, filler ^ kSignBit<Bits>, skipped);
+        state[1] = padded_state(reducer, x, place)[1];
       }
-      return state;
     }
+    return state;
   }
 
   template <class Leaves>
