@@ -33,6 +33,7 @@ add_library(tenfold STATIC
   cpu/convert.cc
   cpu/copy.cc
   cpu/copy_matrix.cc
+  cpu/copy_tiles.cc
   cpu/hash/run_sum.cc
   cpu/hash/shard_sum.cc
   cpu/isa.cc
@@ -45,6 +46,7 @@ add_library(tenfold STATIC
   cpu/reduce/few.cc
   cpu/reduce/fold/fold.cc
   cpu/reduce/fold/lines.cc
+  cpu/reduce/fold/tree.cc
   cpu/reduce/kernels/edge.cc
   cpu/reduce/load/columns.cc
   cpu/reduce/load/loader.cc
@@ -58,6 +60,7 @@ add_library(tenfold STATIC
   cpu/reduce/sink/scattered.cc
   cpu/reduce/sink/writer.cc
   cpu/reduce/small.cc
+  cpu/reduce/strands.cc
   cpu/reduce/unproved.cc
   cpu/sort/kernels.cc
   cpu/sort/partition.cc

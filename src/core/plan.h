@@ -65,6 +65,11 @@ struct Plan {
   // The first few outputs, over the first few of their elements.
   Plan corner(int64_t most_outputs, int64_t most_length) const;
 
+  // The same elements, with the first `outer` reduced axes kept. An output's offset is then where
+  // its first element comes, if the old outputs' elements are listed `pitch` apart: `first` plus
+  // that.
+  Plan of_lines(size_t outer, int64_t pitch, int64_t& first) const;
+
   // The results go side by side in the order of the kept axes, and strides count elements. Sets no
   // target.
   void make_outputs_dense();

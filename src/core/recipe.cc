@@ -43,7 +43,7 @@ DType as_number(DType dtype) { return dtype == DType::kBool ? DType::kUInt8 : dt
   if (is_inexact(input)) {
     narrow = size_of(input) <= 4 && (family == Family::kProduct || !asks_for_float64(recipe));
   }
-  // The slower reducers gain nothing from kernels of their own for 16-bit floats.
+  // The slower reducers would gain little on a GPU from kernels of their own for 16-bit floats.
   const bool has_kernels = input == DType::kFloat16 || input == DType::kBFloat16;
   const bool in_place = has_kernels && family != Family::kProduct && family != Family::kLogSumExp &&
                         !tells_nans_apart(recipe);

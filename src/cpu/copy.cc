@@ -6,6 +6,8 @@
 #include <cstring>
 #include <span>
 
+#include "core/layout.h"
+
 namespace tenfold::cpu {
 namespace {
 
@@ -28,7 +30,7 @@ void repeat(Loops loops, std::byte* to, const std::byte* from, const Copy& copy)
   }
 }
 
-// The offsets of every element of a few short dimensions, which are too short to loop over.
+// The offsets of every element or run of a few short dimensions, which are too short to loop over.
 class Pattern {
  public:
   static constexpr int64_t kMost = 128;
@@ -45,10 +47,19 @@ class Pattern {
     return true;
   }
 
-  template <size_t kBytes>
-  void copy(std::byte* to, const std::byte* from) const {
-    for (const Offsets& at : std::span(offsets_).first(count_)) {
-      std::memcpy(to + at.to, from + at.from, kBytes);
+  // Each offset begins a run of `bytes`, which is at least kChunk and less than twice that.
+  template <size_t kChunk>
+  void copy(std::byte* to, const std::byte* from, int64_t bytes) const {
+    const auto all = std::span(offsets_).first(count_);
+    const int64_t last = bytes - kChunk;
+    if (last == 0) {
+#pragma GCC unroll 4
+      for (const Offsets at : all) std::memcpy(to + at.to, from + at.from, kChunk);
+      return;
+    }
+    for (const Offsets at : all) {
+      std::memcpy(to + at.to, from + at.from, kChunk);
+      std::memcpy(to + at.to + last, from + at.from + last, kChunk);
     }
   }
 
@@ -79,6 +90,115 @@ Extent Box::take_least(int64_t Extent::*stride) {
   return taken;
 }
 
+// Dimensions that continue each other on one side of the copy, from the fastest on.
+class Box::Chain {
+ public:
+  using Side = int64_t Extent::*;
+  static constexpr int64_t kEnough = 32;
+  static constexpr int64_t kMost = 256;
+
+  Chain(Extent first, Side dense) : last(first), side(dense) { offsets[0] = 0; }
+
+  int64_t size() const { return count * last.size; }
+
+  void append(Extent next) {
+    list(last.size);
+    last = next;
+  }
+
+  // Lists so many steps of the last dimension, by their offsets on the other side.
+  void list(int64_t steps) {
+    const int64_t stride = side == &Extent::to_stride ? last.from_stride : last.to_stride;
+    for (int64_t i = count; i < count * steps; ++i) offsets[i] = offsets[i - count] + stride;
+    count *= steps;
+  }
+
+  Extent last;
+  Side side;
+  int64_t count = 1;  // of the offsets, which leave the last dimension out until it is listed
+  std::array<int64_t, kMost> offsets;
+};
+
+bool Box::extend(Chain& chain, int bytes) {
+  const auto live = std::span(extents_).first(rank_);
+  const auto next = std::ranges::find(live, chain.size() * bytes, chain.side);
+  if (chain.size() >= Chain::kEnough || next == live.end()) return false;
+  chain.append(*next);
+  *next = extents_[--rank_];
+  return true;
+}
+
+// What is left, in the order of the source.
+std::span<const Extent> Box::loops() {
+  const auto live = std::span(extents_).first(rank_);
+  std::ranges::sort(live, std::greater(),
+                    [](const Extent& extent) { return std::abs(extent.from_stride); });
+  return live;
+}
+
+// A long chain is cut into blocks, of which the last overlaps the one before it.
+void Box::copy_tiles(Chain& rows, Chain& columns, int bytes, Isa isa, std::byte* to,
+                     const std::byte* from) {
+  const auto cut = [](Chain& chain, int64_t most) {
+    const int64_t blocks = divide_up(chain.last.size, std::max<int64_t>(most / chain.count, 1));
+    const int64_t steps = divide_up(chain.last.size, blocks);
+    chain.list(steps);
+    return steps;
+  };
+  const bool interleaves = columns.count == 1 && columns.last.to_stride == rows.size() * bytes;
+  const int64_t row_steps = cut(rows, Chain::kMost / 2);
+  const int64_t column_steps = cut(columns, Chain::kMost);
+  Loops outer = loops();
+  Transpose tiles{.rows = std::span(rows.offsets).first(rows.count),
+                  .columns = std::span(columns.offsets).first(columns.count),
+                  .loop = {1, 0, 0},
+                  .ahead = 0};
+  if (!outer.empty() && rows.count * columns.count < 1024) {
+    tiles.loop = outer.back();
+    outer = outer.first(outer.size() - 1);
+  }
+  const CopyTiles exact = tile_copier(bytes, rows.count, columns.count, isa);
+  const int64_t padded = std::bit_ceil<uint64_t>(rows.count);
+  const bool spills = interleaves && padded > rows.count &&
+                      padded * bytes <= (isa == Isa::kBaseline || bytes == 1 ? 16 : 32) &&
+                      columns.count >= Chain::kEnough;
+  if (spills) std::fill(&rows.offsets[rows.count], &rows.offsets[padded], 0);
+  const CopyTiles spilling = tile_copier(bytes, padded, columns.count, isa);
+  // The hardware follows a few rows, or those that lie back to back. The next copy usually takes up
+  // where this one ends.
+  const int64_t row_bytes = columns.count * bytes;
+  if (rows.count > 8 && rows.offsets[1] != row_bytes) {
+    tiles.ahead =
+        tiles.loop.size > 1 ? tiles.loop.from_stride : column_steps * columns.last.from_stride;
+    if (row_steps < rows.last.size && column_steps == columns.last.size)
+      tiles.ahead = 16 / std::min<int64_t>(16, rows.count / row_steps) * rows.last.from_stride;
+  }
+  repeat(outer, to, from, [&](std::byte* a, const std::byte* b) {
+    for (int64_t next_row = 0; next_row < rows.last.size; next_row += row_steps) {
+      const int64_t row = std::min(next_row, rows.last.size - row_steps);
+      for (int64_t next = 0; next < columns.last.size; next += column_steps) {
+        const int64_t column = std::min(next, columns.last.size - column_steps);
+        std::byte* block_to = a + row * rows.last.to_stride + column * columns.last.to_stride;
+        const std::byte* block_from =
+            b + row * rows.last.from_stride + column * columns.last.from_stride;
+        if (!spills) {
+          exact(block_to, block_from, tiles);
+          continue;
+        }
+        // The last columns have nothing to spill into.
+        const size_t tail = 16 / bytes;
+        Transpose some = tiles;
+        some.rows = std::span(rows.offsets).first(padded);
+        some.columns = tiles.columns.first(columns.count - 1);
+        spilling(block_to, block_from, some);
+        some.rows = tiles.rows;
+        some.columns = tiles.columns.last(tail);
+        exact(block_to, block_from + (columns.count - tail) * bytes, some);
+      }
+    }
+  });
+}
+
 void Box::copy(int element_bytes, Isa isa, std::byte* to, const std::byte* from) {
   int bytes = element_bytes;
   // The matrix spans the fastest dimension of each side, so that both use whole cache lines.
@@ -89,21 +209,34 @@ void Box::copy(int element_bytes, Isa isa, std::byte* to, const std::byte* from)
     inner = take_least(&Extent::to_stride);
   }
   const Extent outer = take_least(&Extent::from_stride);
-  std::ranges::sort(std::span(extents_).first(rank_), std::greater(),
-                    [](const Extent& extent) { return std::abs(extent.from_stride); });
-  Loops loops(extents_.data(), rank_);
 
-  if (!loops.empty() && inner.size * outer.size < (is_run() ? 16 : 64)) {
+  if (bytes <= 8 && inner.to_stride == bytes && outer.from_stride == bytes && !is_run() &&
+      std::min(inner.size, outer.size) < Chain::kEnough) {
+    Chain rows(inner, &Extent::to_stride);
+    Chain columns(outer, &Extent::from_stride);
+    while (rows.size() < columns.size() ? extend(rows, bytes) || extend(columns, bytes)
+                                        : extend(columns, bytes) || extend(rows, bytes)) {
+    }
+    // copy_matrix does as well with one dimension on each side, if its rows fill a vector.
+    const bool is_matrix = rows.count == 1 && columns.count == 1;
+    if (!is_matrix || (inner.size * bytes < 32 && inner.size * outer.size >= 16))
+      return copy_tiles(rows, columns, bytes, isa, to, from);
+  }
+
+  Loops rest = loops();
+  const int64_t run_bytes = is_run() ? inner.size * bytes : bytes;
+  if (!rest.empty() && run_bytes < 32 && (is_run() ? 1 : inner.size) * outer.size < 64) {
     Pattern pattern;
-    pattern.try_add(inner);
+    if (!is_run()) pattern.try_add(inner);
     pattern.try_add(outer);
-    while (loops.size() > 1 && pattern.try_add(loops.back())) loops = loops.first(loops.size() - 1);
-    return with_element_size(bytes, [&](auto size) {
-      repeat(loops, to, from, [&](std::byte* a, const std::byte* b) { pattern.copy<size>(a, b); });
+    while (rest.size() > 1 && pattern.try_add(rest.back())) rest = rest.first(rest.size() - 1);
+    return with_element_size(static_cast<int>(std::bit_floor<uint64_t>(run_bytes)), [&](auto size) {
+      repeat(rest, to, from,
+             [&](std::byte* a, const std::byte* b) { pattern.copy<size>(a, b, run_bytes); });
     });
   }
   const CopyMatrix copy_matrix = matrix_copier(bytes, isa);
-  repeat(loops, to, from,
+  repeat(rest, to, from,
          [&](std::byte* a, const std::byte* b) { copy_matrix(a, b, outer, inner); });
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include "cpu/isa.h"
@@ -39,6 +40,20 @@ using CopyMatrix = void (*)(std::byte* to, const std::byte* from, Extent outer, 
 
 CopyMatrix matrix_copier(int element_bytes, Isa isa);
 
+// A transpose of at least two rows by two columns. Neighbouring rows are adjacent in the
+// destination, and neighbouring columns in the source.
+struct Transpose {
+  std::span<const int64_t> rows;     // where each begins in the source
+  std::span<const int64_t> columns;  // where each begins in the destination
+  Extent loop;                       // along which the whole is repeated
+  int64_t ahead;                     // from a row to one that will soon be needed, or 0
+};
+
+using CopyTiles = void (*)(std::byte* to, const std::byte* from, const Transpose& tiles);
+
+// For elements of up to 8 bytes.
+CopyTiles tile_copier(int element_bytes, int64_t rows, int64_t columns, Isa isa);
+
 // The dimensions of a copy, in any order.
 class Box {
  public:
@@ -50,7 +65,13 @@ class Box {
   void copy(int element_bytes, Isa isa, std::byte* to, const std::byte* from);
 
  private:
+  class Chain;
+
   Extent take_least(int64_t Extent::*stride);
+  bool extend(Chain& chain, int bytes);
+  std::span<const Extent> loops();
+  void copy_tiles(Chain& rows, Chain& columns, int bytes, Isa isa, std::byte* to,
+                  const std::byte* from);
 
   std::array<Extent, kMaxRank> extents_;  // none has size 1
   size_t rank_ = 0;

@@ -25,7 +25,8 @@ TENFOLD_INLINE Lanes<T, kLanes> load_pieces(const List& rows, int row, int64_t o
         d, load_pieces<T, kCount, kLoaded, kLanes / 2>(rows, row + kLanes / 2, offset).raw,
         load_pieces<T, kCount, kLoaded, kLanes / 2>(rows, row, offset).raw)};
   } else if constexpr (kLoaded < kCount) {
-    return {hn::ZeroExtendVector(d, Lanes<T, kLoaded>::load(rows[row] + offset).raw)};
+    return {hn::ZeroExtendVector(
+        d, load_pieces<T, kCount / 2, kLoaded, kLanes / 2>(rows, row, offset).raw)};
   } else {
     return Lanes<T, kLanes>::load(rows[row] + offset);
   }

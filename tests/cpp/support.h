@@ -24,6 +24,7 @@ inline constexpr cpu::Tuning kTinyTuning{.tiny_elements = 0,
                                          .state_bytes = 1024,
                                          .stage_bytes = 1024,
                                          .slab_bytes = 16384,
+                                         .least_group = 8,
                                          .scattered_outputs = 4,
                                          .short_mask_bytes = 0};
 

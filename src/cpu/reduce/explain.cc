@@ -28,6 +28,8 @@ const char* name_of(Route route) {
       return "channels";
     case Route::kSlabs:
       return "transposed slabs";
+    case Route::kStrands:
+      return "transposed strands";
     case Route::kLines:
       return "transposed lines";
   }
@@ -90,7 +92,8 @@ std::string explain(const Plan& plan, const Recipe& recipe, const Context& conte
   const Job job = choose_route(plan, recipe, choose_isa(context), tuning, adapted);
   RowKernel kernel = choose_row_kernel(job.kernels, job.recipe, plan.outputs, plan.length, true);
   int64_t threads = 1;
-  if (job.has_few()) {
+  if (job.has_few() || job.route == Route::kStrands) {
+    kernel = RowKernel::kAcross;
     threads = workers_for(job, context, tuning);
   } else if (!job.is_small()) {
     const Schedule schedule(job, workers_for(job, context, tuning), tuning);

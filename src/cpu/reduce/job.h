@@ -18,6 +18,7 @@ enum class Route : uint8_t {
   kShortRows,     // rows so short that neighbouring ones are read together
   kChannels,      // a few interleaved outputs, which are parted into rows in scratch
   kSlabs,         // the logical order runs across memory, so slabs are transposed in scratch
+  kStrands,       // the same where whole lines would not fit; see strands.cc
   kLines,         // the same input, read in place as columns; see fold/lines.cc
 };
 

@@ -9,6 +9,7 @@
 #include "cpu/reduce/sink/blocks.h"
 #include "cpu/reduce/sink/scattered.h"
 #include "cpu/reduce/small.h"
+#include "cpu/reduce/strands.h"
 
 namespace tenfold::cpu {
 namespace {
@@ -92,8 +93,9 @@ Outcome reduce(const Plan& plan, const Recipe& recipe, const Context& context,
   const bool is_brief =
       context.executor == nullptr && workers > 1 && effort(job) < tuning.waking_bytes;
   if (is_brief && !pool_is_in_demand()) workers = 1;
-  if (!job.has_few()) return reduce_in_tasks(job, workers, context, tuning);
-  reduce_few(job, workers, context, tuning);
+  if (!job.has_few() && job.route != Route::kStrands)
+    return reduce_in_tasks(job, workers, context, tuning);
+  (job.has_few() ? reduce_few : reduce_strands)(job, workers, context, tuning);
   return {};
 }
 

@@ -94,6 +94,14 @@ const Kernels* skipping_kernels(const Recipe& recipe, Isa isa, Recipe& adapted) 
   return kernels_for(adapted, isa).skipping;
 }
 
+// The kernels that widen the input in registers where the recipe converts it, or null.
+const Kernels* narrow_kernels(const Recipe& recipe, const Kernels& kernels) {
+  if (!recipe.converts() || recipe.masked || recipe.nan_policy != NanPolicy::kPropagate)
+    return nullptr;
+  const auto index = std::ranges::find(kNarrowFloats, recipe.input) - kNarrowFloats.begin();
+  return index < std::ssize(kNarrowFloats) ? kernels.narrow[index] : nullptr;
+}
+
 // Whether a kernel can load the mask beside the elements, as it moves along this axis.
 bool mask_lies_along(const Axis& axis, const Traits& t) {
   if (!t.recipe.masked) return true;
@@ -139,14 +147,23 @@ Choice choose_rows(const Traits& t, bool can_skip) {
           t.recipe.prepares() ? Loading::kSkipping : Loading::kDirect};
 }
 
+// Slabs are quickest if a cache line's worth of whole lines stays in the second-level cache.
+Choice choose_transposed(const Traits& t) {
+  const Lines lines = t.lines();
+  const int64_t slab_bytes = t.line() * kCacheLine;
+  const bool are_long = slab_bytes > t.tuning.slab_bytes / 8;
+  if (lines.slab > 0 && t.run.size >= kLeaf && lines.width * t.bytes >= (are_long ? 48 : 512)) {
+    return {Route::kLines, Loading::kDirect};
+  }
+  const bool in_strands = slab_bytes > t.tuning.slab_bytes / 2 && t.strands().outer > 0;
+  return {in_strands ? Route::kStrands : Route::kSlabs, Loading::kStaged};
+}
+
 Choice choose_scheduled(const Traits& t, bool can_skip) {
   const Loading of_columns = loading_of_columns(t, can_skip);
   const bool has_channels = t.has_channels(of_columns == Loading::kStaged);
   if (t.kept_dense && !has_channels) return {Route::kColumns, of_columns};
-  if (t.slab() > 0) {
-    return t.lines().slab > 0 ? Choice{Route::kLines, Loading::kDirect}
-                              : Choice{Route::kSlabs, Loading::kStaged};
-  }
+  if (t.slab() > 0) return choose_transposed(t);
   if (t.run_dense) return choose_rows(t, can_skip);
 
   // No axis can be read in place, so the copy may as well have the layout that suits the kernels.
@@ -158,11 +175,9 @@ Choice choose_scheduled(const Traits& t, bool can_skip) {
   return {has_channels ? Route::kChannels : Route::kRows, Loading::kStaged};
 }
 
-}  // namespace
-
-Job choose_route(const Plan& plan, const Recipe& recipe, Isa isa, const Tuning& tuning,
-                 Recipe& adapted) {
-  const Kernels& kernels = kernels_for(recipe, isa);
+[[gnu::always_inline]] inline Job choose_for(const Plan& plan, const Recipe& recipe,
+                                             const Kernels& kernels, Isa isa, const Tuning& tuning,
+                                             Recipe& adapted) {
   const Kernels* skipping = nullptr;
   std::optional<Choice> choice = choose_few(plan, recipe, kernels);
   if (!choice) choice = choose_small(plan, recipe, kernels, tuning);
@@ -179,6 +194,20 @@ Job choose_route(const Plan& plan, const Recipe& recipe, Isa isa, const Tuning& 
           .isa = isa,
           .route = choice->route,
           .loading = choice->loading};
+}
+
+}  // namespace
+
+Job choose_route(const Plan& plan, const Recipe& recipe, Isa isa, const Tuning& tuning,
+                 Recipe& adapted) {
+  const Kernels& kernels = kernels_for(recipe, isa);
+  if (const Kernels* narrow = narrow_kernels(recipe, kernels)) [[unlikely]] {
+    adapted = recipe;
+    adapted.conversion = Conversion::kNone;
+    adapted.source = recipe.input;
+    return choose_for(plan, adapted, *narrow, isa, tuning, adapted);
+  }
+  return choose_for(plan, recipe, kernels, isa, tuning, adapted);
 }
 
 }  // namespace tenfold::cpu

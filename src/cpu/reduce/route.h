@@ -11,8 +11,8 @@ inline constexpr int64_t kSmallOutputs = 64;
 inline constexpr int64_t kSmallLength = 248;
 inline constexpr int64_t kSmallPlanes = 10;
 
-// A loader that skips in registers reads the input's own type, whatever the recipe converts it to.
-// The job then refers to `adapted`, which says so.
+// A loader that skips or widens in registers reads the input's own type, whatever the recipe
+// converts it to. The job then refers to `adapted`, which says so.
 Job choose_route(const Plan& plan, const Recipe& recipe, Isa isa, const Tuning& tuning,
                  Recipe& adapted);
 

@@ -24,6 +24,7 @@ struct Tuning {
   int64_t state_bytes = 64 * kKiB;  // one level of a wide panel's stack
   int64_t stage_bytes = 32 * kKiB;  // a power of two that stays in cache
   int64_t slab_bytes = 2048 * kKiB;
+  int64_t least_group = 64;  // the elements in a subtree of a strand
   // Results are transposed afterwards if neighbouring ones are computed this many outputs apart.
   int64_t scattered_outputs = 256;
   // A shorter mask is staged if loads would keep meeting its end, since each then needs a copy.

@@ -46,6 +46,8 @@ Schedule::Schedule(const Job& job, int threads, const Tuning& tuning) : workers(
   beyond_caches = t.plan.outputs * t.plan.length * t.bytes > tuning.last_level_bytes;
   panel = std::min(panel, chunk);
   slab = std::min(slab, block);
+  if (job.route == Route::kSlabs && panel == 1 && !job.recipe.skips() && t.line() <= slab / 2)
+    line = t.line();
   lanes = std::max(panel, block >= split_length ? kStreams * std::min(split_outputs, panel) : 0);
   lanes = std::max(lanes, lines.width);
   size_stage(job, t);

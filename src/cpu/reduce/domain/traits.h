@@ -25,6 +25,14 @@ struct Lines {
   int64_t states = 0;  // the most that a slab needs
 };
 
+// How Route::kStrands cuts the input up; see strands.cc.
+struct Strands {
+  size_t outer = 0;  // so many reduced axes tell the lines apart, or 0 if the route cannot be taken
+  int64_t group = 0;   // the elements in each subtree
+  int64_t width = 0;   // the lines in a tile
+  int64_t window = 0;  // and how far it advances along them
+};
+
 struct Traits {
   // Whether a few channels are interleaved, so few that a vector of columns would be mostly waste.
   bool has_channels(bool staged) const;
@@ -33,7 +41,11 @@ struct Traits {
   // that follows memory. Otherwise 0.
   int64_t slab() const;
 
+  // The elements inside one step of the reduced axis that is closest in memory.
+  int64_t line() const;
+
   Lines lines() const;
+  Strands strands() const;
 
   // If the outer reduced axis is broadcast, and every subtree of some size is therefore the same:
   // that size. Otherwise 0.

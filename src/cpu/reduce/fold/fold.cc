@@ -50,7 +50,7 @@ States Fold::subtree(const Source& source, const Panel& panel, Stretch stretch, 
     // The next part will use all of the stack above this level.
     const States parked = stack_.level(depth);
     if (part.length == stretch.length || states.data == parked.data) return states;
-    copy_states(parked, states, panel.count);
+    copy_states(job_, parked, states, panel.count);
     return parked;
   };
   return join_in_order(job_, panel.count, stretch, whole, level);
@@ -107,18 +107,6 @@ Stack Fold::stack_from(int level, int64_t position) const {
           .level_bytes = stack_.level_bytes,
           .position = position,
           .tallies = job_.loading == Loading::kSkipping ? loader_.tallies() : Tallies{}};
-}
-
-void Fold::copy_states(States to, States from, Extent outer, Extent inner) const {
-  const CopyMatrix copy_matrix = matrix_copier(job_.kernels.state_bytes, job_.isa);
-  for (int plane = 0; plane < job_.kernels.planes; ++plane) {
-    copy_matrix(to.plane<std::byte>(plane), from.plane<std::byte>(plane), outer, inner);
-  }
-}
-
-void Fold::copy_states(States to, States from, int64_t lanes) const {
-  const int64_t bytes = job_.kernels.state_bytes;
-  copy_states(to, from, {1, 0, 0}, {lanes, bytes, bytes});
 }
 
 }  // namespace tenfold::cpu

@@ -25,8 +25,6 @@ class Fold {
   States columns_of(const Source& source, const Panel& panel, Stretch stretch, int level);
 
   Stack stack_from(int level, int64_t position) const;
-  void copy_states(States to, States from, Extent outer, Extent inner) const;
-  void copy_states(States to, States from, int64_t lanes) const;
 
   const Job& job_;
   const Schedule& schedule_;

@@ -4,6 +4,7 @@
 // A line is one step of the contiguous axis. If its length is a multiple of a power of two, groups
 // of that many elements are subtrees in every line, so the column kernel can take lines as lanes.
 #include "cpu/reduce/fold/fold.h"
+#include "cpu/reduce/fold/tree.h"
 
 namespace tenfold::cpu {
 
@@ -29,25 +30,15 @@ States Fold::lines_of(const Panel& panel, Stretch stretch, int level) {
     for (int64_t group = 0; group < groups; ++group) {
       const States states = columns_of(source, {.first = 0, .count = width},
                                        {group * lines.group, lines.group}, level);
-      copy_states(by_group.from((group * count + done) * bytes), states, width);
+      copy_states(job_, by_group.from((group * count + done) * bytes), states, width);
     }
   }
-  copy_states(in_order, by_group, {count, groups * bytes, bytes}, {groups, bytes, count * bytes});
+  copy_states(job_, in_order, by_group, {count, groups * bytes, bytes},
+              {groups, bytes, count * bytes});
 
-  // There are too many subtrees to join a pair at a time, so each round does a whole level of the
-  // tree: it parts the even states from the odd, and merges them. One left over is carried.
-  States from = in_order.from(stretch.begin % lines.length / lines.group * bytes);
-  States to = by_group;
-  for (int64_t left = stretch.length / lines.group; left > 1; left = divide_up(left, 2)) {
-    const int64_t pairs = left / 2;
-    const int64_t odd_ones = (left - pairs) * bytes;
-    copy_states(to, from, {2, odd_ones, bytes}, {pairs, bytes, 2 * bytes});
-    if (left % 2 != 0) copy_states(to.from(pairs * bytes), from.from(2 * pairs * bytes), 1);
-    job_.kernels.merge(job_.recipe, to, to.from(odd_ones), pairs);
-    from = to;
-    to = to.data == by_group.data ? in_order : by_group;
-  }
-  copy_states(stack_.level(level), from, 1);
+  const States wanted = in_order.from(stretch.begin % lines.length / lines.group * bytes);
+  copy_states(job_, stack_.level(level),
+              join_lanes(job_, wanted, by_group, stretch.length / lines.group), 1);
   return stack_.level(level);
 }
 

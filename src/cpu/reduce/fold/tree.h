@@ -31,6 +31,13 @@ inline States join_subtrees(const Job& job, int64_t lanes, States first, int64_t
   });
 }
 
+// The same for many subtrees of one output, which lie in consecutive lanes. It uses them up, and as
+// many spare lanes.
+States join_lanes(const Job& job, States states, States spare, int64_t count);
+
+void copy_states(const Job& job, States to, States from, int64_t lanes);
+void copy_states(const Job& job, States to, States from, Extent outer, Extent inner);
+
 // Joins the subtrees that are left on a stack.
 inline States collapse(const Job& job, int64_t lanes, const Stack& stack) {
   if (stack.leaves == 1) return stack.bottom;  // as in most tiny calls

@@ -122,6 +122,24 @@ constexpr cpu::Kernels direct_kernels() {
   } else if constexpr (Reducer::kParts == 1 && !HoldsPositions<Reducer>) {
     kernels.on_rows(kInOrder) = reduce_rows_in_order<Loader>;
   }
+  return kernels;
+}
+
+template <class Format, class Reducer>
+[[maybe_unused]] constexpr cpu::Kernels kDirectKernels = direct_kernels<Format, Reducer>();
+
+template <class Format, class Reducer>
+constexpr cpu::Kernels all_kernels() {
+  cpu::Kernels kernels = direct_kernels<Format, Reducer>();
+  if constexpr (std::is_same_v<Format, Plain<float>> && kHasAllKernels) {
+    if constexpr (kFamily == Family::kSum) {  // the recipe itself reads 16 bits in place
+      kernels.narrow[2] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[2]>, Reducer>;
+      kernels.narrow[3] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[3]>, Reducer>;
+    } else if constexpr (kFamily == Family::kProduct || kFamily == Family::kLogSumExp) {
+      kernels.narrow[0] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[0]>, Reducer>;
+      kernels.narrow[1] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[1]>, Reducer>;
+    }
+  }
   if constexpr (kReadsFloats<Reducer> && kHasAllKernels) {
     kernels.skipping = &kSkippingKernels<SkippingLoader<Format, Reducer>>;
   }
@@ -136,7 +154,7 @@ constexpr cpu::Kernels direct_kernels() {
 struct FindKernels {
   template <class Format, class Reducer>
   const cpu::Kernels* operator()(Format /*format*/, std::type_identity<Reducer> /*type*/) const {
-    static constexpr cpu::Kernels kKernels = direct_kernels<Format, Reducer>();
+    static constexpr cpu::Kernels kKernels = all_kernels<Format, Reducer>();
     return &kKernels;
   }
 };

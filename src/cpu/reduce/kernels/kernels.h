@@ -22,6 +22,9 @@ inline constexpr int64_t kMaxScan = 128;  // so that an index fits an int8_t
 // The height of the stack that kInOrder keeps for itself. No memory holds a row that is too long.
 inline constexpr int kInOrderLevels = 48;
 
+inline constexpr std::array kNarrowFloats{DType::kFloat16, DType::kBFloat16, DType::kFloat8E4M3FN,
+                                          DType::kFloat8E5M2};
+
 // Kernels load whole vectors, and so may read past their elements, but never across a limit. They
 // push states on the stack, and leave it to the caller to advance it.
 struct Kernels {
@@ -55,6 +58,8 @@ struct Kernels {
 
   // The same kernels with a loader that skips in registers, if the reducer reads floats.
   const Kernels* skipping = nullptr;
+  // For some reducers of float32: the same, reading each of kNarrowFloats in place.
+  std::array<const Kernels*, kNarrowFloats.size()> narrow = {};
 };
 
 // Defined in one source file per family, so that they compile in parallel.

@@ -19,6 +19,15 @@ TENFOLD_INLINE auto decode(V raw) {
     return raw;
   } else if constexpr (std::is_same_v<Format, BFloat16>) {
     return decode_minifloat<DType::kBFloat16>(widen<int32_t>(raw));
+  } else if constexpr (std::is_same_v<Format, Minifloat<DType::kFloat8E5M2>>) {
+    return decode<Float16>(shift_left<8>(widen<uint16_t>(raw)));
+  } else if constexpr (std::is_same_v<Format, Minifloat<DType::kFloat8E4M3FN>>) {
+    // As a float16 it is 2^8 times too small. Only a NaN carries into the exponent's top bit.
+    using Half = As<uint16_t, V>;
+    Half bits = shift_left<7>(bits_as<uint16_t>(widen<int16_t>(bits_as<int8_t>(raw)))) &
+                Half::splat(0xBF80);
+    return decode<Float16>(bits | ((bits + Half::splat(0x80)) & Half::splat(0x4000))) *
+           As<float, V>::splat(0x1p8);
   } else {
 #if HWY_TARGET <= HWY_AVX2 || HWY_ARCH_ARM_A64
     const hn::FixedTag<hwy::float16_t, V::kCount> halves;

@@ -7,7 +7,8 @@ namespace tenfold::cpu {
 namespace {
 
 int64_t scratch_elements(const Job& job, const Schedule& schedule) {
-  return job.route == Route::kSlabs ? schedule.slab * schedule.panel : schedule.stage;
+  return job.route == Route::kSlabs ? schedule.slab * schedule.panel + 2 * (schedule.line - 1)
+                                    : schedule.stage;
 }
 
 }  // namespace
@@ -52,8 +53,11 @@ Source Loader::begin(const Panel& panel) {
 }
 
 const std::byte* Loader::copy(Stretch stretch) {
-  stage(stage_[kInput], 0, stretch);
-  return stage_[kInput];
+  // Parts of lines would be copied an element at a time, so it takes them whole.
+  const int64_t line = schedule_.line;
+  const int64_t lead = stretch.begin % line;
+  stage(stage_[kInput], 0, {stretch.begin - lead, round_up(lead + stretch.length, line)});
+  return stage_[kInput] + lead * element_bytes(kInput);
 }
 
 void Loader::stage(std::byte* to, int64_t stream, Stretch stretch) {
