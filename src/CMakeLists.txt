@@ -109,6 +109,7 @@ add_library(tenfold STATIC
   ops/fingerprint.cc
   ops/fit.cc
   ops/long_integers.cc
+  ops/matrix.cc
   ops/partial/partial.cc
   ops/partial/record.cc
   ops/partial/saved.cc

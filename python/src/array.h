@@ -51,14 +51,16 @@ void import_adapted(Array& array, nb::handle adapted, const char* name, Use use)
 void set_hooks(nb::module_ module);
 nb::object hook(const char* name);
 
-// For a small array, giving the GIL up and taking it back can cost more than the work. A call on a
-// device may wait for work that needs the GIL.
+// For fewer, giving the GIL up and taking it back can cost more than the work.
+inline constexpr int64_t kElementsWorthTheGil = 16384;
+
+// A call on a device may wait for work that needs the GIL.
 class GilReleaseIfLarge {
  public:
   explicit GilReleaseIfLarge(const Array& array) {
     double count = 1;
     for (const int64_t size : array.shape) count *= static_cast<double>(std::max<int64_t>(size, 1));
-    if (count >= 16384 || array.stream.is_valid()) released_.emplace();
+    if (count >= kElementsWorthTheGil || array.stream.is_valid()) released_.emplace();
   }
 
  private:

@@ -8,6 +8,7 @@
 
 #include "arguments.h"
 #include "call.h"
+#include "numpy.h"
 
 namespace tenfold::python {
 namespace {
@@ -42,6 +43,11 @@ std::string explain_function(const std::string& name, const nb::dict& named) {
 [[gnu::noinline]] PyObject* invoke(size_t function, PyObject* const* values, Py_ssize_t count,
                                    PyObject* keywords) {
   try {
+    if (function != kReduce && keywords == nullptr && (count == 1 || count == 2)) {
+      nb::object result = try_small_numpy(info(static_cast<Op>(function)), values[0],
+                                          count == 2 ? values[1] : nullptr);
+      if (result.is_valid()) return result.release().ptr();
+    }
     const Arguments arguments = signatures[function].bind(values, count, keywords);
     return call(operation_of(function, arguments), arguments).release().ptr();
   } catch (const Error& error) {

@@ -67,6 +67,44 @@ bool import_numpy(Array& array, nb::handle object, const char* name, Use use) {
   return true;
 }
 
+nb::object try_small_numpy(const OpInfo& op, nb::handle x, nb::handle axis) {
+  if (!PyArray_CheckExact(x.ptr()) || op.results.size() != 1) return {};
+  auto* array = reinterpret_cast<PyArrayObject*>(x.ptr());
+  const auto rank = static_cast<size_t>(PyArray_NDIM(array));
+  if (PyArray_ISBYTESWAPPED(array)) return {};
+  // They are copied, since an allocation may run code that reshapes the array.
+  Dims shape;
+  Dims strides;
+  int64_t count = 1;
+  for (size_t i = 0; i < rank; ++i) {
+    shape.push_back(PyArray_DIM(array, i));
+    strides.push_back(PyArray_STRIDE(array, i));
+    count *= std::max<int64_t>(shape[i], 1);
+  }
+  if (count >= kElementsWorthTheGil) return {};
+
+  Options options;
+  Dims kept;
+  if (axis.is_valid() && !axis.is_none()) {
+    int overflow = 1;
+    const int64_t number =
+        PyLong_CheckExact(axis.ptr()) ? PyLong_AsLongLongAndOverflow(axis.ptr(), &overflow) : 0;
+    const auto index = static_cast<size_t>(number < 0 ? number + std::ssize(shape) : number);
+    if (overflow != 0 || index >= rank) return {};
+    options.axes = {number};
+    for (size_t i = 0; i < rank; ++i) {
+      if (i != index) kept.push_back(shape[i]);
+    }
+  }
+  const View view{PyArray_DATA(array), dtype_from(PyArray_DESCR(array), "x"), shape, strides};
+  alignas(16) std::array<std::byte, 16> scalar;
+  MutableView out{kept.empty() ? scalar.data() : nullptr, result_dtype(op.op, view.dtype, options),
+                  kept};
+  nb::object result = kept.empty() ? nb::object() : new_numpy_array(out.dtype, kept, &out.data);
+  reduce_into(op.op, view, {&out, 1}, options);
+  return kept.empty() ? new_numpy_scalar(out.dtype, out.data) : std::move(result);
+}
+
 bool is_numpy_bool(nb::handle object) { return PyArray_IsScalar(object.ptr(), Bool); }
 
 nb::object new_numpy_array(DType dtype, const Dims& shape, void** data) {

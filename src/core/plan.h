@@ -55,6 +55,22 @@ struct Plan {
   Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
        std::span<const MutableView> outs, bool ordered);
 
+  // For one dense result, and an input in which each kind of axis has folded into one. No stride is
+  // negative.
+  Plan(const std::byte* x, const std::byte* end, const Axis& kept_axis, const Axis& reduced_axis,
+       Target target)
+      : outputs(kept_axis.size),
+        length(reduced_axis.size),
+        input(x),
+        input_end(end),
+        mask(nullptr),
+        mask_end(nullptr),
+        mask_bytes(0) {
+    kept.add(outputs, kept_axis.stride[kInput], 0, 1);
+    reduced.add(length, reduced_axis.stride[kInput], 0, 0);
+    targets[0] = target;
+  }
+
   std::byte* address(size_t result, int64_t output) const {
     return targets[result].data + targets[result].scale * offset_of(kept.span(), kOutput, output);
   }

@@ -2,12 +2,14 @@
 #include "tenfold/reduce.h"
 
 #include "ops/call.h"
+#include "ops/matrix.h"
 
 namespace tenfold {
 
 void reduce_into(Op op, const View& x, std::span<const MutableView> outs, const Options& options,
                  const Context& context) {
-  Call(op, x, options, context).run_into(outs);
+  if (!try_reduce_matrix(op, x, outs, options, context))
+    Call(op, x, options, context).run_into(outs);
 }
 
 Tensor reduce(Op op, const View& x, const Options& options, const Context& context) {

@@ -23,16 +23,17 @@ const Kernels& kernels_for(const Recipe& recipe, Isa isa) {
 
 // Whether the results are indices or of the input's type, and are all that the call wants.
 bool has_own_types(const Recipe& recipe) {
-  const std::span<const ResultInfo> own = operation(recipe.op).results;
-  if (recipe.result_count != own.size() || recipe.finds_values()) return false;
-  for (size_t i = 0; i < own.size(); ++i) {
-    const auto [field, value, dtype] = recipe.result_list[i];
-    const DType made = field == Field::kIndex ? value : recipe.input;
-    if (field != own[i].field || field == Field::kCount || dtype == DType::kBool) return false;
-    if (field == Field::kAny || field == Field::kAll || !(dtype == made || keeps_bits(dtype, made)))
-      return false;
+  using enum Field;
+  const auto [field, value, dtype] = recipe.result_list[0];
+  if (recipe.result_count == 2) {
+    return field == kMin && recipe.result_list[1].field == kMax && dtype == recipe.input &&
+           recipe.result_list[1].dtype == dtype && dtype != DType::kBool;
   }
-  return true;
+  if (recipe.result_count != 1) return false;
+  if (field == kIndex) return dtype == DType::kInt64;
+  return field == operation(recipe.op).results[0].field && field != kCount && field != kAny &&
+         field != kAll && dtype != DType::kBool &&
+         (dtype == recipe.input || keeps_bits(dtype, recipe.input));
 }
 
 std::optional<Choice> choose_few(const Plan& plan, const Recipe& recipe, const Kernels& kernels) {

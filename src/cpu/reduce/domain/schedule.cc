@@ -22,8 +22,10 @@ int64_t effort(const Job& job) {
 }
 
 int workers_for(const Job& job, const Context& context, const Tuning& tuning) {
-  const int64_t most = effort(job) / tuning.bytes_per_worker;
-  return most < 2 ? 1 : static_cast<int>(std::min<int64_t>(most, thread_limit(context)));
+  const int64_t bytes = effort(job);
+  if (bytes < 2 * tuning.bytes_per_worker) return 1;
+  return static_cast<int>(
+      std::min<int64_t>(bytes / tuning.bytes_per_worker, thread_limit(context)));
 }
 
 int64_t task_count(const Job& job, int workers, const Tuning& tuning) {

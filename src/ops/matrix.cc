@@ -1,0 +1,82 @@
+#include "ops/matrix.h"
+
+#include "cpu/reduce/reduce.h"
+#include "ops/long_integers.h"
+
+namespace tenfold {
+namespace {
+
+constexpr int64_t kMostElements = 1 << 14;
+
+bool has_no_options(const Options& options) {
+  return !options.dtype && !options.where && !options.out_shape && !options.keepdims &&
+         !options.exact && options.nan_policy == NanPolicy::kPropagate && options.correction == 0;
+}
+
+// The others have shortcuts, or steps that follow the back end.
+bool needs_only_the_back_end(Op op, DType dtype) {
+  return static_cast<size_t>(op) < kOpCount && static_cast<size_t>(dtype) < kDTypes.size() &&
+         op != Op::kCount && op != Op::kAny && op != Op::kAll &&
+         !(is_long_integer(dtype) && operation(op).family == Family::kMoments) &&
+         operation(op).results.size() == 1;
+}
+
+// The number of elements if it is small and row-major, and else 0.
+int64_t count_if_plain(const View& x) {
+  const bool has_strides = !x.byte_strides.empty();
+  if (x.shape.empty() || x.shape.size() > kMaxRank ||
+      (has_strides && x.byte_strides.size() != x.shape.size()))
+    return 0;
+  int64_t count = 1;
+  for (size_t i = x.shape.size(); i-- > 0;) {
+    if (x.shape[i] < 1 || x.shape[i] > kMostElements) return 0;
+    if (has_strides && x.byte_strides[i] != count * size_of(x.dtype)) return 0;
+    if ((count *= x.shape[i]) > kMostElements) return 0;
+  }
+  return count;
+}
+
+}  // namespace
+
+bool try_reduce_matrix(Op op, const View& x, std::span<const MutableView> outs,
+                       const Options& options, const Context& context) {
+  if (outs.size() != 1 || !has_no_options(options) || !needs_only_the_back_end(op, x.dtype))
+    return false;
+  const MutableView& out = outs[0];
+  const int64_t count = count_if_plain(x);
+  if (count == 0 || x.device.type != DeviceType::kCpu || out.device.type != DeviceType::kCpu ||
+      x.data == nullptr || out.data == nullptr || !out.byte_strides.empty())
+    return false;
+
+  const int64_t bytes = size_of(x.dtype);
+  std::span<const int64_t> kept_shape;
+  bool by_columns = false;
+  if (!options.axes.is_all()) {
+    const auto& axes = options.axes.list();
+    if (axes.size() != 1) return false;
+    const int64_t last = std::ssize(x.shape) - 1;
+    by_columns = axes[0] != last && axes[0] != -1;
+    if (by_columns && axes[0] != 0) return false;
+    kept_shape = x.shape.subspan(by_columns ? 1 : 0, last);
+  }
+  if (out.shape.size() != kept_shape.size()) return false;
+  int64_t outputs = 1;
+  for (size_t i = 0; i < kept_shape.size(); outputs *= kept_shape[i++]) {
+    if (out.shape[i] != kept_shape[i]) return false;
+  }
+  const int64_t length = kept_shape.empty() ? count : by_columns ? x.shape.front() : x.shape.back();
+  if (length == 1 || out.dtype != result_dtype(op, x.dtype, options)) return false;
+
+  const auto* from = static_cast<const std::byte*>(x.data);
+  auto* to = static_cast<std::byte*>(out.data);
+  if (from < to + outputs * size_of(out.dtype) && to < from + count * bytes) return false;
+  const Plan plan(from, from + count * bytes,
+                  {outputs,
+                   {outputs == 1 ? 0
+                    : by_columns ? bytes
+                                 : length * bytes}},
+                  {length, {by_columns ? outputs * bytes : bytes}}, {to, size_of(out.dtype)});
+  return !cpu::reduce(plan, make_recipe(op, x.dtype, outs, length, options), context).refused;
+}
+
+}  // namespace tenfold
