@@ -1,6 +1,6 @@
 """The cases, by group. A new group is a new entry; a new sort of case implements `Case`.
 
-Except in `cache` and `call`, inputs take 100 to 300 MB, so that they come from memory.
+Except in `sizes` and `call`, inputs take 100 to 300 MB, so that they come from memory.
 """
 
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,16 @@ from collections.abc import Mapping, Sequence
 from .contest import Case
 from .frameworks import CASES as TORCH_CASES
 from .hashes import Hash
-from .inputs import Permuted, Sliced, far_from_zero, half_zeros, with_land_mask, with_nans
+from .inputs import (
+    Permuted,
+    Sliced,
+    far_from_zero,
+    half_zeros,
+    mostly_zeros,
+    tiny,
+    with_land_mask,
+    with_nans,
+)
 from .mlir import Compiled
 from .reduction import ExactReduction, Reduction
 from .skipping import MaskedSum, OmittingNans, Pooling
@@ -72,11 +81,18 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         Summary("whole", "bf16", (10_000, 5_120), None),
         Summary("rows", "f32", (17_000, 1_536), 1),
         Summary("columns", "f32", (17_000, 1_536), 0),
-        Summary("with NaNs", "f32", (26_000_000,), None, with_nans),
-        Summary("half zeros", "f32", (26_000_000,), None, half_zeros),
-        Summary("mean far from zero", "f32", (26_000_000,), None, far_from_zero),
         Reduction("rows", "var", "f32", (22_000, 1_280), 1),
         Reduction("logits", "logsumexp", "f32", (540, 49_152), 1),
+    ],
+    "values": [
+        Summary("with NaNs", "f32", (26_000_000,), None, with_nans),
+        Summary("half zeros", "f32", (26_000_000,), None, half_zeros),
+        Summary("distant mean", "f32", (26_000_000,), None, far_from_zero),
+        Summary("99% zeros", "bf16", (10_000, 5_120), None, mostly_zeros),
+        Reduction("half zeros", "var", "f32", (22_000, 1_280), 1, values=half_zeros),
+        Reduction("distant mean", "var", "f64", (9_000, 1_800), 0, values=far_from_zero),
+        Reduction("99% zeros", "norm2", "f32", (30_000, 1_024), 1, values=mostly_zeros),
+        Reduction("tiny", "norm2", "f32", (30_000, 1_024), None, values=tiny),
     ],
     "hash": [
         Hash("long row", "xor", "f32", (45_000_000,), None),
@@ -109,13 +125,19 @@ GROUPS: Mapping[str, Sequence[Case]] = {
     ],
     "sparse": SPARSE_CASES,
     "torch": TORCH_CASES,
-    "cache": [
-        Reduction("long row", "sum", "f32", (90_000,), None),
-        Reduction("long row", "absmax", "f16", (120_000,), None),
-        Reduction("many rows", "norm2", "f32", (150, 384), 1),
-        Reduction("many rows", "var", "f32", (72, 640), 1),
-        Reduction("columns", "max", "f32", (300, 320), 0),
-        Reduction("logits", "argmax", "bf16", (151_936,), None),
+    "sizes": [
+        Reduction("4 KiB", "sum", "f32", (1_100,), None),
+        Reduction("240 KiB", "absmax", "f16", (120_000,), None),
+        Reduction("220 KiB", "norm2", "f32", (150, 384), 1),
+        Reduction("180 KiB", "var", "f32", (72, 640), 1),
+        Reduction("300 KiB", "argmax", "bf16", (151_936,), None),
+        Reduction("350 KiB", "sum", "f32", (90_000,), None),
+        Reduction("380 KiB", "max", "f32", (300, 320), 0),
+        Reduction("3 MiB", "sum", "f32", (800_000,), None),
+        Reduction("3 MiB", "norm2", "f32", (400_000, 2), 1),
+        Reduction("5 MiB", "min", "f64", (3, 220_000), 0),
+        Reduction("12 MiB", "max", "f32", (3_000, 1_024), 1),
+        Reduction("28 MiB", "mean", "f64", (2_400, 1_500), 0),
     ],
     "call": [
         Tiny("numpy", "sum", (12,), None),

@@ -1,7 +1,7 @@
 """Seeded inputs that NumPy, torch and tenfold all read from the same memory."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -99,9 +99,15 @@ def with_nans(x: NDArray[Any]) -> NDArray[Any]:
 
 def with_land_mask(x: NDArray[Any]) -> NDArray[Any]:
     """Temperatures in kelvin. The same third of every map is NaN, in runs along the last axis."""
-    x += 288
+    x = far_from_zero(x)
     x[..., np.arange(x.shape[-1]) % 75 < 25] = np.nan
     return x
+
+
+def with_infinities(x: NDArray[Any]) -> NDArray[Any]:
+    """NaNs, and as many infinities."""
+    x.reshape(-1)[np.random.default_rng(13).integers(x.size, size=x.size // 200)] = np.inf
+    return with_nans(x)
 
 
 def half_zeros(x: NDArray[Any]) -> NDArray[Any]:
@@ -111,10 +117,32 @@ def half_zeros(x: NDArray[Any]) -> NDArray[Any]:
     return x
 
 
-def far_from_zero(x: NDArray[Any]) -> NDArray[Any]:
-    """A mean at which a float32 sum of squares loses the variance."""
-    x += 30_000
+def mostly_zeros(x: NDArray[Any]) -> NDArray[Any]:
+    """99% zeros, as in the gradient of an embedding."""
+    x[np.abs(x) < 2.85] = 0
     return x
+
+
+def tiny(x: NDArray[Any]) -> NDArray[Any]:
+    """Gradients whose squares underflow in float32."""
+    x *= 1e-20
+    return x
+
+
+def far_from_zero(x: NDArray[Any]) -> NDArray[Any]:
+    """Temperatures in kelvin, at which a float32 sum of squares loses the variance."""
+    x += 288
+    return x
+
+
+# Each changes an input of normal noise in place.
+REAL_VALUES: Mapping[str, Values] = {
+    "half zeros": half_zeros,
+    "99% zeros": mostly_zeros,
+    "tiny": tiny,
+    "distant mean": far_from_zero,
+    "NaNs and Infs": with_infinities,
+}
 
 
 def as_torch(x: NDArray[Any]) -> torch.Tensor:

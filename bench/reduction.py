@@ -9,11 +9,11 @@ import tenfold
 
 from . import specialists
 from .contest import Contest
-from .inputs import DTYPES, Permuted, Sliced, describe_call, random_array, traffic
+from .inputs import DTYPES, Permuted, Sliced, Values, describe_call, random_array, traffic
 from .peers import Axis, peer_calls
 from .reference import is_right
 
-_CACHED_BYTES = 1 << 20  # an input this small stays in a cache, so memory is not its limit
+_CACHED_BYTES = 32 << 20  # an input this small stays in a cache, so memory is not its limit
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,14 @@ class Reduction:
     shape: tuple[int, ...]
     axis: Axis
     view: Permuted | Sliced | None = None
+    values: Values | None = None
 
     @property
     def call(self) -> str:
         return describe_call(self.op, self.dtype, self.shape, self.axis, str(self.view or ""))
 
     def prepare(self) -> Contest:
-        stored = random_array(self.dtype, self.shape)
+        stored = random_array(self.dtype, self.shape, self.values)
         x = self.view(stored) if self.view else stored
         contest = Contest(
             tenfold=partial(getattr(tenfold, self.op), x, self.axis),

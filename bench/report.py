@@ -44,7 +44,11 @@ def print_group(
     for case in cases:
         results.append(measure(case))
         print_row([case.kind, f"`{case.call}`" if markdown else case.call, *_cells(results[-1])])
-    print(f"\n{_summary(results)}")
+    print(f"\nGeometric means: {_summary(results)}.")
+    # The peers are at their best on these two types, so a mean over all would hide them.
+    common = [r for c, r in zip(cases, results, strict=True) if re.search(r"\bf(32|64)\[", c.call)]
+    if 0 < len(common) < len(results):
+        print(f"For float32 and float64 alone: {_summary(common)}.")
     for case, result in zip(cases, results, strict=True):
         if result.baseline:
             ratio, plain = result.tenfold / result.baseline, duration(result.baseline)
@@ -63,14 +67,14 @@ def _cells(result: Result) -> list[str]:
 
 def _summary(results: Sequence[Result]) -> str:
     leads = [result.lead for result in results]
-    text = f"Geometric means: lead {geometric_mean(leads):.2f}x (least {min(leads):.2f}x)"
+    text = f"lead {geometric_mean(leads):.2f}x (least {min(leads):.2f}x)"
     ratios = [
         (r.read / r.tenfold, r.read / r.peer, r.read_bytes / r.read) for r in results if r.read
     ]
     if not ratios:
-        return f"{text}."
+        return text
     ours, peers, speed = map(geometric_mean, zip(*ratios, strict=True))
-    return f"{text}; {ours:.0%} of the {speed / 1e9:.1f} GB/s read limit (peers {peers:.0%})."
+    return f"{text}; {ours:.0%} of the {speed / 1e9:.1f} GB/s read limit (peers {peers:.0%})"
 
 
 def duration(seconds: float) -> str:

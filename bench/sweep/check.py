@@ -16,7 +16,7 @@ _RULES: dict[str, Callable[[NDArray[Any]], Any]] = {
     "absmax": lambda x: np.abs(x).max(),
     "norm1": lambda x: np.abs(x).sum(),
     "norm2": np.linalg.norm,
-    "logsumexp": lambda x: x.max() + np.log(np.exp(x - x.max()).sum()),
+    "logsumexp": lambda x: torch.from_numpy(x).logsumexp(0).item(),
     "minmax": lambda x: (x.min(), x.max()),
     "max_with_index": lambda x: (x.max(), x.argmax()),
 }
@@ -41,8 +41,10 @@ def is_right(case: Draw, x: NDArray[Any], result: Any) -> bool:
 def _agrees(got: Any, want: Any, row: NDArray[Any]) -> bool:
     if got.dtype.kind in "biu":
         return bool(got.astype(np.int64) == want)
+    if np.isnan(want):
+        return bool(np.isnan(complex(got)))
     info = torch.finfo(as_torch(np.asarray(got)).dtype)
     if abs(want) > info.max:
         return not abs(complex(got)) < info.max
-    slack = (info.eps + 1e-5) * abs(want) + 1e-5 * abs(row[:64]).max() + info.tiny
+    slack = (info.eps + 1e-5) * abs(want) + 1e-5 * abs(row[np.isfinite(row)][:4096]).max(initial=0) + info.tiny
     return bool(abs(complex(got) - want) <= slack)

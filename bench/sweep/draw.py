@@ -1,4 +1,4 @@
-"""Draws a case: an operation, a dtype, a shape, axes and a layout."""
+"""Draws a case: an operation, a dtype, a shape, axes, a layout and a kind of values."""
 
 import math
 import random
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs import DTYPES, commas, describe_call, random_array
+from ..inputs import DTYPES, REAL_VALUES, commas, describe_call, random_array
 
 _LEAST_BYTES, _MOST_BYTES = 1 << 10, 1 << 28
 _LAYOUTS = ("contiguous", "transposed", "channels-last", "sliced", "broadcast")
@@ -16,6 +16,7 @@ _LEAST_RANK = {"transposed": 2, "channels-last": 3, "broadcast": 2}
 _SEARCHES = ("argmin", "argmax", "max_with_index")
 _ARITHMETIC = ("sum", "prod", "mean", "norm1", "norm2", "var", "std")
 _COUNTS = ("any", "all", "count_nonzero")
+_REAL_FLOATS = ("f64", "f32", "f16", "bf16")
 OPS = (*_ARITHMETIC, *_COUNTS, *_SEARCHES, "min", "max", "absmax", "minmax", "logsumexp")
 
 
@@ -30,6 +31,7 @@ class Draw:
     cut: int  # the axis that is sliced or broadcast
     step: int  # of a slice; 1 means a window of a longer axis
     decided_late: bool  # whether `any` and `all` must look at nearly everything
+    values: str  # a key of REAL_VALUES, or "noise"
 
     @property
     def call(self) -> str:
@@ -79,6 +81,8 @@ class Draw:
             return np.asarray(np.sign(normal))  # a vanishing product would time subnormals
         if self.op in ("any", "all") and self.decided_late:
             return np.full_like(normal, self.op == "all")
+        if self.values in REAL_VALUES:
+            return REAL_VALUES[self.values](normal)
         return np.where(normal.real > 0, normal, 0) if self.op in _COUNTS else normal
 
 
@@ -123,4 +127,6 @@ def draw(rng: random.Random) -> Draw:
         order.append(order.pop(1))
     axis = axes[0] if count == 1 else None if count == rank else axes
     cut, step, late = rng.randrange(rank), rng.choice([1, 2]), rng.random() < 0.5
-    return Draw(op, dtype, shape, axis, layout, tuple(order), cut, step, late)
+    has_real_values = dtype in _REAL_FLOATS and op not in ("prod", *_COUNTS)
+    values = rng.choice(["noise", *REAL_VALUES]) if has_real_values else "noise"
+    return Draw(op, dtype, shape, axis, layout, tuple(order), cut, step, late, values)

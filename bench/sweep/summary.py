@@ -18,8 +18,8 @@ def _family(case: Draw) -> str:
 
 
 def _size(case: Draw) -> str:
-    small, large = case.nbytes < 1 << 16, case.nbytes >= 1 << 22
-    return "under 64 KiB" if small else "over 4 MiB" if large else "64 KiB to 4 MiB"
+    limits = {1 << 16: "under 64 KiB", 1 << 21: "64 KiB to 2 MiB", 1 << 25: "2 to 32 MiB"}
+    return next((name for most, name in limits.items() if case.nbytes < most), "over 32 MiB")
 
 
 def _order(case: Draw) -> str:
@@ -33,7 +33,7 @@ def _groups(outcomes: Sequence[Outcome], key: Callable[[Draw], str]) -> dict[str
 
 def print_summary(outcomes: Sequence[Outcome]) -> None:
     groups = {"**all**": list(outcomes)}
-    for key in (_family, _size, lambda case: case.layout, _order):
+    for key in (_family, _size, lambda case: case.layout, _order, lambda case: case.values):
         groups |= _groups(outcomes, key)
     print("\n| cases | number | lead | ahead | least |\n| :-- | --: | --: | --: | --: |")
     for name, group in groups.items():
@@ -46,6 +46,7 @@ def print_summary(outcomes: Sequence[Outcome]) -> None:
     print("| :-- | :-- | --: | :-- | --: | --: |")
     for o in sorted(outcomes, key=lambda outcome: outcome.lead)[:_WORST]:
         layout = o.case.kind + (", forced" if o.case.forces_transpose else "")
+        layout += "" if o.case.values == "noise" else f"; {o.case.values}"
         times = f"{duration(o.tenfold)} | {o.peer_name} | {duration(o.peer)}"
         print(f"| `{o.case.call}` | {layout} | {times} | {o.lead:.2f}x |")
 

@@ -181,6 +181,19 @@ TENFOLD_INLINE void settle([[maybe_unused]] Lanes<T, kLanes, false>& a,
 #endif
 }
 
+// The same value, but the compiler does not know it. Only vectors have this.
+template <class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<T, kLanes, kSplit> opaque(Lanes<T, kLanes, kSplit> x) {
+  if constexpr (kSplit) {
+    return {opaque(x.low), opaque(x.high)};
+  } else {
+#if HWY_ARCH_X86 && !HWY_COMPILER_CLANG && HWY_TARGET <= HWY_AVX2
+    asm("" : "+v"(x.raw.raw));
+#endif
+    return x;
+  }
+}
+
 template <class T, int kLanes, bool kSplit>
 TENFOLD_INLINE bool in_no_lane(Lanes<T, kLanes, kSplit> mask) {
   if constexpr (kSplit) {

@@ -29,12 +29,16 @@ class Signal {
   void wait(const Ready& ready) {
     if (ready()) return;
     const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+    // The thread that we wait for may need this core. But a system call takes as long as a small
+    // task, so the first comes late.
+    int turns = 512;
     do {
-      for (int i = 0; i < 64; ++i) {
+      for (; turns > 0; --turns) {
         if (ready()) return;
         relax();
       }
-      std::this_thread::yield();  // the thread that we wait for may need this core
+      std::this_thread::yield();
+      turns = 64;
     } while (std::chrono::steady_clock::now() < deadline);
 
     std::unique_lock lock(mutex_);

@@ -22,20 +22,42 @@ class Counter {
     common_bits_ = Bits::splat(-1);
   }
 
-  // For finite numbers that are not 0.
-  TENFOLD_INLINE void add_nonzero(const Leaf<V>& x) {
-    least_ = lesser(least_, pairwise(Lesser{}, Itself{}, x));
-    greatest_ = greater(greatest_, pairwise(Greater{}, Itself{}, x));
+  // What a leaf of finite numbers adds. A kernel works it out before it knows that they are, so
+  // that it need not hold on to the leaf.
+  struct OfNonzero {
+    TENFOLD_INLINE explicit OfNonzero(const Leaf<V>& x)
+        : least(pairwise(Lesser{}, Itself{}, x)), greatest(pairwise(Greater{}, Itself{}, x)) {
+      settle(least, greatest);
+    }
+    V least;
+    V greatest;
+  };
+
+  struct OfFinite : OfNonzero {
+    TENFOLD_INLINE explicit OfFinite(const Leaf<V>& x)
+        : OfNonzero(x),
+          any_bits(combined_bits(BitOr{}, x)),
+          common_bits(combined_bits(BitAnd{}, x)),
+          zeros(BitsOf<V>::splat(0)) {
+      TENFOLD_UNROLL
+      for (int i = 0; i < kLeaf; ++i) zeros = count_in(x[i] == V::splat(0), zeros);
+      settle(common_bits, zeros);
+    }
+    V any_bits;
+    V common_bits;
+    BitsOf<V> zeros;
+  };
+
+  TENFOLD_INLINE void add(const OfNonzero& leaf) {
+    least_ = lesser(least_, leaf.least);
+    greatest_ = greater(greatest_, leaf.greatest);
   }
 
-  TENFOLD_INLINE void add_finite(const Leaf<V>& x) {
-    add_nonzero(x);
-    Bits zeros = zeros_;
-    TENFOLD_UNROLL
-    for (int i = 0; i < kLeaf; ++i) zeros = count_in(x[i] == V::splat(0), zeros);
-    zeros_ = zeros;
-    any_bits_ = any_bits_ | pairwise(BitOr{}, BitsAs<Lane>{}, x);
-    common_bits_ = common_bits_ & pairwise(BitAnd{}, BitsAs<Lane>{}, x);
+  TENFOLD_INLINE void add(const OfFinite& leaf) {
+    add(static_cast<const OfNonzero&>(leaf));
+    zeros_ = zeros_ + leaf.zeros;
+    any_bits_ = any_bits_ | bits_as<Lane>(leaf.any_bits);
+    common_bits_ = common_bits_ & bits_as<Lane>(leaf.common_bits);
   }
 
   // For the first `count` elements, of any kind. The first has this index. With a mask, negative

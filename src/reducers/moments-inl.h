@@ -281,7 +281,8 @@ struct Variance : Moments<T> {
   template <class V>
   using State = typename Moments<T>::template Sums<V>;
 
-  explicit Variance(const Recipe& recipe) : correction(recipe.correction) {}
+  explicit Variance(const Recipe& recipe)
+      : correction(recipe.correction), omits(recipe.nan_policy == NanPolicy::kOmit) {}
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x, Place place) const {
@@ -325,6 +326,7 @@ struct Variance : Moments<T> {
   }
 
   double correction;
+  bool omits;
 };
 
 template <template <class> class Reducer, class Visit>

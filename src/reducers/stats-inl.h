@@ -36,7 +36,7 @@ struct Statistics : Moments<T> {
     Counter<V> counter;
     counter.clear();
     if (place.count == kLeaf && in_all_lanes(is_finite(pairwise(Add{}, Itself{}, x)))) {
-      counter.add_finite(x);
+      counter.add(typename Counter<V>::OfFinite(x));
     } else {
       Leaf<V> finite = x;
       counter.add(finite, place.count, 0, has_mask);

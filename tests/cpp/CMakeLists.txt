@@ -18,7 +18,8 @@ add_executable(tenfold_tests
   routes_test.cc
   skipping_test.cc
   support.cc
-  thread_pool_test.cc)
+  thread_pool_test.cc
+  values_test.cc)
 target_link_libraries(tenfold_tests PRIVATE tenfold_samples tenfold_highway GTest::gtest_main)
 set_source_files_properties(reference.cc PROPERTIES
   COMPILE_OPTIONS "${tenfold_lighter_checks}" SKIP_PRECOMPILE_HEADERS ON)

@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <thread>
 #include <vector>
 
@@ -40,6 +41,28 @@ std::vector<T> values_of(const Tensor& tensor) {
 using testing::code_of;
 
 const std::vector<float> kSix{1, -2, 3, 4, 0, -6};
+
+// reduce_into has a shortcut for small row-major arrays, which reduce never takes.
+TEST(Api, SmallMatricesGiveTheGeneralResults) {
+  testing::Random random(3);
+  for (const DTypeInfo& type : kDTypes) {
+    const testing::Storage storage(type.dtype, 9 * 2 * 5, testing::Values::kAnyBits, random);
+    for (const OpInfo& op : operations()) {
+      if (op.results.size() > 1 || !testing::accepts(op.op, type.dtype)) continue;
+      for (const Dims& shape : {Dims{90}, Dims{9, 2, 5}, Dims{2, 45}, Dims{1, 90}, Dims{90, 1}}) {
+        for (const Axes& axes : {Axes(), Axes{0}, Axes{-1}, Axes{std::ssize(shape) / 2}}) {
+          const View x{storage.data(), type.dtype, shape};
+          const Tensor want = reduce(op.op, x, {.axes = axes});
+          Tensor got(want.dtype(), want.shape());
+          const MutableView out{got.data(), want.dtype(), want.shape()};
+          reduce_into(op.op, x, {&out, 1}, {.axes = axes});
+          ASSERT_EQ(std::memcmp(got.data(), want.data(), want.size() * size_of(want.dtype())), 0)
+              << op.name << " of " << type.name;
+        }
+      }
+    }
+  }
+}
 
 TEST(Api, ReducesVectorsAndSpans) {
   EXPECT_EQ(sum(view(kSix)).item<float>(), 0);

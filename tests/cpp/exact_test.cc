@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "cpu/reduce/reduce.h"
 #include "support.h"
 
 namespace tenfold::testing {
@@ -34,6 +35,24 @@ TEST(LongSum, StoredFormIsFixed) {
     std::span<const uint32_t> rest(wrong);
     EXPECT_FALSE(LongSum::read_from(rest));
   }
+}
+
+// The second pass is slow, so a real NaN must not bring it on.
+TEST(ExactSum, OnlyARoundingThatIsNotProvedIsInDoubt) {
+  const auto is_in_doubt = [](const std::vector<double>& values) {
+    double sum = 0;
+    const MutableView out{.data = &sum, .dtype = DType::kFloat64};
+    const Recipe recipe =
+        make_recipe(Op::kSum, out.dtype, {&out, 1}, std::ssize(values), {.exact = true});
+    const Dims shape{std::ssize(values)};
+    const Plan plan({{values.data(), out.dtype, shape}, "x"}, nullptr, AxisSet().set(), {&out, 1},
+                    false);
+    return cpu::reduce(plan, recipe, {}).in_doubt;
+  };
+  EXPECT_FALSE(is_in_doubt({1, 2, 3}));
+  EXPECT_FALSE(is_in_doubt({1, NAN, 3}));
+  EXPECT_FALSE(is_in_doubt({HUGE_VAL, -HUGE_VAL}));
+  EXPECT_TRUE(is_in_doubt({1e300, 1, -1e300}));
 }
 
 TEST(LongSum, MergesThroughItsStoredFormInAnyOrder) {

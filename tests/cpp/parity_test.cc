@@ -118,6 +118,43 @@ TEST_P(Parity, TransposesOfEveryAlignment) {
   }
 }
 
+// Lines that are too long for a slab, so that they begin at every place in a subtree.
+TEST_P(Parity, TransposesOfLongLines) {
+  for (const int64_t length : {301, 1026, 17001}) {
+    const Layout stored =
+        Layout::contiguous({length < 2000 ? 2 : 1, length, 2 + below(length < 2000 ? 12 : 3)});
+    const Storage storage(dtype_, count_of(stored.shape), any_values(), random_);
+    Layout flipped = stored;
+    flipped.offset = stored.shape[2] - 1;
+    flipped.strides[2] = -1;
+    for (const Op op : {Op::kSum, any_op()}) {
+      check(op, storage, stored.permuted({0, 2, 1}), {1, 2});
+      check(op, storage, flipped.permuted({2, 0, 1}), {0, 1, 2});
+    }
+  }
+}
+
+// Tiles of every shape, whose rows and columns each span several axes.
+TEST_P(Parity, TransposesOfShortAxes) {
+  for (int i = 0; i < 60; ++i) {
+    Sizes shape{2 + below(2), 2 + below(4), 2 + below(8), 2 + below(i % 2 == 0 ? 18 : 90)};
+    std::shuffle(shape.begin(), shape.end(), random_);
+    Sizes order{0, 1, 2, 3};
+    std::shuffle(order.begin(), order.end(), random_);
+    const Storage storage(dtype_, count_of(shape), Values::kNearOne, random_);
+    check(Op::kHashOrdered, storage, Layout::contiguous(shape).permuted(order), {0, 1, 2, 3});
+  }
+}
+
+TEST_P(Parity, RepeatsAlongABroadcastAxis) {
+  const Storage storage(dtype_, 37 * 16, any_values(), random_);
+  for (const OpInfo& op : operations()) {
+    const int64_t repeats = 9 + below(300);
+    check(op.op, storage, {{repeats, 37}, {0, 1}}, {0});
+    check(op.op, storage, {{37, repeats, 1 << below(5)}, {16, 0, 1}}, {1, 2});
+  }
+}
+
 TEST_P(Parity, EveryResultType) {
   const Storage storage(dtype_, 21 * 19, Values::kWild, random_);
   for (const OpInfo& op : operations()) {

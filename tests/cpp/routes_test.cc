@@ -34,7 +34,10 @@ TEST(Routes, EachLayoutTakesItsOwn) {
   EXPECT_EQ(of_sum({900, 700}, {0}), "columns/direct");
   EXPECT_EQ(of_sum({900, 700}, {1}), "rows/direct");
   EXPECT_EQ(of_sum({900, 700}, {1}, {5600, 8}), "rows/staged");
-  EXPECT_EQ(of_sum({90000, 5}, {1}), "short rows/direct");
+  EXPECT_EQ(of_sum({90000, 5}, {1}), "few in rows/direct");
+  EXPECT_EQ(of_sum({20, 9000}, {0}), "few in columns/direct");
+  EXPECT_EQ(of_sum({90000, 12}, {1}), "short rows/direct");
+  EXPECT_EQ(of_sum({9, 70001}, {0, 1}, {4, 36}), "transposed strands/staged");
   EXPECT_EQ(of_sum({900, 704}, {0, 1}, {4, 3600}), "transposed lines/direct");
   EXPECT_EQ(of_sum({900, 701}, {0, 1}, {4, 3600}), "transposed slabs/staged");
   EXPECT_EQ(route_and_loader(Op::kSum, array_of(DType::kUInt8, {90000, 3}), {.axes = {0}}),

@@ -37,6 +37,16 @@ bool runs_in_parallel() {
   return !meeting.gave_up;
 }
 
+TEST(ThreadPool, IsInDemandOnlyWhileCallsFollowEachOther) {
+  pool_is_in_demand();
+  std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  EXPECT_FALSE(pool_is_in_demand());
+  // The system may hold any one pair of calls apart.
+  bool was_in_demand = false;
+  for (int i = 0; i < 1000 && !was_in_demand; ++i) was_in_demand = pool_is_in_demand();
+  EXPECT_TRUE(was_in_demand);
+}
+
 TEST(ThreadPool, ServesManyCallersAtOnce) {
   std::atomic<int> failures{0};
   std::vector<std::thread> callers(6);

@@ -88,7 +88,7 @@ Lines Traits::lines() const {
   }
   const Axis& across = axes[found.axis];
   found.group = std::min(found.length & -found.length, kKiB);
-  found.width = std::min(across.size, kMaxRowPanel);
+  found.width = std::min(across.size, 2 * kMaxRowPanel);
   // States that hold positions would each need a different move.
   if (across.stride[kInput] != bytes || across.size < kLeaf || found.group < kLeaf ||
       plan.length * bytes < tuning.stage_bytes || recipe.prepares() || kernels.move != nullptr ||
@@ -97,7 +97,7 @@ Lines Traits::lines() const {
   }
   const int64_t most_states = tuning.slab_bytes / 2 / kernels.planes / kernels.state_bytes;
   found.slab =
-      std::min(floor_pow2(most_states) * found.group, floor_pow2(2 * kMaxRowPanel * found.length));
+      std::min(floor_pow2(most_states) * found.group, floor_pow2(2 * found.width * found.length));
   if (found.slab < std::min(plan.length, 2 * kLeaf * found.length)) return {};
   found.states = (std::min(found.slab, plan.length) + 2 * found.length) / found.group + kMaxLanes;
   return found;

@@ -30,7 +30,7 @@ States Fold::subtree(const Source& source, const Panel& panel, Stretch stretch, 
       if (!std::has_single_bit(static_cast<uint64_t>(part.length))) return std::nullopt;
       states = subtree(source, panel, {part.begin, schedule_.period}, depth);
       for (int64_t length = schedule_.period; length < part.length; length *= 2) {
-        job_.kernels.merge(job_.recipe, states, states, panel.count);
+        job_.kernels.merge(job_.recipe, states, states, panel.lanes());
       }
     } else if (schedule_.slab > 0 && source.is_input) {
       if (part.length > schedule_.slab) return std::nullopt;
@@ -50,10 +50,10 @@ States Fold::subtree(const Source& source, const Panel& panel, Stretch stretch, 
     // The next part will use all of the stack above this level.
     const States parked = stack_.level(depth);
     if (part.length == stretch.length || states.data == parked.data) return states;
-    copy_states(job_, parked, states, panel.count);
+    copy_states(job_, parked, states, panel.lanes());
     return parked;
   };
-  return join_in_order(job_, panel.count, stretch, whole, level);
+  return join_in_order(job_, panel.lanes(), stretch, whole, level);
 }
 
 States Fold::copy_of(const Panel& panel, Stretch stretch, int level) {

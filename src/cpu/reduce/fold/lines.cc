@@ -22,7 +22,8 @@ States Fold::lines_of(const Panel& panel, Stretch stretch, int level) {
   const States in_order = by_group.from(job_.kernels.planes * by_group.plane_bytes);
 
   for (int64_t done = 0, width = 0; done < count; done += width) {
-    width = std::min({count - done, rest_of_run(outer, first + done), lines.width});
+    const int64_t run = std::min(count - done, rest_of_run(outer, first + done));
+    width = divide_up(run, divide_up(run, lines.width));
     const Source source{.data = {data + offset_of(outer, kInput, first + done)},
                         .limit = {plan.input_end},
                         .kept = outer.last(1),

@@ -3,13 +3,18 @@
 
 namespace tenfold::HWY_NAMESPACE {
 
-// Stands in for the Counter of stats.
-struct NoCounter {
-  void clear() {}
-  template <class V>
-  TENFOLD_INLINE void add_nonzero(const Leaf<V>& /*x*/) {}
-  template <class V>
-  TENFOLD_INLINE void add_finite(const Leaf<V>& /*x*/) {}
+// Stands in for the Counter of stats. A variance that omits NaNs has to know how many there were.
+template <class V>
+struct NanCounter {
+  struct OfNonzero {
+    TENFOLD_INLINE explicit OfNonzero(const Leaf<V>& /*x*/) {}
+  };
+  using OfFinite = OfNonzero;
+
+  TENFOLD_INLINE void clear() { nans = BitsOf<V>::splat(0); }
+  void add(const OfNonzero& /*leaf*/) {}
+
+  BitsOf<V> nans;
 };
 
 // Positive floats sort as integers, for which there are more units to compare 32 bits.
@@ -24,7 +29,7 @@ struct LesserPositive {
   }
 };
 
-template <class V, class Reducer>
+template <class Reducer, class V, int kLines>
 class MomentSheet {
   using T = typename V::Lane;
   using W = As<double, V>;
@@ -32,11 +37,13 @@ class MomentSheet {
   using Plain = PlainSums<V>;
   using Sums = typename Base::template Sums<V>;
   static constexpr bool kCounts = std::is_same_v<Reducer, Statistics<T>>;
+  using Counts = std::conditional_t<kCounts, Counter<V>, NanCounter<V>>;
+  using OfNonzero = typename Counts::OfNonzero;
+  using OfFinite = typename Counts::OfFinite;
 
  public:
   static constexpr std::array kWays{Way::kPlain, Way::kZeros, Way::kGaps, Way::kDistant,
                                     Way::kTiny,  Way::kMixed, Way::kAny};
-  static constexpr size_t kLightWays = 6;
 
   TENFOLD_INLINE void clear() {
     has_sums_ = has_count_ = 0;
@@ -58,14 +65,18 @@ class MomentSheet {
                                                                                : Way::kDistant;
   }
 
-  template <Way kWay, class Held>
-  TENFOLD_INLINE bool try_add(const Reducer& reducer, int64_t line, const Held& leaf) {
-    Leaf<V> x = leaf.get();
-    if constexpr (kWay == Way::kPlain) return try_plain(line, x);
-    if constexpr (kWay == Way::kZeros) return try_zeros(line, x);
-    if constexpr (kWay == Way::kGaps) add_with_gaps(reducer, line, x);
-    if constexpr (kWay == Way::kDistant) return try_distant(reducer, line, x);
-    if constexpr (kWay == Way::kTiny) return try_tiny(line, x);
+  template <Way kWay>
+  TENFOLD_INLINE bool try_add(const Reducer& reducer, int64_t line, const Leaf<V>& x,
+                              auto&& judge) {
+    if constexpr (kWay == Way::kPlain) return try_plain(line, x, judge);
+    if constexpr (kWay == Way::kZeros) return try_zeros(line, x, judge);
+    if constexpr (kWay == Way::kGaps) {
+      V gap = absolute(x[1] - x[0]) * V::splat(8);
+      if (in_no_lane(absolute(x[0]) < gap) && !in_no_lane(gap < absolute(x[0]))) return false;
+      add_with_gaps(reducer, line, x);
+    }
+    if constexpr (kWay == Way::kDistant) return try_distant(reducer, line, x, judge);
+    if constexpr (kWay == Way::kTiny) return try_tiny(line, x, judge);
     if constexpr (kWay == Way::kMixed) return try_mixed(line, x);
     if constexpr (kWay == Way::kAny) add_any(reducer, line, x);
     return true;
@@ -80,6 +91,8 @@ class MomentSheet {
     }
   }
 
+  TENFOLD_INLINE BitsOf<V> nans() const { return counter_.nans; }
+
  private:
   struct Merger {
     template <class S>
@@ -88,35 +101,34 @@ class MomentSheet {
     }
   };
 
-  TENFOLD_INLINE bool try_plain(int64_t line, const Leaf<V>& x) {
+  TENFOLD_INLINE bool try_plain(int64_t line, const Leaf<V>& x, auto&& judge) {
+    OfNonzero counts(x);
     Plain plain = Plain::of_all(x);
     // If no square is small, there is no zero to count.
     const V least = kCounts ? pairwise(LesserPositive{}, Square{}, x) : plain.squared;
     const V fits =
         both(plain.stable(), both(plain.in_range(), V::splat(Plain::kLeastSquare) < least));
-    if (!in_all_lanes(fits)) return false;
+    if (!judge(fits)) return false;
     set(line, plain);
-    counter_.add_nonzero(x);
+    counter_.add(counts);
     return true;
   }
 
-  TENFOLD_INLINE bool try_zeros(int64_t line, const Leaf<V>& x) {
+  TENFOLD_INLINE bool try_zeros(int64_t line, const Leaf<V>& x, auto&& judge) {
+    OfFinite counts(x);
+    V only_zeros = is_all_zeros(x);
     Plain plain = Plain::of_all(x);
-    if (!in_all_lanes(either(plain.usable(), is_all_zeros(x)))) return false;
+    if (!judge(either(plain.usable(), only_zeros))) return false;
     set(line, plain);
-    counter_.add_finite(x);
+    counter_.add(counts);
     return true;
   }
 
-  // It refuses nothing, so the counts come first, and few vectors have to be held meanwhile.
+  // The counts come first, so that few vectors have to be held meanwhile. After that it is too late
+  // to refuse, so a glance at two elements has to tell whether the mean is distant.
   TENFOLD_INLINE void add_with_gaps(const Reducer& reducer, int64_t line, const Leaf<V>& x) {
     Leaf<V> finite = x;
-    V found;
-    if constexpr (kCounts) {
-      found = counter_.add(finite, kLeaf, line * kLeaf, reducer.masked);
-    } else {
-      found = Plain::keep_finite(finite, kLeaf);
-    }
+    V found = count_any(reducer, line, finite);
     Plain plain = Plain::of_all(finite, found);
     if (!in_all_lanes(plain.usable()) &&
         !in_all_lanes(either(plain.usable(), is_all_zeros(finite)))) [[unlikely]] {
@@ -124,7 +136,7 @@ class MomentSheet {
     }
     set(line, plain);
     counts_[line].put({found});
-    has_count_ |= 1U << line;
+    has_count_ |= uint64_t{1} << line;
     missing_ = missing_ + (V::splat(kLeaf) - found);
   }
 
@@ -137,19 +149,22 @@ class MomentSheet {
   }
 
   // It also accepts lanes with no finite element, such as the land in maps of the sea.
-  TENFOLD_INLINE bool try_distant(const Reducer& reducer, int64_t line, const Leaf<V>& x) {
+  TENFOLD_INLINE bool try_distant(const Reducer& reducer, int64_t line, const Leaf<V>& x,
+                                  auto&& judge) {
+    OfNonzero counts(x);
     Plain centred = about_first(x);
     const V fits = is_distant(x, centred);
-    if (in_all_lanes(fits)) [[likely]] {
+    if (judge(fits)) [[likely]] {
       set(line, Base::widened(centred, x[0]));
-      counter_.add_nonzero(x);
+      counter_.add(counts);
       return true;
     }
     if (!in_no_lane(unless(fits, is_finite(combined_bits(BitAnd{}, x))))) return false;
     Plain kept{centred.count & fits, centred.linear & fits, centred.squared & fits};
     set(line,
         Base::with_unit_of_zeros(Base::widened(kept, x[0] & fits), kept.count == V::splat(0)));
-    if constexpr (kCounts) count_any(reducer.masked, line, x);
+    Leaf<V> finite = x;
+    count_any(reducer, line, finite);
     return true;
   }
 
@@ -169,14 +184,15 @@ class MomentSheet {
 
   // The sums in float64 show afterwards that the plain ones would have been too small. It takes a
   // register's worth of lanes at a time, since all of them would not fit.
-  TENFOLD_INLINE bool try_tiny(int64_t line, const Leaf<V>& elements) {
+  TENFOLD_INLINE bool try_tiny(int64_t line, const Leaf<V>& elements, auto&& judge) {
+    OfFinite counts(elements);
     Stash<Leaf<V>> leaf;
     leaf.put(elements);
     if (sizeof(T) == 4) leaf.flush();
     using Part = typename Stash<Leaf<V>>::WidePart;
-    Part unit = Part::splat(Base::kScales ? 0x1p600 : 1);
-    Part fits = unit == unit;
-    settle(unit, fits);  // or the compiler turns its products into sums, whose units are busy
+    // The adders are busy, so it subtracts on the multipliers.
+    Part unit = opaque(Part::splat(Base::kScales ? 0x1p600 : 1));
+    Part fits = Part::splat(0) == Part::splat(0);
     TENFOLD_UNROLL
     for (int part = 0; part < leaf.kWideParts; ++part) {
       Leaf<Part> x;
@@ -192,13 +208,14 @@ class MomentSheet {
           exact_product_plus(pivot * pivot, Part::splat(kLeaf), squared);  // at most
       fits = both(fits, half_of_plain < Part::splat(Base::kScales ? 0x1p398 : 0x1p-112));
     }
-    if (!in_all_lanes(fits)) return false;
-    has_sums_ |= 1U << line;
-    counter_.add_finite(leaf.get());
+    if (!judge(fits)) return false;
+    has_sums_ |= uint64_t{1} << line;
+    counter_.add(counts);
     return true;
   }
 
   TENFOLD_INLINE bool try_mixed(int64_t line, const Leaf<V>& x) {
+    OfFinite counts(x);
     Plain plain = Plain::of_all(x);
     Sums sums;
     if (in_all_lanes(plain.usable())) {
@@ -208,17 +225,29 @@ class MomentSheet {
     } else {
       return false;
     }
-    counter_.add_finite(x);
+    counter_.add(counts);
     return true;
   }
 
-  TENFOLD_OUT_OF_LINE void add_any(const Reducer reducer, int64_t line, const Leaf<V> x) {
+  TENFOLD_OUT_OF_LINE void add_any(const Reducer reducer, int64_t line, Leaf<V> x) {
+    if (in_no_lane(is_tiny(absolute(x[0]), Plain::kTiny))) return add_with_gaps(reducer, line, x);
     set(line, Base::careful_sums(x, kLeaf));
-    if constexpr (kCounts) count_any(reducer.masked, line, x);
+    count_any(reducer, line, x);
   }
 
-  TENFOLD_OUT_OF_LINE void count_any(bool has_mask, int64_t line, Leaf<V> x) {
-    counter_.add(x, kLeaf, line * kLeaf, has_mask);
+  // Returns how many elements are finite, and makes the others 0.
+  TENFOLD_INLINE V count_any(const Reducer& reducer, int64_t line, Leaf<V>& x) {
+    if constexpr (kCounts) {
+      return counter_.add(x, kLeaf, line * kLeaf, reducer.masked);
+    } else {
+      if (reducer.omits) {
+        BitsOf<V> nans = counter_.nans;
+        TENFOLD_UNROLL
+        for (int i = 0; i < kLeaf; ++i) nans = count_in(is_nan(x[i]), nans);
+        counter_.nans = nans;
+      }
+      return Plain::keep_finite(x, kLeaf);
+    }
   }
 
   TENFOLD_INLINE void set(int64_t line, const Plain& plain) {
@@ -226,24 +255,31 @@ class MomentSheet {
   }
   TENFOLD_INLINE void set(int64_t line, const Sums& sums) {
     sums_[line].put(sums);
-    has_sums_ |= 1U << line;
+    has_sums_ |= uint64_t{1} << line;
   }
 
   // Plain sums all have a pivot of 0, so they merge by adding.
   TENFOLD_INLINE Sums add_plain(int lines) const {
-    Array<W, 2> total = add_lines<4>(0);
-    if (lines > 4) total = add_each(total, add_lines<4>(4));
-    if (lines > 8) total = add_each(total, add_lines<8>(8));
-    if (lines > 16) total = add_each(total, add_lines<16>(16));
+    W one = opaque(W::splat(1));
+    Array<W, 2> total = add_lines<4>(0, one);
+    if (lines > 4) total = add_each(total, add_lines<4>(4, one));
+    if (lines > 8) total = add_each(total, add_lines<8>(8, one));
+    if constexpr (kLines > 16) {
+      if (lines > 16) total = add_each(total, add_lines<16>(16, one));
+      if (lines > 32) total = add_each(total, add_lines<32>(32, one));
+    }
     return about_zero(widen<double>(V::splat(static_cast<T>(lines * kLeaf)) - missing_), total);
   }
 
+  // The conversions keep the adders busy, so it adds on the multipliers.
   template <int kCount>
-  TENFOLD_INLINE Array<W, 2> add_lines(int first) const {
+  TENFOLD_INLINE Array<W, 2> add_lines(int first, W one) const {
     if constexpr (kCount == 1) {
       return {plain_[first].widened(0), plain_[first].widened(1)};
     } else {
-      return add_each(add_lines<kCount / 2>(first), add_lines<kCount / 2>(first + kCount / 2));
+      Array<W, 2> a = add_lines<kCount / 2>(first, one);
+      Array<W, 2> b = add_lines<kCount / 2>(first + kCount / 2, one);
+      return {exact_product_plus(a[0], one, b[0]), exact_product_plus(a[1], one, b[1])};
     }
   }
 
@@ -253,28 +289,28 @@ class MomentSheet {
   }
 
   TENFOLD_INLINE Sums merge_sums(int lines) {
-    for (uint32_t left = ~has_sums_ & (UINT32_MAX >> (32 - lines)); left != 0; left &= left - 1) {
+    for (uint64_t left = ~has_sums_ & (UINT64_MAX >> (64 - lines)); left != 0; left &= left - 1) {
       const int64_t line = std::countr_zero(left);
       W count = (has_count_ >> line & 1) != 0 ? counts_[line].widened(0) : W::splat(kLeaf);
-      sums_[line].put(about_zero(count, add_lines<1>(line)));
+      sums_[line].put(about_zero(count, add_lines<1>(line, count)));
     }
     return merge_by_level(Merger{}, sums_, lines);
   }
 
   // A line has its linear and squared sums in plain_, and all eight elements, unless its bit is
   // set.
-  uint32_t has_sums_;
-  uint32_t has_count_;
+  uint64_t has_sums_;
+  uint64_t has_count_;
   alignas(kVectorBytes) V missing_;  // from the lines in plain_
-  std::conditional_t<kCounts, Counter<V>, NoCounter> counter_;
-  alignas(cpu::kCacheLine) Stash<Array<V, 2>> plain_[kSheetLines];
-  Stash<Sums> sums_[kSheetLines];
-  Stash<Array<V, 1>> counts_[kSheetLines];
+  Counts counter_;
+  alignas(cpu::kCacheLine) Stash<Array<V, 2>> plain_[kLines];
+  Stash<Sums> sums_[kLines];
+  Stash<Array<V, 1>> counts_[kLines];
 };
 
-template <class T, class V>
-class Sheet<Variance<T>, V> : public MomentSheet<V, Variance<T>> {};
-template <class T, class V>
-class Sheet<Statistics<T>, V> : public MomentSheet<V, Statistics<T>> {};
+template <class T, class V, int kLines>
+class Sheet<Variance<T>, V, kLines> : public MomentSheet<Variance<T>, V, kLines> {};
+template <class T, class V, int kLines>
+class Sheet<Statistics<T>, V, kLines> : public MomentSheet<Statistics<T>, V, kLines> {};
 
 }  // namespace tenfold::HWY_NAMESPACE

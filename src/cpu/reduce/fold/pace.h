@@ -24,36 +24,49 @@ class Pace {
  public:
   Way way() const { return way_; }
 
-  // How many of these leaves to take before asking for the way again.
-  int allows(int leaves) const {
-    return is_on_leave() && left_ > 0 ? static_cast<int>(std::min<int64_t>(leaves, left_)) : leaves;
-  }
-
   void took(int64_t leaves) {
     streak_ += leaves;
-    left_ -= leaves;
+    calm_ += leaves;
+    credit_ = std::min(credit_ + leaves, 4 * kRefusal);
   }
 
-  // Goes back to the plain way if it is time to try that again.
-  void review() {
-    if (!is_on_leave() || left_ > 0) return;
-    way_ = Way::kPlain;
-    streak_ = 0;
+  // The present way has refused a leaf. Returns whether that is still too rare to turn from it.
+  bool forgives() {
+    calm_ = std::min<int64_t>(calm_, 0);
+    return (credit_ -= kRefusal) >= 0;
   }
 
-  // The present way has refused a leaf, which is of this kind.
+  // Whether a whole sheet is likely to be accepted.
+  bool is_steady() const { return calm_ >= kCalm; }
+  void lose_hope() { calm_ = -8 * kCalm; }
+
   void turn_to(Way needed) {
-    const bool is_common = streak_ < kRare;
-    stay_ = is_common ? std::min(4 * stay_, kLongestStay) : 1;
-    left_ = stay_;
-    streak_ = 0;
-    way_ = is_common && way_ != Way::kPlain ? way_for_both(way_, needed) : needed;
+    // If this way has hardly lasted, the data is of both kinds. Rows of NaNs say nothing of the
+    // rest.
+    if (way_ != Way::kPlain && way_ != Way::kGaps && streak_ < 2 * kRefusal)
+      needed = way_for_both(way_, needed);
+    stay_ = streak_ < 8 * kRefusal ? std::min(4 * stay_, kLongestStay) : kShortestStay;
+    start(needed == way_ ? Way::kAny : needed);
+  }
+
+  // A slower way that accepts plain leaves would never notice that they are back, so it has its
+  // time.
+  void review() {
+    const bool is_timed = way_ != Way::kPlain && way_ != Way::kDistant && way_ != Way::kTiny;
+    if (is_timed && streak_ >= stay_) start(Way::kPlain);
   }
 
  private:
-  // A refusal costs about as much as this many leaves lose on a slower way.
-  static constexpr int kRare = 4;
-  static constexpr int kLongestStay = 1024;
+  // These count leaves. A refusal costs as much as so many lose on a slower way.
+  static constexpr int64_t kRefusal = 6;
+  static constexpr int64_t kCalm = 128;
+  static constexpr int64_t kShortestStay = 16;
+  static constexpr int64_t kLongestStay = 4096;
+
+  void start(Way way) {
+    way_ = way;
+    streak_ = credit_ = 0;
+  }
 
   static Way way_for_both(Way a, Way b) {
     const auto kinds = static_cast<uint8_t>(a) | static_cast<uint8_t>(b);
@@ -63,15 +76,11 @@ class Pace {
     return Way::kAny;
   }
 
-  // A slower way that accepts plain leaves would never notice that they are back.
-  bool is_on_leave() const {
-    return way_ != Way::kPlain && way_ != Way::kDistant && way_ != Way::kTiny;
-  }
-
   Way way_ = Way::kPlain;
   int64_t streak_ = 0;  // leaves taken in this way
-  int stay_ = 4;        // how long the last stay on a slower way was
-  int64_t left_ = 0;
+  int64_t calm_ = 0;    // and since the last refusal
+  int64_t credit_ = 0;
+  int64_t stay_ = kShortestStay;
 };
 
 }  // namespace tenfold::cpu

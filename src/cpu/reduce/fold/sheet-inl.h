@@ -2,9 +2,8 @@
 // waits for a merge, and no merge for another of its level. A sheet has:
 //
 //   kWays                               its ways, from pace.h; the last is Way::kAny
-//   kLightWays                          so many of the first are too cheap to work on copies
 //   clear()
-//   try_add<kWay>(reducer, line, leaf)  enters leaf.get(), or refuses it
+//   try_add<kWay>(reducer, line, x, judge)     enters a leaf, or refuses it
 //   way_for(x)                          the way that will most likely accept x
 //   join(reducer, lines, position)      for a power of two of lines
 
@@ -12,7 +11,45 @@ namespace tenfold::HWY_NAMESPACE {
 
 using cpu::Way;
 
-inline constexpr int kSheetLines = 32;
+// The more lines, the less a join costs for each. But the sheets of a strip of columns must all
+// stay in the second-level cache.
+inline constexpr int kRowLines = 64;
+inline constexpr int kColumnLines = 16;
+
+// A way asks a judge whether all lanes of a mask are set.
+struct Strict {
+  template <class Mask>
+  TENFOLD_INLINE bool operator()(Mask fits) const {
+    return in_all_lanes(fits);
+  }
+};
+
+// It says yes at once, and gives its verdict on a whole sheet. No leaf then waits for a branch.
+template <class V>
+class Hopeful {
+ public:
+  TENFOLD_INLINE Hopeful()
+      : narrow_(V::splat(0) == V::splat(0)), wide_(Wide::splat(0) == Wide::splat(0)) {}
+
+  template <class Mask>
+  TENFOLD_INLINE bool operator()(Mask fits) {
+    if constexpr (std::is_same_v<Mask, V>) {
+      narrow_ = both(narrow_, fits);
+    } else if constexpr (std::is_same_v<Mask, Wide>) {
+      wide_ = both(wide_, fits);
+    } else {
+      wide_ = both(wide_, both(fits.lower(), fits.upper()));
+    }
+    return true;
+  }
+
+  TENFOLD_INLINE bool was_right() const { return in_all_lanes(narrow_) && in_all_lanes(wide_); }
+
+ private:
+  using Wide = typename Stash<Leaf<V>>::WidePart;
+  V narrow_;
+  Wide wide_;
+};
 
 // Uses the states up.
 template <class Reducer, class State>
@@ -31,20 +68,20 @@ TENFOLD_INLINE State merge_by_level(const Reducer& reducer, Stash<State>* states
 }
 
 // For any reducer whose states hold no positions.
-template <class Reducer, class V>
+template <class Reducer, class V, int kLines>
 class StateSheet {
  public:
   using State = typename Reducer::template State<V>;
   static constexpr std::array kWays{Way::kAny};
-  static constexpr size_t kLightWays = 0;
 
   void clear() {}
 
   TENFOLD_INLINE static Way way_for(const Leaf<V>& /*x*/) { return Way::kAny; }
 
-  template <Way kWay, class Held>
-  TENFOLD_INLINE bool try_add(const Reducer& reducer, int64_t line, const Held& leaf) {
-    states_[line].put(leaf_state(reducer, leaf.get(), {0, kLeaf}));
+  template <Way kWay>
+  TENFOLD_INLINE bool try_add(const Reducer& reducer, int64_t line, const Leaf<V>& x,
+                              auto&& /*judge*/) {
+    states_[line].put(leaf_state(reducer, x, {0, kLeaf}));
     return true;
   }
 
@@ -53,11 +90,11 @@ class StateSheet {
   }
 
  protected:
-  Stash<State> states_[kSheetLines];
+  Stash<State> states_[kLines];
 };
 
 // Reducers that have ways specialise this.
-template <class Reducer, class V>
-class Sheet : public StateSheet<Reducer, V> {};
+template <class Reducer, class V, int kLines>
+class Sheet : public StateSheet<Reducer, V, kLines> {};
 
 }  // namespace tenfold::HWY_NAMESPACE

@@ -2,13 +2,12 @@
 
 namespace tenfold::HWY_NAMESPACE {
 
-template <class Reducer, class V>
-class SquareSheet : public StateSheet<Reducer, V> {
+template <class Reducer, class V, int kLines>
+class SquareSheet : public StateSheet<Reducer, V, kLines> {
   using T = typename V::Lane;
 
  public:
   static constexpr std::array kWays{Way::kZeros, Way::kGaps, Way::kTiny, Way::kAny};
-  static constexpr size_t kLightWays = 3;
 
   TENFOLD_INLINE static Way way_for(const Leaf<V>& x) {
     const V largest = pairwise(Greater{}, Magnitude{}, x);
@@ -16,19 +15,21 @@ class SquareSheet : public StateSheet<Reducer, V> {
     return in_no_lane(largest == V::splat(kInfinity)) ? Way::kZeros : Way::kGaps;
   }
 
-  template <Way kWay, class Held>
-  TENFOLD_INLINE bool try_add(const Reducer& reducer, int64_t line, const Held& leaf) {
-    Leaf<V> x = leaf.get();
+  template <Way kWay>
+  TENFOLD_INLINE bool try_add(const Reducer& reducer, int64_t line, const Leaf<V>& x,
+                              auto&& judge) {
     if constexpr (kWay == Way::kZeros || kWay == Way::kGaps) {
       V total = pairwise(Add{}, Square{}, x);
       this->states_[line].put(Reducer::of_ordinary(total));
-      return kWay == Way::kGaps ? Range::holds(total, pairwise(Greater{}, Magnitude{}, x))
-                                : in_no_lane(either(unless(is_all_zeros(x), Range::is_low(total)),
-                                                    Range::is_high(total)));
+      if constexpr (kWay == Way::kGaps)
+        return Range::holds(total, pairwise(Greater{}, Magnitude{}, x));
+      // The total of zeros is not low, and that of a NaN is neither low nor high.
+      V refused = either(unless(is_all_zeros(x), Range::is_low(total)), Range::is_high(total));
+      return judge(refused == V::splat(0));
     } else if constexpr (kWay == Way::kTiny) {
-      return try_tiny(line, x);
+      return try_tiny(line, x, judge);
     } else {
-      return StateSheet<Reducer, V>::template try_add<kWay>(reducer, line, leaf);
+      return StateSheet<Reducer, V, kLines>::template try_add<kWay>(reducer, line, x, judge);
     }
   }
 
@@ -36,7 +37,7 @@ class SquareSheet : public StateSheet<Reducer, V> {
   using Range = SquareRange<T>;
 
   // The total in float64 shows afterwards that the plain one would have been too small.
-  TENFOLD_INLINE bool try_tiny(int64_t line, const Leaf<V>& elements) {
+  TENFOLD_INLINE bool try_tiny(int64_t line, const Leaf<V>& elements, auto&& judge) {
     Stash<Leaf<V>> leaf;
     leaf.put(elements);
     if (sizeof(T) == 4) leaf.flush();
@@ -44,11 +45,11 @@ class SquareSheet : public StateSheet<Reducer, V> {
     if constexpr (sizeof(T) == 4) {
       W total = (squares(leaf, 0) + squares(leaf, 2)) + (squares(leaf, 4) + squares(leaf, 6));
       this->states_[line].put({total});
-      return in_all_lanes(total < W::splat(Range::kLeast / 2));
+      return judge(total < W::splat(Range::kLeast / 2));
     } else {
       W total = pairwise(Add{}, Scaled<Square>{Reducer::kScale}, leaf.get());
       this->states_[line].put({W::splat(0), W::splat(0), total});
-      return in_all_lanes(total < W::splat(Range::kLeast / 2 * Reducer::kScale * Reducer::kScale));
+      return judge(total < W::splat(Range::kLeast / 2 * Reducer::kScale * Reducer::kScale));
     }
   }
 
@@ -60,9 +61,9 @@ class SquareSheet : public StateSheet<Reducer, V> {
   }
 };
 
-template <class V>
-class Sheet<Sum32<Square>, V> : public SquareSheet<Sum32<Square>, V> {};
-template <class V>
-class Sheet<Norm64, V> : public SquareSheet<Norm64, V> {};
+template <class V, int kLines>
+class Sheet<Sum32<Square>, V, kLines> : public SquareSheet<Sum32<Square>, V, kLines> {};
+template <class V, int kLines>
+class Sheet<Norm64, V, kLines> : public SquareSheet<Norm64, V, kLines> {};
 
 }  // namespace tenfold::HWY_NAMESPACE

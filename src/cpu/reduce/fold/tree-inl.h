@@ -44,11 +44,11 @@ TENFOLD_INLINE bool takes_quick_batches(const cpu::Pace& pace) {
 }
 
 // How many of the leaves from `leaf` up to `end` to take now.
-template <class Loader>
+template <class Loader, int kLines>
 TENFOLD_INLINE int batch_size(int64_t leaf, int64_t end, const cpu::Pace& pace) {
   if (!kTakesBatches<Loader> || leaf % kQuickBatch != 0 || leaf + kQuickBatch > end) return 1;
   if (takes_quick_batches<Loader>(pace)) return kQuickBatch;
-  int count = kSheetLines;
+  int count = kLines;
   while ((leaf & (count - 1)) != 0 || leaf + count > end) count /= 2;
   return count;
 }
@@ -82,9 +82,18 @@ TENFOLD_OUT_OF_LINE void push_through_sheet(const Loader loader, const cpu::Stac
                                             std::byte* lanes, int64_t leaf, int count,
                                             const Steps& steps, TallyLanes tally, cpu::Pace& pace) {
   if constexpr (kTakesBatches<Loader>) {
-    Sheet<typename Loader::Reducer, LanesOf<Steps>> sheet;
-    sheet.clear();
-    loader.enter(steps, Entries<decltype(sheet)>{&sheet}, count, tally, pace);
+    Sheet<typename Loader::Reducer, LanesOf<Steps>,
+          Steps::kMayGoSideways ? kColumnLines : kRowLines>
+        sheet;
+    bool is_full = false;
+    if constexpr (!Loader::kSkips && !Steps::kMayGoSideways) {
+      is_full = pace.is_steady() && try_enter_in_hope(loader.reducer, steps, sheet, count, pace);
+    }
+    if (!is_full) {
+      sheet.clear();
+      loader.enter(steps, Entries<decltype(sheet)>{&sheet}, count, tally, pace);
+    }
+    loader.close(sheet, count, tally);
     push_sheet(loader.reducer, stack, lanes, leaf, count, sheet);
     pace.review();
   }

@@ -43,7 +43,7 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
           if (leaf == end) break;
         }
       }
-      const int batch = batch_size<Loader>(leaf, end, pace);
+      const int batch = batch_size<Loader, kRowLines>(leaf, end, pace);
       if (batch == 1) {
         leaves.prefetch(Leaves::kLeafBytes);
         push(loader.reducer, stack, lanes, leaf,

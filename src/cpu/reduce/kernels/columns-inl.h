@@ -3,7 +3,7 @@
 namespace tenfold::HWY_NAMESPACE {
 
 template <class Loader>
-using ColumnSheet = Sheet<typename Loader::Reducer, typename Loader::Down::V>;
+using ColumnSheet = Sheet<typename Loader::Reducer, typename Loader::Down::V, kColumnLines>;
 
 template <class Loader>
 inline constexpr bool kTakesStrips = Loader::kFillsSheets;
@@ -125,6 +125,7 @@ TENFOLD_OUT_OF_LINE void push_strips(const Loader loader, const cpu::Columns& wo
       loader.enter(steps, Entries<ColumnSheet<Loader>>{sheets, leaf, true}, count, at.tally, pace);
     }
     for (int i = 0; i < count; ++i, at.next()) {
+      loader.close(sheets[i], band.leaves, at.tally);
       push_sheet(loader.reducer, stack, at.lanes, band.leaf, band.leaves, sheets[i]);
     }
   }
@@ -144,9 +145,7 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
   const int64_t batch_end =
       batches ? stack.leaves + cpu::leaves_within_limits(recipe, work, at.kLanes) : 0;
   for (Band band{.leaf = stack.leaves}; band.leaf < end; band.leaf += band.leaves) {
-    band.leaves = batch_size<Loader>(band.leaf, batch_end, pace);
-    // The sheets of a strip should stay in the second-level cache.
-    if (!is_narrow) band.leaves = std::min(band.leaves, 16);
+    band.leaves = batch_size<Loader, kColumnLines>(band.leaf, batch_end, pace);
     band.next_step = band.leaf + band.leaves < end ? at.leaves.leaf_step : work.next_step;
     // In this order, the spare lanes of a segment's last vector are overwritten by the next one.
     for (band.segment = 0; band.segment < work.segment_count; ++band.segment) {

@@ -66,9 +66,9 @@ TENFOLD_OUT_OF_LINE auto state_of_leaves(const Reducer reducer, const std::byte*
 template <class Reducer, class Leaves>
 TENFOLD_OUT_OF_LINE auto state_through_sheet(const Reducer reducer, const Leaves leaves,
                                              cpu::Pace& pace) {
-  Sheet<Reducer, LanesOf<Leaves>> sheet;
+  Sheet<Reducer, LanesOf<Leaves>, kColumnLines> sheet;
   sheet.clear();
-  enter_leaves<false>(reducer, leaves, Entries<decltype(sheet)>{&sheet}, kQuickBatch, pace);
+  enter_copies(reducer, leaves, Entries<decltype(sheet)>{&sheet}, kQuickBatch, pace);
   pace.review();
   return sheet.join(reducer, kQuickBatch, 0);
 }

@@ -12,6 +12,7 @@
 //   kFillsSheets       whether it gives all batches to a sheet, and not just those that are
 //   declined enter(steps, entries, count, tally, pace)    puts whole leaves on sheets; see
 //   fold/sheet-inl.h
+//   close(sheet, lines, tally)  comes once a sheet is full
 
 namespace tenfold::HWY_NAMESPACE {
 
@@ -176,11 +177,15 @@ struct LeavesAcross {
 // Along the rows of a Transposed cursor.
 template <class Leaves>
 struct StepsAlong {
+  static constexpr bool kMayGoSideways = false;
+
   TENFOLD_INLINE int64_t reach(int64_t step) const {
     leaves.prefetch_step(step);
     return step;
   }
   TENFOLD_INLINE auto operator()(int64_t step) const { return leaves.elements(reach(step), kLeaf); }
+  TENFOLD_INLINE auto again(int64_t step) const { return leaves.elements(step, kLeaf); }
+  TENFOLD_INLINE auto without_flags() const { return StepsAlong<typename Leaves::Base>{leaves}; }
 
   Leaves leaves;
 };
@@ -188,10 +193,15 @@ struct StepsAlong {
 // From one leaf of a Down cursor to those below it, or to those beside it.
 template <class Leaves>
 struct StepsOfColumns {
+  static constexpr bool kMayGoSideways = true;
   static constexpr int64_t kBytes = kLeaf * Leaves::kStepBytes;
 
+  TENFOLD_INLINE Spot spot_of(int64_t step) const {
+    return {.leaf = sideways ? leaf : step, .vector = sideways ? step : 0};
+  }
+
   TENFOLD_INLINE Spot reach(int64_t step) const {
-    const Spot spot{.leaf = sideways ? leaf : step, .vector = sideways ? step : 0};
+    const Spot spot = spot_of(step);
     if (window != 0) {
       prefetch_next_window<kBytes>(window + step * kBytes);
     } else if (ahead != 0) {
@@ -200,6 +210,10 @@ struct StepsOfColumns {
     return spot;
   }
   TENFOLD_INLINE auto operator()(int64_t step) const { return leaves.elements(reach(step), kLeaf); }
+  TENFOLD_INLINE auto again(int64_t step) const { return leaves.elements(spot_of(step), kLeaf); }
+  TENFOLD_INLINE auto without_flags() const {
+    return StepsOfColumns<typename Leaves::Base>{leaves, sideways, leaf, ahead, window};
+  }
 
   Leaves leaves;
   bool sideways = false;
@@ -245,8 +259,15 @@ struct DirectLoader {
   template <class Steps, class Sheet>
   TENFOLD_INLINE void enter(const Steps& steps, Entries<Sheet> entries, int count,
                             TallyLanes /*tally*/, cpu::Pace& pace) const {
-    enter_leaves<true>(reducer, steps, entries, count, pace);
+    if constexpr (Sheet::kWays.size() > 1) {
+      enter_in_place(reducer, steps, entries, count, pace);
+    } else {
+      enter_copies(reducer, steps, entries, count, pace);
+    }
   }
+
+  template <class Sheet>
+  void close(const Sheet& /*sheet*/, int /*lines*/, TallyLanes /*tally*/) const {}
 
   Reducer reducer;
 };

@@ -149,7 +149,9 @@ bool Loader::makes_long_streams(const Source& source, const Panel& panel) const 
 int64_t Loader::prefetch_for(const Source& source) const {
   const bool runs_along = job_.kernels.on_rows(RowKernel::kAlong) != nullptr;
   const bool is_far = runs_along ? schedule_.from_memory : schedule_.beyond_caches;
-  return is_far && source.is_input && source.loading != Loading::kStaged ? kPrefetchBytes : 0;
+  if (!is_far || !source.is_input || source.loading == Loading::kStaged) return 0;
+  // Eight streams that looked as far ahead would crowd each other out of the first-level cache.
+  return runs_along || source.loading == Loading::kSkipping ? kPrefetchBytes : kPrefetchBytes / 2;
 }
 
 }  // namespace tenfold::cpu

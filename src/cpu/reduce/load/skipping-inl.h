@@ -38,6 +38,7 @@ struct SkippingLoader {
   TENFOLD_INLINE explicit SkippingLoader(const Recipe& recipe)
       : reducer(recipe),
         omits(recipe.nan_policy == NanPolicy::kOmit),
+        masks(recipe.masked),
         has_two_ends(recipe.op == Op::kMinMax),
         inversion(recipe.inverts_mask ? -1 : 0) {
     // Elements are looked at as the reducer reads them, which for a 16-bit sum is as float32.
@@ -133,9 +134,21 @@ struct SkippingLoader {
   template <class Steps, class Sheet>
   TENFOLD_INLINE void enter(const Steps& steps, Entries<Sheet> entries, int count, TallyLanes tally,
                             cpu::Pace& pace) const {
+    if constexpr (kFamily == Family::kMoments) {
+      // Moments leave NaNs out by themselves, and their sheet counts them.
+      if (!masks) return enter_in_place(reducer, steps.without_flags(), entries, count, pace);
+    }
     const int64_t lanes_per_step = entries.sideways ? LanesOf<Steps>::kCount : 0;
-    enter_leaves<false>(reducer, Skipping<Steps>{*this, steps, tally, lanes_per_step}, entries,
-                        count, pace);
+    enter_copies(reducer, Skipping<Steps>{*this, steps, tally, lanes_per_step}, entries, count,
+                 pace);
+  }
+
+  template <class Sheet>
+  TENFOLD_INLINE void close(const Sheet& sheet, int lines, TallyLanes tally) const {
+    if constexpr (kFamily == Family::kMoments) {
+      if (!masks)
+        count(Skipped<decltype(sheet.nans())>{sheet.nans(), {}}, {0, lines * kLeaf}, tally);
+    }
   }
 
   template <class B>
@@ -158,6 +171,7 @@ struct SkippingLoader {
 
   Reducer reducer;
   bool omits;
+  bool masks;
   bool has_two_ends;
   Bits inversion;  // all ones if a flag that is set skips its element
   Bits top;
