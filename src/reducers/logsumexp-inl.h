@@ -46,6 +46,13 @@ TENFOLD_INLINE V scaled_exp(V x) {
   return select(vanishes, V::splat(0), series * power);
 }
 
+struct ScaledExp {
+  template <class V>
+  TENFOLD_INLINE V operator()(V x) const {
+    return scaled_exp(x);
+  }
+};
+
 // log(1 + x), for x >= 0.
 TENFOLD_INLINE Real log_one_plus(Real x) {
   const Real one{1};
@@ -61,7 +68,7 @@ TENFOLD_INLINE Real log_one_plus(Real x) {
 
 // The state is {greatest, rest}, where the sum is e^greatest * (1 + rest). With the 1 kept apart,
 // a tiny rest is not lost.
-template <class T>
+template <class T, class Exp = ScaledExp>
 struct LogSumExp {
   using Input = T;
   static constexpr int kParts = 1;
@@ -91,7 +98,7 @@ struct LogSumExp {
       }
       auto tied = x[i] == greatest;  // infinities too
       ties = ties + select(tied, V::splat(1), zero);
-      x[i] = select(tied, zero, scaled_exp(x[i] - greatest));
+      x[i] = select(tied, zero, exp(x[i] - greatest));
     }
     W below = widen<double>(pairwise(Add{}, Itself{}, x)) * W::splat(1 / kExpScale);
     return {widen<double>(greatest), below + widen<double>(ties)};
@@ -102,12 +109,14 @@ struct LogSumExp {
     auto high = select_each(a[0] < b[0], b, a);
     auto low = select_each(a[0] < b[0], a, b);
     W gap = select(a[0] == b[0], W::splat(0), low[0] - high[0]);
-    return {high[0], high[1] + (low[1] + W::splat(1)) * scaled_exp(gap) * W::splat(1 / kExpScale)};
+    return {high[0], high[1] + (low[1] + W::splat(1)) * exp(gap) * W::splat(1 / kExpScale)};
   }
 
   TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
     return (state[0] + log_one_plus(state[1])).value;
   }
+
+  Exp exp;
 };
 
 template <class Visit>

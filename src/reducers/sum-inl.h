@@ -126,6 +126,7 @@ struct SquareRange {
 // For float32 and narrower. float64 holds any total of these, or of their squares.
 template <class Term>
 struct Sum32 : SumBase<float, 1> {
+  using Summand = Term;
   using SumBase::SumBase;
   static constexpr bool kSquares = std::is_same_v<Term, Square>;
 
@@ -213,20 +214,43 @@ struct Sum32 : SumBase<float, 1> {
   }
 };
 
+// For float16 and float8. No total of eight, or of their squares, can leave the range of float32.
+template <class Term>
+struct SumInRange : Sum32<Term> {
+  using Sum32<Term>::Sum32;
+
+  template <class V>
+  TENFOLD_INLINE auto leaf(const Leaf<V>& x) const {
+    return this->of_ordinary(pairwise(Add{}, Term{}, x));
+  }
+
+  template <class Leaves, class S>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, S& state) const {
+    Sum32<Term>::try_batch(leaves, state);
+    return true;
+  }
+};
+
 // For float64 sums. Huge leaves are scaled down and go to a total of their own.
 template <class Term>
 struct Sum64 : SumBase<double, 2> {
   using SumBase::SumBase;
+  static constexpr double kHuge = 0x1p960;
   static constexpr double kScale = 0x1p128;
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
-    const V zero = V::splat(0);
     V total = pairwise(Add{}, Term{}, x);
-    const auto ordinary = absolute(total) < V::splat(0x1p960);
-    if (in_all_lanes(ordinary)) [[likely]] {
-      return {total, zero};
+    if (in_all_lanes(absolute(total) < V::splat(kHuge))) [[likely]] {
+      return {total, V::splat(0)};
     }
+    return of_any_size(total, x);
+  }
+
+  template <class V>
+  TENFOLD_INLINE static State<V> of_any_size(V total, const Leaf<V>& x) {
+    const V zero = V::splat(0);
+    const auto ordinary = absolute(total) < V::splat(kHuge);
     const V huge = pairwise(Add{}, Scaled<Term>{1 / kScale}, x);
     return {select(ordinary, total, zero), select(ordinary, zero, huge)};
   }
@@ -236,7 +260,7 @@ struct Sum64 : SumBase<double, 2> {
     auto [a, b, c, d] = totals_of_four(Term{}, leaves);
     state = {(a + b) + (c + d), V::splat(0)};
     return in_all_lanes((absolute(a) + absolute(b)) + (absolute(c) + absolute(d)) <
-                        V::splat(0x1p960));
+                        V::splat(kHuge));
   }
 
   template <class W>
@@ -333,17 +357,17 @@ struct Norm64 : SumBase<double, 3> {
   }
 };
 
-template <class Format, class Visit>
+template <class Format, template <class> class Sum = Sum32, class Visit>
 auto with_sum32(Op op, const Visit& visit) {
-  if (op == Op::kNorm1) return visit(Format{}, std::type_identity<Sum32<Magnitude>>{});
-  if (op == Op::kNorm2) return visit(Format{}, std::type_identity<Sum32<Square>>{});
-  return visit(Format{}, std::type_identity<Sum32<Itself>>{});
+  if (op == Op::kNorm1) return visit(Format{}, std::type_identity<Sum<Magnitude>>{});
+  if (op == Op::kNorm2) return visit(Format{}, std::type_identity<Sum<Square>>{});
+  return visit(Format{}, std::type_identity<Sum<Itself>>{});
 }
 
 template <class Visit>
 auto with_reducer(FamilyTag<Family::kSum> /*family*/, const Recipe& recipe, const Visit& visit) {
   if (recipe.source == DType::kFloat32) return with_sum32<Plain<float>>(recipe.op, visit);
-  if (recipe.source == DType::kFloat16) return with_sum32<Float16>(recipe.op, visit);
+  if (recipe.source == DType::kFloat16) return with_sum32<Float16, SumInRange>(recipe.op, visit);
   if (recipe.source == DType::kBFloat16) return with_sum32<BFloat16>(recipe.op, visit);
   const Plain<double> format;
   if (recipe.op == Op::kNorm1) return visit(format, std::type_identity<Sum64<Magnitude>>{});

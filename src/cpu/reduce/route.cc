@@ -43,6 +43,8 @@ std::optional<Choice> choose_few(const Plan& plan, const Recipe& recipe, const K
   const int bytes = size_of(recipe.input);
   const Axis& kept = plan.kept_as_read().back();
   const int64_t spacing = kept.stride[kInput];
+  // The fold adds repeats by doubling.
+  if (plan.length > kLeaf && plan.reduced.span()[0].stride[kInput] == 0) return std::nullopt;
   const bool in_columns =
       kernels.short_columns != nullptr && spacing == bytes && kept.size >= kernels.column_lanes;
   const bool in_rows = kernels.short_rows != nullptr &&
@@ -208,7 +210,9 @@ Job choose_route(const Plan& plan, const Recipe& recipe, Isa isa, const Tuning& 
     adapted.source = recipe.input;
     return choose_for(plan, adapted, *narrow, isa, tuning, adapted);
   }
-  return choose_for(plan, recipe, kernels, isa, tuning, adapted);
+  const bool has_integers = kernels.of_integers != nullptr && !is_inexact(recipe.input);
+  return choose_for(plan, recipe, has_integers ? *kernels.of_integers : kernels, isa, tuning,
+                    adapted);
 }
 
 }  // namespace tenfold::cpu

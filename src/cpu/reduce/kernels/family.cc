@@ -27,7 +27,7 @@ HWY_BEFORE_NAMESPACE();
 #include "reducers/all-inl.h"
 #include "cpu/reduce/fold/sheet-inl.h"
 #include "cpu/reduce/fold/moment_sheet-inl.h"
-#include "cpu/reduce/fold/square_sheet-inl.h"
+#include "cpu/reduce/fold/sum_sheet-inl.h"
 #include "cpu/reduce/fold/enter-inl.h"
 #include "cpu/reduce/load/elements-inl.h"
 #include "cpu/reduce/load/direct-inl.h"
@@ -42,6 +42,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/reduce/kernels/search_rows-inl.h"
 #include "cpu/reduce/kernels/along_skipping-inl.h"
 #include "cpu/reduce/kernels/hash_rows-inl.h"
+#include "cpu/reduce/kernels/whole_exp-inl.h"
 #include "cpu/reduce/kernels/few-inl.h"
 #include "cpu/reduce/kernels/states-inl.h"
 // clang-format on
@@ -133,12 +134,16 @@ constexpr cpu::Kernels all_kernels() {
   cpu::Kernels kernels = direct_kernels<Format, Reducer>();
   if constexpr (std::is_same_v<Format, Plain<float>> && kHasAllKernels) {
     if constexpr (kFamily == Family::kSum) {  // the recipe itself reads 16 bits in place
-      kernels.narrow[2] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[2]>, Reducer>;
-      kernels.narrow[3] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[3]>, Reducer>;
+      using InRange = SumInRange<typename Reducer::Summand>;
+      kernels.narrow[2] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[2]>, InRange>;
+      kernels.narrow[3] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[3]>, InRange>;
     } else if constexpr (kFamily == Family::kProduct || kFamily == Family::kLogSumExp) {
       kernels.narrow[0] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[0]>, Reducer>;
       kernels.narrow[1] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[1]>, Reducer>;
     }
+  }
+  if constexpr (std::is_same_v<Reducer, LogSumExp<double>> && kHasAllKernels) {
+    kernels.of_integers = &kDirectKernels<Format, LogSumExp<double, ScaledExpOfWhole>>;
   }
   if constexpr (kReadsFloats<Reducer> && kHasAllKernels) {
     kernels.skipping = &kSkippingKernels<SkippingLoader<Format, Reducer>>;

@@ -60,6 +60,8 @@ struct Kernels {
   const Kernels* skipping = nullptr;
   // For some reducers of float32: the same, reading each of kNarrowFloats in place.
   std::array<const Kernels*, kNarrowFloats.size()> narrow = {};
+  // For some of float64: the same, where the elements have been converted from integers.
+  const Kernels* of_integers = nullptr;
 };
 
 // Defined in one source file per family, so that they compile in parallel.

@@ -90,8 +90,10 @@ TENFOLD_OUT_OF_LINE int64_t best_stride(const Reducer reducer, const std::byte* 
       top = greater(top, reducer.best_rank(load_chunk<V>(reducer, from, kStep, nullptr)));
     }
     if (in_no_lane(best < top)) continue;
-    best = V::splat(greatest_lane(top));
+    const auto rank = greatest_lane(top);
+    best = V::splat(rank);
     found = done;
+    if (rank == kAllButSign<typename V::Lane>) break;
   }
   best_rank = best;
   return found;
@@ -126,14 +128,18 @@ void search_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
           chunk[i] = best_stride<V>(reducer, element(i, 0), begin, best[i]);
         }
       }
-      for (int64_t done = begin; done < work.length; done += kStep) {
+      // Nothing beats the greatest rank, which is that of a NaN.
+      int64_t undecided = streams;
+      for (int64_t done = begin; done < work.length && undecided > 0; done += kStep) {
         for (int64_t i = 0; i < streams; ++i) {
           prefetch_chunk<V>(element(i, done) + work.prefetch);
           V top = reducer.best_rank(
               load_chunk<V>(reducer, element(i, done), work.length - done, input.limit));
           if (in_no_lane(best[i] < top)) continue;
-          best[i] = V::splat(greatest_lane(top));
+          const T rank = greatest_lane(top);
+          best[i] = V::splat(rank);
           chunk[i] = done;
+          undecided -= rank == kAllButSign<T> ? 1 : 0;
         }
       }
 

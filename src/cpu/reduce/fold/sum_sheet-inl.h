@@ -1,6 +1,37 @@
-// The sheet of norm2, for the batches that its try_batch declines.
+// The sheets of sums and norms, for the batches that their try_batch declines.
 
 namespace tenfold::HWY_NAMESPACE {
+
+// NaNs and infinities come at random, so it takes no branch for them.
+template <class Reducer, class Term, class V, int kLines>
+class SumSheet : public StateSheet<Reducer, V, kLines> {
+ public:
+  static constexpr std::array kWays{Way::kGaps, Way::kAny};
+
+  TENFOLD_INLINE static Way way_for(const Leaf<V>& /*x*/) { return Way::kGaps; }
+
+  template <Way kWay>
+  TENFOLD_INLINE bool try_add(const Reducer& reducer, int64_t line, const Leaf<V>& x,
+                              auto&& judge) {
+    V total = pairwise(Add{}, Term{}, x);
+    if constexpr (sizeof(typename V::Lane) == 8) {
+      this->states_[line].put(Reducer::of_any_size(total, x));
+    } else if constexpr (kWay == Way::kGaps) {
+      // Sixteenths cannot overflow, so if their total is not finite, it is what float64 would give.
+      V safe = pairwise(Add{}, Scaled<Term>{1.0 / 16}, x);
+      this->states_[line].put(Reducer::of_ordinary(select(is_finite(total), total, safe)));
+      return judge(unless(is_finite(total), is_finite(safe)) == V::splat(0));
+    } else {
+      this->states_[line].put(reducer.leaf(x));
+    }
+    return true;
+  }
+};
+
+template <class Term, class V, int kLines>
+class Sheet<Sum32<Term>, V, kLines> : public SumSheet<Sum32<Term>, Term, V, kLines> {};
+template <class Term, class V, int kLines>
+class Sheet<Sum64<Term>, V, kLines> : public SumSheet<Sum64<Term>, Term, V, kLines> {};
 
 template <class Reducer, class V, int kLines>
 class SquareSheet : public StateSheet<Reducer, V, kLines> {
