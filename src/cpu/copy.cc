@@ -158,12 +158,12 @@ void Box::copy_tiles(Chain& rows, Chain& columns, int bytes, Isa isa, std::byte*
     outer = outer.first(outer.size() - 1);
   }
   const CopyTiles exact = tile_copier(bytes, rows.count, columns.count, isa);
+  // A few rows that interleave can be padded to a larger tile, whose stores spill into the next
+  // column.
   const int64_t padded = std::bit_ceil<uint64_t>(rows.count);
-  const bool spills = interleaves && padded > rows.count &&
-                      padded * bytes <= (isa == Isa::kBaseline || bytes == 1 ? 16 : 32) &&
-                      columns.count >= Chain::kEnough;
-  if (spills) std::fill(&rows.offsets[rows.count], &rows.offsets[padded], 0);
   const CopyTiles spilling = tile_copier(bytes, padded, columns.count, isa);
+  const bool spills = interleaves && spilling != exact && columns.count >= Chain::kEnough;
+  if (spills) std::fill(&rows.offsets[rows.count], &rows.offsets[padded], 0);
   // The hardware follows a few rows, or those that lie back to back. The next copy usually takes up
   // where this one ends.
   const int64_t row_bytes = columns.count * bytes;

@@ -109,12 +109,6 @@ int64_t deinterleave(std::byte* to, const std::byte* from, int64_t to_stride, in
   return row;
 }
 
-struct StridedRows {
-  TENFOLD_INLINE const std::byte* operator[](int row) const { return first + row * stride; }
-  const std::byte* first;
-  int64_t stride;
-};
-
 // The source's rows are contiguous, and become columns. Returns how many it has done.
 template <class T>
 int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Extent rows) {

@@ -15,6 +15,13 @@ using Across = Lanes<T, kTransposeBytes / sizeof(T)>;
 template <class T>
 inline constexpr int kPerBlock = kBlockBytes / sizeof(T);
 
+// A list of rows that are a constant step apart.
+struct StridedRows {
+  TENFOLD_INLINE const std::byte* operator[](int row) const { return first + row * stride; }
+  const std::byte* first;
+  int64_t stride;
+};
+
 // kCount values from rows[row] + offset, and from every kCount-th row after it below kLanes, side
 // by side. Only the first kLoaded values of each piece are read, and the others are zeros.
 template <class T, int kCount, int kLoaded, int kLanes, class List>

@@ -92,21 +92,14 @@ TENFOLD_INLINE auto state_of_few(const Reducer& reducer, const Leaf<V>& x, Place
   }
 }
 
-// A vector of rows that are a constant step apart.
-struct EvenRows {
-  TENFOLD_INLINE const std::byte* operator[](int row) const { return first + row * step; }
-  const std::byte* first;
-  int64_t step;
-};
-
 // Rows of kLength elements that lie back to back; or with kLeaf, any rows.
 template <class V, int kLength>
 TENFOLD_INLINE Leaf<V> load_short_rows(const std::byte* from, int64_t step) {
   using T = typename V::Lane;
   if constexpr (kLength == kLeaf) {
-    return load_across<Plain<T>, V, 1>(EvenRows{from, step}, 0, kLeaf);
+    return load_across<Plain<T>, V, 1>(StridedRows{from, step}, 0, kLeaf);
   } else if constexpr (kLength == 4) {
-    return load_across<Plain<T>, V, 1>(EvenRows{from, 4 * sizeof(T)}, 0, 4);
+    return load_across<Plain<T>, V, 1>(StridedRows{from, 4 * sizeof(T)}, 0, 4);
   } else {
     Leaf<V> x{};
     if constexpr (kLength == 2) {
