@@ -46,5 +46,9 @@ def _agrees(got: Any, want: Any, row: NDArray[Any]) -> bool:
     info = torch.finfo(as_torch(np.asarray(got)).dtype)
     if abs(want) > info.max:
         return not abs(complex(got)) < info.max
-    slack = (info.eps + 1e-5) * abs(want) + 1e-5 * abs(row[np.isfinite(row)][:4096]).max(initial=0) + info.tiny
+    slack = (
+        (info.eps + 1e-5) * abs(want)
+        + 1e-5 * abs(row[np.isfinite(row)][:4096]).max(initial=0)
+        + info.tiny
+    )
     return bool(abs(complex(got) - want) <= slack)

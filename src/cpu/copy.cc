@@ -170,8 +170,9 @@ void Box::copy_tiles(Chain& rows, Chain& columns, int bytes, Isa isa, std::byte*
   if (rows.count > 8 && rows.offsets[1] != row_bytes) {
     tiles.ahead =
         tiles.loop.size > 1 ? tiles.loop.from_stride : column_steps * columns.last.from_stride;
-    if (row_steps < rows.last.size && column_steps == columns.last.size)
-      tiles.ahead = 16 / std::min<int64_t>(16, rows.count / row_steps) * rows.last.from_stride;
+    if (row_steps < rows.last.size && column_steps == columns.last.size) {  // tall, so 16 rows on
+      tiles.ahead = divide_up(16 * row_steps, rows.count) * rows.last.from_stride;
+    }
   }
   repeat(outer, to, from, [&](std::byte* a, const std::byte* b) {
     for (int64_t next_row = 0; next_row < rows.last.size; next_row += row_steps) {

@@ -95,7 +95,6 @@ TENFOLD_OUT_OF_LINE void push_through_sheet(const Loader loader, const cpu::Stac
     }
     loader.close(sheet, count, tally);
     push_sheet(loader.reducer, stack, lanes, leaf, count, sheet);
-    pace.review();
   }
 }
 

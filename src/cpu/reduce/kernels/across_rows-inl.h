@@ -27,17 +27,17 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
     leaves.seek(work, repeat, 0);
     if (work.compact) leaves.prefetch_compact(work.operands[kInput].step);
     for (int64_t leaf = stack.leaves; leaf < end;) {
+      // Plain sums spend all their time in this loop, so it does nothing else.
       if constexpr (Loader::kHasQuickBatch) {
         if (takes_quick_batches<Loader>(pace) && leaf % kQuickBatch == 0 &&
             leaf + kQuickBatch <= end) {
           const int64_t first = leaf;
-          std::byte* level = lanes + std::countr_zero<unsigned>(kQuickBatch) * stack.level_bytes;
           for (; leaf + kQuickBatch <= end; leaf += kQuickBatch, leaves.advance(kQuickBatch)) {
             typename Reducer::template State<typename Leaves::V> state;
             if (leaves.distance != 0) leaves.prefetch_batch();
             if (!loader.reducer.try_batch(leaves, state)) [[unlikely]]
               break;
-            push(loader.reducer, stack, level, leaf >> 2, state);
+            push_batch(loader.reducer, stack, lanes, leaf, kQuickBatch, state);
           }
           pace.took(leaf - first);
           if (leaf == end) break;
@@ -51,6 +51,7 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
       } else {
         push_through_sheet(loader, target, lanes, leaf, batch, StepsAlong<Leaves>{leaves},
                            {stack.tallies, lane}, pace);
+        pace.review();
       }
       leaves.advance(batch);
       leaf += batch;

@@ -145,6 +145,7 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
   const int64_t batch_end =
       batches ? stack.leaves + cpu::leaves_within_limits(recipe, work, at.kLanes) : 0;
   for (Band band{.leaf = stack.leaves}; band.leaf < end; band.leaf += band.leaves) {
+    pace.review();
     band.leaves = batch_size<Loader, kColumnLines>(band.leaf, batch_end, pace);
     band.next_step = band.leaf + band.leaves < end ? at.leaves.leaf_step : work.next_step;
     // In this order, the spare lanes of a segment's last vector are overwritten by the next one.

@@ -9,10 +9,9 @@
 //   kSkips             whether it skips elements, and counts the others in `tally`
 //   state(leaves, place, tally)
 //   kHasQuickBatch     whether the reducer's try_batch can read from its cursors
-//   kFillsSheets       whether it gives all batches to a sheet, and not just those that are
-//   declined enter(steps, entries, count, tally, pace)    puts whole leaves on sheets; see
-//   fold/sheet-inl.h
-//   close(sheet, lines, tally)  comes once a sheet is full
+//   kFillsSheets       whether all batches go to a sheet, and not just those that are declined
+//   enter(steps, entries, count, tally, pace)   puts whole leaves on sheets; see fold/sheet-inl.h
+//   close(sheet, lines, tally)                  comes once a sheet is full
 
 namespace tenfold::HWY_NAMESPACE {
 
