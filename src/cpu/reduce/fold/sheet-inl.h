@@ -1,11 +1,11 @@
 // A sheet takes down a batch of leaves one by one, and then gives the state of them all. No leaf
 // waits for a merge, and no merge for another of its level. A sheet has:
 //
-//   kWays                               its ways, from pace.h; the last is Way::kAny
+//   kWays                                   its ways, from pace.h; the last is Way::kAny
 //   clear()
-//   try_add<kWay>(reducer, line, x, judge)     enters a leaf, or refuses it
-//   way_for(x)                          the way that will most likely accept x
-//   join(reducer, lines, position)      for a power of two of lines
+//   try_add<kWay>(reducer, line, x, judge)  enters a leaf, or refuses it
+//   way_for(x)                              the way that will most likely accept x
+//   join(reducer, lines, position)          for a power of two of lines
 
 namespace tenfold::HWY_NAMESPACE {
 
