@@ -2,10 +2,15 @@
 
 namespace tenfold::HWY_NAMESPACE {
 
+// Whether its results are floats, given as bits.
 template <class Reducer>
-inline constexpr bool kComparesFloats = true;
+inline constexpr bool kComparesFloats = false;
 template <class T>
-inline constexpr bool kComparesFloats<Range<T, false>> = false;
+inline constexpr bool kComparesFloats<Range<T, true>> = true;
+template <class T, Field kEnd>
+inline constexpr bool kComparesFloats<FloatEnd<T, kEnd>> = true;
+template <class T>
+inline constexpr bool kComparesFloats<FloatAbsMax<T>> = true;
 
 template <class Reducer, Field kField>
 concept GivesVectors =
@@ -66,8 +71,8 @@ class Finisher {
       store(results, output, narrow(values));
     } else {
       if constexpr (std::is_floating_point_v<Lane>) {
-        values = select(values == values, values, V::splat(kNaN));
-      } else if constexpr (Family::TENFOLD_FAMILY == Family::kExtreme && kComparesFloats<Reducer>) {
+        values = select(is_nan(values), V::splat(kNaN), values);
+      } else if constexpr (kComparesFloats<Reducer>) {
         values = select(is_nan(values, top_), V::splat(nan_), values);
       }
       values.store(results + output * sizeof(Lane));
