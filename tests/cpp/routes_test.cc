@@ -28,20 +28,32 @@ TEST(Routes, EachLayoutTakesItsOwn) {
   const auto of_sum = [](const Dims& shape, const Axes& axes, const Dims& strides = {}) {
     return route_and_loader(Op::kSum, array_of(DType::kFloat32, shape, strides), {.axes = axes});
   };
-  EXPECT_EQ(of_sum({5, 7}, {0}), "small columns/direct");
-  EXPECT_EQ(of_sum({5, 7}, {1}), "small rows/direct");
+  EXPECT_EQ(of_sum({7, 3}, {0}), "small columns/direct");
+  EXPECT_EQ(of_sum({3, 7}, {1}), "small rows/direct");
   EXPECT_EQ(of_sum({7}, {0}, {12}), "small rows/staged");
   EXPECT_EQ(of_sum({900, 700}, {0}), "columns/direct");
   EXPECT_EQ(of_sum({900, 700}, {1}), "rows/direct");
   EXPECT_EQ(of_sum({900, 700}, {1}, {5600, 8}), "rows/staged");
-  EXPECT_EQ(of_sum({90000, 5}, {1}), "few in rows/direct");
-  EXPECT_EQ(of_sum({20, 9000}, {0}), "few in columns/direct");
   EXPECT_EQ(of_sum({90000, 12}, {1}), "short rows/direct");
   EXPECT_EQ(of_sum({9, 70001}, {0, 1}, {4, 36}), "transposed strands/staged");
   EXPECT_EQ(of_sum({900, 704}, {0, 1}, {4, 3600}), "transposed lines/direct");
   EXPECT_EQ(of_sum({900, 701}, {0, 1}, {4, 3600}), "transposed slabs/staged");
   EXPECT_EQ(route_and_loader(Op::kSum, array_of(DType::kUInt8, {90000, 3}), {.axes = {0}}),
             "channels/staged");
+}
+
+TEST(Routes, FewElementsAndNarrowFloatsNeedNoScratch) {
+  if (active_isa() == "baseline") GTEST_SKIP() << "x86 has these kernels from AVX2 on";
+  for (const Op op : {Op::kSum, Op::kNorm2, Op::kVar, Op::kMax, Op::kArgMin}) {
+    EXPECT_EQ(route_and_loader(op, array_of(DType::kFloat32, {90000, 5}), {.axes = {1}}),
+              "few in rows/direct");
+    EXPECT_EQ(route_and_loader(op, array_of(DType::kFloat64, {20, 9000}), {.axes = {0}}),
+              "few in columns/direct");
+  }
+  const Dims shape{900, 700};
+  EXPECT_EQ(route_and_loader(Op::kSum, array_of(DType::kFloat8E4M3FN, shape), {}), "rows/direct");
+  EXPECT_EQ(route_and_loader(Op::kProd, array_of(DType::kFloat16, shape), {}), "rows/direct");
+  EXPECT_EQ(route_and_loader(Op::kLogSumExp, array_of(DType::kBFloat16, shape), {}), "rows/direct");
 }
 
 TEST(Routes, FloatsAreSkippedInRegisters) {
