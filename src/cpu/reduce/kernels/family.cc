@@ -142,7 +142,9 @@ constexpr cpu::Kernels all_kernels() {
       kernels.narrow[1] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[1]>, Reducer>;
     }
   }
-  if constexpr (std::is_same_v<Reducer, LogSumExp<double>> && kHasAllKernels) {
+  // Bochs, which tests AVX-512 on other hosts, rejects a gather through one of the upper 16
+  // registers.
+  if constexpr (std::is_same_v<Reducer, LogSumExp<double>> && kHasAllKernels && kVectorBytes < 64) {
     kernels.of_integers = &kDirectKernels<Format, LogSumExp<double, ScaledExpOfWhole>>;
   }
   if constexpr (kReadsFloats<Reducer> && kHasAllKernels) {
