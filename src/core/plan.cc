@@ -119,20 +119,19 @@ Plan Plan::of_lines(size_t outer, int64_t pitch, int64_t& first) const {
   int64_t step = outputs * pitch;
   for (const Axis& axis : kept.span()) {
     step /= axis.size;
-    if (axis.size > 1) lines.kept.add(axis.size, axis.stride[kInput], axis.stride[kMask], step);
+    if (axis.size > 1) lines.kept.add(axis.size, axis.stride[kInput], 0, step);
   }
   step = length;
   for (size_t i = 0; const Axis& axis : reduced.span()) {
     step /= axis.size;
     const bool is_outer = i++ < outer;
     (is_outer ? lines.kept : lines.reduced)
-        .add(axis.size, axis.stride[kInput], axis.stride[kMask], is_outer ? step : 0);
+        .add(axis.size, axis.stride[kInput], 0, is_outer ? step : 0);
   }
   std::array<int64_t, kRoles> origin{};
   lines.kept.follow_memory(origin);
   lines.count_and_fold();
   lines.input += origin[kInput];
-  if (mask != nullptr) lines.mask += origin[kMask];
   first = origin[kOutput];
   return lines;
 }

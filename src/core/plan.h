@@ -83,7 +83,7 @@ struct Plan {
 
   // The same elements, with the first `outer` reduced axes kept. An output's offset is then where
   // its first element comes, if the old outputs' elements are listed `pitch` apart: `first` plus
-  // that.
+  // that. For a plan without a mask.
   Plan of_lines(size_t outer, int64_t pitch, int64_t& first) const;
 
   // The results go side by side in the order of the kept axes, and strides count elements. Sets no

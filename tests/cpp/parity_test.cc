@@ -158,6 +158,22 @@ TEST_P(Parity, TransposesOfLongLines) {
   }
 }
 
+// The same where lines are whole leaves, and so are read in place. Some rows have gaps between
+// them.
+TEST_P(Parity, TransposesOfLongLinesOfWholeLeaves) {
+  for (const int64_t length : {2056, 4160, 16416}) {
+    const int64_t width = length < 3000 ? 40 + below(60) : 17 + below(9);
+    const Layout stored = Layout::contiguous({length < 5000 ? 2 : 1, length, width});
+    const Storage storage(dtype_, count_of(stored.shape), any_values(), random_);
+    Layout narrower = stored;
+    narrower.shape[2] -= 1 + below(3);
+    for (const Op op : {Op::kSum, any_op()}) {
+      check(op, storage, stored.permuted({0, 2, 1}), {1, 2});
+      check(op, storage, narrower.permuted({2, 0, 1}), {0, 1, 2});
+    }
+  }
+}
+
 // Tiles of every shape, whose rows and columns each span several axes.
 TEST_P(Parity, TransposesOfShortAxes) {
   for (int i = 0; i < 60; ++i) {

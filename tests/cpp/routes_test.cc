@@ -36,6 +36,7 @@ TEST(Routes, EachLayoutTakesItsOwn) {
   EXPECT_EQ(of_sum({900, 700}, {1}, {5600, 8}), "rows/staged");
   EXPECT_EQ(of_sum({90000, 12}, {1}), "short rows/direct");
   EXPECT_EQ(of_sum({9, 70001}, {0, 1}, {4, 36}), "transposed strands/staged");
+  EXPECT_EQ(of_sum({43, 65120}, {0, 1}, {4, 172}), "transposed strands/direct");
   EXPECT_EQ(of_sum({900, 704}, {0, 1}, {4, 3600}), "transposed lines/direct");
   EXPECT_EQ(of_sum({900, 701}, {0, 1}, {4, 3600}), "transposed slabs/staged");
   EXPECT_EQ(route_and_loader(Op::kSum, array_of(DType::kUInt8, {90000, 3}), {.axes = {0}}),

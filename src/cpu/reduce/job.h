@@ -32,7 +32,8 @@ enum class Loading : uint8_t {
 
 struct Job {
   bool has_columns() const {
-    return route == Route::kSmallColumns || route == Route::kColumns || route == Route::kLines;
+    return route == Route::kSmallColumns || route == Route::kColumns || route == Route::kLines ||
+           (route == Route::kStrands && loading == Loading::kDirect);
   }
   bool has_few() const { return route == Route::kFewInRows || route == Route::kFewInColumns; }
   bool is_small() const { return route == Route::kSmallColumns || route == Route::kSmallRows; }

@@ -160,8 +160,18 @@ Choice choose_transposed(const Traits& t) {
   const Lines lines = t.lines();
   const int64_t slab_bytes = t.line() * kCacheLine;
   const bool are_long = slab_bytes > t.tuning.slab_bytes / 8;
-  if (lines.slab > 0 && t.run.size >= kLeaf && lines.width * t.bytes >= (are_long ? 48 : 512)) {
-    return {Route::kLines, Loading::kDirect};
+  if (t.run.size >= kLeaf) {
+    // Threads that shared out long lines would each read a part of every row in memory.
+    const Strands strands = t.strands_in_place();
+    const int64_t row_bytes = strands.width * t.bytes;
+    if (row_bytes >= 48 && row_bytes * strands.piece >= 32 * t.tuning.least_group &&
+        slab_bytes >= t.tuning.slab_bytes / 2 &&
+        (row_bytes < 2 * kKiB || lines.slab < t.plan.length / 4)) {
+      return {Route::kStrands, Loading::kDirect};
+    }
+    // Each call of the kernel must have enough to do.
+    if (lines.width * t.bytes >= (are_long || lines.group >= 32 ? 48 : 512))
+      return {Route::kLines, Loading::kDirect};
   }
   const bool in_strands = slab_bytes > t.tuning.slab_bytes / 2 && t.strands().outer > 0;
   return {in_strands ? Route::kStrands : Route::kSlabs, Loading::kStaged};

@@ -7,13 +7,40 @@ namespace {
 
 constexpr int64_t kRunBytes = 256;  // how much of each row in memory a transpose should use
 
+// So that the table of subtrees is no larger than a slab.
+int64_t least_group_of_strands(const Traits& t) {
+  const int64_t states = t.tuning.slab_bytes / t.kernels.planes / t.kernels.state_bytes;
+  return std::max<int64_t>(t.tuning.least_group, std::bit_ceil<uint64_t>(divide_up(
+                                                     t.plan.outputs * t.plan.length, states)));
+}
+
+// The lines that the column kernel can take as its lanes, with no slab yet. Or none.
+Lines whole_lines(const Traits& t) {
+  const AxisSpan axes = t.plan.reduced.span();
+  Lines found{.axis = axes.size() - 1, .length = 1};
+  for (; found.axis > 0 && axes[found.axis].stride[kInput] != t.bytes; --found.axis) {
+    found.length *= axes[found.axis].size;
+  }
+  const Axis& across = axes[found.axis];
+  found.group = std::min(found.length & -found.length, kKiB);
+  found.width = std::min(across.size, 2 * kMaxRowPanel);
+  // States that hold positions would each need a different move.
+  const bool suits = across.stride[kInput] == t.bytes && across.size >= 8 && found.group >= kLeaf &&
+                     t.plan.length * t.bytes >= t.tuning.stage_bytes && !t.recipe.prepares() &&
+                     t.kernels.move == nullptr && !t.recipe.keyed();
+  return suits ? found : Lines{};
+}
+
 }  // namespace
 
 bool Traits::has_channels(bool staged) const {
   const int64_t row_bytes = kept.size * bytes;
   const int64_t least = staged ? 64 : bytes < 4 ? 16 : 8;
   const bool many_tiny = row_bytes <= 16 && plan.length < 2 * kLeaf && plan.outputs >= kShort;
-  return kept_dense && (row_bytes < least || many_tiny);
+  // The column kernel would get a leaf at a time, and most of its vector would be waste.
+  const bool in_scraps =
+      row_bytes < 32 && !one_run && run.size < 4 * kLeaf && plan.outputs < kShort;
+  return kept_dense && (row_bytes < least || many_tiny || in_scraps);
 }
 
 int64_t Traits::slab() const {
@@ -60,9 +87,7 @@ Strands Traits::strands() const {
     return {};
   // Lines are as short as the route allows, and must part an axis that is close in memory.
   const AxisSpan axes = plan.reduced.span();
-  const int64_t states = tuning.slab_bytes / kernels.planes / kernels.state_bytes;
-  const int64_t least_group = std::max<int64_t>(
-      tuning.least_group, std::bit_ceil<uint64_t>(divide_up(plan.outputs * plan.length, states)));
+  const int64_t least_group = least_group_of_strands(*this);
   Strands found{.outer = axes.size()};
   int64_t line = 1;
   while (found.outer > 0 &&
@@ -83,21 +108,27 @@ Strands Traits::strands() const {
   return found;
 }
 
+Strands Traits::strands_in_place() const {
+  const Lines all = whole_lines(*this);
+  if (all.width == 0) return {};
+  const int64_t most_group = floor_pow2(all.length / 64);
+  Strands found{.outer = all.axis + 1,
+                .width = divide_up(all.width, divide_up(all.width, kMaxRowPanel / 2)),
+                .piece = std::min(all.group, most_group / 2)};
+  // The states of a window's pieces should stay in the second-level cache.
+  const int64_t pieces =
+      floor_pow2(tuning.slab_bytes / 16 / kernels.planes / kernels.state_bytes / found.width);
+  found.group = std::max({least_group_of_strands(*this), 2 * found.piece,
+                          std::min(most_group, found.piece * floor_pow2(pieces / 16))});
+  found.window = 16 * found.group;
+  const bool fits = found.piece >= kLeaf && found.group <= most_group &&
+                    found.group / found.piece <= std::max<int64_t>(pieces, 2);
+  return fits ? found : Strands{};
+}
+
 Lines Traits::lines() const {
-  const AxisSpan axes = plan.reduced.span();
-  Lines found{.axis = axes.size() - 1, .length = 1};
-  for (; found.axis > 0 && axes[found.axis].stride[kInput] != bytes; --found.axis) {
-    found.length *= axes[found.axis].size;
-  }
-  const Axis& across = axes[found.axis];
-  found.group = std::min(found.length & -found.length, kKiB);
-  found.width = std::min(across.size, 2 * kMaxRowPanel);
-  // States that hold positions would each need a different move.
-  if (across.stride[kInput] != bytes || across.size < kLeaf || found.group < kLeaf ||
-      plan.length * bytes < tuning.stage_bytes || recipe.prepares() || kernels.move != nullptr ||
-      recipe.keyed()) {
-    return {};
-  }
+  Lines found = whole_lines(*this);
+  if (found.width == 0) return {};
   const int64_t most_states = tuning.slab_bytes / 2 / kernels.planes / kernels.state_bytes;
   found.slab =
       std::min(floor_pow2(most_states) * found.group, floor_pow2(2 * found.width * found.length));

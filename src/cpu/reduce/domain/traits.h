@@ -31,6 +31,7 @@ struct Strands {
   int64_t group = 0;   // the elements in each subtree
   int64_t width = 0;   // the lines in a tile
   int64_t window = 0;  // and how far it advances along them
+  int64_t piece = 0;   // if lines are read in place: the subtrees that they all begin with
 };
 
 struct Traits {
@@ -46,6 +47,7 @@ struct Traits {
 
   Lines lines() const;
   Strands strands() const;
+  Strands strands_in_place() const;
 
   // If the outer reduced axis is broadcast, and every subtree of some size is therefore the same:
   // that size. Otherwise 0.

@@ -8,12 +8,7 @@ namespace tenfold::cpu {
 Fold::Fold(const Job& job, const Schedule& schedule, Arena& arena)
     : job_(job), schedule_(schedule), loader_(job, schedule, arena) {
   const Kernels& kernels = job.kernels;
-  const int64_t plane_bytes =
-      round_up((schedule.lanes + kernels.column_lanes) * kernels.state_bytes, kCacheLine);
-  const int64_t level_bytes = plane_bytes * kernels.planes;
-  const auto levels =
-      static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(schedule.block))) + 1;
-  stack_ = {.bottom = {arena.take(level_bytes * levels), plane_bytes}, .level_bytes = level_bytes};
+  stack_ = take_stack(job, arena, schedule.lanes + kernels.column_lanes, schedule.block);
   line_states_ = arena.take(2 * schedule.lines.states * kernels.planes * kernels.state_bytes);
   const int64_t vectors = std::min(kStripVectors, divide_up(schedule.lanes, kernels.column_lanes));
   sheets_ = arena.take(job.has_columns() ? vectors * kernels.sheet_bytes : 0);

@@ -38,6 +38,9 @@ States join_lanes(const Job& job, States states, States spare, int64_t count);
 void copy_states(const Job& job, States to, States from, int64_t lanes);
 void copy_states(const Job& job, States to, States from, Extent outer, Extent inner);
 
+// An empty stack for up to so many lanes and elements.
+Stack take_stack(const Job& job, Arena& arena, int64_t lanes, int64_t length);
+
 // Joins the subtrees that are left on a stack.
 inline States collapse(const Job& job, int64_t lanes, const Stack& stack) {
   if (stack.leaves == 1) return stack.bottom;  // as in most tiny calls

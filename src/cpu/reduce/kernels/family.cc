@@ -80,6 +80,7 @@ constexpr cpu::Kernels common_kernels() {
   using State = OneState<Reducer>;
   cpu::Kernels kernels{.columns = reduce_columns<Loader>,
                        .merge = merge_states<Reducer>,
+                       .merge_pairs = merge_pairs<Reducer>,
                        .finish = finishers<Reducer>(std::make_integer_sequence<int, kFields>()),
                        .planes = State::kSize,
                        .state_bytes = kStateBytes<Reducer>,

@@ -53,6 +53,8 @@ struct Kernels {
   OnFew few_in_rows = nullptr;
   OnFew few_in_columns = nullptr;
   void (*merge)(const Recipe&, States left_and_result, States right, int64_t count);
+  // A level of the tree: lane i gets lanes 2i and 2i + 1. The two sets must not overlap.
+  void (*merge_pairs)(const Recipe&, States to, States from, int64_t count);
   // Adds to the positions in states. Null if they hold none.
   void (*move)(const Recipe&, States, int64_t count, int64_t distance) = nullptr;
   std::array<Finish, kFields> finish;  // by Field; null for those that the reducer does not give

@@ -34,6 +34,20 @@ void merge_states(const Recipe& recipe, cpu::States left, cpu::States right, int
 }
 
 template <class Reducer>
+void merge_pairs(const Recipe& recipe, cpu::States to, cpu::States from, int64_t count) {
+  using State = OneState<Reducer>;
+  const Reducer reducer(recipe);
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+  for (int64_t lane = 0; lane < count; ++lane) {
+    write_state(
+        to, lane,
+        reducer.merge(read_state<State>(from, 2 * lane), read_state<State>(from, 2 * lane + 1)));
+  }
+}
+
+template <class Reducer>
 void move_states(const Recipe& recipe, cpu::States states, int64_t count, int64_t distance) {
   const Reducer reducer(recipe);
   for (int64_t lane = 0; lane < count; ++lane) {

@@ -54,8 +54,10 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
       if (tallies_.first != nullptr) std::fill_n(tallies_.first, width, first_kept_row_);
     }
   }
-  if (columns.rows == rest && columns.segment_count == 1 && width < kept.size &&
-      job_.route != Route::kLines) {
+  const bool ends_panel =
+      columns.rows == rest &&
+      stretch.length >= std::min(schedule_.block, job_.plan.length - stretch.begin);
+  if (ends_panel && columns.segment_count == 1 && width < kept.size) {
     // The next panel begins beside this one, at the top.
     const int64_t last_leaf = position + (columns.rows - 1) / kLeaf * kLeaf;
     columns.next_step = row_bytes + offset_of(source.reduced, kInput, stretch.begin) -

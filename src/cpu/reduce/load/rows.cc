@@ -1,4 +1,5 @@
 // The loader's pieces for the row kernels.
+#include "cpu/reduce/fold/feed.h"
 #include "cpu/reduce/load/loader.h"
 
 namespace tenfold::cpu {
@@ -154,8 +155,8 @@ int64_t Loader::prefetch_for(const Source& source, bool of_parts) const {
   const bool runs_along = job_.kernels.on_rows(RowKernel::kAlong) != nullptr;
   const bool is_far = runs_along ? schedule_.from_memory : schedule_.beyond_caches;
   if (!is_far || !source.is_input || source.loading == Loading::kStaged) return 0;
-  const bool scans =
-      job_.kernels.on_rows(RowKernel::kScan) != nullptr && job_.plan.length <= kMaxScan;
+  const bool scans = choose_row_kernel(job_.kernels, job_.recipe, kStreams, job_.plan.length,
+                                       true) == RowKernel::kScan;
   if (looks_far_ahead(job_.isa) && !of_parts && (!runs_along || scans)) return 2 * kPrefetchBytes;
   // Otherwise eight streams that looked as far ahead would crowd each other out of the first-level
   // cache. Parts are the worst, since they lie a power of two apart.
