@@ -111,11 +111,44 @@ int64_t deinterleave(std::byte* to, const std::byte* from, int64_t to_stride, in
   return row;
 }
 
+// Stores kRows elements of each column. The last tiles overlap the ones before them.
+template <class T, int kRows, bool kIsNarrow>
+void transpose_rows(std::byte* to, const std::byte* from, Extent columns, Extent rows) {
+  constexpr int64_t kColumns = kPerBlock<T>;
+  constexpr int64_t kBytes = sizeof(T);
+  const int64_t count = kIsNarrow ? columns.size : kColumns;
+  const int64_t row_bytes = columns.size * kBytes;
+  const int64_t ahead = std::max<int64_t>({kRowsAhead, kRows, 1024 / row_bytes}) * rows.from_stride;
+  const bool has_gaps = rows.from_stride != row_bytes;
+  for (int64_t next_row = 0; next_row < rows.size; next_row += kRows) {
+    const int64_t row = std::min(next_row, rows.size - kRows);
+    const StridedRows tile{from + row * rows.from_stride, rows.from_stride};
+    for (int64_t next = 0; next < columns.size; next += kColumns) {
+      const int64_t column = std::min(next, columns.size - count);
+      if (has_gaps && (next * kBytes % cpu::kCacheLine == 0 || next + kColumns >= columns.size)) {
+        TENFOLD_UNROLL
+        for (int i = 0; i < kRows; ++i) __builtin_prefetch(tile[i] + column * kBytes + ahead);
+      }
+      // Rows that lie back to back need one prefetch for each cache line, and not for each row.
+      for (int line = 0; line < kRows * kBlockBytes && !has_gaps; line += cpu::kCacheLine)
+        __builtin_prefetch(tile[0] + next * kRows * kBytes + line + cpu::kPageBytes);
+      const auto x = load_transposed<T, kBlockBytes, kRows>(tile, column * kBytes);
+      std::byte* corner = to + column * columns.to_stride + row * kBytes;
+      TENFOLD_UNROLL
+      for (int i = 0; i < kColumns; ++i) {
+        if (i >= count) break;
+        x[i].store(corner + i * columns.to_stride);
+      }
+    }
+  }
+}
+
 // The source's rows are contiguous, and become columns. Returns how many it has done.
 template <class T>
 int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Extent rows) {
   constexpr int64_t kRows = Across<T>::kCount;
-  constexpr int64_t kColumns = kPerBlock<T>;
+  // A tile of bytes already takes all of the registers.
+  constexpr int64_t kMost = sizeof(T) == 1 ? kRows : kVectorBytes / sizeof(T);
   const int64_t row_bytes = columns.size * static_cast<int64_t>(sizeof(T));
   if (rows.from_stride == row_bytes && reinterpret_cast<uintptr_t>(from) % sizeof(T) == 0) {
     if (columns.size == 2) return deinterleave<T, 2>(to, from, columns.to_stride, rows.size);
@@ -123,35 +156,19 @@ int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Ex
     if (columns.size == 4) return deinterleave<T, 4>(to, from, columns.to_stride, rows.size);
   }
   // A row narrower than a block is read past its end, which is safe while enough rows follow.
-  int64_t usable = rows.size;
   if (row_bytes < kBlockBytes) {
-    usable =
+    rows.size =
         rows.from_stride > 0 ? rows.size - (kBlockBytes - row_bytes - 1) / rows.from_stride - 1 : 0;
   }
-  const int64_t count = std::min(kColumns, columns.size);
-  const int64_t ahead = std::max<int64_t>(kRowsAhead, 1024 / row_bytes) * rows.from_stride;
-
-  if (usable < kRows) return 0;
-  for (int64_t next_row = 0; next_row < usable; next_row += kRows) {
-    const int64_t row = std::min(next_row, usable - kRows);  // the last tiles overlap
-    const StridedRows tile{from + row * rows.from_stride, rows.from_stride};
-    for (int64_t next = 0; next < columns.size; next += kColumns) {
-      const int64_t column = std::min(next, columns.size - count);
-      const int64_t offset = column * static_cast<int64_t>(sizeof(T));
-      if (next * sizeof(T) % cpu::kCacheLine == 0 || next + kColumns >= columns.size) {
-        for (int i = 0; i < kRows; ++i) __builtin_prefetch(tile[i] + offset + ahead);
-      }
-      const auto x = load_transposed<T>(tile, offset);
-      std::byte* corner = to + column * columns.to_stride + row * sizeof(T);
-#pragma GCC unroll 16
-      for (int i = 0; i < kColumns; ++i) {
-        if (i >= count) break;
-        __builtin_prefetch(corner + i * columns.to_stride + 2 * cpu::kCacheLine, 1);
-        x[i].store(corner + i * columns.to_stride);
-      }
-    }
+  if (rows.size < kRows) return 0;
+  if (row_bytes < kBlockBytes) {
+    transpose_rows<T, kRows, true>(to, from, columns, rows);
+  } else if (rows.size >= kMost) {
+    transpose_rows<T, kMost, false>(to, from, columns, rows);
+  } else {
+    transpose_rows<T, kRows, false>(to, from, columns, rows);
   }
-  return usable;
+  return rows.size;
 }
 
 template <int kBytes>

@@ -176,10 +176,11 @@ TENFOLD_OUT_OF_LINE void finish_columns(const Recipe& recipe, const cpu::Few& al
       finisher.write(output, state_of_rows<V, kMost>(reducer, from, step, {0, length}), length);
     } else {
       // That is more rows than the hardware follows.
-      for (int k = 0; k < length && work.from_memory &&
-                      output * sizeof(typename V::Lane) % cpu::kCacheLine == 0;
-           ++k) {
-        __builtin_prefetch(from + k * step + 4 * cpu::kCacheLine);
+      if (work.from_memory && output * sizeof(typename V::Lane) % cpu::kCacheLine == 0) {
+        TENFOLD_UNROLL
+        for (int k = 0; k < kMost; ++k) {
+          if (k < length) __builtin_prefetch(from + k * step + 4 * cpu::kCacheLine);
+        }
       }
       // Up to four leaves, as (a + b) + (c + d). The last may be partial.
       auto state = state_of_rows<V, kLeaf>(reducer, from, step, {0, kLeaf});
