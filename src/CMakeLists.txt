@@ -39,6 +39,8 @@ add_library(tenfold STATIC
   cpu/isa.cc
   cpu/page_cache.cc
   cpu/parallel_copy.cc
+  cpu/reduce/domain/groups.cc
+  cpu/reduce/domain/members.cc
   cpu/reduce/domain/schedule.cc
   cpu/reduce/domain/traits.cc
   cpu/reduce/early.cc
@@ -46,17 +48,21 @@ add_library(tenfold STATIC
   cpu/reduce/few.cc
   cpu/reduce/fold/fold.cc
   cpu/reduce/fold/lines.cc
+  cpu/reduce/fold/runs.cc
   cpu/reduce/fold/tree.cc
   cpu/reduce/kernels/edge.cc
   cpu/reduce/load/columns.cc
+  cpu/reduce/load/groups.cc
   cpu/reduce/load/loader.cc
   cpu/reduce/load/rows.cc
   cpu/reduce/load/skipper.cc
   cpu/reduce/load/stager.cc
+  cpu/reduce/load/weigher.cc
   cpu/reduce/reduce.cc
   cpu/reduce/route.cc
   cpu/reduce/sink/blocks.cc
   cpu/reduce/sink/found.cc
+  cpu/reduce/sink/groups.cc
   cpu/reduce/sink/scattered.cc
   cpu/reduce/sink/writer.cc
   cpu/reduce/small.cc
@@ -86,6 +92,7 @@ add_library(tenfold STATIC
   cpu/unique/sorted_groups.cc
   cpu/unique/unique.cc
   gpu/fingerprint.cc
+  gpu/groups.cc
   gpu/layers.cc
   gpu/reduce.cc
   gpu/schedule.cc
@@ -104,10 +111,14 @@ add_library(tenfold STATIC
   mlir/terms.cc
   mlir/types.cc
   ops/call.cc
+  ops/blanks.cc
+  ops/device_groups.cc
   ops/device_tensor.cc
   ops/exact.cc
   ops/fingerprint.cc
   ops/fit.cc
+  ops/grouped_call.cc
+  ops/groups.cc
   ops/long_integers.cc
   ops/matrix.cc
   ops/partial/partial.cc
@@ -132,7 +143,8 @@ target_link_libraries(tenfold PRIVATE
 
 set(tenfold_families
   Sum Product Complex Extreme Integer Search Moments Stats LogSumExp Xor OrderedHash Exact)
-foreach(family ${tenfold_families})
+set(tenfold_cpu_families ${tenfold_families} Weighted)
+foreach(family ${tenfold_cpu_families})
   add_library(tenfold_${family} OBJECT cpu/reduce/kernels/family.cc)
   target_compile_definitions(tenfold_${family} PRIVATE TENFOLD_FAMILY=k${family})
   target_link_libraries(tenfold_${family} PRIVATE tenfold_internal tenfold_highway)
@@ -160,6 +172,6 @@ endif()
 if(TENFOLD_PRECOMPILE AND TENFOLD_SANITIZE)
   tenfold_precompile(tenfold) # The families have other flags here.
 elseif(TENFOLD_PRECOMPILE)
-  list(TRANSFORM tenfold_families PREPEND tenfold_ OUTPUT_VARIABLE family_targets)
+  list(TRANSFORM tenfold_cpu_families PREPEND tenfold_ OUTPUT_VARIABLE family_targets)
   tenfold_share_precompiled(tenfold ${family_targets})
 endif()

@@ -11,7 +11,7 @@ include(GoogleTest)
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 add_library(tenfold_samples STATIC
-  cpp/guarded_bytes.cc cpp/results_table.cc cpp/samples.cc cpp/transcript.cc)
+  cpp/group_samples.cc cpp/guarded_bytes.cc cpp/results_table.cc cpp/samples.cc cpp/transcript.cc)
 set_source_files_properties(cpp/results_table.cc PROPERTIES
   COMPILE_DEFINITIONS TENFOLD_RESULTS_FILE="${CMAKE_CURRENT_SOURCE_DIR}/results.txt")
 target_link_libraries(tenfold_samples PUBLIC tenfold::tenfold tenfold_internal)

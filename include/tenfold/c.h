@@ -170,8 +170,15 @@ typedef struct tenfold_options {
   int32_t has_dtype;
   tenfold_dtype dtype;  // of the result, or of the values beside indices
   tenfold_nan_policy nan_policy;
-  int32_t exact;      // sum and mean are correctly rounded
-  double correction;  // var and std divide by n - correction
+  int32_t exact;                // sum and mean are correctly rounded
+  double correction;            // var and std divide by n - correction
+  const tenfold_view* weights;  // of sum and mean: real numbers, broadcast to x
+  // With `by` or `offsets`, the lowest reduced axis stays, and has an entry for each group.
+  const tenfold_view* by;  // an id for each reduced position; a negative one is in no group
+  const int64_t* groups;  // how many; null for the greatest id plus 1, which takes a pass over them
+  const tenfold_view* offsets;  // n + 1 positions along one axis, which bound n runs
+  // One number on the CPU, of any dtype, for the values of a group in which nothing was left.
+  const tenfold_view* fill_value;
 } tenfold_options;
 
 // What a call returns. `result` counts from 0, and `shape` needs room for `input_rank` sizes.

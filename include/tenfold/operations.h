@@ -42,7 +42,18 @@ inline constexpr size_t kOpCount = static_cast<size_t>(Op::kCount) + 1;
 
 // The options that only some operations take. All of them take axes and keepdims, and in Python
 // `out` goes with `dtype`.
-enum class Option : uint8_t { kDtype, kWhere, kNanPolicy, kCorrection, kExact };
+enum class Option : uint8_t {
+  kDtype,
+  kWhere,
+  kNanPolicy,
+  kCorrection,
+  kExact,
+  kWeights,
+  kBy,
+  kGroups,
+  kOffsets,
+  kFillValue
+};
 
 struct OptionInfo {
   Option option;

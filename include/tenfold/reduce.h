@@ -1,9 +1,11 @@
 // Dense reductions.
 #pragma once
 
+#include <complex>
 #include <optional>
 #include <span>
 #include <string>
+#include <variant>
 
 #include "tenfold/context.h"
 #include "tenfold/operations.h"
@@ -31,6 +33,11 @@ class Axes {
 
 enum class NanPolicy : uint8_t { kPropagate, kOmit, kRaise };
 
+using Number = std::variant<int64_t, uint64_t, double, std::complex<double>>;
+
+// The one element of an array on the CPU. `name` is the argument that an error blames.
+Number number_in(const View& array, std::string_view name);
+
 struct Options {
   Axes axes = {};
   bool keepdims = false;
@@ -44,11 +51,25 @@ struct Options {
   double correction = 0;      // var and std divide by n - correction
   bool exact = false;         // sum and mean are correctly rounded, and so independent of order
   bool invert_where = false;  // `where` marks the elements to skip, as a mask of missing ones does
+  std::optional<View> weights = {};  // of sum and mean: real numbers, broadcast to x
+
+  // With `by` or `offsets`, the lowest reduced axis stays, and has an entry for each group. That is
+  // the result of the plain call on the group's elements.
+  std::optional<View> by = {};  // an id for each reduced position; a negative one is in no group
+  std::optional<int64_t> groups = {};     // how many; by default, the greatest id plus 1
+  std::optional<View> offsets = {};       // n + 1 positions along one axis, which bound n runs
+  std::optional<Number> fill_value = {};  // for the values of a group in which nothing was left
+
+  bool is_grouped() const { return by || offsets; }
 };
 
 // What a call returns. They throw if the call would be refused for its types or axes.
 DType result_dtype(Op op, DType input, const Options& options = {}, size_t result = 0);
 Dims result_shape(std::span<const int64_t> input, const Options& options = {});
+
+// How many groups the options ask for. Given `by` without `groups`, this reads the ids, as
+// result_shape() then does.
+int64_t group_count(const Options& options, const Context& context = {});
 
 // Writes into one view per result, each of exactly the result's dtype and shape. They may be
 // strided and may overlap x. A call that throws writes nothing.

@@ -1,6 +1,7 @@
 #include "call.h"
 
 #include <algorithm>
+#include <forward_list>
 #include <string>
 
 #include "arguments.h"
@@ -80,7 +81,36 @@ struct Inputs {
     if (const nb::handle where = arguments[parameter_of(Option::kWhere)]; is_given(where)) {
       read_mask(where);
     }
+    const auto given = [&](Option option) { return is_given(arguments[parameter_of(option)]); };
+    if (given(Option::kWeights) || given(Option::kBy) || given(Option::kOffsets))
+      read_groups_and_weights(op, arguments, use);
     return true;
+  }
+
+  [[gnu::noinline]] void read_groups_and_weights(const OpInfo& op, const Arguments& arguments,
+                                                 Use use) {
+    const auto read = [&](Option option, Use its_use) -> std::optional<View> {
+      const nb::handle object = arguments[parameter_of(option)];
+      if (!is_given(object)) return std::nullopt;
+      const char* name = tenfold::options()[static_cast<size_t>(option)].name.data();
+      Array& array = others.emplace_front();
+      import_array(array, object, name, its_use);
+      expect_same_stream(array, x, name);
+      return array.view();
+    };
+    options.weights = read(Option::kWeights, use);
+    options.by = read(Option::kBy, Use::kRead);
+    options.offsets = read(Option::kOffsets, Use::kRead);
+    // As in NumPy, a Python number does not widen an array of floats.
+    PyObject* weights = arguments[parameter_of(Option::kWeights)].ptr();
+    if (options.weights && (PyFloat_CheckExact(weights) || PyLong_Check(weights)) &&
+        !options.dtype && op.takes(Option::kWeights)) {
+      options.dtype = result_dtype(Op::kMean, x.dtype);
+    }
+    if (options.by && !options.groups) {
+      const GilReleaseIfLarge released(x);
+      options.groups = group_count(options, x.context());
+    }
   }
 
   void read_mask(nb::handle where) {
@@ -104,6 +134,7 @@ struct Inputs {
   Dims out_shape;
   Array x;
   Array mask;
+  std::forward_list<Array> others;
   nb::object unwrapped;  // an _adapters.Adapted, unless x is plain
 };
 
@@ -121,8 +152,10 @@ nb::object call(const OpInfo& op, const Arguments& arguments) {
   nb::object results = is_given(arguments[kOut]) ? into_out(op, x, inputs.options, arguments[kOut])
                                                  : new_results(op, x, inputs.options);
   if (x.stream.is_valid()) {
-    const nb::object mask = inputs.options.where ? inputs.mask.owner : nb::none();
-    note_queued(x, nb::make_tuple(x.owner, mask, results));
+    nb::list used(nb::make_tuple(x.owner, results));
+    if (inputs.options.where) used.append(inputs.mask.owner);
+    for (const Array& other : inputs.others) used.append(other.owner);
+    note_queued(x, nb::tuple(used));
   }
   return results;
 }

@@ -48,12 +48,27 @@ void expect_required(const Signature& signature, const Arguments& arguments) {
   }
 }
 
+Number parse_fill(nb::handle value) {
+  Array number;
+  import_array(number, value, "fill_value", Use::kRead);
+  return number_in(number.view(), "fill_value");
+}
+
 void read_option(Option option, nb::handle value, Options& options) {
   switch (option) {
     case Option::kDtype:
       if (!value.is_none()) options.dtype = parse_dtype(value);
       break;
-    case Option::kWhere:  // an array, which the caller imports and keeps alive
+    case Option::kWhere:  // arrays, which the caller imports and keeps alive
+    case Option::kWeights:
+    case Option::kBy:
+    case Option::kOffsets:
+      break;
+    case Option::kGroups:
+      if (!value.is_none()) options.groups = parse_integer(value, "groups", "an int");
+      break;
+    case Option::kFillValue:
+      if (!value.is_none()) options.fill_value = parse_fill(value);
       break;
     case Option::kNanPolicy:
       options.nan_policy = parse_nan_policy(value);

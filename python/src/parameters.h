@@ -16,7 +16,7 @@ constexpr size_t parameter_of(Option option) {
   return option == Option::kDtype ? size_t{kDtype} : kOut + static_cast<size_t>(option);
 }
 
-inline constexpr size_t kOptions = static_cast<size_t>(Option::kExact) + 1;
+inline constexpr size_t kOptions = static_cast<size_t>(Option::kFillValue) + 1;
 inline constexpr size_t kParameters = kOut + kOptions;
 
 // A handle is unset if the caller left that argument out.

@@ -68,7 +68,10 @@ void construct(Guarded* self, nb::handle op, nb::handle shape, nb::handle dtype,
   // Any option may be named, and the library refuses those that do not suit the operation. The
   // arrays come later, with each block.
   Signature signature{.name = "Partial", .takes = {}};
-  signature.takes.set().reset(kX).reset(kMode).reset(kOut).reset(parameter_of(Option::kWhere));
+  signature.takes.set().reset(kX).reset(kMode).reset(kOut);
+  for (const Option option : {Option::kWhere, Option::kWeights, Option::kBy, Option::kGroups,
+                              Option::kOffsets, Option::kFillValue})
+    signature.takes.reset(parameter_of(option));
   Options options;
   Dims out_shape;
   read_options(signature.bind(named), options, out_shape);

@@ -16,13 +16,20 @@ def hash_tensor(
     *,
     keepdims: bool = False,
     mode: HashMode = "xor",
+    by: Any = None,
+    groups: int | None = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """A uint64 hash of `x`, whole or along axes.
 
     "xor" (or 0) is `torch.hash_tensor`, which ignores order and cancels pairs. "ordered" gives for
-    each slice the number in the fingerprint of that slice, flattened.
+    each slice the number in the fingerprint of that slice, flattened. The other options make
+    groups, as they do for `sum`.
     """
-    return getattr(_reductions, hash_name(mode))(x, axis, keepdims=keepdims)
+    return getattr(_reductions, hash_name(mode))(
+        x, axis, keepdims=keepdims, by=by, groups=groups, offsets=offsets, fill_value=fill_value
+    )
 
 
 def hash_name(mode: HashMode) -> str:

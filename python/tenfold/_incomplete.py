@@ -15,6 +15,8 @@ from tenfold._table import OPERATIONS
 
 Arguments = dict[str, Any]
 
+_UNFILLED = ("indices", "nan_count", "inf_count", "zero_count", "first_nonfinite")
+
 
 class Unless(NamedTuple):
     """A `where` that keeps the elements whose flag is not set. It spares inverting a mask."""
@@ -85,19 +87,30 @@ def _nans_decide(op: str, rounded: NDArray, is_null: NDArray, arguments: Argumen
     """Whether each slice with an integer that would be rounded has a NaN, and so needs no more."""
     if "nan_policy" not in OPERATIONS[op].options:
         return False
-    axis = None if arguments.get("nan_policy") == "raise" else arguments.get("axis")
+    slices = {} if arguments.get("nan_policy") == "raise" else _slices(arguments)
     has_rounded, has_null = (
-        _reductions.any(flags, axis, where=arguments.get("where")) for flags in (rounded, is_null)
+        _reductions.any(flags, where=arguments.get("where"), **slices)
+        for flags in (rounded, is_null)
     )
     return bool(np.all(has_rounded <= has_null))
 
 
+def _slices(arguments: Arguments) -> Arguments:
+    """Those that say which elements each result has."""
+    names = ("axis", "keepdims", "by", "groups", "offsets")
+    return {name: arguments[name] for name in names if name in arguments}
+
+
 def _reduce_masked(op: str, values: NDArray, arguments: Arguments, out: Any) -> Any:
-    """Results are masked where nothing was left, but a count of 0 stays a count."""
+    """Results are masked where nothing was left, but not a count of 0, nor a `fill_value`."""
     is_empty = _find_empty_slices(values, arguments)  # first, as `out` may overlap the input
     returned = getattr(_reductions, op)(values, **arguments)
     names = OPERATIONS[op].results
-    masks = [is_empty & ("count" not in (op, name)) for name in names]
+    is_filled = arguments.get("fill_value") is not None and op not in ("argmin", "argmax")
+    masks = [
+        is_empty & ("count" not in (op, name) and not (is_filled and name not in _UNFILLED))
+        for name in names
+    ]
     if out is not None:
         for each, mask in zip(out if len(names) > 1 else [out], masks, strict=True):
             if is_masked_array(each):
@@ -109,7 +122,7 @@ def _reduce_masked(op: str, values: NDArray, arguments: Arguments, out: Any) -> 
 
 
 def _find_empty_slices(values: NDArray, arguments: Arguments) -> Any:
-    slices = {name: arguments[name] for name in ("axis", "keepdims") if name in arguments}
+    slices = _slices(arguments)
     where, omits = arguments.get("where"), arguments.get("nan_policy") == "omit"
     if isinstance(where, Unless) and not (omits and values.dtype.kind not in "biu"):
         return _reductions.all(where.flags, **slices)

@@ -40,6 +40,11 @@ def sum(
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
     exact: bool = False,
+    weights: Any = None,
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The sum. Integers wrap at 64 bits."""
 
@@ -52,6 +57,10 @@ def prod(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The product. Integers wrap at 64 bits."""
 
@@ -64,6 +73,10 @@ def min(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The least element. NaN wins; -0 is below +0."""
 
@@ -76,6 +89,10 @@ def max(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The greatest element. NaN wins; -0 is below +0."""
 
@@ -88,6 +105,10 @@ def absmax(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The greatest magnitude."""
 
@@ -101,6 +122,11 @@ def mean(
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
     exact: bool = False,
+    weights: Any = None,
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The arithmetic mean."""
 
@@ -113,6 +139,10 @@ def norm1(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The sum of the magnitudes."""
 
@@ -125,6 +155,10 @@ def norm2(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The Euclidean norm."""
 
@@ -137,6 +171,10 @@ def prod_nonzero(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The product of the elements that are not zero."""
 
@@ -149,6 +187,10 @@ def any(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """Whether any element is not zero."""
 
@@ -161,6 +203,10 @@ def all(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """Whether no element is zero."""
 
@@ -173,6 +219,10 @@ def count_nonzero(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """How many elements are not zero."""
 
@@ -185,6 +235,10 @@ def argmin(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The index of the first NaN, else of the first least element; -1 if all are skipped."""
 
@@ -197,6 +251,10 @@ def argmax(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The index of the first NaN, else of the first greatest element; -1 if all are skipped."""
 
@@ -209,6 +267,10 @@ def minmax(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """(min, max), in one pass."""
 
@@ -221,6 +283,10 @@ def min_with_index(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """(values, indices): argmin's indices, and the elements at them."""
 
@@ -233,6 +299,10 @@ def max_with_index(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """(values, indices): argmax's indices, and the elements at them."""
 
@@ -246,6 +316,10 @@ def var(
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
     correction: float = 0,
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The variance: the sum of squared deviations over n - correction."""
 
@@ -259,6 +333,10 @@ def std(
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
     correction: float = 0,
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The standard deviation: the root of the variance, with n - correction as its divisor."""
 
@@ -271,6 +349,10 @@ def logsumexp(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The logarithm of the sum of the exponentials."""
 
@@ -280,6 +362,10 @@ def stats(
     *,
     keepdims: bool = False,
     where: Any = None,
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """Counts, extremes and moments, in one pass."""
 
@@ -288,6 +374,10 @@ def hash_xor(
     axis: _core.Axis = None,
     *,
     keepdims: bool = False,
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The xor of the elements, each widened to 64 bits."""
 
@@ -296,6 +386,10 @@ def hash_ordered(
     axis: _core.Axis = None,
     *,
     keepdims: bool = False,
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """The number in the fingerprint of each slice, flattened."""
 
@@ -308,6 +402,10 @@ def count(
     out: Any = None,
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """How many elements are not skipped."""
 
@@ -323,5 +421,10 @@ def reduce(
     where: Any = None,
     nan_policy: _core.NanPolicy = "propagate",
     exact: bool = False,
+    weights: Any = None,
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
 ) -> Any:
     """Reduce by a cuDNN mode."""

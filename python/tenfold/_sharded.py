@@ -9,7 +9,7 @@ from tenfold import _core, _dtypes, _reductions
 from tenfold._hashes import Fingerprint
 from tenfold._partial import Partial
 from tenfold._stats import Stats
-from tenfold._table import OPERATIONS
+from tenfold._table import GROUPING, OPERATIONS
 
 Mergeable = TypeVar("Mergeable", Partial, Fingerprint)
 
@@ -29,8 +29,9 @@ class Reduction(NamedTuple):
     def of(cls, op: str, x: Any, arguments: Mapping[str, Any]) -> Self:
         """`arguments` are those given to the function `op`, by name, apart from `x` and `where`."""
         given = dict(arguments)
-        if given.pop("out", None) is not None:
-            raise TypeError(f"out: expected None, as x is a sharded {type(x).__name__}")
+        for name in ("out", "weights", *GROUPING):
+            if given.pop(name, None) is not None:
+                raise TypeError(f"{name}: expected None, as x is a sharded {type(x).__name__}")
         whole = Partial(op, tuple(x.shape), x.dtype, result_dtype=given.pop("dtype", None), **given)
         keepdims = bool(given.get("keepdims")) or given.get("out_shape") is not None
         taken = OPERATIONS[op].options

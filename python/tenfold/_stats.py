@@ -27,9 +27,31 @@ class Stats:
     norm2: Any
 
 
-def stats(x: Any, axis: "_core.Axis" = None, *, keepdims: bool = False, where: Any = None) -> Stats:
+def stats(
+    x: Any,
+    axis: "_core.Axis" = None,
+    *,
+    keepdims: bool = False,
+    where: Any = None,
+    by: Any = None,
+    groups: int | None = None,
+    offsets: Any = None,
+    fill_value: Any = None,
+) -> Stats:
     """Counts, extremes and moments of `x`, whole or along axes, reading it once.
 
     `where` is a bool or integer mask, broadcast to `x`. The elements where it is 0 are skipped.
+    The other options make groups, as they do for `sum`. `fill_value` leaves the counts alone.
     """
-    return Stats(*_reductions.stats(x, axis, keepdims=keepdims, where=where))
+    return Stats(
+        *_reductions.stats(
+            x,
+            axis,
+            keepdims=keepdims,
+            where=where,
+            by=by,
+            groups=groups,
+            offsets=offsets,
+            fill_value=fill_value,
+        )
+    )

@@ -70,7 +70,13 @@ Options to_options(const tenfold_options* options, size_t rank) {
                  .nan_policy = static_cast<NanPolicy>(
                      in_range(given.nan_policy, 0, TENFOLD_NAN_RAISE, "nan_policy")),
                  .correction = given.correction,
-                 .exact = given.exact != 0};
+                 .exact = given.exact != 0,
+                 .weights = to_optional_view(given.weights, "weights"),
+                 .by = to_optional_view(given.by, "by"),
+                 .offsets = to_optional_view(given.offsets, "offsets")};
+  if (given.groups != nullptr) result.groups = *given.groups;
+  if (given.fill_value != nullptr)
+    result.fill_value = number_in(to_view(given.fill_value, "fill_value"), "fill_value");
   if (given.axes != nullptr || given.axis_count != 0) {
     result.axes = Dims(to_span(given.axes, given.axis_count, "axes"));
   }

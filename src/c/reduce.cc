@@ -71,11 +71,12 @@ tenfold_status tenfold_reduce(tenfold_op op, const tenfold_view* x, const tenfol
   return guarded([&] {
     const Op operation = to_op(op);
     const View input = to_view(x, "x");
-    const Options chosen = to_options(options, input.shape.size());
+    Options chosen = to_options(options, input.shape.size());
     const size_t count = to_result_count(operation, result_count, "result_count");
     required(results, "results");
 
     Results made(context);
+    if (chosen.by) chosen.groups = group_count(chosen, made.context());
     const Dims shape = result_shape(input.shape, chosen);
     std::array<MutableView, kMaxResults> views;
     for (size_t i = 0; i < count; ++i) {

@@ -10,7 +10,7 @@
 namespace tenfold {
 
 // The arrays that an axis steps through.
-enum Role : uint8_t { kInput, kMask, kOutput, kRoles };
+enum Role : uint8_t { kInput, kMask, kOutput, kWeights, kRoles };
 
 struct Axis {
   int64_t size;

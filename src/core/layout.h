@@ -38,6 +38,8 @@ struct Operand {
     return axis >= missing && shape[axis - missing] > 1 ? strides[axis - missing] : 0;
   }
 
+  View view() const { return {data, dtype, shape, strides, device}; }
+
   bool overlaps(const Operand& other) const { return first < other.end && other.first < end; }
 
   const std::byte* data;
@@ -49,5 +51,8 @@ struct Operand {
   const std::byte* first;  // all elements lie in [first, end)
   const std::byte* end;
 };
+
+// Throws unless the array is where x is, and broadcasts to it.
+void check_beside(const Operand& array, const Operand& x, std::string_view name);
 
 }  // namespace tenfold

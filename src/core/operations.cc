@@ -61,9 +61,32 @@ constexpr auto kOptions = std::to_array<OptionInfo>({
      .name = "exact",
      .default_text = "False",
      .help = "round the exact result once, so that it does not depend on the order"},
+    {.option = Option::kWeights,
+     .name = "weights",
+     .default_text = "None",
+     .help =
+         "real numbers, broadcast to x, that multiply its elements; a mean divides by their sum"},
+    {.option = Option::kBy,
+     .name = "by",
+     .default_text = "None",
+     .help = "integer ids with the shape of the reduced axes; gives a result for each group"},
+    {.option = Option::kGroups,
+     .name = "groups",
+     .default_text = "None",
+     .help = "how many groups there are; by default, the greatest id plus 1"},
+    {.option = Option::kOffsets,
+     .name = "offsets",
+     .default_text = "None",
+     .help = "n + 1 positions along the axis, which never fall; gives a result for each run"},
+    {.option = Option::kFillValue,
+     .name = "fill_value",
+     .default_text = "None",
+     .help = "the value of a group in which nothing was left"},
 });
 
-constexpr OptionSet kUsual = OptionSet(Option::kDtype) | Option::kWhere | Option::kNanPolicy;
+constexpr OptionSet kGrouping =
+    OptionSet(Option::kBy) | Option::kGroups | Option::kOffsets | Option::kFillValue;
+constexpr OptionSet kUsual = kGrouping | Option::kDtype | Option::kWhere | Option::kNanPolicy;
 
 // The table is a switch so that an Op without a row does not compile. After changing it, run
 // `make generate`.
@@ -74,7 +97,7 @@ constexpr std::optional<Operation> row_of(Op op) {
                        .cudnn_mode = "ADD",
                        .summary = "The sum. Integers wrap at 64 bits.",
                        .results = kSingle<Field::kValue, kTotal, kZero>,
-                       .options = kUsual | Option::kExact,
+                       .options = kUsual | Option::kExact | Option::kWeights,
                        .family = Family::kSum,
                        .filler = Filler::kZero,
                        .combine = Combine::kSum,
@@ -129,7 +152,7 @@ constexpr std::optional<Operation> row_of(Op op) {
                        .cudnn_mode = "AVG",
                        .summary = "The arithmetic mean.",
                        .results = kSingle<Field::kMean, kFloat, kNaN>,
-                       .options = kUsual | Option::kExact,
+                       .options = kUsual | Option::kExact | Option::kWeights,
                        .family = Family::kSum,
                        .filler = Filler::kZero,
                        .combine = Combine::kSum};
@@ -269,7 +292,7 @@ constexpr std::optional<Operation> row_of(Op op) {
       return Operation{.name = "stats",
                        .summary = "Counts, extremes and moments, in one pass.",
                        .results = kStatistics,
-                       .options = OptionSet(Option::kWhere),
+                       .options = kGrouping | Option::kWhere,
                        .family = Family::kStats,
                        .filler = Filler::kMinusNaN,
                        .combine = Combine::kStats,
@@ -279,7 +302,7 @@ constexpr std::optional<Operation> row_of(Op op) {
       return Operation{.name = "hash_xor",
                        .summary = "The xor of the elements, each widened to 64 bits.",
                        .results = kSingle<Field::kValue, kUInt64, kZero>,
-                       .options = OptionSet(),
+                       .options = kGrouping,
                        .family = Family::kXor,
                        .filler = Filler::kZero,
                        .combine = Combine::kXor};
@@ -287,7 +310,7 @@ constexpr std::optional<Operation> row_of(Op op) {
       return Operation{.name = "hash_ordered",
                        .summary = "The number in the fingerprint of each slice, flattened.",
                        .results = kSingle<Field::kValue, kUInt64, kFingerprint>,
-                       .options = OptionSet(),
+                       .options = kGrouping,
                        .family = Family::kOrderedHash,
                        .filler = Filler::kZero,
                        .combine = Combine::kOrderedHash};

@@ -19,6 +19,7 @@ enum class Family : uint8_t {
   kXor,
   kOrderedHash,
   kExact,
+  kWeighted,
 };
 
 // What the reducer reads in place of a skipped element.

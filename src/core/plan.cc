@@ -59,25 +59,34 @@ int64_t AxisList::count() const {
   return product;
 }
 
-Plan::Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
-           std::span<const MutableView> outs, bool ordered) {
+Plan::Plan(const Inputs& inputs, AxisSet reduced_axes, std::span<const MutableView> outs,
+           bool ordered)
+    : groups(inputs.groups) {
+  const Operand& x = inputs.x;
+  const Operand* where = inputs.where;
   const MutableView& out = outs[0];
   const bool by_element = outs.size() > 1 || out.byte_strides.empty();
   const Dims out_strides = by_element ? row_major_strides(out.shape, 1) : Dims(out.byte_strides);
   const bool keepdims = out.shape.size() == x.shape.size();
+  bool awaits_groups = groups != nullptr;
   for (size_t i = 0, out_axis = 0; i < x.shape.size(); ++i) {
     const bool is_reduced = reduced_axes[i];
+    const auto stride_of = [&](const Operand* beside) {
+      return beside != nullptr ? beside->stride_along(i, x) : 0;
+    };
     if (x.shape[i] > 1) {
       (is_reduced ? reduced : kept)
-          .add(x.shape[i], x.strides[i], where != nullptr ? where->stride_along(i, x) : 0,
-               is_reduced ? 0 : out_strides[out_axis]);
+          .add(x.shape[i], x.strides[i], stride_of(where), is_reduced ? 0 : out_strides[out_axis],
+               stride_of(inputs.weights));
     }
-    if (keepdims || !is_reduced) ++out_axis;
+    const bool holds_groups = is_reduced && std::exchange(awaits_groups, false);
+    if (holds_groups) group_stride = out_strides[out_axis];
+    if (keepdims || !is_reduced || holds_groups) ++out_axis;
   }
 
   std::array<int64_t, kRoles> origin{};
   kept.follow_memory(origin);
-  if (!ordered) reduced.follow_memory(origin);
+  if (!ordered && groups == nullptr) reduced.follow_memory(origin);
   count_and_fold();
 
   input = x.data + origin[kInput];
@@ -85,6 +94,7 @@ Plan::Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
   mask = where != nullptr ? where->data + origin[kMask] : nullptr;
   mask_end = where != nullptr ? where->end : nullptr;
   mask_bytes = where != nullptr ? size_of(where->dtype) : 0;
+  if (inputs.weights != nullptr) weights = inputs.weights->data + origin[kWeights];
   for (size_t i = 0; i < outs.size(); ++i) {
     const int64_t scale = by_element ? size_of(outs[i].dtype) : 1;
     targets[i] = {static_cast<std::byte*>(outs[i].data) + scale * origin[kOutput], scale};
@@ -99,7 +109,7 @@ void Plan::count_and_fold() {
   if (kept.span().size() == 1) return;
   as_read_.clear();
   for (const Axis& axis : kept.span()) {
-    as_read_.add(axis.size, axis.stride[kInput], axis.stride[kMask], 0);
+    as_read_.add(axis.size, axis.stride[kInput], axis.stride[kMask], 0, axis.stride[kWeights]);
   }
   as_read_.fold();
 }
@@ -134,6 +144,38 @@ Plan Plan::of_lines(size_t outer, int64_t pitch, int64_t& first) const {
   lines.input += origin[kInput];
   first = origin[kOutput];
   return lines;
+}
+
+Plan Plan::with_axis_of_groups() const {
+  Plan whole = *this;
+  whole.kept.clear();
+  whole.kept.add(groups->count, 0, 0, group_stride);
+  for (const auto& [size, stride] : kept.span()) {
+    if (size > 1)
+      whole.kept.add(size, stride[kInput], stride[kMask], stride[kOutput], stride[kWeights]);
+  }
+  whole.count_and_fold();
+  return whole;
+}
+
+void Plan::read_copies(const std::array<const std::byte*, kRoles>& copies,
+                       std::array<int64_t, kRoles> element_bytes) {
+  const auto [x, flag, unused, weight] = element_bytes;
+  input = copies[kInput];
+  input_end = input + outputs * length * x;
+  mask = copies[kMask];
+  mask_end = mask + outputs * length * flag;
+  weights = copies[kWeights];
+  const AxisList before = kept;
+  kept.clear();
+  int64_t step = outputs * length;
+  for (const Axis& axis : before.span()) {
+    step /= axis.size;
+    kept.add(axis.size, step * x, step * flag, axis.stride[kOutput], step * weight);
+  }
+  reduced.clear();
+  reduced.add(length, x, flag, 0, weight);
+  count_and_fold();
 }
 
 void Plan::make_outputs_dense() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/axes.h"
+#include "core/groups.h"
 #include "core/layout.h"
 #include "core/result.h"
 
@@ -17,8 +18,8 @@ class AxisList {
 
   void clear() { size_ = 0; }
 
-  void add(int64_t size, int64_t input, int64_t mask, int64_t output) {
-    axes_[size_++] = {size, {input, mask, output}};
+  void add(int64_t size, int64_t input, int64_t mask, int64_t output, int64_t weights = 0) {
+    axes_[size_++] = {size, {input, mask, output, weights}};
   }
 
   // Makes the input strides positive and descending. Adds to `origin` how far the first element
@@ -50,10 +51,17 @@ struct Plan {
     int64_t scale;
   };
 
-  // For an input that is not empty, and a mask (or null) that broadcasts to it. Unless `ordered`,
-  // the reduced axes follow memory, as the kept ones do.
-  Plan(const Operand& x, const Operand* where, AxisSet reduced_axes,
-       std::span<const MutableView> outs, bool ordered);
+  // What a call reads. The mask and the weights broadcast to x, and may be null.
+  struct Inputs {
+    const Operand& x;
+    const Operand* where = nullptr;
+    const Operand* weights = nullptr;
+    const Groups* groups = nullptr;
+  };
+
+  // For an input that is not empty. Unless `ordered` or grouped, the reduced axes follow memory, as
+  // the kept ones do.
+  Plan(const Inputs& inputs, AxisSet reduced_axes, std::span<const MutableView> outs, bool ordered);
 
   // For one dense result, and an input in which each kind of axis has folded into one. No stride is
   // negative.
@@ -75,6 +83,19 @@ struct Plan {
     return targets[result].data + targets[result].scale * offset_of(kept.span(), kOutput, output);
   }
 
+  // How far a group's results lie from those of the first group.
+  int64_t shift_of(size_t result, int64_t group) const {
+    return targets[result].scale * group_stride * group;
+  }
+
+  int64_t outputs_of_all_groups() const {
+    return groups != nullptr ? outputs * groups->count : outputs;
+  }
+
+  const std::byte* data_of(Role role) const {
+    return role == kInput ? input : role == kMask ? mask : weights;
+  }
+
   // The kept axes for those who only read. More of them fold if the result's layout is left out.
   AxisSpan kept_as_read() const { return kept.span().size() == 1 ? kept.span() : as_read_.span(); }
 
@@ -83,8 +104,15 @@ struct Plan {
 
   // The same elements, with the first `outer` reduced axes kept. An output's offset is then where
   // its first element comes, if the old outputs' elements are listed `pitch` apart: `first` plus
-  // that. For a plan without a mask.
+  // that. For a plan with no mask or weights.
   Plan of_lines(size_t outer, int64_t pitch, int64_t& first) const;
+
+  // The same with the groups as its outermost kept axis.
+  Plan with_axis_of_groups() const;
+
+  // Switches to a row-major copy of each array, which has a row for each output.
+  void read_copies(const std::array<const std::byte*, kRoles>& copies,
+                   std::array<int64_t, kRoles> element_bytes);
 
   // The results go side by side in the order of the kept axes, and strides count elements. Sets no
   // target.
@@ -92,13 +120,16 @@ struct Plan {
 
   AxisList kept;
   AxisList reduced;
-  int64_t outputs;
-  int64_t length;  // elements per output
+  int64_t outputs;  // of one group, if there are groups
+  int64_t length;   // elements per output, in all of the groups
   const std::byte* input;
   const std::byte* input_end;  // nothing at or past it may be read
   const std::byte* mask;       // null if there is none
   const std::byte* mask_end;
   int mask_bytes;  // of one flag, which is set if any of those bytes is not 0
+  const std::byte* weights = nullptr;
+  const Groups* groups = nullptr;
+  int64_t group_stride = 0;  // in the output
   std::array<Target, kMaxResults> targets;
 
  private:

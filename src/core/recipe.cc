@@ -2,6 +2,7 @@
 
 #include "core/fingerprint.h"
 #include "core/float_format.h"
+#include "core/result.h"
 
 namespace tenfold {
 namespace {
@@ -78,7 +79,7 @@ Choice for_integer(const Recipe& recipe, Family family) {
   }
   // A float result may still come from an integer total that cannot wrap. For 16 bits, wrapping
   // would take 2^47 elements.
-  const bool is_short_mean = op == Op::kMean && recipe.length <= int64_t{1} << 31;
+  const bool is_short_mean = op == Op::kMean && recipe.length <= kLongestIntegerMean;
   if (is_short_mean || (sums && size_of(input) <= 2)) {
     return {.family = Family::kInteger,
             .source = input,
@@ -121,6 +122,18 @@ Choice for_exact(DType input) {
           .value = DType::kFloat64};
 }
 
+Choice for_weights(const Recipe& recipe) {
+  const auto fits_float32 = [](DType dtype) {
+    return size_of(real_of(dtype)) <= (is_inexact(dtype) ? 4 : 2);
+  };
+  const bool narrow =
+      fits_float32(recipe.input) && fits_float32(recipe.weights) && !asks_for_float64(recipe);
+  return {.family = Family::kWeighted,
+          .source = narrow ? DType::kComplex64 : DType::kComplex128,
+          .value = DType::kFloat64,
+          .conversion = Conversion::kWeighted};
+}
+
 Choice choose(const Recipe& recipe, const Operation& row) {
   const DType input = recipe.input;
   const Family family = row.family;
@@ -146,6 +159,8 @@ Choice choose(const Recipe& recipe, const Operation& row) {
       return {.family = family, .source = input, .value = DType::kUInt64};
     case Family::kComplex:
       return for_complex(recipe, row);
+    case Family::kWeighted:
+      return for_weights(recipe);
     case Family::kExact:
       break;
   }
@@ -159,19 +174,28 @@ void choose_filler(Recipe& recipe, const Operation& row) {
   // No complex number comes before or after all the others, so their reducers look for a mark.
   const bool marks = recipe.family == Family::kComplex && !is_neutral(row.filler);
   recipe.filler = marks ? Filler::kMinusNaN : row.filler.value;
-  recipe.tallies = !is_neutral(recipe.filler) || row.results[0].field == Field::kMean ||
-                   leads_with_count(recipe);
+  const bool divides_by_count =
+      row.results[0].field == Field::kMean && recipe.family != Family::kWeighted;
+  recipe.tallies = !is_neutral(recipe.filler) || divides_by_count || leads_with_count(recipe);
 }
 
 }  // namespace
+
+uint64_t label_of_slice(DType input, int64_t length) {
+  return label_term(Keys(0), info(input).name, {&length, 1});
+}
 
 Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_t length,
                    const Options& options) {
   Recipe recipe;
   const bool exact = options.exact && is_inexact(outs[0].dtype);  // integers have no rounding
-  recipe.op = input == DType::kBool && !exact ? operation(op).of_bools.value_or(op) : op;
+  recipe.op = input == DType::kBool && !exact && !options.weights
+                  ? operation(op).of_bools.value_or(op)
+                  : op;
   const Operation& row = operation(recipe.op);
   recipe.input = input;
+  recipe.weights = options.weights ? options.weights->dtype : input;
+  recipe.part = 0;
   recipe.masked = options.where.has_value();
   recipe.inverts_mask = recipe.masked && options.invert_where;
   recipe.nan_policy = is_inexact(input) ? options.nan_policy : NanPolicy::kPropagate;
@@ -180,17 +204,22 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
   recipe.result_count = outs.size();
   for (size_t i = 0; i < outs.size(); ++i) recipe.result_list[i].dtype = outs[i].dtype;
 
-  const Choice choice = exact ? for_exact(input) : choose(recipe, row);
+  const Choice choice = exact             ? for_exact(input)
+                        : options.weights ? for_weights(recipe)
+                                          : choose(recipe, row);
   recipe.family = choice.family;
   recipe.cost = choice.family == row.family         ? row.cost
                 : choice.family == Family::kComplex ? kComplexCost
                                                     : 1;
   recipe.source = choice.source;
-  recipe.label = recipe.keyed() ? label_term(Keys(0), info(input).name, {&length, 1}) : 0;
+  recipe.label = recipe.keyed() ? label_of_slice(input, length) : 0;
   recipe.filler = Filler::kZero;
   recipe.tallies = false;
-  if (recipe.skips()) choose_filler(recipe, row);
-  const bool converts = choice.source != input || tells_nans_apart(recipe);
+  if (recipe.skips()) {
+    choose_filler(recipe, row);
+    recipe.tallies |= options.fill_value.has_value();
+  }
+  const bool converts = choice.source != input || options.weights || tells_nans_apart(recipe);
   recipe.conversion = converts ? choice.conversion : Conversion::kNone;
 
   const std::span<const ResultInfo> results = row.results;

@@ -10,8 +10,9 @@ namespace tenfold {
 
 inline constexpr int kFields = static_cast<int>(Field::kLowSquares) + 1;
 
-// What happens to an element on its way to the reducer. kTwice widens it and makes a pair of it.
-enum class Conversion : uint8_t { kNone, kCast, kMagnitude, kTwice };
+// What happens to an element on its way to the reducer. kTwice widens it and makes a pair of it,
+// and kWeighted pairs it with its weight. A complex type stands for such a pair.
+enum class Conversion : uint8_t { kNone, kCast, kMagnitude, kTwice, kWeighted };
 
 // A type that holds every value of this one exactly.
 constexpr DType widest_of(DType dtype) {
@@ -43,6 +44,8 @@ struct Recipe {
   // Whether a leaf's state depends on its position in a way that cannot be moved afterwards.
   bool keyed() const { return family == Family::kOrderedHash; }
 
+  bool weighs() const { return conversion == Conversion::kWeighted; }
+
   bool seeks_least() const { return op == Op::kArgMin || op == Op::kMinWithIndex; }
 
   // Whether the first result is the elements at the indices that the second gives.
@@ -59,6 +62,8 @@ struct Recipe {
   DType input;
   Conversion conversion;
   DType source;
+  DType weights;  // if it weighs
+  int part;       // the one that it weighs of a complex element
   bool masked;
   bool inverts_mask;     // a flag that is set skips its element
   NanPolicy nan_policy;  // kPropagate if the input has no NaN
@@ -70,6 +75,11 @@ struct Recipe {
   size_t result_count;
   std::array<Result, kMaxResults> result_list;
 };
+
+uint64_t label_of_slice(DType input, int64_t length);
+
+// The integer total of a longer slice could wrap, so its mean is found in float arithmetic.
+inline constexpr int64_t kLongestIntegerMean = int64_t{1} << 31;
 
 // `outs` give the results' dtypes.
 Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_t length,

@@ -1,6 +1,7 @@
 #include "core/result.h"
 
 #include <string>
+#include <utility>
 
 #include "core/layout.h"
 #include "core/operations.h"
@@ -14,6 +15,32 @@ DType total_of(DType dtype) {
 }
 
 DType float_of(DType dtype) { return is_inexact(dtype) ? total_of(dtype) : DType::kFloat64; }
+
+// What NumPy promotes the two to, as far as a mean can tell. The weights are real.
+DType common_type(DType input, DType weights) {
+  using enum DType;
+  if (!is_inexact(input) && !is_inexact(weights)) return kFloat64;
+  const auto as_float = [](DType dtype, DType other) {
+    if (is_inexact(dtype)) return real_of(dtype);
+    return size_of(dtype) == 1 ? real_of(other) : size_of(dtype) == 2 ? kFloat32 : kFloat64;
+  };
+  DType narrow = as_float(input, weights);
+  DType wide = as_float(weights, input);
+  if (size_of(narrow) > size_of(wide)) std::swap(narrow, wide);
+  const bool holds =
+      narrow == wide || size_of(wide) >= 4 || (wide == kBFloat16 && size_of(narrow) == 1);
+  const DType real = holds ? wide : kFloat32;
+  return kind_of(input) == Kind::kComplex ? *dtype_with(Kind::kComplex, 2 * size_of(real)) : real;
+}
+
+[[gnu::noinline]] DType weighted_type(DType input, DType weights) {
+  check_dtype(weights, "weights");
+  if (kind_of(weights) == Kind::kComplex) {
+    throw Error(ErrorCode::kInvalidType,
+                "weights: expected a real dtype, got " + std::string(info(weights).name));
+  }
+  return float_of(common_type(input, weights));
+}
 
 DType apply(TypeRule rule, DType input) {
   switch (rule) {
@@ -86,7 +113,8 @@ DType result_dtype(Op op, DType input, const Options& options, size_t result) {
   if (kind_of(input) == Kind::kComplex && operation(op).of_complex == OfComplex::kRefused) {
     refuse_complex(op, input);
   }
-  const DType natural = apply(results[result].type_rule, input);
+  const DType natural = options.weights ? weighted_type(input, options.weights->dtype)
+                                        : apply(results[result].type_rule, input);
   if (!options.dtype || (result > 0 && results[result].field == Field::kIndex)) return natural;
   check_dtype(*options.dtype, "dtype");
   if (is_inexact(natural) && kind_of(*options.dtype) < kind_of(natural)) {
@@ -132,21 +160,20 @@ AxisSet reduced_axes(std::span<const int64_t> shape, const Options& options) {
   return reduced;
 }
 
-Dims shape_after(std::span<const int64_t> shape, AxisSet reduced, const Options& options) {
+Dims shape_after(std::span<const int64_t> shape, AxisSet reduced, const Options& options,
+                 int64_t groups) {
   Dims result;
+  bool wants_groups = options.is_grouped();
   for (size_t i = 0; i < shape.size(); ++i) {
     if (!reduced[i]) {
       result.push_back(shape[i]);
+    } else if (std::exchange(wants_groups, false)) {
+      result.push_back(groups);
     } else if (options.keepdims || options.out_shape) {
       result.push_back(1);
     }
   }
   return result;
-}
-
-Dims result_shape(std::span<const int64_t> input, const Options& options) {
-  element_count(input, "x");
-  return shape_after(input, reduced_axes(input, options), options);
 }
 
 }  // namespace tenfold

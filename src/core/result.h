@@ -1,4 +1,4 @@
-// The rules for a result's dtype and shape. result_dtype() and result_shape() are public.
+// The rules for a result's dtype and shape. result_dtype() is public.
 #pragma once
 
 #include <bitset>
@@ -21,6 +21,8 @@ Dims list_of(AxisSet axes, size_t rank);
 
 AxisSet reduced_axes(std::span<const int64_t> shape, const Options& options);
 
-Dims shape_after(std::span<const int64_t> shape, AxisSet reduced, const Options& options);
+// `groups` counts only if the options are grouped.
+Dims shape_after(std::span<const int64_t> shape, AxisSet reduced, const Options& options,
+                 int64_t groups = 0);
 
 }  // namespace tenfold

@@ -122,6 +122,21 @@ struct Bounds {
   uintptr_t end;
 };
 
+// The groups of a grouped call; see core/groups.h. The kept axes then begin with one for the
+// groups.
+struct Runs {
+  TENFOLD_INLINE int64_t position_of(int64_t place) const {
+    return order != nullptr ? order[place] : place;
+  }
+
+  const int64_t* starts;  // null for a dense call
+  const int32_t* order;
+  const uint64_t* labels;  // of an ordered hash, for each group
+  int64_t width;           // the outputs of each group
+  int64_t* left;           // for each output: 0, until its group proves not to be blank
+  bool fills;
+};
+
 struct ReduceJob {
   Shape shape;
   int64_t outputs;
@@ -135,6 +150,9 @@ struct ReduceJob {
   int mask_bytes;  // of one flag; 0 if there is no mask
   bool inverts_mask;
   Preparation preparation;
+  Runs runs;
+  const int64_t* groups;    // those that this job reduces, of which `length` is the longest
+  int64_t unit;             // the elements in each partial state that it reads, or 1
   const void* partials_in;  // a row for each output; if set, they are read in place of the input
   void* partials_out;       // if set, they are written in place of the targets
   Array<Target, kFields> targets;
@@ -156,6 +174,7 @@ struct TransferJob {
   // If set, each element is the one that its index finds along `reduced`; for -1, the constant.
   const std::byte* indices;
   Indexer reduced;
+  const int64_t* unless;  // if set, only the elements for which this is 0 are written
 };
 
 // The second pass of `count` exact sums from `first` on, where a complex output has two. Each has
@@ -174,6 +193,7 @@ struct UnprovedJob {
   const std::byte* mask;
   int mask_bytes;
   bool inverts_mask;
+  Runs runs;
   DType input_dtype;
   DType widest;
   Kind kind;

@@ -6,7 +6,7 @@
 
 #include "core/filler.h"
 #include "gpu/fingerprint.h"
-#include "gpu/schedule.h"
+#include "gpu/passes.h"
 #include "gpu/transfer.h"
 #include "reducers/prelude.h"
 
@@ -71,8 +71,8 @@ Direction direction_of(const Plan& plan) {
 bool is_paged(const Plan& plan, const Recipe& recipe, const Tuning& tuning) {
   const AxisSpan reduced = plan.reduced.span();
   const int bytes = size_of(recipe.input);
-  return recipe.keyed() && reduced.size() == 1 && reduced[0].stride[kInput] == bytes &&
-         plan.length * bytes >= tuning.paged_run_bytes;
+  return recipe.keyed() && plan.groups == nullptr && reduced.size() == 1 &&
+         reduced[0].stride[kInput] == bytes && plan.length * bytes >= tuning.paged_run_bytes;
 }
 
 // Whether each bundle of columns lies side by side, and each leaf's rows at even steps upwards.
@@ -89,19 +89,12 @@ bool is_bundled(const Plan& plan, const Recipe& recipe, int bundle, const Tuning
 
 const ReduceKernel& first_kernel(const Plan& plan, const Recipe& recipe,
                                  const ReduceKernels& kernels, const Tuning& tuning) {
-  if (recipe.prepares() || !is_input_aligned(plan, recipe.input)) return kernels.general;
+  if (recipe.prepares() || plan.groups != nullptr || !is_input_aligned(plan, recipe.input))
+    return kernels.general;
   const ReduceKernel& bundled = kernels.bundled;
   return bundled.launch != nullptr && is_bundled(plan, recipe, bundled.outputs, tuning)
              ? bundled
              : kernels.direct;
-}
-
-Work first_pass(const Plan& plan, const ReduceKernel& kernel) {
-  return {.direction = direction_of(plan),
-          .outputs = divide_up(plan.outputs, kernel.outputs),
-          .length = plan.length,
-          .piece = kernel.piece,
-          .split_to_fill = true};
 }
 
 // It merges the states that the pass before it has left.
@@ -111,27 +104,6 @@ Work later_pass(const ReduceJob& job, const ReduceKernel& kernel) {
           .length = job.length,
           .piece = kernel.piece,
           .split_to_fill = false};
-}
-
-void run_passes(Session& session, const Plan& plan, const Recipe& recipe, ReduceJob job) {
-  const ReduceKernels kernels = session.kernels().reduce(recipe);
-  if (is_paged(plan, recipe, session.tuning)) {
-    sum_rows(session, plan.length * size_of(recipe.input), job);
-  }
-  while (true) {
-    const bool first = job.partials_in == nullptr;
-    const ReduceKernel& kernel =
-        first ? first_kernel(plan, recipe, kernels, session.tuning) : kernels.merging;
-    job.shape =
-        choose_shape(first ? first_pass(plan, kernel) : later_pass(job, kernel), session.tuning);
-    const int64_t splits = job.shape.splits;
-    job.partials_out =
-        splits > 1 ? session.scratch(job.outputs * splits * kernels.partial_bytes) : nullptr;
-    kernel.launch(session.queue(), recipe, job);
-    if (splits == 1) return;
-    job.partials_in = job.partials_out;
-    job.length = splits;
-  }
 }
 
 Bounds bounds_of(const Plan& plan) {
@@ -155,6 +127,38 @@ void cast_from_scratch(Session& session, const Plan& plan, const Target& values,
   session.kernels().transfer(session.queue(), job);
 }
 
+}  // namespace
+
+Work first_pass(const Plan& plan, const ReduceJob& job, const ReduceKernel& kernel) {
+  return {.direction = direction_of(plan),
+          .outputs = divide_up(job.outputs, kernel.outputs),
+          .length = job.length,
+          .piece = kernel.piece,
+          .split_to_fill = true};
+}
+
+void run_passes(Session& session, const Plan& plan, const Recipe& recipe, ReduceJob job) {
+  const ReduceKernels kernels = session.kernels().reduce(recipe);
+  if (is_paged(plan, recipe, session.tuning)) {
+    sum_rows(session, plan.length * size_of(recipe.input), job);
+  }
+  while (true) {
+    const bool first = job.partials_in == nullptr;
+    const ReduceKernel& kernel =
+        first ? first_kernel(plan, recipe, kernels, session.tuning) : kernels.merging;
+    job.shape = choose_shape(first ? first_pass(plan, job, kernel) : later_pass(job, kernel),
+                             session.tuning);
+    const int64_t splits = job.shape.splits;
+    job.partials_out =
+        splits > 1 ? session.scratch(job.outputs * splits * kernels.partial_bytes) : nullptr;
+    kernel.launch(session.queue(), recipe, job);
+    if (splits == 1) return;
+    job.partials_in = job.partials_out;
+    job.length = splits;
+    job.unit *= int64_t{job.shape.span} << job.shape.way_bits;
+  }
+}
+
 void fetch_found(Session& session, const Plan& plan, const Recipe& recipe, const Indexer& reduced) {
   TransferJob job = transfer_to(session, plan.kept.span(), plan.targets[0],
                                 recipe.results()[0].dtype, recipe.input);
@@ -164,8 +168,6 @@ void fetch_found(Session& session, const Plan& plan, const Recipe& recipe, const
   job.reduced = reduced;
   session.kernels().transfer(session.queue(), job);
 }
-
-}  // namespace
 
 std::string explain(const Session& session, const Plan& plan, const Recipe& recipe) {
   const auto threads = [](int64_t groups) {
@@ -178,15 +180,20 @@ std::string explain(const Session& session, const Plan& plan, const Recipe& reci
   }
   const ReduceKernels kernels = session.kernels().reduce(recipe);
   const ReduceKernel& kernel = first_kernel(plan, recipe, kernels, session.tuning);
-  const Work work = first_pass(plan, kernel);
+  ReduceJob job{};
+  job.outputs = plan.outputs;
+  job.length = plan.groups != nullptr ? divide_up(plan.length, plan.groups->count) : plan.length;
+  const Work work = first_pass(plan, job, kernel);
   const Shape shape = choose_shape(work, session.tuning);
   return std::string("route: ") + (shape.splits > 1 ? "device in several passes" : "device") +
+         (plan.groups != nullptr ? " by groups" : "") +
          ", kernel: " + (work.direction == Direction::kRows ? "rows" : "columns") +
          ", loader: " + kernel.loader + threads(shape.groups());
 }
 
-bool reduce(Session& session, const Plan& plan, const Recipe& recipe) {
+ReduceJob begin_job(Session& session, const Plan& plan, const Recipe& recipe) {
   ReduceJob job{};
+  job.unit = 1;
   job.outputs = plan.outputs;
   job.length = job.elements = plan.length;
   job.kept = session.indexer(plan.kept.span());
@@ -198,20 +205,31 @@ bool reduce(Session& session, const Plan& plan, const Recipe& recipe) {
   job.inverts_mask = recipe.inverts_mask;
   job.preparation = prepare(session, plan, recipe);
   choose_targets(session, plan, recipe, job);
-  run_passes(session, plan, recipe, job);
+  return job;
+}
 
+void cast_results(Session& session, const Plan& plan, const Recipe& recipe, const ReduceJob& job) {
   for (size_t i = 0; i < recipe.result_count; ++i) {
     const Recipe::Result& result = recipe.result_list[i];
     const Target& target = job.targets[static_cast<int>(result.field)];
     if (target.by_number) cast_from_scratch(session, plan, target, plan.targets[i], result.dtype);
   }
-  if (recipe.finds_values()) fetch_found(session, plan, recipe, job.reduced);
+}
 
+bool has_met_nan(Session& session, const ReduceJob& job) {
   int64_t refused = 0;
   if (job.preparation.refused != nullptr) {
     session.queue().copy_and_wait(&refused, job.preparation.refused, sizeof(refused));
   }
-  return refused == 0;
+  return refused != 0;
+}
+
+bool reduce(Session& session, const Plan& plan, const Recipe& recipe) {
+  const ReduceJob job = begin_job(session, plan, recipe);
+  run_passes(session, plan, recipe, job);
+  cast_results(session, plan, recipe, job);
+  if (recipe.finds_values()) fetch_found(session, plan, recipe, job.reduced);
+  return !has_met_nan(session, job);
 }
 
 }  // namespace tenfold::gpu

@@ -28,6 +28,14 @@ class Session {
     return reinterpret_cast<T*>(buffer.data());
   }
 
+  // Calls `use`, and then gives back the scratch that it has taken.
+  template <class Use>
+  void with_own_scratch(const Use& use) {
+    const size_t before = used_;
+    use();
+    while (used_ > before) buffers_.at(--used_) = Buffer();
+  }
+
   Indexer indexer(AxisSpan axes);
 
   const Tuning tuning;

@@ -41,6 +41,8 @@ void fill(Session& session, const Operand& out, const std::byte* element) {
 void copy(Session& session, const Operand& out, const Operand& from) {
   TransferJob job = transfer_into(session, out, from.strides);
   job.from = from.data;
+  job.from_dtype = from.dtype;
+  job.from_bytes = size_of(from.dtype);
   session.kernels().transfer(session.queue(), job);
 }
 

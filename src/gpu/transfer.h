@@ -10,7 +10,8 @@ namespace tenfold::gpu {
 TransferJob transfer_to(Session& session, AxisSpan axes, Plan::Target to, DType to_dtype,
                         DType from_dtype);
 
-// For arrays that are not empty. `element` is on the host, and both have the dtype of `out`.
+// For arrays that are not empty. `element` is on the host, and has the dtype of `out`. A copy
+// casts.
 void fill(Session& session, const Operand& out, const std::byte* element);
 void copy(Session& session, const Operand& out, const Operand& from);
 

@@ -23,6 +23,7 @@ UnprovedJob job_for(Session& session, const Plan& plan, const Recipe& recipe) {
           .mask = plan.mask,
           .mask_bytes = plan.mask_bytes,
           .inverts_mask = recipe.inverts_mask,
+          .runs = {},
           .input_dtype = recipe.input,
           .widest = widest_of(recipe.input),
           .kind = kind_of(recipe.input),
@@ -74,8 +75,10 @@ void total_unproved(Session& session, const Plan& plan, const Recipe& recipe,
   }
 }
 
-void settle_unproved(Session& session, const Plan& plan, const Recipe& recipe) {
-  run_passes(session, job_for(session, plan, recipe), nullptr);
+void settle_unproved(Session& session, const Plan& plan, const Recipe& recipe, const Runs& runs) {
+  UnprovedJob job = job_for(session, plan, recipe);
+  job.runs = runs;
+  run_passes(session, job, nullptr);
 }
 
 }  // namespace tenfold::gpu

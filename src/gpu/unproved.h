@@ -12,6 +12,7 @@ void total_unproved(Session& session, const Plan& plan, const Recipe& recipe,
                     const TakeTotal& take);
 
 // Queues the writing of their results. The kernel looks at each, so the host need not wait.
-void settle_unproved(Session& session, const Plan& plan, const Recipe& recipe);
+void settle_unproved(Session& session, const Plan& plan, const Recipe& recipe,
+                     const Runs& runs = {});
 
 }  // namespace tenfold::gpu

@@ -10,6 +10,7 @@
 #include "gpu/reduce.h"
 #include "gpu/unproved.h"
 #include "ops/fit.h"
+#include "ops/groups.h"
 #include "ops/long_integers.h"
 #include "ops/repeats.h"
 #include "ops/results.h"
@@ -26,7 +27,8 @@ OptionSet given_in(const Options& options) {
          only_if(options.where.has_value(), Option::kWhere) |
          only_if(options.nan_policy != NanPolicy::kPropagate, Option::kNanPolicy) |
          only_if(options.correction != 0, Option::kCorrection) |
-         only_if(options.exact, Option::kExact);
+         only_if(options.exact, Option::kExact) |
+         only_if(options.weights.has_value(), Option::kWeights);
 }
 
 [[noreturn]] void refuse_option(const OpInfo& op, OptionSet given) {
@@ -47,17 +49,11 @@ void check_options(const OpInfo& op, const Options& options) {
 }
 
 void check_mask(const Operand& where, const Operand& x) {
-  where.expect_beside(x, "where");
   if (is_inexact(where.dtype)) {
     throw Error(ErrorCode::kInvalidType, "where: expected a bool or integer dtype, got " +
                                              std::string(info(where.dtype).name));
   }
-  const auto fits = [](int64_t size, int64_t wanted) { return size == 1 || size == wanted; };
-  if (where.shape.size() > x.shape.size() ||
-      !std::ranges::equal(where.shape, x.shape.last(where.shape.size()), fits)) {
-    throw Error(ErrorCode::kInvalidValue, "where: expected a shape that broadcasts to " +
-                                              describe(x.shape) + ", got " + describe(where.shape));
-  }
+  check_beside(where, x, "where");
 }
 
 // Calls `use` with the count_nonzero of the mask, broadcast to x.
@@ -77,17 +73,23 @@ void refuse_nan() {
   throw Error(ErrorCode::kInvalidValue, "x: expected no NaN, as nan_policy is 'raise'");
 }
 
-Call::Call(Op op, const View& x, const Options& options, const Context& context)
+Call::Call(Op op, const View& x, const Options& options, const Context& context,
+           const cpu::Tuning& tuning)
     : op_(info(op)),
       options_(options),
       context_(context),
+      tuning_(tuning),
       x_(x, "x"),
       reduced_(reduced_axes(x.shape, options)),
-      shape_(shape_after(x.shape, reduced_, options)) {
+      groups_(options.is_grouped() ? read_groups() : 0),
+      shape_(shape_after(x.shape, reduced_, options, groups_)) {
   check_options(op_, options);
   if (options.where) check_mask(where_.emplace(*options.where, "where"), x_);
+  if (options.weights) read_weights();
+  if (!grouping_ && (options.groups || options.fill_value))
+    check_grouping(x.shape, reduced_, options);
   for (size_t i = 0; i < x.shape.size(); ++i) length_ *= reduced_[i] ? x.shape[i] : 1;
-  if (length_ == 0 && op_.needs_elements()) {
+  if (length_ == 0 && op_.needs_elements() && !grouping_) {
     throw Error(ErrorCode::kInvalidValue,
                 "x: " + std::string(op_.name) +
                     " needs at least one element along the reduced axes, got shape " +
@@ -101,15 +103,17 @@ void Call::refuse_results(size_t count, const char* name) const {
                                             std::to_string(count));
 }
 
-[[gnu::always_inline]] inline void Call::run_back_end(const Recipe& recipe,
-                                                      std::span<const MutableView> outs) const {
-  const Plan planned = plan(recipe, outs);
-  if (x_.device.type != DeviceType::kCpu) return run_on_device(planned, recipe);
-  if (cpu::may_decide_early(planned, recipe) && cpu::try_decide_early(planned, recipe, context_))
-    return;
-  const cpu::Outcome outcome = cpu::reduce(planned, recipe, context_);
+void Call::run_on_cpu(const Plan& plan, const Recipe& recipe) const {
+  if (cpu::may_decide_early(plan, recipe) && cpu::try_decide_early(plan, recipe, context_)) return;
+  const cpu::Outcome outcome = cpu::reduce(plan, recipe, context_, tuning_);
   if (outcome.refused) refuse_nan();
-  if (outcome.in_doubt) cpu::settle_unproved(planned, recipe, context_);
+  if (outcome.in_doubt) cpu::settle_unproved(plan, recipe, context_);
+}
+
+void Call::run_back_end(const Recipe& recipe, std::span<const MutableView> outs) const {
+  if (grouping_) return run_in_groups(recipe, outs);
+  const Plan planned = plan(recipe, outs);
+  x_.device.type == DeviceType::kCpu ? run_on_cpu(planned, recipe) : run_on_device(planned, recipe);
 }
 
 void Call::run_into(std::span<const MutableView> outs) const {
@@ -121,8 +125,11 @@ void Call::run_into(std::span<const MutableView> outs) const {
     out.expect_beside(x_, "out");
     check_out(out, dtype(i), shape_);
     for (const MutableView& earlier : outs.first(i)) check_apart(out, Operand(earlier, "out"));
-    in_place &= !out.overlaps(x_) && !(where_ && out.overlaps(*where_)) &&
-                (outs.size() == 1 || is_row_major(out));
+    const auto overlaps = [&](const std::optional<Operand>& other) {
+      return other && out.overlaps(*other);
+    };
+    in_place &= !out.overlaps(x_) && !overlaps(where_) && !overlaps(weights_) &&
+                !overlaps(grouping_) && (outs.size() == 1 || is_row_major(out));
   }
   in_place ? run(outs) : run_and_copy(outs);
 }
@@ -185,13 +192,14 @@ enum class Call::Shortcut : uint8_t {
 };
 
 inline Call::Shortcut Call::shortcut() const {
-  if (x_.count == 0) return Shortcut::kNoElements;
+  if (x_.count == 0) return grouping_ ? Shortcut::kNone : Shortcut::kNoElements;
   const bool looks_for_nans = options_.nan_policy != NanPolicy::kPropagate && is_inexact(x_.dtype);
   if (op_.op == Op::kCount && !looks_for_nans) {
-    if (!where_) return Shortcut::kCountShape;
-    if (!options_.invert_where) return Shortcut::kCountMask;
+    if (!where_ && !grouping_) return Shortcut::kCountShape;
+    if (where_ && !options_.invert_where && !options_.fill_value) return Shortcut::kCountMask;
   }
-  const bool may_repeat = x_.count >= kWorthPruning && std::ranges::count(x_.strides, 0) > 0;
+  const bool may_repeat =
+      x_.count >= kWorthPruning && std::ranges::count(x_.strides, 0) > 0 && !grouping_ && !weights_;
   return may_repeat && repeats().any() ? Shortcut::kDropRepeats : Shortcut::kNone;
 }
 
@@ -211,12 +219,13 @@ auto Call::without_repeats(const Use& use) const {
   return use(Call(op_.op, {x_.data, x_.dtype, shape, x_.strides, x_.device}, options, context_));
 }
 
-inline Recipe Call::recipe_for(std::span<const MutableView> outs) const {
-  return make_recipe(op_.op, x_.dtype, outs, length_, options_);
+Recipe Call::recipe_for(std::span<const MutableView> outs) const {
+  return make_recipe(op_.op, x_.dtype, outs,
+                     grouping_ ? std::min(length_, kLongestIntegerMean) : length_, options_);
 }
 
 inline bool Call::checks_fit() const {
-  const bool skips = where_ || options_.nan_policy == NanPolicy::kOmit;
+  const bool skips = where_ || grouping_ || options_.nan_policy == NanPolicy::kOmit;
   return options_.dtype && may_not_fit(op_, x_.dtype, dtype(0), length_, skips);
 }
 
@@ -226,15 +235,17 @@ inline bool Call::rounds_integers() const {
 }
 
 void Call::run(std::span<const MutableView> outs) const {
+  if (options_.fill_value && (checks_fit() || rounds_integers())) return run_and_fill(outs);
   if (checks_fit()) return run_and_fit(outs);
   if (const Shortcut way = shortcut(); way != Shortcut::kNone) return run_shortcut(way, outs);
+  if (weights_ && kind_of(x_.dtype) == Kind::kComplex) return run_by_parts(outs[0]);
   rounds_integers() ? run_on_long_integers(outs) : run_back_end(recipe_for(outs), outs);
 }
 
 [[gnu::noinline]] void Call::run_and_fit(std::span<const MutableView> outs) const {
-  Options plain = options_;
+  Options plain = inner_options();
   plain.dtype.reset();
-  const View x{x_.data, x_.dtype, x_.shape, x_.strides, x_.device};
+  const View x = x_.view();
   std::optional<Tensors> counts;
   const auto is_empty = [&](int64_t output) {
     if (!counts) counts.emplace(Call(Op::kCount, x, plain, context_).run_for_own());
@@ -271,7 +282,7 @@ void Call::run(std::span<const MutableView> outs) const {
     case Shortcut::kCountShape:
       return fill_with_integer(Operand(outs[0], "out"), length_, context_);
     case Shortcut::kCountMask:
-      return with_mask_as_input(*where_, x_, options_, context_,
+      return with_mask_as_input(*where_, x_, inner_options(), context_,
                                 [&](const Call& flags) { flags.run(outs); });
   }
 }
@@ -323,6 +334,7 @@ std::string Call::explain_back_end() const {
   const std::span outs = std::span(views).first(op_.results.size());
   for (size_t i = 0; i < outs.size(); ++i) outs[i] = {&nowhere, dtype(i), shape_, {}, x_.device};
   const Recipe recipe = recipe_for(outs);
+  if (grouping_) return explain_groups(recipe, outs);
   const Plan planned = plan(recipe, outs);
   const bool on_cpu = x_.device.type == DeviceType::kCpu;
   std::string line = on_cpu ? cpu::explain(planned, recipe, context_)

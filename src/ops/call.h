@@ -7,6 +7,7 @@
 
 #include "core/plan.h"
 #include "core/recipe.h"
+#include "cpu/reduce/tuning.h"
 
 namespace tenfold {
 
@@ -25,7 +26,8 @@ using Tensors = std::pmr::vector<Tensor>;
 class Call {
  public:
   // Throws if the call would be refused before it reads x.
-  Call(Op op, const View& x, const Options& options, const Context& context);
+  Call(Op op, const View& x, const Options& options, const Context& context,
+       const cpu::Tuning& tuning = cpu::kTuning);
 
   static void check(Op op, const View& x, const Options& options) {
     [[maybe_unused]] const Call checked(op, x, options, {});
@@ -63,8 +65,13 @@ class Call {
   int64_t length() const { return length_; }
 
   // For an x that is not empty.
-  Plan plan(const Recipe& recipe, std::span<const MutableView> outs) const {
-    return {x_, mask(), reduced_, outs, recipe.ordered()};
+  Plan plan(const Recipe& recipe, std::span<const MutableView> outs,
+            const Groups* groups = nullptr) const {
+    return {
+        {.x = x_, .where = mask(), .weights = weights_ ? &*weights_ : nullptr, .groups = groups},
+        reduced_,
+        outs,
+        recipe.ordered()};
   }
 
  private:
@@ -95,15 +102,33 @@ class Call {
   void run_shortcut(Shortcut way, std::span<const MutableView> outs) const;
   void run_and_copy(std::span<const MutableView> outs) const;
   void run_back_end(const Recipe& recipe, std::span<const MutableView> outs) const;
+  void run_on_cpu(const Plan& plan, const Recipe& recipe) const;
   void run_on_device(const Plan& plan, const Recipe& recipe) const;
   std::string explain_back_end() const;
+
+  // These are in grouped_call.cc.
+  void read_weights();
+  int64_t read_groups();
+  Options inner_options() const;  // for a call that must find as many groups as this one
+  // Reads and checks the ids or offsets. Calls use(plan, groups, order on a device), with no plan
+  // if there is nothing to reduce.
+  template <class Use>
+  auto with_groups(const Recipe& recipe, std::span<const MutableView> outs, const Use& use) const;
+  void run_in_groups(const Recipe& recipe, std::span<const MutableView> outs) const;
+  void run_by_parts(const MutableView& out) const;
+  void run_and_fill(std::span<const MutableView> outs) const;
+  std::string explain_groups(const Recipe& recipe, std::span<const MutableView> outs) const;
 
   const OpInfo& op_;
   const Options& options_;
   const Context& context_;
+  const cpu::Tuning& tuning_;
   Operand x_;
   std::optional<Operand> where_;
+  std::optional<Operand> weights_;
+  std::optional<Operand> grouping_;  // the ids or the offsets
   AxisSet reduced_;
+  int64_t groups_;
   Dims shape_;
   int64_t length_ = 1;  // elements per output
 };

@@ -10,7 +10,8 @@ constexpr int64_t kMostElements = 1 << 14;
 
 bool has_no_options(const Options& options) {
   return !options.dtype && !options.where && !options.out_shape && !options.keepdims &&
-         !options.exact && options.nan_policy == NanPolicy::kPropagate && options.correction == 0;
+         !options.exact && options.nan_policy == NanPolicy::kPropagate && options.correction == 0 &&
+         !options.weights && !options.is_grouped() && !options.groups && !options.fill_value;
 }
 
 // The others have shortcuts, or steps that follow the back end.

@@ -2,9 +2,18 @@
 #include "tenfold/reduce.h"
 
 #include "ops/call.h"
+#include "ops/groups.h"
 #include "ops/matrix.h"
 
 namespace tenfold {
+
+Dims result_shape(std::span<const int64_t> input, const Options& options) {
+  element_count(input, "x");
+  const AxisSet reduced = reduced_axes(input, options);
+  if (!options.is_grouped()) return shape_after(input, reduced, options);
+  check_grouping(input, reduced, options);
+  return shape_after(input, reduced, options, group_count(options));
+}
 
 void reduce_into(Op op, const View& x, std::span<const MutableView> outs, const Options& options,
                  const Context& context) {

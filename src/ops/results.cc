@@ -43,13 +43,10 @@ void copy(const Operand& out, const std::byte* from, const Dims* strides, const 
 }
 
 void fill(const Operand& out, DType dtype, const void* value, const Context& context) {
-  if (out.count == 0) return;
   std::array<std::byte, size_of(DType::kComplex128)> element;
   cpu::Converter(out.dtype, dtype, cpu::Isa::kBaseline)(element.data(),
                                                         static_cast<const std::byte*>(value), 1);
-  if (out.device.type == DeviceType::kCpu) return copy(out, element.data(), nullptr, context);
-  gpu::Session session(out.device, context);
-  gpu::fill(session, out, element.data());
+  fill_with_element(out, element.data(), context);
 }
 
 }  // namespace
@@ -108,6 +105,13 @@ void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, siz
     case OfNothing::kMinusInfinity:
       return fill_with_float(-std::numeric_limits<double>::infinity());
   }
+}
+
+void fill_with_element(const Operand& out, const std::byte* element, const Context& context) {
+  if (out.count == 0) return;
+  if (out.device.type == DeviceType::kCpu) return copy(out, element, nullptr, context);
+  gpu::Session session(out.device, context);
+  gpu::fill(session, out, element);
 }
 
 void fill_with_integer(const Operand& out, int64_t number, const Context& context) {

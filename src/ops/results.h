@@ -19,7 +19,10 @@ void fill_result(const Operand& out, OfNothing result, const Recipe& recipe, siz
 // Writes this number everywhere, cast to `out`'s dtype.
 void fill_with_integer(const Operand& out, int64_t number, const Context& context);
 
-// The kernel, loader and threads of those two, as explain() gives them.
+// The same with an element of that dtype.
+void fill_with_element(const Operand& out, const std::byte* element, const Context& context);
+
+// The kernel, loader and threads of those, as explain() gives them.
 std::string explain_fill(std::span<const int64_t> shape, Device device, const Context& context);
 
 // Between arrays of one dtype. `from` has strides for `out`'s shape.

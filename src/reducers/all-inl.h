@@ -8,6 +8,7 @@
 #include "reducers/cast-inl.h"
 #include "reducers/stored-inl.h"
 #include "reducers/sum-inl.h"
+#include "reducers/weighted-inl.h"
 #include "reducers/product-inl.h"
 #include "reducers/extreme-inl.h"
 #include "reducers/integer-inl.h"

@@ -289,6 +289,12 @@ struct Variance : Moments<T> {
     return this->sums_of_leaf(x, place.count);
   }
 
+  // This is left out even if Place counts it.
+  template <class V>
+  TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
+    return V::splat(kNaN);
+  }
+
   template <class V>
   TENFOLD_INLINE State<V> short_leaf(const Leaf<V>& x, int count) const {
     return this->sums_of_few(x, count);

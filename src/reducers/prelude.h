@@ -137,6 +137,8 @@ auto with_family(Family family, const Visit& visit) {
       return visit(FamilyTag<Family::kOrderedHash>{});
     case Family::kExact:
       return visit(FamilyTag<Family::kExact>{});
+    case Family::kWeighted:
+      return visit(FamilyTag<Family::kWeighted>{});
     case Family::kInteger:
       break;
   }

@@ -86,6 +86,20 @@ static void test_options(void) {
   EXPECT_TENSOR(reduced(TENFOLD_SUM, cancelling, exact), TENFOLD_FLOAT32, float, 1);
 }
 
+static void test_groups_and_weights(void) {
+  const tenfold_view x = VIEW(ARRAY(float, 1, 2, 3, 4), TENFOLD_FLOAT32, 4);
+  const tenfold_view ids = VIEW(ARRAY(int32_t, 2, 0, -1, 2), TENFOLD_INT32, 4);
+  const tenfold_view bounds = VIEW(ARRAY(uint8_t, 1, 1, 4), TENFOLD_UINT8, 3);
+  const tenfold_view fill = VIEW(ARRAY(double, -5), TENFOLD_FLOAT64, 1);
+  const tenfold_options by = {.by = &ids};
+  const tenfold_options more = {.by = &ids, .groups = DIMS(4), .fill_value = &fill};
+  const tenfold_options runs = {.offsets = &bounds, .weights = &x};
+  EXPECT_TENSOR(reduced(TENFOLD_SUM, x, by), TENFOLD_FLOAT32, float, 2, 0, 5);
+  EXPECT_TENSOR(reduced(TENFOLD_ARGMAX, x, by), TENFOLD_INT64, int64_t, 1, -1, 3);
+  EXPECT_TENSOR(reduced(TENFOLD_MAX, x, more), TENFOLD_FLOAT32, float, 2, -5, 4, -5);
+  EXPECT_TENSOR(reduced(TENFOLD_SUM, x, runs), TENFOLD_FLOAT32, float, 0, 29);
+}
+
 static void test_count_and_explain(void) {
   const tenfold_view x = VIEW(ARRAY(float, 1, NAN, 3, 4), TENFOLD_FLOAT32, 4);
   const tenfold_view mask = VIEW(ARRAY(int64_t, 256, 1, 0, -1), TENFOLD_INT64, 4);
@@ -275,6 +289,7 @@ int main(void) {
   test_sparse();
   test_mlir();
   test_options();
+  test_groups_and_weights();
   test_count_and_explain();
   return 0;
 }

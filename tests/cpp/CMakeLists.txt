@@ -7,6 +7,7 @@ add_executable(tenfold_tests
   exact_test.cc
   fingerprint_test.cc
   gpu_schedule_test.cc
+  groups_test.cc
   guard_test.cc
   isa_test.cc
   loaders_test.cc
@@ -19,7 +20,8 @@ add_executable(tenfold_tests
   skipping_test.cc
   support.cc
   thread_pool_test.cc
-  values_test.cc)
+  values_test.cc
+  weights_test.cc)
 target_link_libraries(tenfold_tests PRIVATE tenfold_samples tenfold_highway GTest::gtest_main)
 set_source_files_properties(reference.cc PROPERTIES
   COMPILE_OPTIONS "${tenfold_lighter_checks}" SKIP_PRECOMPILE_HEADERS ON)

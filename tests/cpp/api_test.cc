@@ -162,11 +162,20 @@ struct CountingExecutor : Executor {
 TEST(Api, RefusesExactlyTheOptionsThatTheTableDoesNotList) {
   const bool yes = true;
   // In the order of options().
-  const std::array<Options, 5> given{{{.dtype = DType::kFloat64},
-                                      {.where = View{&yes, DType::kBool}},
-                                      {.nan_policy = NanPolicy::kOmit},
-                                      {.correction = 1},
-                                      {.exact = true}}};
+  const int8_t id = 0;
+  const Dims six{6};
+  const Dims repeats{0};
+  const View ids{&id, DType::kInt8, six, repeats};
+  const std::array<Options, 10> given{{{.dtype = DType::kFloat64},
+                                       {.where = View{&yes, DType::kBool}},
+                                       {.nan_policy = NanPolicy::kOmit},
+                                       {.correction = 1},
+                                       {.exact = true},
+                                       {.weights = ids},
+                                       {.by = ids},
+                                       {.by = ids, .groups = 2},
+                                       {.offsets = ids},
+                                       {.by = ids, .fill_value = 0}}};
   ASSERT_EQ(options().size(), given.size());
   std::array<int, given.size()> takers{};
   for (const OpInfo& op : operations()) {
@@ -183,6 +192,8 @@ TEST(Api, RefusesExactlyTheOptionsThatTheTableDoesNotList) {
   }
   EXPECT_EQ(takers[static_cast<size_t>(Option::kCorrection)], 2);
   EXPECT_EQ(takers[static_cast<size_t>(Option::kExact)], 2);
+  EXPECT_EQ(takers[static_cast<size_t>(Option::kWeights)], 2);
+  EXPECT_EQ(takers[static_cast<size_t>(Option::kFillValue)], kOpCount);
 }
 
 // The number that follows "threads: ", in a line that names the other three things too.
@@ -278,6 +289,28 @@ TEST(Api, ResultsThatAreCheckedOrRedoneUseOnlyTheHostsAllocator) {
   EXPECT_EQ(global_allocations, before);
   EXPECT_EQ(spread, 1);
   EXPECT_EQ(greatest, INT8_MIN);
+}
+
+TEST(Api, GroupsUseOnlyTheHostsAllocator) {
+  const std::vector<int64_t> x(1 << 18, 3);
+  std::vector<int32_t> ids(x.size());
+  ids[1] = 2;
+  std::vector<std::byte> arena(size_t{32} << 20);
+  std::pmr::monotonic_buffer_resource allocator(arena.data(), arena.size(),
+                                                std::pmr::null_memory_resource());
+  CountingExecutor executor;
+  std::vector<double> got(3);
+  const auto shaped = view(got);
+  const MutableView out = shaped;
+  for (const Op op : {Op::kVar, Op::kMean}) {
+    const int before = global_allocations;
+    auto* saved = std::pmr::set_default_resource(std::pmr::null_memory_resource());
+    reduce_into(op, view(x), {&out, 1}, {.by = view(ids), .fill_value = -1},
+                {.executor = &executor, .allocator = &allocator});
+    std::pmr::set_default_resource(saved);
+    EXPECT_EQ(global_allocations, before);
+  }
+  EXPECT_EQ(got, (std::vector<double>{3, -1, 3}));
 }
 
 TEST(Api, SmallCallsNeitherAllocateNorLeaveTheThread) {

@@ -74,6 +74,44 @@ struct Integers : GuardedBytes {
   int64_t count;
 };
 
+// Now and then a number is far out of range, or an offset falls.
+TEST(ChangingInput, IdsAndOffsets) {
+  constexpr int64_t kLength = 120000;
+  constexpr int64_t kGroups = 50;
+  Random random;
+  const Storage values(DType::kFloat32, kLength * 9, Values::kNearOne, random);
+  const Integers ids(kLength);
+  const Integers offsets(kLength + 1);
+  for (int64_t i = 0; i < kLength; ++i) ids.set(i, i % kGroups);
+  for (int64_t i = 0; i <= kLength; ++i) offsets.set(i, i);
+  const auto write = [&, spoilt = int64_t{0}](Random& dice) mutable {
+    ids.set(spoilt, below(kGroups, dice));
+    offsets.set(spoilt, spoilt);
+    spoilt = below(kLength, dice);
+    if (below(4, dice) > 0) return;
+    ids.set(spoilt, dice());
+    offsets.set(spoilt, below(2, dice) == 0 ? dice() : 0);
+  };
+  const Dims of_ids{kLength};
+  const Dims of_offsets{kLength + 1};
+  while_writing(write, [&](const Context& context) {
+    const Dims shape{kLength, below(2, random) == 0 ? 1 : 9};
+    Options options{.axes = {0}};
+    if (below(2, random) == 0) {
+      options.by = {ids.data(), DType::kInt64, of_ids};
+      options.groups = kGroups;
+    } else {
+      options.offsets = {offsets.data(), DType::kInt64, of_offsets};
+    }
+    const auto code = code_of([&] {
+      expect_within(
+          max_with_index({values.data(), DType::kFloat32, shape}, options, context).indices, -1,
+          kLength, "indices");
+    });
+    EXPECT_EQ(code.value_or(ErrorCode::kInvalidValue), ErrorCode::kInvalidValue);
+  });
+}
+
 // Mostly zeros, through which single bytes come and go. So an extreme is often gone again when a
 // search comes back for its position.
 TEST(ChangingInput, Reductions) {

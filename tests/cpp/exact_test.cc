@@ -45,7 +45,7 @@ TEST(ExactSum, OnlyARoundingThatIsNotProvedIsInDoubt) {
     const Recipe recipe =
         make_recipe(Op::kSum, out.dtype, {&out, 1}, std::ssize(values), {.exact = true});
     const Dims shape{std::ssize(values)};
-    const Plan plan({{values.data(), out.dtype, shape}, "x"}, nullptr, AxisSet().set(), {&out, 1},
+    const Plan plan({.x = {{values.data(), out.dtype, shape}, "x"}}, AxisSet().set(), {&out, 1},
                     false);
     return cpu::reduce(plan, recipe, {}).in_doubt;
   };

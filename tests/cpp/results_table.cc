@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 
+#include "core/result.h"
 #include "samples.h"
 #include "transcript.h"
 
@@ -38,6 +39,41 @@ class Lines {
     }
     for (const Op op : {Op::kSum, Op::kMean}) {
       add("exact_" + std::string(info(op).name), reductions(op, {.exact = true}));
+    }
+  }
+
+  // These draw from a generator of their own, so that they change no other line.
+  void add_groups() {
+    Random random{static_cast<uint64_t>(dtype_)};
+    Sizes bounds{3};
+    while (bounds.back() < 900)
+      bounds.push_back(bounds.back() + below(bounds.size() % 9 == 0 ? 200 : 20, random));
+    bounds.back() = 900;
+    Sizes numbers(900);
+    for (int64_t& id : numbers) id = below(24, random) - 1;
+    const Tensor offsets = machine_.place(view(bounds));
+    const Tensor ids = machine_.place(view(numbers));
+    for (const OpInfo& op : operations()) {
+      if (!accepts(op.op, dtype_)) continue;
+      add("runs_" + std::string(op.name), in_groups(op.op, {.offsets = offsets}));
+      if (machine_.has_unique_and_sparse)
+        add("by_" + std::string(op.name), in_groups(op.op, {.by = ids, .groups = 25}));
+    }
+  }
+
+  void add_weights() {
+    for (const Op op : {Op::kSum, Op::kMean}) {
+      std::string text;
+      for (const Tensor* values : {&near_one_, &wild_, &any_bits_}) {
+        for (const Tensor* factors : {&near_one_, &wild_}) {
+          View weights = at(*factors, {300}, {-1}, 299);
+          weights.dtype = real_of(dtype_);
+          text += transcript_of(op, at(*values, {19, 300}),
+                                {.axes = {1}, .nan_policy = NanPolicy::kOmit, .weights = weights},
+                                context_);
+        }
+      }
+      add("weighted_" + std::string(info(op).name), text);
     }
   }
 
@@ -135,6 +171,14 @@ class Lines {
     return text;
   }
 
+  std::string in_groups(Op op, Options options) {
+    options.axes = {0};
+    std::string text = transcript_of(op, at(near_one_, {900}), options, context_);
+    if (info(op).takes(Option::kNanPolicy)) options.nan_policy = NanPolicy::kOmit;
+    options.fill_value = 1;
+    return text + transcript_of(op, at(any_bits_, {900, 3}), options, context_);
+  }
+
   void add(std::string_view name, const std::string& transcripts) {
     table_[std::string(name).append(" ").append(info(dtype_).name)] = digest(transcripts);
   }
@@ -184,6 +228,8 @@ Table compute_table(const Machine& machine) {
   for (const DTypeInfo& type : kDTypes) {
     Lines lines(type.dtype, machine, table);
     lines.add_reductions();
+    lines.add_groups();
+    if (machine.has_weights) lines.add_weights();
     lines.add_fingerprints();
     if (!machine.has_unique_and_sparse) continue;
     lines.add_unique();
@@ -204,7 +250,10 @@ std::string departures_from_table(const Machine& machine) {
     departures.append(name).append(": got ").append(got).append(", expected ").append(want) += '\n';
   }
   if (!machine.has_unique_and_sparse) return departures;
-  for (const auto& [name, want] : committed) departures += name + ": no call gives this line\n";
+  for (const auto& [name, want] : committed) {
+    if (machine.has_weights || !name.starts_with("weighted_"))
+      departures += name + ": no call gives this line\n";
+  }
   return departures;
 }
 

@@ -13,7 +13,8 @@ namespace tenfold::testing {
 struct Machine {
   Context context = {};
   Place place = copy_on_host;
-  bool has_unique_and_sparse = true;
+  bool has_unique_and_sparse = true;  // and ids, which need unique's sort
+  bool has_weights = true;
 };
 
 // A line for each one that is not as committed. Empty if all are.

@@ -7,6 +7,8 @@
 #include <cstring>
 
 #include "cpu/reduce/reduce.h"
+#include "group_samples.h"
+#include "ops/call.h"
 #include "reference.h"
 
 namespace tenfold::testing {
@@ -59,11 +61,7 @@ int thinning() {
 
 int turns = 0;  // how often has_its_turn has been asked
 
-// One way to run the kernels.
-struct Setting {
-  Context context;
-  cpu::Tuning tuning;
-};
+}  // namespace
 
 std::vector<Setting> settings_with_a_turn() {
   std::vector<Setting> settings;
@@ -78,7 +76,16 @@ std::vector<Setting> settings_with_a_turn() {
   return settings;
 }
 
-}  // namespace
+std::string outcome_under(const Setting& setting, Op op, const View& x, const Options& options) {
+  return outcome_of([&] {
+    const Call call(op, x, options, setting.context, setting.tuning);
+    Results results(op, x.dtype, options, call.result_shape());
+    for (Tensor& tensor : results.tensors)
+      std::fill_n(static_cast<std::byte*>(tensor.data()), bytes_in(tensor), std::byte{0xA5});
+    call.run_into(results.views);
+    return std::move(results.tensors);
+  });
+}
 
 const std::set<std::string_view>& instruction_sets() {
   static const std::set<std::string_view> sets{
@@ -120,7 +127,7 @@ void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Lay
       {.elements = rows, .flags = flags, .flag_bytes = size_of(extras.mask_dtype)}, recipe,
       want.views);
 
-  const Plan plan(x, mask ? &*mask : nullptr, reduced, got.views, recipe.ordered());
+  const Plan plan({.x = x, .where = mask ? &*mask : nullptr}, reduced, got.views, recipe.ordered());
   for (const auto& [context, tuning] : settings) {
     for (Tensor& tensor : got.tensors) std::memset(tensor.data(), 0xA5, bytes_in(tensor));
     const bool accepted = !cpu::reduce(plan, recipe, context, tuning).refused;

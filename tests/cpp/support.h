@@ -37,6 +37,18 @@ bool has_its_turn();
 // did. A sweep then need not make the input.
 bool pass_over_next_check();
 
+// One way to run the kernels.
+struct Setting {
+  Context context;
+  cpu::Tuning tuning;
+};
+
+// Every instruction set, with 1, 2 and 7 threads and both tunings, less those that thinning skips.
+std::vector<Setting> settings_with_a_turn();
+
+// Of the results under that setting, or else of the error's code.
+std::string outcome_under(const Setting& setting, Op op, const View& x, const Options& options);
+
 // Expects the reference's bits on every instruction set that the machine has, with 1, 2 and 7
 // threads, under the real tuning and the tiny one.
 void expect_reference_bits(Op op, DType dtype, const Storage& storage, const Layout& layout,

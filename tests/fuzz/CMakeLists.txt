@@ -9,5 +9,6 @@ function(add_fuzzer name runs)
   set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz)
 endfunction()
 
+add_fuzzer(groups 8000)
 add_fuzzer(planner 20000)
 add_fuzzer(sparse 20000)

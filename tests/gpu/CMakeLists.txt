@@ -1,5 +1,5 @@
 # One suite, built for each layer that is on.
-add_library(gpu_suite OBJECT api_test.cc exact_test.cc parity_test.cc results_test.cc support.cc)
+add_library(gpu_suite OBJECT api_test.cc exact_test.cc groups_test.cc parity_test.cc results_test.cc support.cc)
 target_link_libraries(gpu_suite PUBLIC tenfold_samples GTest::gtest_main)
 tenfold_precompile(gpu_suite gtest/gtest.h)
 

@@ -8,7 +8,8 @@ namespace {
 class Results : public OnDevice {};
 
 TEST_F(Results, TheDeviceGivesTheCommittedTable) {
-  EXPECT_EQ(departures_from_table({context(), upload, device().type == DeviceType::kCuda}), "");
+  EXPECT_EQ(departures_from_table({context(), upload, device().type == DeviceType::kCuda, false}),
+            "");
 }
 
 }  // namespace

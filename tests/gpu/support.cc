@@ -46,8 +46,8 @@ bool run_back_end(Op op, const Arguments& call, const gpu::Tuning& tuning) {
   if (call.options.where) mask.emplace(*call.options.where, "where");
   const Recipe recipe =
       make_recipe(op, x.dtype, call.outs, x.count / call.results[0].size(), call.options);
-  const Plan plan(x, mask ? &*mask : nullptr, reduced_axes(x.shape, call.options), call.outs,
-                  recipe.ordered());
+  const Plan plan({.x = x, .where = mask ? &*mask : nullptr}, reduced_axes(x.shape, call.options),
+                  call.outs, recipe.ordered());
   if (x.device == Device{}) return !cpu::reduce(plan, recipe, {}).refused;
   for (const MutableView& out : call.outs) {
     copy_to_device(out.data, std::vector<uint8_t>(bytes_in(out), 0xA5).data(), bytes_in(out));

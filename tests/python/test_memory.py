@@ -34,6 +34,23 @@ def test_numpy_arrays():
     )
 
 
+def test_groups_and_weights():
+    assert_no_copies(
+        """
+        x = np.ones((1 << 20, 256), np.float32)
+        ids, offsets = np.arange(len(x)) * 7919 % 1000, np.arange(0, len(x), 500)
+        w = np.ones((len(x), 1), np.float32)
+        """,
+        [
+            "tenfold.mean(x, 0, offsets=offsets)",
+            "tenfold.max(x, 0, by=ids)",
+            "tenfold.var(x[:, ::2], 0, by=ids, where=ids[:, None])",
+            "tenfold.mean(x, 0, by=ids, weights=w)",
+            "tenfold.sum(x, 1, weights=w)",
+        ],
+    )
+
+
 def test_masked_arrays():
     assert_no_copies(
         """

@@ -15,27 +15,24 @@ def for_dtensors(function: Function) -> Function:
 
     def collective(*positional: Any, **named: Any) -> Any:
         arguments = signature.bind(*positional, **named).arguments
-        op = _core.name_of_mode(arguments.pop("mode")) if name == "reduce" else name
-        return _mesh.reduce(op, **arguments)
+        op = name
+        if name == "reduce":
+            op = _core.name_of_mode(arguments.pop("mode"))
+        elif name == "hash_tensor":
+            op = _hashes.hash_name(arguments.pop("mode", "xor"))
+        results = _mesh.reduce(op, **arguments)
+        return _stats.Stats(*results) if name == "stats" else results
 
     collective.__name__ = collective.__qualname__ = name
-    collective.__doc__ = f"`tenfold.{name}` of a DTensor, as a DTensor. It takes no `out`."
+    collective.__doc__ = (
+        f"`tenfold.{name}` of a DTensor, as a DTensor. It takes no `out`, weights or groups."
+    )
     collective.__signature__ = signature  # type: ignore[attr-defined]
     return cast(Function, collective)
 
 
-def stats(
-    x: Any, axis: "_core.Axis" = None, *, keepdims: bool = False, where: Any = None
-) -> _stats.Stats:
-    """`tenfold.stats` of a DTensor. Each field is a DTensor."""
-    return _stats.Stats(*_mesh.reduce("stats", x, where, axis=axis, keepdims=keepdims))
-
-
-def hash_tensor(
-    x: Any, axis: "_core.Axis" = None, *, keepdims: bool = False, mode: _hashes.HashMode = "xor"
-) -> Any:
-    """`tenfold.hash_tensor` of a DTensor, as a DTensor."""
-    return _mesh.reduce(_hashes.hash_name(mode), x, axis=axis, keepdims=keepdims)
+stats = for_dtensors(_stats.stats)
+hash_tensor = for_dtensors(_hashes.hash_tensor)
 
 
 def fingerprint(x: Any, *, seed: int = 0) -> str:

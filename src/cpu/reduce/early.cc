@@ -93,6 +93,7 @@ bool try_decide_by_nans(const Plan& plan, const Recipe& recipe, const Context& c
 }  // namespace
 
 bool may_decide_early(const Plan& plan, const Recipe& recipe) {
+  if (plan.groups != nullptr) return false;
   if (asks_for_truth(recipe)) {
     return recipe.results()[0].dtype == DType::kBool && recipe.nan_policy != NanPolicy::kRaise &&
            plan.outputs * plan.length >= kLeastBytes / size_of(recipe.input) &&

@@ -92,20 +92,26 @@ std::string explain(const Plan& plan, const Recipe& recipe, const Context& conte
   const Job job = choose_route(plan, recipe, choose_isa(context), tuning, adapted);
   RowKernel kernel = choose_row_kernel(job.kernels, job.recipe, plan.outputs, plan.length, true);
   int64_t threads = 1;
-  if (job.has_few() || job.route == Route::kStrands) {
+  if (plan.groups != nullptr) {
+    kernel = choose_row_kernel(job.kernels, job.recipe, plan.outputs_of_all_groups(),
+                               divide_up(plan.length, plan.groups->count), true);
+    threads = workers_for(job, context, tuning);
+  } else if (job.has_few() || job.route == Route::kStrands) {
     kernel = RowKernel::kAcross;
     threads = workers_for(job, context, tuning);
   } else if (!job.is_small()) {
     const Schedule schedule(job, workers_for(job, context, tuning), tuning);
-    const DenseDomain domain(job, schedule);
+    const DenseDomain domain(job, schedule, context);
     if (!job.has_columns()) kernel = first_row_kernel(job, schedule, domain);
     threads = std::min<int64_t>(schedule.workers, domain.tasks());
   }
-  return std::string("route: ") + name_of(job.route) + ", kernel: " +
+  return std::string("route: ") + name_of(job.route) +
+         (plan.groups != nullptr ? " of groups" : "") + ", kernel: " +
          (job.has_few()       ? "elements to results"
           : job.has_columns() ? "columns"
                               : name_of(kernel)) +
-         " (" + std::string(cpu::name_of(job.isa)) + "), loader: " + name_of(job.loading) +
+         " (" + std::string(cpu::name_of(job.isa)) +
+         "), loader: " + (job.recipe.weighs() ? "weighted" : name_of(job.loading)) +
          ", threads: " + std::to_string(threads);
 }
 

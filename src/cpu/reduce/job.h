@@ -48,6 +48,10 @@ struct Job {
 
 // Outputs that are reduced side by side: `count` from `first`, and as many from each further
 // stream, `spacing` outputs on. Lane i * streams + j has output i of stream j.
+//
+// In a grouped call it has one stream, with `width` outputs from `first` of each of some groups.
+// The outputs lie in one run of the kept axes. The groups are equally long, unless the panel is
+// ragged: it then has one output of consecutive runs.
 struct Panel {
   int64_t lanes() const { return count * streams; }
 
@@ -55,12 +59,24 @@ struct Panel {
   int64_t count;
   int64_t streams = 1;
   int64_t spacing = 0;
+  std::span<const int64_t> groups = {};
+  int64_t width = 0;
+  bool is_ragged = false;
 };
 
 // Consecutive positions along some axes, flattened.
 struct Stretch {
   int64_t begin;
   int64_t length;
+};
+
+// Some outputs over some of their elements, which make a subtree.
+struct Share {
+  static constexpr int64_t kWhole = -1;
+
+  const Panel& panel;
+  Stretch elements;
+  int64_t block;  // its place in the BlockTable, or kWhole if it has all of their elements
 };
 
 // Hands out parts of a worker's scratch memory. Without memory, it adds up how much they need.
@@ -93,6 +109,10 @@ class Arena {
   uintptr_t memory_;
   int64_t used_ = 0;
 };
+
+inline int element_bytes_of(const Plan& plan, const Recipe& recipe, Role role) {
+  return role == kMask ? plan.mask_bytes : size_of(role == kInput ? recipe.input : recipe.weights);
+}
 
 // Adds to a box `size` steps of axis `outer` and all of the axes inside it, paired with a dense
 // array whose elements are `step` bytes apart. The output is written, and the other roles are read.

@@ -3,6 +3,7 @@
 
 #include "cpu/parallel.h"
 #include "cpu/reduce/domain/dense.h"
+#include "cpu/reduce/domain/groups.h"
 #include "cpu/reduce/few.h"
 #include "cpu/reduce/fold/fold.h"
 #include "cpu/reduce/route.h"
@@ -17,24 +18,27 @@ namespace {
 // A call that needs no more scratch than this keeps it on the stack.
 constexpr int64_t kLocalScratchBytes = 32 * kKiB;
 
+template <class Domain>
 struct Worker {
   Worker(const Job& job, const Schedule& schedule, std::byte* scratch)
-      : arena(scratch), fold(job, schedule, arena), writer(job, arena) {}
+      : arena(scratch), fold(job, schedule, arena), sink(job, arena), room(arena) {}
 
   Arena arena;
   Fold fold;
-  Writer writer;
+  typename Domain::Sink sink;
+  typename Domain::Room room;
 };
 
+template <class Domain>
 [[gnu::noinline]] Outcome reduce_in_tasks(const Job& job, int workers, const Context& context,
                                           const Tuning& tuning) {
   const Schedule schedule(job, workers, tuning);
-  const DenseDomain domain(job, schedule);
+  const Domain domain(job, schedule, context);
 
   Arena measured(nullptr);
   BlockTable(job, domain.blocks(), measured);
   const int64_t table_bytes = measured.used();
-  const int64_t worker_bytes = Worker(job, schedule, nullptr).arena.used();
+  const int64_t worker_bytes = Worker<Domain>(job, schedule, nullptr).arena.used();
   const int64_t bytes = table_bytes + worker_bytes * schedule.workers;
   alignas(kCacheLine) std::array<std::byte, kLocalScratchBytes> local;
   const Buffer heap =
@@ -46,27 +50,33 @@ struct Worker {
   std::atomic<bool> refused{false};
   std::atomic<bool> in_doubt{false};
   parallel_for(context, schedule.workers, domain.tasks(), [&](int id, int64_t index) {
-    Worker worker(job, schedule, scratch + id * worker_bytes);
-    const Task task = domain.task(index);
-    domain.for_each_panel(task, [&](const Panel& panel) {
-      const States states = worker.fold(panel, task.elements);
-      domain.blocks() > 1 ? table.take(task.block, panel, states, worker.fold.tallies())
-                          : worker.writer.take(panel, states, worker.fold.tallies());
+    Worker<Domain> worker(job, schedule, scratch + id * worker_bytes);
+    domain.for_each_share(index, worker.room, [&](const Share& share) {
+      const States states =
+          share.elements.length > 0 ? worker.fold(share.panel, share.elements) : States{};
+      share.block == Share::kWhole
+          ? worker.sink.take(share.panel, states, worker.fold.tallies())
+          : table.take(share.block, share.panel, states, worker.fold.tallies());
     });
     if (worker.fold.refused()) refused.store(true, std::memory_order_relaxed);
-    if (worker.writer.in_doubt()) in_doubt.store(true, std::memory_order_relaxed);
+    if (worker.sink.in_doubt()) in_doubt.store(true, std::memory_order_relaxed);
   });
-  if (domain.blocks() == 1) return {refused, in_doubt};
+  if (domain.joins() == 0) return {refused, in_doubt};
 
   constexpr int64_t kBytesPerJoin = 128 * kKiB;
   const int64_t outputs = job.plan.outputs;
-  const int64_t share =
-      round_up(divide_up(outputs, divide_up(table_bytes, kBytesPerJoin)), kMaxLanes);
-  parallel_for(context, schedule.workers, divide_up(outputs, share), [&](int id, int64_t index) {
+  const int64_t tasks = divide_up(table_bytes, kBytesPerJoin);
+  const int64_t some = round_up(divide_up(outputs, tasks), kMaxLanes);
+  parallel_for(context, schedule.workers, divide_up(outputs, some), [&](int id, int64_t index) {
     Arena arena(scratch + id * worker_bytes);
-    const Writer writer(job, arena);
-    table.join({.first = index * share, .count = std::min(share, outputs - index * share)}, writer);
-    if (writer.in_doubt()) in_doubt.store(true, std::memory_order_relaxed);
+    typename Domain::Sink sink(job, arena);
+    for (int64_t join = 0; join < domain.joins(); ++join) {
+      const Panel panel =
+          domain.panel_of(join, {index * some, std::min(some, outputs - index * some)});
+      const auto [states, tallies] = table.join(panel, domain.blocks_of(join));
+      sink.take(panel, states, tallies);
+    }
+    if (sink.in_doubt()) in_doubt.store(true, std::memory_order_relaxed);
   });
   return {refused, in_doubt};
 }
@@ -93,8 +103,9 @@ Outcome reduce(const Plan& plan, const Recipe& recipe, const Context& context,
   const bool is_brief =
       context.executor == nullptr && workers > 1 && effort(job) < tuning.waking_bytes;
   if (is_brief && !pool_is_in_demand()) workers = 1;
+  if (plan.groups != nullptr) return reduce_in_tasks<GroupDomain>(job, workers, context, tuning);
   if (!job.has_few() && job.route != Route::kStrands)
-    return reduce_in_tasks(job, workers, context, tuning);
+    return reduce_in_tasks<DenseDomain>(job, workers, context, tuning);
   (job.has_few() ? reduce_few : reduce_strands)(job, workers, context, tuning);
   return {};
 }

@@ -56,7 +56,8 @@ std::optional<Choice> choose_few(const Plan& plan, const Recipe& recipe, const K
 
 std::optional<Choice> choose_small(const Plan& plan, const Recipe& recipe, const Kernels& kernels,
                                    const Tuning& tuning) {
-  if (plan.outputs > kSmallOutputs || kernels.planes > kSmallPlanes) return std::nullopt;
+  if (plan.outputs > kSmallOutputs || kernels.planes > kSmallPlanes || recipe.weighs())
+    return std::nullopt;
   const int bytes = size_of(recipe.input);
   if (plan.kept.span().size() == 1 && plan.reduced.span().size() == 1 && !recipe.prepares() &&
       plan.length <= tuning.small_bytes &&
@@ -90,6 +91,7 @@ const Kernels* skipping_kernels(const Recipe& recipe, Isa isa, Recipe& adapted) 
       kind_of(recipe.input) != Kind::kFloat || size_of(recipe.input) == 1) {
     return nullptr;
   }
+  if (recipe.family == Family::kInteger && recipe.tallies) return nullptr;  // those do not tally
   const bool twice = recipe.conversion == Conversion::kTwice;
   if (recipe.converts() && !twice && recipe.family != Family::kStats) return nullptr;
   adapted = unconverted(recipe);
@@ -120,7 +122,7 @@ bool mask_lies_along(const Axis& axis, const Traits& t) {
 
 Loading loading_of_columns(const Traits& t, bool can_skip) {
   if (!t.recipe.prepares()) return Loading::kDirect;
-  const bool whole_rows = t.recipe.masked && t.kept.stride[kMask] == 0;
+  const bool whole_rows = t.masks_whole_rows();
   if (whole_rows && !t.recipe.converts() && t.recipe.nan_policy == NanPolicy::kPropagate) {
     return Loading::kRowMask;
   }
@@ -177,7 +179,23 @@ Choice choose_transposed(const Traits& t) {
   return {in_strands ? Route::kStrands : Route::kSlabs, Loading::kStaged};
 }
 
+Choice choose_for_groups(const Traits& t, bool can_skip) {
+  const bool is_listed = t.plan.groups->order != nullptr;
+  const int64_t row_bytes = t.kept.size * t.bytes;
+  if (t.kept_dense && row_bytes >= 32) {
+    // The kernel's list of rows is for the input alone.
+    return {Route::kColumns,
+            is_listed && t.recipe.masked ? Loading::kStaged : loading_of_columns(t, can_skip)};
+  }
+  if (t.run_dense && !is_listed) {
+    if (!t.recipe.prepares()) return {Route::kRows, Loading::kDirect};
+    if (can_skip && mask_lies_along(t.run, t)) return {Route::kRows, Loading::kSkipping};
+  }
+  return {t.kept_is_closer() ? Route::kColumns : Route::kRows, Loading::kStaged};
+}
+
 Choice choose_scheduled(const Traits& t, bool can_skip) {
+  if (t.plan.groups != nullptr) return choose_for_groups(t, can_skip);
   const Loading of_columns = loading_of_columns(t, can_skip);
   const bool has_channels = t.has_channels(of_columns == Loading::kStaged);
   if (t.kept_dense && !has_channels) return {Route::kColumns, of_columns};
@@ -185,9 +203,7 @@ Choice choose_scheduled(const Traits& t, bool can_skip) {
   if (t.run_dense) return choose_rows(t, can_skip);
 
   // No axis can be read in place, so the copy may as well have the layout that suits the kernels.
-  const int64_t spacing = t.kept.stride[kInput];
-  const bool kept_is_closer = spacing > 0 && spacing < std::abs(t.run.stride[kInput]);
-  if (t.plan.length < kShort || (kept_is_closer && t.kept.size >= 2 * kLeaf)) {
+  if (t.plan.length < kShort || t.kept_is_closer()) {
     return {Route::kColumns, Loading::kStaged};
   }
   return {has_channels ? Route::kChannels : Route::kRows, Loading::kStaged};
@@ -197,8 +213,11 @@ Choice choose_scheduled(const Traits& t, bool can_skip) {
                                              const Kernels& kernels, Isa isa, const Tuning& tuning,
                                              Recipe& adapted) {
   const Kernels* skipping = nullptr;
-  std::optional<Choice> choice = choose_few(plan, recipe, kernels);
-  if (!choice) choice = choose_small(plan, recipe, kernels, tuning);
+  std::optional<Choice> choice;
+  if (plan.groups == nullptr) {
+    choice = choose_few(plan, recipe, kernels);
+    if (!choice) choice = choose_small(plan, recipe, kernels, tuning);
+  }
   if (!choice) {
     skipping = skipping_kernels(recipe, isa, adapted);
     choice =

@@ -34,4 +34,6 @@ struct Tuning {
   int64_t wide_vector_bytes = 8 * kKiB;
 };
 
+inline constexpr Tuning kTuning;
+
 }  // namespace tenfold::cpu

@@ -48,6 +48,7 @@ bool any_nan(const uint64_t* doubles, int64_t count) {
 }
 
 struct Wanted {
+  int64_t group;
   int64_t output;
   int part;
 };
@@ -75,13 +76,17 @@ class SecondPass {
     Widener widen(dtype, isa_);
     std::array<Wanted, kSlots> wanted;
     size_t count = 0;
-    for (int64_t first = 0, chunk = 0; first < plan_.outputs; first += chunk) {
+    for (int64_t number = 0, chunk = 0; number < plan_.outputs_of_all_groups(); number += chunk) {
+      const int64_t group = number / plan_.outputs;
+      const int64_t first = number % plan_.outputs;
       chunk = std::min(kChunk, rest_of_run(kept, first));
-      const uint64_t* results = widen(plan_.address(0, first), stride, chunk);
-      if (!any_nan(results, chunk * words)) continue;
+      const uint64_t* results =
+          widen(plan_.address(0, first) + plan_.shift_of(0, group), stride, chunk);
+      if (!any_nan(results, chunk * words) || length_of(group) == 0) continue;
       for (int64_t i = 0; i < chunk * words; ++i) {
         if (!any_nan(results + i, 1)) continue;
-        if (i % words < parts) wanted[count++] = {first + i / words, static_cast<int>(i % words)};
+        if (i % words < parts)
+          wanted[count++] = {group, first + i / words, static_cast<int>(i % words)};
         if (count == kSlots) add_up({wanted.data(), std::exchange(count, 0)}, take);
       }
     }
@@ -89,28 +94,38 @@ class SecondPass {
   }
 
  private:
+  int64_t length_of(int64_t group) const {
+    return plan_.groups != nullptr ? plan_.groups->length_of(group) : plan_.length;
+  }
+
   template <class Take>
   void add_up(std::span<const Wanted> wanted, const Take& take) const {
     const int64_t count = std::ssize(wanted);
-    const int64_t ways = std::min(kSlots / count, divide_up(plan_.length, kElementsPerTask));
-    const int64_t span = divide_up(plan_.length, ways);
+    int64_t longest = 0;
+    for (const Wanted& each : wanted) longest = std::max(longest, length_of(each.group));
+    const int64_t ways = std::min(kSlots / count, divide_up(longest, kElementsPerTask));
+    const int64_t span = divide_up(longest, ways);
     const int workers = span >= kElementsPerTask / count / 2 ? thread_limit(context_) : 1;
     std::array<LongTotal, kSlots> totals;
     // A NaN among the elements is the usual cause, and is far quicker to look for than a sum.
     std::array<std::atomic<bool>, kSlots> has_nan{};
     for (const bool nans_only : {true, false}) {
-      if (nans_only && (plan_.length <= kChunk || !may_keep_nans())) continue;
+      if (nans_only && (longest <= kChunk || !may_keep_nans())) continue;
       parallel_for(context_, workers, count * ways, [&](int /*worker*/, int64_t task) {
         if (has_nan[task / ways]) return;
         const int64_t begin = task % ways * span;
+        const Wanted sum = wanted[task / ways];
         totals[task] =
-            total_of(wanted[task / ways], begin, std::min(begin + span, plan_.length), nans_only);
+            total_of(sum, begin, std::min(begin + span, length_of(sum.group)), nans_only);
         if (totals[task].sum.is_nan()) has_nan[task / ways] = true;
       });
     }
     for (int64_t i = 0; i < count; ++i) {
       for (int64_t way = 1; way < ways; ++way) totals[i * ways].merge(totals[i * ways + way]);
-      take(wanted[i].output, wanted[i].part, totals[i * ways]);
+      const LongTotal& total = totals[i * ways];
+      const bool is_blank = plan_.groups != nullptr && total.kept == 0 && !total.sum.is_nan();
+      if (!is_blank)
+        take(wanted[i].group * plan_.outputs + wanted[i].output, wanted[i].part, total);
     }
   }
 
@@ -129,7 +144,8 @@ class SecondPass {
     LongTotal total;
     for (; begin < end && !total.sum.is_nan(); begin += kChunk) {
       const Tile tile{.outputs = {wanted.output, 1},
-                      .elements = {begin, std::min(kChunk, end - begin)}};
+                      .elements = {begin, std::min(kChunk, end - begin)},
+                      .groups = {&wanted.group, plan_.groups != nullptr ? 1U : 0U}};
       stager.stage(reinterpret_cast<std::byte*>(wide.data()), tile);
       if (nans_only && !any_nan(wide.data(), tile.count() * words)) continue;
       for (int64_t i = 0; i < tile.count() * words; i += words) {
@@ -163,7 +179,8 @@ void settle_unproved(const Plan& plan, const Recipe& recipe, const Context& cont
   const Converter round(real, DType::kFloat64, Isa::kBaseline);
   SecondPass(plan, recipe, context).run([&](int64_t output, int part, const LongTotal& total) {
     const double value = total.sum.quotient(recipe.op == Op::kMean ? total.kept : 1, real);
-    round(plan.address(0, output) + part * size_of(real),
+    round(plan.address(0, output % plan.outputs) + plan.shift_of(0, output / plan.outputs) +
+              part * size_of(real),
           reinterpret_cast<const std::byte*>(&value), 1);
   });
 }

@@ -12,6 +12,7 @@ template <class Format, class Reducer>
 struct BundleReader {
   using Lane = typename Format::Stored;
   using Element = Array<Lane, Reducer::kParts>;
+  static constexpr bool kReadsGroups = false;
   static constexpr int kOutputs = kVectorBytes / sizeof(Element);
   using Item = Array<OneState<Reducer>, kOutputs>;
   using Row = Array<Element, kOutputs>;

@@ -10,6 +10,7 @@ struct DirectReader {
   using Item = OneState<Reducer>;
   using Lane = typename Format::Stored;
   using Element = Array<Lane, Reducer::kParts>;
+  static constexpr bool kReadsGroups = false;
   static constexpr int kOutputs = 1;
 
   // 64 bytes keep enough loads in flight. With more, a warp's load would touch too many lines.

@@ -2,9 +2,13 @@
 // carries a copy; the host sends the others through the transfer kernel.
 #pragma once
 
+#include "core/groups.h"
 #include "gpu/kernels/prelude.h"
 
 namespace tenfold::TENFOLD_TARGET {
+
+template <Field kField>
+inline constexpr bool kIsPosition = is_position(kField);
 
 template <class T>
 TENFOLD_DEVICE void store(std::byte* to, T value) {
@@ -34,21 +38,35 @@ TENFOLD_DEVICE void store_value(std::byte* to, const gpu::Target& target, const 
   store(to, target.is_float ? with_plain_nan(format, value) : value);
 }
 
-template <int kNumber = 0, class Reducer>
-TENFOLD_DEVICE void finish(const Reducer& reducer, const gpu::ReduceJob& job,
-                           const Partial<OneState<Reducer>>& total, int64_t output,
-                           int64_t offset) {
+template <bool kMayBeGrouped, int kNumber = 0, class Reducer>
+TENFOLD_DEVICE void finish_fields(const Reducer& reducer, const gpu::ReduceJob& job,
+                                  const Partial<OneState<Reducer>>& total, const Row& row) {
   constexpr auto kField = static_cast<Field>(kNumber);
   if constexpr (Gives<Reducer, kField>) {
     const gpu::Target& target = job.targets[kNumber];
     if (target.data != nullptr) {
       const Tally tally{
-          .length = job.elements, .kept = static_cast<double>(total.kept), .first = total.first};
-      store_value(target.data + target.scale * (target.by_number ? output : offset), target,
-                  job.result_format, reducer.finish(FieldTag<kField>{}, total.state, tally));
+          .length = row.elements, .kept = static_cast<double>(total.kept), .first = total.first};
+      auto value = reducer.finish(FieldTag<kField>{}, total.state, tally);
+      if constexpr (kMayBeGrouped && kIsPosition<kField>) {
+        if (value >= 0) value = job.runs.position_of(row.start + value);
+      }
+      store_value(target.data + target.scale * (target.by_number ? row.number : row.output), target,
+                  job.result_format, value);
     }
   }
-  if constexpr (kNumber + 1 < kFields) finish<kNumber + 1>(reducer, job, total, output, offset);
+  if constexpr (kNumber + 1 < kFields)
+    finish_fields<kMayBeGrouped, kNumber + 1>(reducer, job, total, row);
+}
+
+template <bool kMayBeGrouped, class Reducer>
+TENFOLD_DEVICE void finish(Reducer reducer, const gpu::ReduceJob& job,
+                           const Partial<OneState<Reducer>>& total, const Row& row) {
+  if (kMayBeGrouped && job.groups != nullptr) {
+    job.runs.left[row.number] = job.runs.fills ? total.kept : 1;
+    if constexpr (requires { reducer.label; }) reducer.label = job.runs.labels[row.group];
+  }
+  finish_fields<kMayBeGrouped>(reducer, job, total, row);
 }
 
 }  // namespace tenfold::TENFOLD_TARGET

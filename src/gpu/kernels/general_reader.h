@@ -1,5 +1,5 @@
-// Reads a leaf that must be converted, masked, checked for NaN or fetched byte by byte; or else a
-// partial state that an earlier pass left.
+// Reads a leaf that must be converted, masked, checked for NaN or fetched byte by byte, or is a
+// group's; or else a partial state that an earlier pass left.
 #pragma once
 
 #include "gpu/kernels/elements.h"
@@ -46,6 +46,7 @@ struct GeneralReader {
   using Item = Partial<OneState<Reducer>>;
   using Lane = typename Format::Stored;
   using Element = Array<Lane, Reducer::kParts>;
+  static constexpr bool kReadsGroups = true;
   static constexpr int kOutputs = 1;
   // As many partial states as a thread loads at once.
   static constexpr int kStates = sizeof(Item) <= 32 ? 4 : 2;
@@ -69,16 +70,16 @@ struct GeneralReader {
   TENFOLD_DEVICE static Item take_partial(const Item& item, int /*count*/) { return item; }
 
   TENFOLD_DEVICE static Item read(const Reducer& reducer, const gpu::ReduceJob& job, int64_t output,
-                                  const Offsets& row, int64_t position) {
+                                  const Row& row, int64_t position) {
     if (job.partials_in != nullptr) {
       const Item* states = static_cast<const Item*>(job.partials_in) + output * job.length;
-      return merge_states<kStates>(reducer, states, position, job.length);
+      return merge_states<kStates>(reducer, states, position, row.length);
     }
     const gpu::Preparation& preparation = job.preparation;
-    const Place place{position, static_cast<int>(least_of<int64_t>(kLeaf, job.length - position))};
+    const Place place{position, static_cast<int>(least_of<int64_t>(kLeaf, row.length - position))};
     Leaf<int64_t> inputs;
     Leaf<int64_t> flags;
-    list_offsets(job.reduced, place, inputs, flags);
+    list_offsets(job, {row.start + position, place.count}, inputs, flags);
     Leaf<bool> keep = kept_by(job, row.mask, flags);
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) keep[i] &= i < place.count;
@@ -120,10 +121,11 @@ struct GeneralReader {
   }
 
   // Past the leaf's end, the last element repeats.
-  TENFOLD_DEVICE static void list_offsets(const Indexer& reduced, Place place,
+  TENFOLD_DEVICE static void list_offsets(const gpu::ReduceJob& job, Place place,
                                           Leaf<int64_t>& inputs, Leaf<int64_t>& flags) {
+    const Indexer& reduced = job.reduced;
     Indexer::Spot spot = reduced.locate(place.position);
-    if (spot.rest_of_run >= place.count) {
+    if (spot.rest_of_run >= place.count && job.runs.order == nullptr) {
       TENFOLD_UNROLL
       for (int i = 0; i < kLeaf; ++i) {
         inputs[i] = spot.input;
@@ -136,7 +138,7 @@ struct GeneralReader {
     inputs = flags = {};
     TENFOLD_KEEP_LOOP
     for (int i = 0; i < kLeaf; ++i) {
-      spot = reduced.locate(place.position + least_of(i, place.count - 1));
+      spot = reduced.locate(job.runs.position_of(place.position + least_of(i, place.count - 1)));
       inputs = joined(slice<1, kLeaf - 1>(inputs), Array<int64_t, 1>{spot.input});
       flags = joined(slice<1, kLeaf - 1>(flags), Array<int64_t, 1>{spot.mask});
     }

@@ -31,6 +31,15 @@ TENFOLD_DEVICE T least_of(T a, T b) {
   return b < a ? b : a;
 }
 
+// One output: where it begins in each array, and what it has to reduce.
+struct Row : Offsets {
+  int64_t number;  // along the kept axes
+  int64_t group;   // 0 in a dense call
+  int64_t start;   // the place of the group's first element
+  int64_t elements;
+  int64_t length;  // in this pass
+};
+
 // The first bytes of one value as another, with zeros beyond them.
 template <class To, class From>
 TENFOLD_DEVICE To reinterpreted(const From& from) {

@@ -9,7 +9,11 @@ namespace {
 
 gpu::ReduceKernels find_kernels(const Recipe& recipe) {
   return with_family(recipe.family, [&]<Family kFamily>(FamilyTag<kFamily> /*family*/) {
-    return family_kernels<kFamily>(recipe);
+    if constexpr (kFamily == Family::kWeighted) {
+      return gpu::ReduceKernels{};  // Call refuses weights on a device
+    } else {
+      return family_kernels<kFamily>(recipe);
+    }
   });
 }
 

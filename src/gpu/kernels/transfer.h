@@ -8,7 +8,7 @@ namespace tenfold::TENFOLD_TARGET {
 struct TransferKernel {
   TENFOLD_DEVICE void operator()(const Thread& thread) const {
     const int64_t number = thread.group * kGroupSize + thread.index;
-    if (number >= job.count) return;
+    if (number >= job.count || (job.unless != nullptr && job.unless[number] != 0)) return;
     const Offsets at = job.axes.locate(number);
     int64_t offset = at.input;
     bool is_constant = job.from == nullptr;

@@ -16,7 +16,7 @@ struct TreeKernel {
   // What one team reads.
   struct Span {
     int64_t output;
-    Offsets row;
+    Row row;
     int64_t begin;
     int length;
   };
@@ -39,14 +39,32 @@ struct TreeKernel {
     const int64_t output = is_spare ? 0 : wanted;
 
     const int64_t group_begin = (split << shape.way_bits) * shape.span;
-    const auto extent =
-        static_cast<int>(least_of<int64_t>(shape.span << shape.way_bits, job.length - group_begin));
-    const int rest = is_spare ? 0 : extent - way * shape.span;
-    const Span span{output, job.kept.locate(output), group_begin + way * shape.span,
-                    least_of(shape.span, rest)};
-    Item item = reduce_span(thread, span, least_of(shape.span, extent), lane);
+    const Row row = row_of(output);
+    const auto extent_of = [&](int64_t length) {
+      return static_cast<int>(
+          least_of<int64_t>(shape.span << shape.way_bits, length - least_of(length, group_begin)));
+    };
+    const int extent = is_spare ? 0 : extent_of(row.length);
+    const int rest = extent - way * shape.span;
+    const Span span{output, row, group_begin + way * shape.span, least_of(shape.span, rest)};
+    Item item = reduce_span(thread, span, least_of(shape.span, extent_of(job.length)), lane);
     item = merge_ways(thread, item, way, lane == 0 ? rest : 0);
-    if (lane == 0 && way == 0 && !is_spare) write(item, span, extent, split);
+    if (lane == 0 && way == 0 && extent > 0) write(item, span, extent, split);
+  }
+
+  TENFOLD_DEVICE Row row_of(int64_t output) const {
+    if (!Reader::kReadsGroups || job.groups == nullptr)
+      return {job.kept.locate(output), output, 0, 0, job.elements, job.length};
+    const int64_t group = job.groups[output / job.runs.width];
+    const int64_t number = group * job.runs.width + output % job.runs.width;
+    const int64_t start = job.runs.starts[group];
+    const int64_t elements = job.runs.starts[group + 1] - start;
+    return {job.kept.locate(number),
+            number,
+            group,
+            start,
+            elements,
+            (elements + job.unit - 1) / job.unit};
   }
 
   // A team's span, in its first lane. `longest` is the same for the whole group.
@@ -118,8 +136,10 @@ struct TreeKernel {
       if (partials != nullptr) {
         partials[(span.output + i) * job.shape.splits + split] = total;
       } else {
-        finish(reducer, job, total, span.output + i,
-               span.row.output + i * job.kept.run_stride().output);
+        Row row = span.row;
+        row.number += i;
+        row.output += i * job.kept.run_stride().output;
+        finish<Reader::kReadsGroups>(reducer, job, total, row);
       }
     }
   }

@@ -11,20 +11,29 @@ struct UnprovedKernel {
     if (number >= job.count * job.ways) return;
     const int64_t sum = number / job.ways;
     const int part = static_cast<int>((job.first + sum) % job.parts);
-    const Offsets row = job.kept.locate((job.first + sum) / job.parts);
+    const int64_t output = (job.first + sum) / job.parts;
+    const Offsets row = job.kept.locate(output);
+    const bool is_grouped = job.runs.starts != nullptr;
     std::byte* result = job.results + row.output * job.result_scale + part * job.result_bytes;
     const auto first_try = reinterpreted<double>(cast_element(
         DType::kFloat64, job.result_dtype, load_element(result, job.result_bytes, false)));
-    if (first_try == first_try) {
+    if (first_try == first_try || (is_grouped && job.runs.left[output] == 0)) {
       if (job.totals_out != nullptr) job.totals_out[number].kept = gpu::UnprovedJob::kProved;
       return;
     }
 
+    int64_t start = 0;
+    int64_t length = job.length;
+    if (is_grouped && job.totals_in == nullptr) {
+      start = job.runs.starts[output / job.runs.width];
+      length = job.runs.starts[output / job.runs.width + 1] - start;
+    }
     LongTotal total;
     TENFOLD_KEEP_LOOP
-    for (int64_t i = number % job.ways; i < job.length && !total.sum.is_nan(); i += job.ways) {
-      job.totals_in != nullptr ? total.merge(job.totals_in[sum * job.length + i])
-                               : take(total, row, job.reduced.locate(i), part);
+    for (int64_t i = number % job.ways; i < length && !total.sum.is_nan(); i += job.ways) {
+      job.totals_in != nullptr
+          ? total.merge(job.totals_in[sum * job.length + i])
+          : take(total, row, job.reduced.locate(job.runs.position_of(start + i)), part);
     }
     if (job.totals_out != nullptr) {
       job.totals_out[number] = total;

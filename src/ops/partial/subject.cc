@@ -3,6 +3,7 @@
 #include <string>
 
 #include "ops/call.h"
+#include "ops/groups.h"
 
 namespace tenfold::partial {
 
@@ -42,6 +43,11 @@ Subject::Subject(Op operation, const Dims& whole, DType dtype, const Options& gi
   check_dtype(input, "dtype");
   if (given.where || given.invert_where) {
     throw Error(ErrorCode::kInvalidValue, "where: expected a mask with each block, in update()");
+  }
+  if (given.weights || given.is_grouped()) {
+    throw Error(ErrorCode::kInvalidValue,
+                std::string(given.weights ? "weights" : grouping_name(given)) +
+                    ": a Partial does not take this option");
   }
   const Box all = Box::all_of(shape);
   const std::vector<int64_t> no_strides(shape.size());

@@ -72,6 +72,20 @@ def test_an_integer_mask(framework, op):
     assert "route" in tenfold.explain(op, x, 2, where=where)
 
 
+def test_groups(framework, back_end):
+    x, offsets, ids = framework.put(X), np.int32([2, 2, 9, 35]), np.arange(35) % 4 - 1
+    got = tenfold.max_with_index(x, 1, offsets=framework.put(offsets), fill_value=0)
+    assert_same(framework, got, tenfold.max_with_index(X, 1, offsets=offsets, fill_value=0))
+    assert "by groups" in tenfold.explain("sum", x, 1, offsets=framework.put(offsets))
+    with pytest.raises(ValueError, match="weights: expected data on the CPU"):
+        tenfold.sum(x, weights=x)
+    if back_end == "cuda":
+        assert_same(framework, tenfold.var(x, 1, by=framework.put(ids)), tenfold.var(X, 1, by=ids))
+    else:
+        with pytest.raises(ValueError, match="by: expected data on the CPU or a CUDA device"):
+            tenfold.var(x, 1, by=framework.put(ids))
+
+
 def test_shards_on_the_device_and_the_cpu(framework):
     shards = tenfold.Fingerprint(X.shape, X.dtype)
     shards.update(framework.put(X)[:, :, 7:], (0, 0, 7))

@@ -1,13 +1,14 @@
 // The domain of a dense reduction: every output has the same number of elements.
 //
-// A domain cuts a call into tasks, and each task into panels. The driver asks nothing else of it.
+// A domain cuts a call into tasks, and each task into shares. Outputs that several tasks share are
+// `joins`, each of some blocks in the table. The driver asks nothing else of it.
 #pragma once
 
 #include "cpu/reduce/domain/schedule.h"
+#include "cpu/reduce/sink/writer.h"
 
 namespace tenfold::cpu {
 
-// Some outputs over some of their elements, which make a subtree.
 struct Task {
   Stretch outputs;
   Stretch elements;
@@ -16,13 +17,24 @@ struct Task {
 
 class DenseDomain {
  public:
-  DenseDomain(const Job& job, const Schedule& schedule)
+  using Sink = Writer;
+  struct Room {
+    explicit Room(Arena& /*arena*/) {}
+  };
+
+  DenseDomain(const Job& job, const Schedule& schedule, const Context& /*context*/)
       : job_(job),
         schedule_(schedule),
         chunks_(divide_up(job.plan.outputs, schedule.chunk)),
         blocks_(divide_up(job.plan.length, schedule.block)) {}
 
-  int64_t blocks() const { return blocks_; }
+  int64_t blocks() const { return blocks_ > 1 ? blocks_ : 0; }
+  int64_t joins() const { return blocks_ > 1 ? 1 : 0; }
+  Stretch blocks_of(int64_t /*join*/) const { return {0, blocks_}; }
+  static Panel panel_of(int64_t /*join*/, Stretch outputs) {
+    return {.first = outputs.begin, .count = outputs.length};
+  }
+
   int64_t tasks() const { return chunks_ * blocks_; }
 
   Task task(int64_t index) const {
@@ -35,7 +47,11 @@ class DenseDomain {
   }
 
   template <class Visit>
-  void for_each_panel(const Task& task, const Visit& visit) const {
+  void for_each_share(int64_t index, Room /*room*/, const Visit& take) const {
+    const Task task = this->task(index);
+    const auto visit = [&](const Panel& panel) {
+      take(Share{panel, task.elements, blocks_ > 1 ? task.block : Share::kWhole});
+    };
     const AxisSpan kept = job_.plan.kept_as_read();
     int64_t first = task.outputs.begin;
     const int64_t end = first + task.outputs.length;

@@ -18,7 +18,7 @@ int64_t effort(const Job& job) {
   const int64_t widest = std::max(size_of(job.recipe.input), size_of(job.recipe.source));
   constexpr int64_t kMost = int64_t{1} << 48;  // broadcast axes can count far past any memory
   return std::min(job.plan.outputs * job.plan.length, kMost) * widest * weight +
-         std::min(job.plan.outputs, kMost) * (job.has_few() ? 8 : 32);
+         std::min(job.plan.outputs_of_all_groups(), kMost) * (job.has_few() ? 8 : 32);
 }
 
 int workers_for(const Job& job, const Context& context, const Tuning& tuning) {
@@ -40,13 +40,16 @@ bool is_from_memory(const Job& job, int workers, const Tuning& tuning) {
 
 Schedule::Schedule(const Job& job, int threads, const Tuning& tuning) : workers(threads) {
   const Traits t{.plan = job.plan, .recipe = job.recipe, .kernels = job.kernels, .tuning = tuning};
-  job.route == Route::kColumns ? size_columns(job, t) : size_rows(job, t);
   from_memory = is_from_memory(job, workers, tuning);
-  share_out(job, t);
-  period = t.period();
-
   beyond_caches = t.plan.outputs * t.plan.length * t.bytes > tuning.last_level_bytes;
-  panel = std::min(panel, chunk);
+  job.route == Route::kColumns ? size_columns(job, t) : size_rows(job, t);
+  if (t.plan.groups != nullptr) {
+    size_groups(job, t);
+  } else {
+    share_out(job, t);
+    period = t.period();
+    panel = std::min(panel, chunk);
+  }
   slab = std::min(slab, block);
   if (job.route == Route::kSlabs && panel == 1 && !job.recipe.skips() && t.line() <= slab / 2)
     line = t.line();
@@ -72,9 +75,8 @@ void Schedule::size_columns(const Job& job, const Traits& t) {
   // Segments take turns a leaf at a time, which suits those that lie side by side or are small.
   // A mask of whole rows may differ between segments, so it takes them one by one.
   const AxisSpan kept = t.plan.kept_as_read();
-  const bool masks_rows = t.recipe.masked && t.kept.stride[kMask] == 0;
   const bool interleaved =
-      !masks_rows && kept.size() > 1 && kept.rbegin()[1].stride[kInput] < 4 * kKiB;
+      !t.masks_whole_rows() && kept.size() > 1 && kept.rbegin()[1].stride[kInput] < 4 * kKiB;
   panel = t.kept.size * (interleaved ? panel / t.kept.size : 1);
 }
 
@@ -151,6 +153,46 @@ void Schedule::share_out(const Job& job, const Traits& t) {
   chunk = std::min(round_up(chunk, unit), outputs);
 }
 
+// A dense call's panel has been chosen.
+void Schedule::size_groups(const Job& job, const Traits& t) {
+  const Groups& groups = *t.plan.groups;
+  const bool staged = job.loading == Loading::kStaged;
+  short_group = kMaxShortGroup;
+  if (job.route == Route::kRows) {
+    // Few enough rows that they stay in cache from one group to the next.
+    width =
+        std::clamp(t.tuning.cached_bytes / 4 / (t.plan.length * t.bytes), kStreams, kMaxRowPanel);
+    window = t.tuning.cached_bytes / 8 / t.bytes / std::min(width, t.kept.size);
+    panel = staged ? std::max(width, t.tuning.stage_bytes / t.widest / (2 * kLeaf)) : kMaxRowPanel;
+    split_outputs = std::min(split_outputs, kStreams - 1);
+    // Enough outputs fill the lanes by themselves, unless the runs are short.
+    is_ragged = job.loading == Loading::kDirect && t.kernels.runs != nullptr &&
+                groups.count >= 2 * kLeaf &&
+                (t.plan.outputs < kStreams ||
+                 (groups.count >= kShort && t.plan.length < groups.count * kShort));
+    if (is_ragged) width = 1;
+  } else {
+    width = divide_up(t.kept.size, divide_up(t.kept.size, panel));
+    if (!staged) {
+      // Groups share a panel through the kernel's list of rows, which has no place for a mask.
+      // Longer runs are read more quickly as they come.
+      if (groups.order == nullptr)
+        short_group = std::min(short_group, 16 * kKiB / (width * t.bytes));
+      if (t.recipe.masked) short_group = 0;
+      panel = std::max(width, kMaxRowPanel);
+    }
+    // The rows are prefetched one by one, so only the list of them has to stay in cache.
+    window = t.tuning.cached_bytes / 32;
+  }
+  panel = std::min(panel, t.plan.outputs_of_all_groups());
+
+  // Groups differ, so there are more tasks than a dense call would have.
+  const int64_t tasks = workers == 1 ? 1 : 2 * task_count(job, workers, t.tuning);
+  chunk = std::min(round_up(divide_up(t.plan.outputs, tasks), width), t.plan.outputs);
+  spans = divide_up(tasks, divide_up(t.plan.outputs, chunk));
+  block = spans == 1 ? t.plan.length : std::max(floor_pow2(t.plan.length / spans), kMaxShortGroup);
+}
+
 void Schedule::size_stage(const Job& job, const Traits& t) {
   if (slab > 0) return;
   if (job.loading == Loading::kStaged) {
@@ -158,7 +200,7 @@ void Schedule::size_stage(const Job& job, const Traits& t) {
     stage = std::max(stage, lanes * kLeaf);
   } else if (job.route == Route::kColumns) {
     // A row of fillers, or of flags, stands in for each row that a mask of whole rows skips.
-    if (t.recipe.masked && t.kept.stride[kMask] == 0) stage = panel;
+    if (t.masks_whole_rows()) stage = panel;
   } else if (!t.one_run) {
     stage = lanes * kLeaf;  // for leaves that straddle two runs
   }

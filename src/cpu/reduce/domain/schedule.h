@@ -17,6 +17,8 @@ int64_t task_count(const Job& job, int workers, const Tuning& tuning);
 // Whether the input is too large for the cache, so that looking far ahead pays.
 bool is_from_memory(const Job& job, int workers, const Tuning& tuning);
 
+inline constexpr int64_t kMaxShortGroup = 128;
+
 struct Schedule {
   Schedule(const Job& job, int threads, const Tuning& tuning);
 
@@ -42,6 +44,13 @@ struct Schedule {
   Lines lines;
   int64_t period = 0;  // all subtrees of so many elements are equal, or 0
 
+  // For groups; see groups.h.
+  int64_t width = 0;  // the most outputs of one group in a panel
+  bool is_ragged = false;
+  int64_t spans = 1;
+  int64_t short_group = 0;  // groups of up to so many elements share panels
+  int64_t window = 0;       // and are sorted by length among so many elements
+
   bool from_memory = false;
   bool beyond_caches = false;  // even the last level
 
@@ -49,6 +58,7 @@ struct Schedule {
   void size_columns(const Job& job, const Traits& traits);
   void size_rows(const Job& job, const Traits& traits);
   void share_out(const Job& job, const Traits& traits);
+  void size_groups(const Job& job, const Traits& traits);
   void size_stage(const Job& job, const Traits& traits);
 };
 

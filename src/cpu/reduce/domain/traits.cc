@@ -76,14 +76,15 @@ int64_t Traits::line() const {
 int64_t Traits::period() const {
   const Axis& outer = plan.reduced.span().front();
   const int64_t inside = plan.length / outer.size;
-  const bool counts = recipe.skips() || kernels.move != nullptr || recipe.keyed();
+  const bool counts =
+      recipe.skips() || recipe.weighs() || kernels.move != nullptr || recipe.keyed();
   if (outer.stride[kInput] != 0 || counts || !std::has_single_bit<uint64_t>(inside)) return 0;
   return std::max<int64_t>(inside, kLeaf);
 }
 
 Strands Traits::strands() const {
-  if (recipe.masked || recipe.nan_policy != NanPolicy::kPropagate || kernels.move != nullptr ||
-      recipe.keyed())
+  if (recipe.masked || recipe.weighs() || recipe.nan_policy != NanPolicy::kPropagate ||
+      kernels.move != nullptr || recipe.keyed())
     return {};
   // Lines are as short as the route allows, and must part an axis that is close in memory.
   const AxisSpan axes = plan.reduced.span();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cstdlib>
 
 #include "cpu/reduce/job.h"
 #include "cpu/reduce/tuning.h"
@@ -37,6 +38,14 @@ struct Strands {
 struct Traits {
   // Whether a few channels are interleaved, so few that a vector of columns would be mostly waste.
   bool has_channels(bool staged) const;
+
+  // Whether a copy would best be made as columns.
+  bool kept_is_closer() const {
+    const int64_t spacing = kept.stride[kInput];
+    return spacing > 0 && spacing < std::abs(run.stride[kInput]) && kept.size >= 2 * kLeaf;
+  }
+
+  bool masks_whole_rows() const { return recipe.masked && kept.stride[kMask] == 0; }
 
   // How many elements of each output to transpose at a time, if an outer reduced axis is the one
   // that follows memory. Otherwise 0.

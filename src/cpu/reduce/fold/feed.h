@@ -40,6 +40,7 @@ inline void feed(const Job& job, Columns& columns, Stack& stack) {
   }
   if (rest == 0) return;
   columns.rows = rest;
+  if (columns.listed != nullptr) columns.listed += leaves * columns.segment_count * kLeaf;
   for (Columns::Operand& operand : columns.operands) {
     if (leaves > 0 && operand.segments != nullptr) operand.move_to_partial_leaf(leaves, rest);
   }

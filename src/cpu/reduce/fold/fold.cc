@@ -8,14 +8,15 @@ namespace tenfold::cpu {
 Fold::Fold(const Job& job, const Schedule& schedule, Arena& arena)
     : job_(job), schedule_(schedule), loader_(job, schedule, arena) {
   const Kernels& kernels = job.kernels;
-  stack_ = take_stack(job, arena, schedule.lanes + kernels.column_lanes, schedule.block);
+  stack_ = take_stack(job, arena, schedule.lanes + kernels.column_lanes,
+                      schedule.block * (schedule.is_ragged ? 2 : 1));
   line_states_ = arena.take(2 * schedule.lines.states * kernels.planes * kernels.state_bytes);
   const int64_t vectors = std::min(kStripVectors, divide_up(schedule.lanes, kernels.column_lanes));
   sheets_ = arena.take(job.has_columns() ? vectors * kernels.sheet_bytes : 0);
 }
 
 States Fold::operator()(const Panel& panel, Stretch stretch) {
-  return subtree(loader_.begin(panel), panel, stretch, 0);
+  return panel.is_ragged ? runs_of(panel) : subtree(loader_.begin(panel), panel, stretch, 0);
 }
 
 States Fold::subtree(const Source& source, const Panel& panel, Stretch stretch, int level) {

@@ -21,6 +21,7 @@ class Fold {
   States subtree(const Source& source, const Panel& panel, Stretch stretch, int level);
   States copy_of(const Panel& panel, Stretch stretch, int level);
   States lines_of(const Panel& panel, Stretch stretch, int level);
+  States runs_of(const Panel& panel);
   States rows_of(const Source& source, const Panel& panel, Stretch stretch, int level);
   States columns_of(const Source& source, const Panel& panel, Stretch stretch, int level);
 

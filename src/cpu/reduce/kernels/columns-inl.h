@@ -13,6 +13,39 @@ struct Band {
   int64_t next_step = 0;  // from its last leaf to the one that will be read next
 };
 
+// Goes through listed rows ahead of the kernel, and prefetches them.
+template <int64_t kStepBytes>
+class Scout {
+ public:
+  TENFOLD_INLINE Scout(const cpu::Columns& work, int64_t vectors)
+      : row_bytes_(vectors * kStepBytes) {
+    if (work.listed == nullptr) return;
+    const int64_t ahead = std::min(cpu::kListedBytesAhead, (cpu::kListedAhead - 1) * row_bytes_);
+    first_ = work.operands[kInput].segments[0];
+    rows_ = work.listed + ahead / row_bytes_ * kLeaf;
+    column_ = ahead % row_bytes_;
+  }
+
+  TENFOLD_INLINE void step() {
+    if (column_ % cpu::kCacheLine < kStepBytes) prefetch(column_);
+    if ((column_ += kStepBytes) < row_bytes_) return;
+    prefetch(row_bytes_ - 1);  // a row that is not aligned has one more line
+    column_ = 0;
+    rows_ += kLeaf;
+  }
+
+ private:
+  TENFOLD_INLINE void prefetch(int64_t column) const {
+    TENFOLD_UNROLL
+    for (int k = 0; k < kLeaf; ++k) __builtin_prefetch(first_ + column + rows_[k]);
+  }
+
+  int64_t row_bytes_;
+  const std::byte* first_ = nullptr;
+  const int64_t* rows_ = nullptr;
+  int64_t column_ = 0;
+};
+
 // What the three functions below share. They work on copies of their arguments, so the compiler
 // knows that no store to the stack changes them.
 template <class Loader>
@@ -22,10 +55,17 @@ struct BandCursor {
   static constexpr int64_t kLaneBytes = kStateBytes<typename Loader::Reducer>;
 
   TENFOLD_INLINE BandCursor(const cpu::Columns& work, const cpu::Stack& stack)
-      : leaves(work), vectors(divide_up(work.width, kLanes)), tally{stack.tallies, 0} {}
+      : leaves(work),
+        vectors(divide_up(work.width, kLanes)),
+        tally{stack.tallies, 0},
+        scout(work, vectors) {}
 
   TENFOLD_INLINE void seek(const cpu::Columns& work, const cpu::Stack& stack, Band band) {
     leaves.seek(work, band.segment, band.leaf - stack.leaves);
+    if (work.listed != nullptr) {
+      const int64_t entry = (band.leaf - stack.leaves) * work.segment_count + band.segment;
+      std::copy_n(work.listed + entry * kLeaf, kLeaf, leaves.offsets.begin());
+    }
     tally.lane = band.segment * work.width;
     tally.count = work.width;
     lanes = stack.bottom.data + tally.lane * kLaneBytes;
@@ -41,6 +81,7 @@ struct BandCursor {
   Leaves leaves;
   int64_t vectors;  // in a segment
   TallyLanes tally;
+  Scout<Leaves::kStepBytes> scout;
   std::byte* lanes = nullptr;
   uintptr_t position = 0;  // how far it has come, if the rows lie back to back
 };
@@ -63,7 +104,9 @@ TENFOLD_INLINE void push_leaves(const Loader& loader, const Recipe& recipe,
   const bool looks_along =
       cpu::looks_far_ahead(kTargetIsa) && work.from_memory && row_bytes > kAhead;
   for (; at.leaves.from != end; at.next(), at.position += kBytes) {
-    if (looks_along) {
+    if (work.listed != nullptr) {
+      at.scout.step();
+    } else if (looks_along) {
       const bool wraps = end - at.leaves.from <= kAhead;
       at.leaves.template prefetch<true>(kAhead + (wraps ? band.next_step - row_bytes : 0));
     } else if (work.prefetch) {
@@ -145,7 +188,7 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
   const int64_t end = stack.leaves + divide_up(work.rows, kLeaf);
   const bool is_narrow = work.compact && at.vectors * Loader::Down::kStepBytes <= 512;
   const bool batches = kTakesBatches<Loader> && work.rows >= kQuickBatch * kLeaf &&
-                       (is_narrow || Loader::kFillsSheets);
+                       work.listed == nullptr && (is_narrow || Loader::kFillsSheets);
   const int64_t batch_end =
       batches ? stack.leaves + cpu::leaves_within_limits(recipe, work, at.kLanes) : 0;
   for (Band band{.leaf = stack.leaves}; band.leaf < end; band.leaf += band.leaves) {

@@ -45,6 +45,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/reduce/kernels/hash_rows-inl.h"
 #include "cpu/reduce/kernels/whole_exp-inl.h"
 #include "cpu/reduce/kernels/few-inl.h"
+#include "cpu/reduce/kernels/runs-inl.h"
 #include "cpu/reduce/kernels/states-inl.h"
 // clang-format on
 
@@ -54,6 +55,9 @@ namespace {
 constexpr Family kFamily = Family::TENFOLD_FAMILY;
 constexpr bool kFinishesVectors = kFamily == Family::kSum || kFamily == Family::kMoments ||
                                   kFamily == Family::kExtreme || kFamily == Family::kSearch;
+// Whether padding is all that a leaf needs to know of its length. The complex variance needs more.
+constexpr bool kPadsRuns = kFamily != Family::kStats && kFamily != Family::kOrderedHash &&
+                           kFamily != Family::kComplex && kFamily != Family::kWeighted;
 // Few x86 processors lack AVX2, so those do with the kernels that every call can take.
 constexpr bool kHasAllKernels = HWY_TARGET != HWY_SSE4;
 
@@ -152,6 +156,10 @@ constexpr cpu::Kernels all_kernels() {
   }
   if constexpr (kReadsFloats<Reducer> && kHasAllKernels) {
     kernels.skipping = &kSkippingKernels<SkippingLoader<Format, Reducer>>;
+  }
+  if constexpr (kPadsRuns && kHasAllKernels) {
+    kernels.runs = reduce_runs<Format, Reducer>;
+    kernels.run_lanes = RunLanes<Reducer>::kCount;
   }
   if constexpr (kFinishesVectors && kIsPlain<Format> && Reducer::kParts == 1 && kHasAllKernels) {
     kernels.few_in_columns = reduce_few_in_columns<Reducer>;

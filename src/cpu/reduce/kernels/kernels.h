@@ -33,6 +33,9 @@ inline constexpr int64_t kMaxInOrder = (int64_t{2 * kLeaf} << kInOrderLevels) - 
 inline constexpr std::array kNarrowFloats{DType::kFloat16, DType::kBFloat16, DType::kFloat8E4M3FN,
                                           DType::kFloat8E5M2};
 
+// As the length of outputs to finish: each has its own, and has skipped nothing.
+inline constexpr int64_t kAsKept = -1;
+
 // Kernels load whole vectors, and so may read past their elements, but never across a limit. They
 // push states on the stack, and leave it to the caller to advance it.
 struct Kernels {
@@ -52,6 +55,8 @@ struct Kernels {
   // from each row.
   OnFew few_in_rows = nullptr;
   OnFew few_in_columns = nullptr;
+  // Null for a reducer that must be told how many elements a leaf has.
+  void (*runs)(const Recipe&, const Runs&, States) = nullptr;
   void (*merge)(const Recipe&, States left_and_result, States right, int64_t count);
   // A level of the tree: lane i gets lanes 2i and 2i + 1. The two sets must not overlap.
   void (*merge_pairs)(const Recipe&, States to, States from, int64_t count);
@@ -62,7 +67,8 @@ struct Kernels {
   int planes;
   int state_bytes;  // of one lane in one plane
   int column_lanes;
-  int row_lanes;             // of kAcross
+  int row_lanes;  // of kAcross
+  int run_lanes = 0;
   int sheet_bytes = 0;       // of scratch for each vector of a strip of columns, if it takes strips
   int long_row_bytes = 256;  // from this length on, kAlong beats kAcross
   int64_t in_order_length = INT64_MAX;  // and from this many elements on, so does kInOrder

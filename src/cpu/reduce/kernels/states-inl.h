@@ -63,7 +63,7 @@ void finish_states(const Recipe& recipe, cpu::States states, int64_t length, cpu
   auto* to = reinterpret_cast<decltype(reducer.finish(FieldTag<kField>{}, State{}, {}))*>(values);
   for (int64_t lane = 0; lane < count; ++lane) {
     const Tally tally{
-        .length = length,
+        .length = length == cpu::kAsKept ? static_cast<int64_t>(tallies.kept[lane]) : length,
         .kept = tallies.kept[lane],
         .first = kField == Field::kIndex && tallies.first != nullptr ? tallies.first[lane] : 0};
     to[lane] = reducer.finish(FieldTag<kField>{}, read_state<State>(states, lane), tally);

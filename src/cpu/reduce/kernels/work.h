@@ -89,6 +89,11 @@ struct Stack {
 // A costly reducer takes wide columns in strips of this many vectors; see columns-inl.h.
 inline constexpr int64_t kStripVectors = 64;
 
+// How far ahead the column kernel prefetches in each listed row, in bytes, and so in leaves at
+// most.
+inline constexpr int64_t kListedBytesAhead = 1024;
+inline constexpr int64_t kListedAhead = 8;
+
 // Work for the column kernel. A segment is `width` outputs that lie side by side, and lane
 // s * width + c takes element c of each row of segment s.
 struct Columns {
@@ -126,10 +131,13 @@ struct Columns {
   int64_t segment_count = 1;
   int64_t width;
   int64_t rows;
-  bool compact = false;         // the rows are short and lie back to back
-  bool from_memory = false;     // they are not likely to be in cache
-  bool prefetch = false;        // the rows are too short for the hardware to follow
-  int64_t next_step = 0;        // from the last leaf to what will be read after it
+  bool compact = false;      // the rows are short and lie back to back
+  bool from_memory = false;  // they are not likely to be in cache
+  bool prefetch = false;     // the rows are too short for the hardware to follow
+  int64_t next_step = 0;     // from the last leaf to what will be read after it
+  // Where the input's rows lie, if not at even steps: the offsets of a leaf for each segment, then
+  // those of the next leaves, and then kListedAhead more to prefetch. None is near a limit.
+  const int64_t* listed = nullptr;
   std::byte* sheets = nullptr;  // room for those of kStripVectors, or null
 };
 
@@ -151,6 +159,19 @@ struct Rows {
   int64_t prefetch = 0;  // how many bytes past an element lies one that will soon be needed, or 0
   bool compact = false;  // the rows are tiny and adjacent, and the memory after them comes next
 };
+
+// Work for the kernel of short runs. Run i has lengths[i] elements from element starts[i] on.
+// `count` is a multiple of the kernel's lanes, and kLongestShortRun elements can be read at any
+// start.
+struct Runs {
+  const std::byte* data;
+  const int64_t* starts;  // and one more
+  const int8_t* lengths;
+  int64_t count;
+  int64_t prefetch;  // as in Rows
+};
+
+inline constexpr int64_t kLongestShortRun = 15 * kLeaf;
 
 // Work for the kernels that finish their own outputs, which have few elements each. There must be
 // at least a vector of them. Element k of output i lies at from + i * output_step + k *

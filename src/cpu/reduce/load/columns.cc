@@ -7,6 +7,9 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
   const int64_t position = stretch.begin + done;
   const int64_t rest = stretch.length - done;
   if (source.loading == Loading::kStaged) return staged_columns(panel, {position, rest});
+  const bool is_grouped = !panel.groups.empty();
+  if (is_grouped && (panel.groups.size() > 1 || job_.plan.groups->order != nullptr))
+    return listed_columns(source, {position, rest});
 
   // What is left of the run, in whole leaves unless it is the end. Or else a single leaf, whose
   // rows may come from anywhere.
@@ -28,7 +31,9 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
 
   for (const Role role : kOperands) {
     if (source.data[role] == nullptr) continue;
-    if (columns.segment_count == 1) {
+    if (is_grouped) {
+      list_groups(source, role, 1, bases_[role]);
+    } else if (columns.segment_count == 1) {
       bases_[role][0] = source.data[role] + offset_of(source.kept, role, panel.first);
     } else if (done == 0) {
       list_offsets(source.kept.first(source.kept.size() - 1), role, panel.first / width,
@@ -57,7 +62,7 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
   const bool ends_panel =
       columns.rows == rest &&
       stretch.length >= std::min(schedule_.block, job_.plan.length - stretch.begin);
-  if (ends_panel && columns.segment_count == 1 && width < kept.size) {
+  if (ends_panel && !is_grouped && columns.segment_count == 1 && width < kept.size) {
     // The next panel begins beside this one, at the top.
     const int64_t last_leaf = position + (columns.rows - 1) / kLeaf * kLeaf;
     columns.next_step = row_bytes + offset_of(source.reduced, kInput, stretch.begin) -
@@ -83,6 +88,8 @@ void Loader::mask_whole_rows(Columns& columns, const Panel& panel, int64_t posit
   const Plan& plan = job_.plan;
   const AxisSpan reduced = plan.reduced.span();
   const std::byte* mask = plan.mask + offset_of(plan.kept_as_read(), kMask, panel.first);
+  if (!panel.groups.empty())
+    mask += offset_of(reduced, kMask, plan.groups->starts[panel.groups[0]]);
   const Role replaced = job_.loading == Loading::kSkipping ? kMask : kInput;
   if (replaced == kMask) {
     bases_[kMask][0] = stage_[kMask];

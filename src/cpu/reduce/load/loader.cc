@@ -20,7 +20,9 @@ Loader::Loader(const Job& job, const Schedule& schedule, Arena& arena)
               job.loading == Loading::kStaged ? scratch_elements(job, schedule) : 0),
       tallies_(arena.take_tallies(job.recipe, schedule.lanes + kMaxLanes)) {
   const int64_t lanes = schedule.lanes + job.kernels.column_lanes;
-  const int64_t segments = divide_up(schedule.panel, job.plan.kept_as_read().back().size);
+  const int64_t segments = job.plan.groups != nullptr
+                               ? schedule.panel
+                               : divide_up(schedule.panel, job.plan.kept_as_read().back().size);
   const int64_t elements = scratch_elements(job, schedule);
   const bool reads_mask = job.loading == Loading::kSkipping && job.recipe.masked;
   for (const Role role : kOperands) {
@@ -29,6 +31,11 @@ Loader::Loader(const Job& job, const Schedule& schedule, Arena& arena)
     rows_[role] = arena.take<const std::byte*>(wanted * (job.has_columns() ? 0 : lanes));
     stage_[role] = arena.take(wanted * elements * element_bytes(role));
   }
+  const bool lists =
+      job.plan.groups != nullptr && job.has_columns() && job.loading != Loading::kStaged;
+  listed_ = arena.take<int64_t>(lists ? kMostListed + kListedAhead * kLeaf : 0);
+  last_bytes_ =
+      arena.take(lists ? round_up(schedule.width, kMaxLanes) * element_bytes(kInput) * 2 : 0);
   if (job.route != Route::kColumns || !arena.has_memory()) return;
 
   // The rows that stand in for a mask of whole rows; see mask_whole_rows().
@@ -60,10 +67,15 @@ const std::byte* Loader::copy(Stretch stretch) {
   return stage_[kInput] + lead * element_bytes(kInput);
 }
 
+Tile Loader::tile_of(int64_t stream, Stretch stretch) const {
+  return {.outputs = {panel_.first + stream * panel_.spacing, panel_.count},
+          .elements = stretch,
+          .as_columns = job_.has_columns(),
+          .groups = panel_.groups};
+}
+
 void Loader::stage(std::byte* to, int64_t stream, Stretch stretch) {
-  const Tile tile{.outputs = {panel_.first + stream * panel_.spacing, panel_.count},
-                  .elements = stretch,
-                  .as_columns = job_.has_columns()};
+  const Tile tile = tile_of(stream, stretch);
   stager_.stage(to, tile);
   stager_.tally(tile, tallies_.from_lane(stream), panel_.streams);
 }

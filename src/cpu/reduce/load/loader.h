@@ -22,6 +22,8 @@ inline void pad_rows(const std::byte** rows, int64_t count, int64_t lanes) {
   for (int64_t i = count; (i & (lanes - 1)) != 0; ++i) rows[i] = rows[0];
 }
 
+inline constexpr int64_t kMostListed = kMaxRowPanel * kLeaf;  // rows at a time
+
 class Loader {
  public:
   Loader(const Job& job, const Schedule& schedule, Arena& arena);
@@ -44,12 +46,17 @@ class Loader {
   bool refused() const { return stager_.refused(); }
 
  private:
+  Tile tile_of(int64_t stream, Stretch stretch) const;
   void stage(std::byte* to, int64_t stream, Stretch stretch);
   void copy_rows(const Source& source, int64_t at, int64_t stream, Stretch piece);
   int64_t element_bytes(Role role) const { return role == kMask ? 1 : size_of(job_.recipe.source); }
 
   Columns staged_columns(const Panel& panel, Stretch rest);
   void mask_whole_rows(Columns& columns, const Panel& panel, int64_t position);
+
+  // These two are in groups.cc.
+  void list_groups(const Source& source, Role role, int64_t outputs, const std::byte** list) const;
+  Columns listed_columns(const Source& source, Stretch rest);
 
   Rows list_rows(const Source& source, const Panel& panel,
                  PerOperand<const std::byte**> lists) const;
@@ -67,6 +74,8 @@ class Loader {
   PerOperand<const std::byte**> bases_;  // where each output, or each segment of outputs, begins
   PerOperand<const std::byte**> rows_;
   PerOperand<std::byte*> stage_;
+  int64_t* listed_;
+  std::byte* last_bytes_;  // a copy of the input's, which a kernel may read past
   // What a mask of whole rows has kept since the stretch began.
   int64_t kept_rows_ = 0;
   int64_t first_kept_row_ = 0;

@@ -67,7 +67,8 @@ Rows Loader::list_rows(const Source& source, const Panel& panel,
             .compact = is_short && regular && schedule_.from_memory};
   for (const Role role : kOperands) {
     if (source.data[role] == nullptr) continue;
-    for (int64_t j = 0; j < panel.streams; ++j) {
+    if (!panel.groups.empty()) list_groups(source, role, panel.width, lists[role]);
+    for (int64_t j = 0; j < panel.streams && panel.groups.empty(); ++j) {
       list_offsets(source.kept, role, panel.first + j * panel.spacing, listed, source.data[role],
                    lists[role] + j, panel.streams);
     }
@@ -85,8 +86,7 @@ void Loader::copy_rows(const Source& source, int64_t at, int64_t stream, Stretch
   if (source.loading == Loading::kStaged) {
     return stage(stage_[kInput] + at * element_bytes(kInput), stream, piece);
   }
-  const Tile tile{.outputs = {panel_.first + stream * panel_.spacing, panel_.count},
-                  .elements = piece};
+  const Tile tile = tile_of(stream, piece);
   for (const Role role : kOperands) {
     if (source.data[role] != nullptr)
       stager_.gather(role, stage_[role] + at * element_bytes(role), tile);
@@ -154,6 +154,8 @@ bool Loader::makes_long_streams(const Source& source, const Panel& panel) const 
 int64_t Loader::prefetch_for(const Source& source, bool of_parts) const {
   const bool runs_along = job_.kernels.on_rows(RowKernel::kAlong) != nullptr;
   const bool is_far = runs_along ? schedule_.from_memory : schedule_.beyond_caches;
+  if (schedule_.from_memory && source.is_input && panel_.groups.size() > 1)
+    return schedule_.window * element_bytes(kInput);
   if (!is_far || !source.is_input || source.loading == Loading::kStaged) return 0;
   const bool scans = choose_row_kernel(job_.kernels, job_.recipe, kStreams, job_.plan.length,
                                        true) == RowKernel::kScan;

@@ -1,31 +1,10 @@
 #include "cpu/reduce/load/stager.h"
 
-#include <cstring>
-
 namespace tenfold::cpu {
 namespace {
 
 // So few are copied before the best way to do it has been worked out.
 constexpr int64_t kFewElements = 128;
-
-// Returns the end of the copy.
-template <size_t kBytes>
-std::byte* copy_few(std::byte* to, const std::byte* from, AxisSpan axes, Role role, Stretch some) {
-  const int64_t stride = axes.back().stride[role];
-  for (int64_t at = some.begin, end = at + some.length; at < end;) {
-    const std::byte* run = from + offset_of(axes, role, at);
-    const int64_t count = std::min(rest_of_run(axes, at), end - at);
-    if (stride == kBytes) {
-      std::memcpy(to, run, count * kBytes);
-    } else {
-#pragma GCC unroll 4
-      for (int64_t i = 0; i < count; ++i) std::memcpy(to + i * kBytes, run + i * stride, kBytes);
-    }
-    to += count * kBytes;
-    at += count;
-  }
-  return to;
-}
 
 void count_columns(const uint8_t* keep, int64_t rows, int64_t columns, double* kept) {
   constexpr int64_t kWidth = 512;
@@ -49,15 +28,19 @@ Stager::Stager(const Plan& plan, const Recipe& recipe, Isa isa, Arena& arena, in
     : plan_(plan),
       recipe_(recipe),
       isa_(isa),
-      convert_(recipe.source, recipe.input, isa, recipe.conversion),
+      convert_(recipe.weighs() ? real_of(recipe.source) : recipe.source,
+               recipe.weighs() ? real_of(recipe.input) : recipe.input, isa,
+               recipe.weighs() ? Conversion::kCast : recipe.conversion),
       skipper_(recipe, isa) {
   const int input_bytes = recipe.converts() ? size_of(recipe.input) : 0;
   const int mask_bytes = plan.mask_bytes > 1 ? plan.mask_bytes : 0;
   gathered_ = arena.take(most_elements * std::max(input_bytes, mask_bytes));
   keep_ = arena.take<uint8_t>(recipe.prepares() ? most_elements : 0);
+  spare_ = arena.take(recipe.weighs() ? 4 * sizeof(double) * most_elements : 0);
 }
 
 void Stager::stage(std::byte* to, const Tile& tile) {
+  if (recipe_.weighs() && try_weigh_in_place(to, tile)) return;
   const int64_t count = tile.count();
   auto* flags = reinterpret_cast<std::byte*>(keep_);
   if (plan_.mask_bytes == 1) gather(kMask, flags, tile);
@@ -78,6 +61,7 @@ void Stager::stage(std::byte* to, const Tile& tile) {
     refused_ |=
         skipper_.drop_nans(elements, keep_, count) && recipe_.nan_policy == NanPolicy::kRaise;
   }
+  if (recipe_.weighs()) return weigh(to, tile);
   if (recipe_.converts()) convert_(to, elements, count);
   if (recipe_.skips()) skipper_.replace_skipped(to, keep_, count);
 }
@@ -103,8 +87,9 @@ void Stager::tally(const Tile& tile, Tallies tallies, int64_t step) const {
 }
 
 void Stager::gather(Role role, std::byte* to, const Tile& tile) const {
-  const int bytes = role == kMask ? plan_.mask_bytes : size_of(recipe_.input);
-  const std::byte* data = role == kMask ? plan_.mask : plan_.input;
+  if (!tile.groups.empty()) return gather_groups(role, to, tile);
+  const int bytes = element_bytes_of(plan_, recipe_, role);
+  const std::byte* data = plan_.data_of(role);
   // The scratch is a row-major matrix, whose rows step along the `major` axes.
   AxisSpan major = plan_.kept_as_read();
   AxisSpan minor = plan_.reduced.span();
@@ -117,7 +102,7 @@ void Stager::gather(Role role, std::byte* to, const Tile& tile) const {
   if (tile.count() <= kFewElements) {
     return with_element_size(bytes, [&](auto size) {
       for (int64_t row = rows.begin; row < rows.begin + rows.length; ++row)
-        to = copy_few<size>(to, data + offset_of(major, role, row), minor, role, columns);
+        to = copy_elements<size>(to, data + offset_of(major, role, row), minor, role, columns);
     });
   }
 

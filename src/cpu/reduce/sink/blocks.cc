@@ -6,8 +6,7 @@ namespace tenfold::cpu {
 
 BlockTable::BlockTable(const Job& job, int64_t blocks, Arena& arena)
     : job_(job),
-      blocks_(blocks),
-      lanes_(blocks > 1 ? round_up(job.plan.outputs, kMaxLanes) : 0),
+      lanes_(blocks > 0 ? round_up(job.plan.outputs, kMaxLanes) : 0),
       block_bytes_(lanes_ * job.kernels.state_bytes * job.kernels.planes),
       states_(arena.take(blocks * block_bytes_)),
       tallies_(arena.take_tallies(job.recipe, blocks * lanes_)) {}
@@ -27,14 +26,13 @@ void BlockTable::take(int64_t block, const Panel& panel, States states, Tallies 
   save(saved.first, tallies.first, sizeof(*saved.first));
 }
 
-void BlockTable::join(const Panel& panel, const Writer& writer) const {
-  const Tallies total = tallies_.from_lane(panel.first);
-  for (int64_t block = 1; block < blocks_; ++block) {
+std::pair<States, Tallies> BlockTable::join(const Panel& panel, Stretch blocks) const {
+  const Tallies total = tallies_.from_lane(blocks.begin * lanes_ + panel.first);
+  for (int64_t block = 1; block < blocks.length; ++block) {
     total.add(total.from_lane(block * lanes_), panel.count);
   }
-  writer.take(panel,
-              join_subtrees(job_, panel.count, states_of(0, panel.first), block_bytes_, blocks_),
-              total);
+  const States first = states_of(blocks.begin, panel.first);
+  return {join_subtrees(job_, panel.count, first, block_bytes_, blocks.length), total};
 }
 
 States BlockTable::states_of(int64_t block, int64_t output) const {

@@ -8,19 +8,18 @@ namespace tenfold::cpu {
 
 class BlockTable {
  public:
-  // With one block there is nothing to keep, and it takes no memory.
   BlockTable(const Job& job, int64_t blocks, Arena& arena);
 
   void take(int64_t block, const Panel& panel, States states, Tallies tallies) const;
 
-  // Passes the whole states of these outputs on. Different outputs may be joined at once.
-  void join(const Panel& panel, const Writer& writer) const;
+  // The whole states and tallies of a panel that these blocks make up. Different panels may be
+  // joined at once.
+  std::pair<States, Tallies> join(const Panel& panel, Stretch blocks) const;
 
  private:
   States states_of(int64_t block, int64_t output) const;
 
   const Job& job_;
-  int64_t blocks_;
   int64_t lanes_;  // of each block
   int64_t block_bytes_;
   std::byte* states_;

@@ -8,7 +8,7 @@
 
 namespace tenfold::cpu {
 
-void find_values(const Plan& plan, const Recipe& recipe, Isa isa, int64_t first, int64_t count,
+void find_values(const Plan& plan, const Recipe& recipe, Isa isa, Stretch outputs, int64_t count,
                  const int64_t* indices, std::byte* to) {
   constexpr int64_t kBatch = 256;
   const AxisSpan reduced = plan.reduced.span();
@@ -22,7 +22,12 @@ void find_values(const Plan& plan, const Recipe& recipe, Isa isa, int64_t first,
   std::array<std::byte, kBatch * sizeof(nothing)> elements;
   for (int64_t done = 0; done < count; done += kBatch, indices += kBatch) {
     const int64_t batch = std::min(kBatch, count - done);
-    list_offsets(plan.kept_as_read(), kInput, first + done, batch, plan.input, found.data(), 1);
+    for (int64_t i = 0, listed = 0; i < batch; i += listed) {
+      const int64_t skipped = (done + i) % outputs.length;
+      listed = std::min(batch - i, outputs.length - skipped);
+      list_offsets(plan.kept_as_read(), kInput, outputs.begin + skipped, listed, plan.input,
+                   &found[i], 1);
+    }
     for (int64_t i = 0; i < batch && !is_simple; ++i) {
       found[i] =
           indices[i] < 0 ? nothing.data() : found[i] + offset_of(reduced, kInput, indices[i]);

@@ -7,7 +7,7 @@
 namespace tenfold::cpu {
 
 bool ScatteredResults::are_worthwhile(const Plan& plan, const Tuning& tuning) {
-  if (plan.outputs < 32 * tuning.scattered_outputs) return false;
+  if (plan.outputs < 32 * tuning.scattered_outputs || plan.groups != nullptr) return false;
   const AxisSpan kept = plan.kept.span();
   const auto nearest = std::ranges::min_element(
       kept, {}, [](const Axis& axis) { return std::abs(axis.stride[kOutput]); });

@@ -1,18 +1,8 @@
 #include "cpu/reduce/sink/writer.h"
 
-#include "cpu/convert.h"
 #include "cpu/reduce/sink/found.h"
-#include "reducers/prelude.h"
 
 namespace tenfold::cpu {
-namespace {
-
-bool any_in_doubt(const std::byte* values, int64_t count) {
-  const auto* bits = reinterpret_cast<const uint64_t*>(values);
-  return std::count(bits, bits + count, kInDoubtBits) > 0;
-}
-
-}  // namespace
 
 // Batches of whole axes need the fewest copies.
 int64_t batch_from(AxisSpan kept, int64_t first, int64_t most) {
@@ -29,17 +19,9 @@ void ungroup(const Panel& panel, int bytes, Isa isa, std::byte* to, int64_t spac
                             {panel.count, bytes, panel.streams * bytes});
 }
 
-// Writes one of the results for each lane, side by side.
-[[gnu::always_inline]] inline void Writer::finish(size_t result, States states, Tallies tallies,
-                                                  int64_t lanes, std::byte* to) const {
-  const auto [field, value, dtype] = job_.recipe.result_list[result];
-  const bool as_is =
-      keeps_bits(dtype, value) && reinterpret_cast<uintptr_t>(to) % sizeof(int64_t) == 0;
-  job_.kernels.finish[static_cast<size_t>(field)](job_.recipe, states, job_.plan.length, tallies,
-                                                  lanes, as_is ? to : values_);
-  if (job_.recipe.family == Family::kExact && !as_is)
-    in_doubt_ |= any_in_doubt(values_, lanes * parts_of(value));
-  if (!as_is) Converter(dtype, value, job_.isa)(to, values_, lanes);
+void Writer::look_for_doubt(int64_t count) const {
+  const auto* bits = reinterpret_cast<const uint64_t*>(values_);
+  in_doubt_ |= std::count(bits, bits + count, kInDoubtBits) > 0;
 }
 
 void Writer::take(const Panel& panel, States states, Tallies tallies) const {
@@ -50,7 +32,7 @@ void Writer::take(const Panel& panel, States states, Tallies tallies) const {
     const int64_t span = (panel.streams - 1) * panel.spacing + panel.count;
     std::byte* run = run_of(job_, result, panel.first, span);
     const bool direct = run != nullptr && panel.streams == 1;
-    finish(result, states, tallies, panel.lanes(), direct ? run : results_);
+    finish(job_.recipe, result, states, tallies, panel.lanes(), direct ? run : results_);
     if (!direct) scatter(result, panel, run);
   }
 }
@@ -69,7 +51,7 @@ void Writer::take(const Panel& panel, States states, Tallies tallies) const {
                                            Tallies tallies) const {
   std::byte* all_indices = results_;
   std::byte* found = values_;
-  finish(1, states, tallies, batch.lanes(), all_indices);
+  finish(job_.recipe, 1, states, tallies, batch.lanes(), all_indices);
   if (batch.streams > 1) {
     std::swap(all_indices, found);
     ungroup(batch, sizeof(int64_t), job_.isa, all_indices, batch.count, found);
@@ -77,7 +59,7 @@ void Writer::take(const Panel& panel, States states, Tallies tallies) const {
   for (int64_t j = 0; j < batch.streams; ++j) {
     const int64_t first = batch.first + j * batch.spacing;
     const std::byte* indices = all_indices + j * batch.count * sizeof(int64_t);
-    find_values(job_.plan, job_.recipe, job_.isa, first, batch.count,
+    find_values(job_.plan, job_.recipe, job_.isa, {first, batch.count}, batch.count,
                 reinterpret_cast<const int64_t*>(indices), found);
     place(job_, 0, found, first, batch.count);
     place(job_, 1, indices, first, batch.count);
@@ -97,17 +79,19 @@ void Writer::take(const Panel& panel, States states, Tallies tallies) const {
   }
 }
 
-void place(const Job& job, size_t result, const std::byte* from, int64_t first, int64_t count) {
+void place(const Job& job, size_t result, const std::byte* from, int64_t first, int64_t count,
+           int64_t shift) {
   const AxisSpan kept = job.plan.kept.span();
   const int bytes = size_of(job.recipe.results()[result].dtype);
   if (std::byte* run = run_of(job, result, first, count)) {
-    std::copy_n(from, count * bytes, run);
+    std::copy_n(from, count * bytes, run + shift);
     return;
   }
   for_each_box(kept, first, count, [&](int64_t index, size_t axis, int64_t size) {
     Box box;
     add_axes(box, kept, kOutput, axis, size, bytes, job.plan.targets[result].scale);
-    box.copy(bytes, job.isa, job.plan.address(result, index), from + (index - first) * bytes);
+    box.copy(bytes, job.isa, job.plan.address(result, index) + shift,
+             from + (index - first) * bytes);
   });
 }
 

@@ -1,7 +1,9 @@
 // The sink that turns a panel's states into results, and puts each in its place.
 #pragma once
 
+#include "cpu/convert.h"
 #include "cpu/reduce/job.h"
+#include "reducers/prelude.h"
 
 namespace tenfold::cpu {
 
@@ -19,8 +21,9 @@ inline std::byte* run_of(const Job& job, size_t result, int64_t first, int64_t c
   return dense || count == 1 ? job.plan.address(result, first) : nullptr;
 }
 
-// Copies one of the results of some outputs to their places.
-void place(const Job& job, size_t result, const std::byte* from, int64_t first, int64_t count);
+// Copies one of the results of some outputs to their places, or to `shift` bytes after those.
+void place(const Job& job, size_t result, const std::byte* from, int64_t first, int64_t count,
+           int64_t shift = 0);
 
 // How many outputs to write at once, up to `most`.
 int64_t batch_from(AxisSpan kept, int64_t first, int64_t most);
@@ -36,7 +39,7 @@ class Writer {
   }
 
   Writer(const Job& job, Arena& arena) : job_(job) {
-    const int64_t lanes = std::min(kBatch, job.plan.outputs);
+    const int64_t lanes = std::min(kBatch, job.plan.outputs_of_all_groups());
     values_ = arena.take(lanes * size_of(DType::kComplex128));
     results_ = arena.take(lanes * size_of(DType::kComplex128));
     if (job.recipe.tallies) return;
@@ -51,16 +54,31 @@ class Writer {
   // Whether it has written an exact sum whose rounding is not proved.
   bool in_doubt() const { return in_doubt_; }
 
- private:
-  void finish(size_t result, States states, Tallies tallies, int64_t lanes, std::byte* to) const;
-  void take_in_batches(const Panel& panel, States states, Tallies tallies) const;
-  void scatter(size_t result, const Panel& batch, std::byte* run) const;
-  void write_found(const Panel& batch, States states, Tallies tallies) const;
+ protected:
+  // Writes one of the results for each lane, side by side.
+  void finish(const Recipe& recipe, size_t result, States states, Tallies tallies, int64_t lanes,
+              std::byte* to) const {
+    const auto [field, value, dtype] = recipe.result_list[result];
+    const bool as_is =
+        keeps_bits(dtype, value) && reinterpret_cast<uintptr_t>(to) % sizeof(int64_t) == 0;
+    job_.kernels.finish[static_cast<size_t>(field)](recipe, states, recipe.length, tallies, lanes,
+                                                    as_is ? to : values_);
+    if (as_is) return;
+    if (recipe.family == Family::kExact) look_for_doubt(lanes * parts_of(value));
+    Converter(dtype, value, job_.isa)(to, values_, lanes);
+  }
 
   const Job& job_;
   std::byte* values_;   // as the reducer gives them
   std::byte* results_;  // in their own dtype
   Tallies all_kept_;
+
+ private:
+  void look_for_doubt(int64_t count) const;
+  void take_in_batches(const Panel& panel, States states, Tallies tallies) const;
+  void scatter(size_t result, const Panel& batch, std::byte* run) const;
+  void write_found(const Panel& batch, States states, Tallies tallies) const;
+
   mutable bool in_doubt_ = false;
 };
 

@@ -1,0 +1,248 @@
+#include "cpu/reduce/domain/members.h"
+
+#include <cstring>
+#include <utility>
+
+#include "cpu/convert.h"
+#include "cpu/parallel.h"
+#include "cpu/reduce/load/stager.h"
+
+namespace tenfold::cpu {
+namespace {
+
+constexpr int64_t kNumbersAtOnce = 1024;
+
+// A sorted copy of so little is no larger than a list of positions, or not by much.
+constexpr int64_t kMostCopiedBytes = 16;
+
+// Reads an array of integers as a flat list of int64.
+class Integers {
+ public:
+  Integers(const Operand& array, Isa isa) : array_(array), widen_(DType::kInt64, array.dtype, isa) {
+    for (size_t i = 0; i < array.shape.size(); ++i) {
+      if (array.shape[i] > 1) axes_.add(array.shape[i], array.strides[i], 0, 0);
+    }
+    axes_.fold();
+  }
+
+  // Up to kNumbersAtOnce of them, in `room` unless they can be read where they lie.
+  const std::byte* read(Stretch some, int64_t* room) const {
+    const AxisSpan axes = axes_.span();
+    const int bytes = size_of(array_.dtype);
+    auto* wide = reinterpret_cast<std::byte*>(room);
+    std::array<std::byte, kNumbersAtOnce * sizeof(int32_t)> narrow;
+    const std::byte* dense = array_.data + some.begin * bytes;
+    if (axes.size() > 1 || axes[0].stride[kInput] != bytes) {
+      std::byte* copy = bytes == sizeof(int64_t) ? wide : narrow.data();
+      with_element_size(
+          bytes, [&](auto size) { copy_elements<size>(copy, array_.data, axes, kInput, some); });
+      dense = copy;
+    }
+    if (bytes == sizeof(int64_t)) return dense;
+    widen_(wide, dense, some.length);
+    return wide;
+  }
+
+  // A uint64 from 2^63 on has been read as a negative number.
+  bool may_wrap() const { return array_.dtype == DType::kUInt64; }
+  std::string text_of(int64_t number) const {
+    return may_wrap() ? std::to_string(static_cast<uint64_t>(number)) : std::to_string(number);
+  }
+
+ private:
+  const Operand& array_;
+  Converter widen_;
+  AxisList axes_;
+};
+
+Team team_for(const Context& context, const Tuning& tuning) {
+  return {context, std::max<int64_t>(tuning.bytes_per_worker / 2, 1)};
+}
+
+// Loads a number once, even if another thread is writing it.
+int64_t load_once(const std::byte* from, int64_t index) {
+  int64_t number;
+  std::memcpy(&number, from + index * sizeof(number), sizeof(number));
+  asm("" : "+r"(number));
+  return number;
+}
+
+}  // namespace
+
+Scratch<int64_t> checked_offsets(const Operand& offsets, int64_t length, const Context& context,
+                                 const Tuning& tuning) {
+  const int64_t count = offsets.count;
+  const Team team = team_for(context, tuning);
+  Scratch<int64_t> starts(count, team.context);
+  const Integers integers(offsets, team.isa);
+  const Split split = team.split(count);
+  std::atomic<bool> falls{false};
+  team.run(split, [&](int64_t /*part*/, int64_t begin, int64_t end) {
+    uint64_t signs = 0;
+    for (int64_t at = begin; at < end; at += kNumbersAtOnce) {
+      const int64_t some = std::min(kNumbersAtOnce, end - at);
+      std::memmove(&starts[at], integers.read({at, some}, &starts[at]), some * sizeof(int64_t));
+      const auto* copy = reinterpret_cast<const uint64_t*>(starts.data());
+      for (int64_t i = std::max(at, begin + 1); i < at + some; ++i)
+        signs |= copy[i] | (copy[i] - copy[i - 1]);
+    }
+    if (static_cast<int64_t>(signs) < 0) falls = true;
+  });
+  for (int64_t part = 1; part < split.parts; ++part)
+    falls = falls || starts[split.begin(part)] < starts[split.begin(part) - 1];
+  if (!falls && starts[0] >= 0 && starts[count - 1] <= length) return starts;
+
+  int64_t at = 0;
+  while (starts[at] >= (at > 0 ? starts[at - 1] : 0) && starts[at] <= length) ++at;
+  const bool is_outside = starts[at] < 0 || starts[at] > length;
+  throw Error(ErrorCode::kInvalidValue,
+              "offsets: expected positions " +
+                  (is_outside ? "from 0 to " + std::to_string(length) : "that never fall") +
+                  ", got " + integers.text_of(starts[at]) +
+                  (is_outside ? "" : " after " + std::to_string(starts[at - 1])) + " at index " +
+                  std::to_string(at));
+}
+
+void refuse_id(const std::string& id, int64_t groups) {
+  throw Error(ErrorCode::kInvalidValue,
+              "by: expected ids below groups, which is " + std::to_string(groups) + ", got " + id);
+}
+
+template <class Visit>
+void Members::with_codes(const Visit& visit) const {
+  groups_ <= UINT16_MAX ? visit(reinterpret_cast<uint16_t*>(codes_.data()))
+                        : visit(reinterpret_cast<uint32_t*>(codes_.data()));
+}
+
+Members::Members(const Operand& ids, int64_t groups, const Context& context, const Tuning& tuning)
+    : team_(team_for(context, tuning)),
+      length_(ids.count),
+      groups_(groups),
+      // Each part has two counters for each group, which should not outweigh the ids.
+      split_{length_, std::min(team_.split(length_).parts, 2 + length_ / pitch())},
+      codes_(length_ * (groups <= UINT16_MAX ? 2 : 4), team_.context),
+      places_(2 * split_.parts * pitch(), team_.context),
+      starts_(groups + 1, team_.context) {
+  with_codes([&](auto* codes) { count(ids, codes); });
+  int64_t place = 0;
+  for (int64_t group = 0; group <= groups; ++group) {
+    starts_[group] = place;
+    for (int64_t i = 0; i < split_.parts; ++i)
+      place += std::exchange(places_[i * pitch() + group], place);
+  }
+}
+
+template <class Code>
+void Members::count(const Operand& ids, Code* codes) {
+  const Integers integers(ids, team_.isa);
+  std::atomic<bool> is_refused{false};
+  std::atomic<int64_t> refused{0};
+  std::atomic<bool> falls{false};
+  team_.run(split_, [&](int64_t part, int64_t begin, int64_t end) {
+    int64_t* counts = &places_[part * pitch()];
+    std::fill_n(counts, pitch(), 0);
+    const auto groups = static_cast<uint64_t>(groups_);
+    bool are_sorted = true;
+    std::array<int64_t, kNumbersAtOnce> room;
+    for (int64_t at = begin; at < end; at += kNumbersAtOnce) {
+      const int64_t some = std::min(kNumbersAtOnce, end - at);
+      const std::byte* numbers = integers.read({at, some}, room.data());
+      Code* to = codes + at;
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < some; ++i) {
+        if (i % 8 == 0) __builtin_prefetch(numbers + i * sizeof(int64_t) + kPageBytes);
+        const int64_t id = load_once(numbers, i);
+        auto code = static_cast<uint64_t>(id);
+        if (code >= groups) [[unlikely]] {
+          code = groups;
+          if (id >= 0 || integers.may_wrap()) {
+            refused = id;
+            is_refused = true;
+            return;
+          }
+        }
+        to[i] = static_cast<Code>(code);
+        ++counts[code];
+      }
+      are_sorted = are_sorted && std::is_sorted(codes + std::max(at - 1, begin), to + some);
+    }
+    if (!are_sorted) falls = true;
+  });
+  if (is_refused) refuse_id(integers.text_of(refused), groups_);
+  are_runs_ = !falls;
+  for (int64_t part = 1; part < split_.parts; ++part)
+    are_runs_ &= codes[split_.begin(part) - 1] <= codes[split_.begin(part)];
+}
+
+// Calls put(address, offset) for each element, with its entry in `sorted` and its offset along the
+// axes.
+template <size_t kBytes, class Put>
+void Members::sort(std::byte* sorted, AxisSpan axes, Role role, const Put& shared_put) const {
+  with_codes([&](const auto* all_codes) {
+    team_.run(split_, [&](int64_t part, int64_t at, int64_t end) {
+      // These are copies, so the compiler knows that no store changes them.
+      const Put put = shared_put;
+      const auto* codes = all_codes;
+      std::byte* const to = sorted;
+      const int64_t stride = axes.back().stride[role];
+      int64_t* next = &places_[(split_.parts + part) * pitch()];
+      std::copy_n(&places_[part * pitch()], pitch(), next);
+      while (at < end) {
+        const int64_t run_end = std::min(at + rest_of_run(axes, at), end);
+#pragma GCC unroll 4
+        for (int64_t offset = offset_of(axes, role, at); at < run_end; ++at, offset += stride) {
+          const int64_t place = next[codes[at]]++;
+          if constexpr (sizeof(*codes) == 2) {
+            __builtin_prefetch(to + place * kBytes + kCacheLine, 1);
+          } else if (at + 2 * kLookAhead < end) {
+            // So many groups have few elements each, and even their counters miss the cache.
+            __builtin_prefetch(&next[codes[at + 2 * kLookAhead]], 1);
+            __builtin_prefetch(to + next[codes[at + kLookAhead]] * kBytes, 1);
+          }
+          put(to + place * kBytes, offset);
+        }
+      }
+    });
+  });
+}
+
+const std::byte* Members::sorted_copy(const Plan& plan, Role role, int bytes) {
+  copies_[role] = Scratch<std::byte>(plan.outputs * length_ * bytes, team_.context);
+  for (int64_t output = 0; output < plan.outputs; ++output) {
+    std::byte* to = &copies_[role][output * length_ * bytes];
+    const std::byte* from = plan.data_of(role) + offset_of(plan.kept.span(), role, output);
+    with_element_size(bytes, [&](auto size) {
+      sort<size>(to, plan.reduced.span(), role, [=](std::byte* entry, int64_t offset) {
+        std::memcpy(entry, from + offset, size);
+      });
+    });
+  }
+  return copies_[role].data();
+}
+
+void Members::arrange(Plan& plan, const Recipe& recipe, Groups& groups) {
+  if (are_runs_ && plan.reduced.span().size() == 1) return;
+  const bool copies = plan.outputs <= 4 && plan.outputs * size_of(recipe.input) <= kMostCopiedBytes;
+  if (!copies || std::ranges::any_of(recipe.results(), is_position, &Recipe::Result::field)) {
+    positions_ = Scratch<int64_t>(length_, team_.context);
+    const Axis flat{.size = length_, .stride = {1}};
+    sort<sizeof(int64_t)>(reinterpret_cast<std::byte*>(positions_.data()), {&flat, 1}, kInput,
+                          [](std::byte* entry, int64_t position) {
+                            std::memcpy(entry, &position, sizeof(position));
+                          });
+    groups.positions = positions_.data();
+    groups.order = copies ? nullptr : groups.positions;
+  }
+  if (!copies) return;
+
+  std::array<int64_t, kRoles> bytes{};
+  std::array<const std::byte*, kRoles> data{};
+  for (const Role role : {kInput, kMask, kWeights}) {
+    if (plan.data_of(role) == nullptr) continue;
+    bytes[role] = element_bytes_of(plan, recipe, role);
+    data[role] = sorted_copy(plan, role, static_cast<int>(bytes[role]));
+  }
+  plan.read_copies(data, bytes);
+}
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,29 @@
+// The sink for the panels of a grouped call.
+#pragma once
+
+#include "cpu/reduce/sink/writer.h"
+
+namespace tenfold::cpu {
+
+class GroupWriter : Writer {
+ public:
+  GroupWriter(const Job& job, Arena& arena);
+
+  // A panel of several groups has at most kBatch lanes. Empty groups have no states or tallies.
+  void take(const Panel& panel, States states, Tallies tallies);
+
+  using Writer::in_doubt;
+
+ private:
+  void take_batch(const Panel& batch, States states, Tallies tallies);
+  void find_elements(const Panel& batch) const;
+  void make_positions(const Panel& batch, const int64_t* list, int64_t* to) const;
+  void write(size_t result, const Panel& batch, Tallies tallies) const;
+
+  const Groups& groups_;
+  Recipe recipe_;  // of the groups in hand, with indices as the reducer gives them
+  int64_t* indices_;
+  bool has_empty_run_ = false;  // in the ragged panel in hand
+};
+
+}  // namespace tenfold::cpu
