@@ -90,24 +90,30 @@ def _torch(operations: list[Row]) -> str:
         from tenfold.torch._library import call
         from tenfold.torch._operations import Dim""")
     names = sorted(op["name"] for op in operations)
-    keywords = runpy.run_path(str(PACKAGE / "torch" / "_keywords.py"))["KEYWORDS"]
+    keywords = runpy.run_path(str(PACKAGE / "torch" / "_keywords.py"))
     head = _module("The reductions with torch's arguments.", imports, names)
     return "\n\n".join([head, *(_torch_function(op, keywords) for op in operations)])
 
 
 def _torch_function(op: Row, keywords: dict[str, Any]) -> str:
     name = op["name"]
-    taken = {key: keyword for key, keyword in keywords.items() if key in op["options"]}
-    parameters = ["x: Tensor", "dim: Dim = None", "keepdim: bool = False", *["*"][: len(taken)]]
+    taken = {key: keyword for key, keyword in keywords["KEYWORDS"].items() if key in op["options"]}
+    parameters = ["x: Tensor", "dim: Dim = None", "keepdim: bool = False", "*"]
     parameters += [f"{key}: {each.annotation} = {each.default}" for key, each in taken.items()]
+    selecting = keywords["SELECTING"]
+    parameters += [
+        f"{key}: {each} = None" for key, each in selecting.items() if key in op["options"]
+    ]
+    selection = ", ".join(key if key in op["options"] else "None" for key in selecting)
     options = ", ".join(f'"{key}": {key}' for key in taken)
-    called = f'call("{name}", x, dim, keepdim, {{{options}}})'
+    prelude = f"    options = {{{options}}}\n    selection = ({selection})\n"
+    called = f'call("{name}", x, dim, keepdim, options, *selection)'
     if len(op["results"]) == 1:
         returns, body = "Tensor", f"    result: Tensor = {called}\n    return result\n"
     else:
         returns = f"torch.return_types.{_TORCH_TUPLES[name]}"
         body = f"    results = {called}\n    return {returns}(results)\n"
-    return _function(name, parameters, returns, op["summary"]) + body
+    return _function(name, parameters, returns, op["summary"]) + prelude + body
 
 
 def _module(summary: str, imports: str, names: list[str]) -> str:

@@ -40,8 +40,12 @@ def test_torch_functions_have_the_defaults_of_their_ops(op):
     schema = getattr(torch.ops.tenfold, op.name).default._schema
     keywords = keywords_of(function_of(tenfold.torch, op))
     keywords.pop("mode", None)
-    assert keywords == {each.name: each.default_value for each in schema.arguments[3:]}
-    assert set(keywords) <= set(op.options)
+    assert {
+        each.name: each.default_value for each in schema.arguments[3:]
+    }.items() <= keywords.items()
+    assert set(keywords) == set(op.options) - {"nan_policy", "exact"}
+    general = getattr(torch.ops.tenfold, f"{op.name}_general").default._schema
+    assert set(keywords) <= {each.name for each in general.arguments}
     assert len(schema.returns) == len(op.results)
 
 

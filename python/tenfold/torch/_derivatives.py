@@ -26,7 +26,7 @@ from tenfold.torch._scaling import (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Slices:
     """What a call reduced. Results in the rules keep the reduced dimensions."""
 
@@ -41,6 +41,11 @@ class Slices:
         return math.prod(self.shape[d] for d in self.dims)
 
     @property
+    def count(self) -> Any:
+        """How many elements each slice has."""
+        return self.length
+
+    @property
     def kept_shape(self) -> list[int]:
         return [1 if d in self.dims else size for d, size in enumerate(self.shape)]
 
@@ -52,6 +57,17 @@ class Slices:
     def reduce(self, name: str, x: Tensor, **options: Any) -> Tensor:
         result: Tensor = getattr(torch.ops.tenfold, name).default(x, self.dims, True, **options)
         return result
+
+    def running_steps(self, logarithms: Tensor) -> Tensor:
+        """Whole numbers whose running sum along each slice stays close to theirs."""
+        return self.from_rows(steps_along(self.as_rows(logarithms)))
+
+    def product_of_others(self, x: Tensor) -> Tensor:
+        def of_earlier(rows: Tensor) -> Tensor:
+            return torch.cat([torch.ones_like(rows[..., :1]), rows[..., :-1]], -1).cumprod(-1)
+
+        rows = self.as_rows(x)
+        return self.from_rows(of_earlier(rows) * of_earlier(rows.flip(-1)).flip(-1))
 
     def as_rows(self, x: Tensor) -> Tensor:
         """With each slice flattened into the last dimension."""
@@ -66,6 +82,11 @@ class Slices:
     @property
     def _order(self) -> list[int]:
         return [d for d in range(len(self.shape)) if d not in self.dims] + self.dims
+
+
+def steps_along(rows: Tensor) -> Tensor:
+    running = rows.cumsum(-1).round()
+    return running - torch.nn.functional.pad(running, (1, 0))[..., :-1]
 
 
 class Rule(Protocol):
@@ -84,7 +105,7 @@ class _Linear:
         return ()
 
     def gradient(self, over: Slices, grads: Sequence[Tensor], /, *saved: Tensor) -> Tensor:
-        return grads[0] / over.length if over.op.name == "mean" else grads[0]
+        return grads[0] / over.count if over.op.name == "mean" else grads[0]
 
     def tangents(self, over: Slices, tangent: Tensor, /, *saved: Tensor) -> Sequence[Tensor]:
         return [over.reduce(over.op.name, tangent)]
@@ -217,13 +238,11 @@ def _of_product(over: Slices, x: Tensor) -> _Slope:
     is_special = (x == 0) | ~x.isfinite()
     ordinary = x.masked_fill(is_special, 1)
     # Exponents that follow the running product keep both it and each mantissa near 1.
-    logarithms = _logarithm_of_magnitude(ordinary).to(torch.float64)
-    running = over.as_rows(logarithms).cumsum(-1).round()
-    steps = over.from_rows(running - torch.nn.functional.pad(running, (1, 0))[..., :-1])
+    steps = over.running_steps(_logarithm_of_magnitude(ordinary).to(torch.float64))
     mantissas = scaled(ordinary, -steps.to(x.real.dtype))
     others = over.reduce("prod", mantissas) / mantissas
     if not surely(~is_special):
-        others = others * _product_of_others(over, x.masked_fill(~is_special, 1))
+        others = others * over.product_of_others(x.masked_fill(~is_special, 1))
     return _Slope(others.conj(), 1, (over.reduce("sum", steps) - steps).to(x.real.dtype))
 
 
@@ -240,14 +259,6 @@ def _prod_nonzero(over: Slices, x: Tensor) -> _Slope:
     return slope._replace(elements=slope.elements.masked_fill(zero, 0))
 
 
-def _product_of_others(over: Slices, x: Tensor) -> Tensor:
-    def of_earlier(rows: Tensor) -> Tensor:
-        return torch.cat([torch.ones_like(rows[..., :1]), rows[..., :-1]], -1).cumprod(-1)
-
-    rows = over.as_rows(x)
-    return over.from_rows(of_earlier(rows) * of_earlier(rows.flip(-1)).flip(-1))
-
-
 def _deviations(over: Slices, x: Tensor) -> Tensor:
     deviations = x - over.reduce("mean", x)
     # The mean was rounded, by much of the spread if it is far from zero.
@@ -255,7 +266,8 @@ def _deviations(over: Slices, x: Tensor) -> Tensor:
 
 
 def _freedom(over: Slices) -> Any:
-    return torch.sym_max(over.length - over.options["correction"], 0.0)
+    freedom = over.count - over.options["correction"]
+    return freedom.clamp(min=0) if isinstance(freedom, Tensor) else torch.sym_max(freedom, 0.0)
 
 
 def _var(over: Slices, x: Tensor) -> _Slope:

@@ -21,6 +21,7 @@ from tenfold import _core
 from tenfold import _torch_internals as internals
 from tenfold._torch_internals import bits_of, is_profiling, never_traced
 from tenfold.torch._autograd import may_record
+from tenfold.torch._grouped_routes import GROUPED_ROUTES
 from tenfold.torch._keys import (
     LOWER_KEY,
     LOWER_KEY_NAME,
@@ -54,13 +55,17 @@ def _python_kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
     @never_traced
     def kernel(keys: Any, x: Tensor, /, *arguments: Any, **options: Any) -> Any:
         if type(x) in PLAIN_TYPES and not bits_of(keys) & UNUSUAL_KEYS:
-            if key is UPPER_KEY and may_record(x):
+            if key is UPPER_KEY and (may_record(x) or _any_may_record(arguments)):
                 keys = keys.add(LOWER_KEY)
             elif not isinstance(results := route(x, *arguments, **options), Declined):
                 return results
         return overload.redispatch(keys.remove(key), x, *arguments, **options)
 
     return kernel
+
+
+def _any_may_record(arguments: tuple[Any, ...]) -> bool:
+    return any(isinstance(each, Tensor) and may_record(each) for each in arguments)
 
 
 def _under_autograd(route: Route, /, *arguments: Any, **options: Any) -> Any:
@@ -96,7 +101,7 @@ def _register() -> tuple[torch.library.Library, ...]:
     internals.let_higher_order_ops_through(UPPER_KEY)
 
     reductions = torch.library.Library("aten", "IMPL")
-    for overload, route in ROUTES.items():
+    for overload, route in (ROUTES | GROUPED_ROUTES).items():
         for key, name in ((UPPER_KEY, UPPER_KEY_NAME), (LOWER_KEY, LOWER_KEY_NAME)):
             reductions.impl(overload, _kernel(overload, route, key), name, with_keyset=True)
     return others, reductions

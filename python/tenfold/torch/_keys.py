@@ -18,7 +18,10 @@ PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _READABLE = bits_named(
     "CPU", *(["CUDA"] if "cuda" in device.names() and not torch.version.hip else [])
 )
-_HARMLESS = bits_named("AutogradCPU", "ADInplaceOrView", "BackendSelect", "Conjugate", "Negative")
+# An optional tensor that is left out brings AutogradOther.
+_HARMLESS = bits_named(
+    "AutogradCPU", "AutogradOther", "ADInplaceOrView", "BackendSelect", "Conjugate", "Negative"
+)
 
 # The bits of a key set that ask for more than a reduction of dense memory that tenfold can read.
 UNUSUAL_KEYS = ~(_READABLE | _HARMLESS | bits_named(UPPER_KEY_NAME, LOWER_KEY_NAME))

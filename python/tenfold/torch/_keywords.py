@@ -12,6 +12,16 @@ class Keyword(NamedTuple):
     default: object
 
 
+# The annotations of the options that need the op `OP_general`, in its order.
+SELECTING = {
+    "where": "Tensor | None",
+    "weights": "Tensor | None",
+    "by": "Tensor | None",
+    "groups": "int | None",
+    "offsets": "Tensor | None",
+    "fill_value": "complex | None",
+}
+
 KEYWORDS = {
     "dtype": Keyword("torch.dtype | None", "ScalarType?", None),
     "correction": Keyword("float", "float", 1.0),

@@ -59,7 +59,8 @@ def compute(op: Operation, x: Tensor, dim: Dim, keepdim: bool, options: Options)
     else:
         return _core.resizable(results) if x.is_cpu else results
     # If the dimensions are to blame, this raises an error that says `dim` in place of `axis`.
-    reduced_dims(op, x, dim)
+    is_grouped = "by" in options or "offsets" in options
+    listed_dims(op, x.ndim, dim) if is_grouped else reduced_dims(op, x, dim)
     raise refusal
 
 

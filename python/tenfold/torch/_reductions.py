@@ -38,9 +38,17 @@ def sum(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    weights: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The sum. Integers wrap at 64 bits."""
-    result: Tensor = call("sum", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, weights, by, groups, offsets, fill_value)
+    result: Tensor = call("sum", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -50,9 +58,16 @@ def prod(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The product. Integers wrap at 64 bits."""
-    result: Tensor = call("prod", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("prod", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -62,9 +77,16 @@ def min(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The least element. NaN wins; -0 is below +0."""
-    result: Tensor = call("min", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("min", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -74,9 +96,16 @@ def max(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The greatest element. NaN wins; -0 is below +0."""
-    result: Tensor = call("max", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("max", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -86,9 +115,16 @@ def absmax(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The greatest magnitude."""
-    result: Tensor = call("absmax", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("absmax", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -98,9 +134,17 @@ def mean(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    weights: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The arithmetic mean."""
-    result: Tensor = call("mean", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, weights, by, groups, offsets, fill_value)
+    result: Tensor = call("mean", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -110,9 +154,16 @@ def norm1(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The sum of the magnitudes."""
-    result: Tensor = call("norm1", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("norm1", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -122,9 +173,16 @@ def norm2(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The Euclidean norm."""
-    result: Tensor = call("norm2", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("norm2", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -134,9 +192,16 @@ def prod_nonzero(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The product of the elements that are not zero."""
-    result: Tensor = call("prod_nonzero", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("prod_nonzero", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -146,9 +211,16 @@ def any(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """Whether any element is not zero."""
-    result: Tensor = call("any", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("any", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -158,9 +230,16 @@ def all(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """Whether no element is zero."""
-    result: Tensor = call("all", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("all", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -170,9 +249,16 @@ def count_nonzero(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """How many elements are not zero."""
-    result: Tensor = call("count_nonzero", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("count_nonzero", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -182,9 +268,16 @@ def argmin(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The index of the first NaN, else of the first least element; -1 if all are skipped."""
-    result: Tensor = call("argmin", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("argmin", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -194,9 +287,16 @@ def argmax(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The index of the first NaN, else of the first greatest element; -1 if all are skipped."""
-    result: Tensor = call("argmax", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("argmax", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -206,9 +306,16 @@ def minmax(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> torch.return_types.aminmax:
     """(min, max), in one pass."""
-    results = call("minmax", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    results = call("minmax", x, dim, keepdim, options, *selection)
     return torch.return_types.aminmax(results)
 
 
@@ -218,9 +325,16 @@ def min_with_index(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> torch.return_types.min:
     """(values, indices): argmin's indices, and the elements at them."""
-    results = call("min_with_index", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    results = call("min_with_index", x, dim, keepdim, options, *selection)
     return torch.return_types.min(results)
 
 
@@ -230,9 +344,16 @@ def max_with_index(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> torch.return_types.max:
     """(values, indices): argmax's indices, and the elements at them."""
-    results = call("max_with_index", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    results = call("max_with_index", x, dim, keepdim, options, *selection)
     return torch.return_types.max(results)
 
 
@@ -243,9 +364,16 @@ def var(
     *,
     dtype: torch.dtype | None = None,
     correction: float = 1.0,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The variance: the sum of squared deviations over n - correction."""
-    result: Tensor = call("var", x, dim, keepdim, {"dtype": dtype, "correction": correction})
+    options = {"dtype": dtype, "correction": correction}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("var", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -256,9 +384,16 @@ def std(
     *,
     dtype: torch.dtype | None = None,
     correction: float = 1.0,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The standard deviation: the root of the variance, with n - correction as its divisor."""
-    result: Tensor = call("std", x, dim, keepdim, {"dtype": dtype, "correction": correction})
+    options = {"dtype": dtype, "correction": correction}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("std", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -268,9 +403,16 @@ def logsumexp(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """The logarithm of the sum of the exponentials."""
-    result: Tensor = call("logsumexp", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("logsumexp", x, dim, keepdim, options, *selection)
     return result
 
 
@@ -280,7 +422,14 @@ def count(
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
 ) -> Tensor:
     """How many elements are not skipped."""
-    result: Tensor = call("count", x, dim, keepdim, {"dtype": dtype})
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    result: Tensor = call("count", x, dim, keepdim, options, *selection)
     return result

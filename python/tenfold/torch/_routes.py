@@ -21,10 +21,10 @@ from tenfold.torch._operations import OPERATIONS, Dim, Operation, compute, liste
 
 Route = Callable[..., Any]
 
-_FLOATS = frozenset([torch.float16, torch.bfloat16, torch.float32, torch.float64])
+FLOATS = frozenset([torch.float16, torch.bfloat16, torch.float32, torch.float64])
 _INTEGERS = frozenset([torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64])
-_INEXACT = _FLOATS | {torch.complex64, torch.complex128}
-_NUMBERS = _FLOATS | _INTEGERS
+_INEXACT = FLOATS | {torch.complex64, torch.complex128}
+_NUMBERS = FLOATS | _INTEGERS
 _ORDERED = _NUMBERS | {torch.bool}
 _ALL = _ORDERED | _INEXACT
 
@@ -104,7 +104,7 @@ def _norm(
     x: Tensor, order: Any = 2, dim: Dim = None, keepdim: bool = False, *, dtype: Any = None
 ) -> Any:
     route = _NORMS.get(2 if order is None else order)
-    if route is None or (dtype is not None and dtype not in _FLOATS):
+    if route is None or (dtype is not None and dtype not in FLOATS):
         return Declined("tenfold has no norm of this order or dtype")
     return route(x, dim, keepdim, dtype=dtype)
 
@@ -118,7 +118,7 @@ _var, _std = _spread("var"), _spread("std")
 _logsumexp_over_some = _to("logsumexp", _ORDERED)
 # Complex input keeps torch's infinity norm. Its gradient looks for the result among magnitudes that
 # torch has computed, and tenfold's may differ from those in the last bit.
-_NORMS = {1: _to("norm1", _INEXACT), 2: _to("norm2", _INEXACT), math.inf: _to("absmax", _FLOATS)}
+_NORMS = {1: _to("norm1", _INEXACT), 2: _to("norm2", _INEXACT), math.inf: _to("absmax", FLOATS)}
 
 # Other spellings, such as `torch.linalg.norm` and `var(unbiased=...)`, come down to these.
 _OVERLOADS: list[tuple[str, str, Route]] = [
