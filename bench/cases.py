@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from .contest import Case
 from .frameworks import CASES as TORCH_CASES
+from .groups import ByIds, InRuns, WeightedMaps
 from .hashes import Hash
 from .inputs import (
     Permuted,
@@ -113,6 +114,18 @@ GROUPS: Mapping[str, Sequence[Case]] = {
             OmittingNans("maps with a land mask", op, (1_500, 96, 192), 0, with_land_mask)
             for op in ("mean", "std", "max")
         ),
+    ],
+    "groups": [
+        ByIds("messages in a graph", "sum", (400_000, 96), 40_000),
+        ByIds("messages in a graph", "max", (1_500_000, 16), 100_000),
+        ByIds("months", "mean", (1_500, 96, 192), 12),
+        ByIds("scalars", "sum", (8_000_000,), 500),
+        ByIds("scalars", "sum", (8_000_000,), 700_000),
+        InRuns("packed sequences", "mean", 800, 100, (768,)),
+        InRuns("short runs", "sum", 2_000_000, 24),
+        InRuns("long runs", "max", 40_000, 1_500),
+        InRuns("two huge among tiny", "sum", 500_000, 3, huge=14_000_000),
+        WeightedMaps("weights", (1_500, 96, 192)),
     ],
     "unique": ID_CASES,
     "unique-rows": ROW_CASES,

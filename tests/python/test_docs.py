@@ -65,7 +65,9 @@ def test_every_python_name_is_in_the_reference(module):
                 assert f"`{label}({', '.join(parameters(function))})`" in reference
 
 
-@pytest.mark.parametrize("name", ["python.md", "missing.md", "torch.md", "clusters.md"])
+@pytest.mark.parametrize(
+    "name", ["python.md", "groups.md", "missing.md", "torch.md", "clusters.md"]
+)
 def test_examples_print_what_their_comments_say(name, capsys):
     """An example is a block that has such a comment. The other blocks are signatures."""
     ran = 0
