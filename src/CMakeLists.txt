@@ -55,6 +55,7 @@ add_library(tenfold STATIC
   cpu/reduce/load/groups.cc
   cpu/reduce/load/loader.cc
   cpu/reduce/load/rows.cc
+  cpu/reduce/load/shared_weights.cc
   cpu/reduce/load/skipper.cc
   cpu/reduce/load/stager.cc
   cpu/reduce/load/weigher.cc

@@ -146,6 +146,16 @@ Plan Plan::of_lines(size_t outer, int64_t pitch, int64_t& first) const {
   return lines;
 }
 
+Plan Plan::without_weights() const {
+  Plan plain = *this;
+  plain.weights = nullptr;
+  plain.reduced.clear();
+  for (const auto& [size, stride] : reduced.span())
+    plain.reduced.add(size, stride[kInput], stride[kMask], 0);
+  plain.count_and_fold();
+  return plain;
+}
+
 Plan Plan::with_axis_of_groups() const {
   Plan whole = *this;
   whole.kept.clear();

@@ -107,6 +107,9 @@ struct Plan {
   // that. For a plan with no mask or weights.
   Plan of_lines(size_t outer, int64_t pitch, int64_t& first) const;
 
+  // More of its axes may then fold.
+  Plan without_weights() const;
+
   // The same with the groups as its outermost kept axis.
   Plan with_axis_of_groups() const;
 

@@ -196,6 +196,8 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
   recipe.input = input;
   recipe.weights = options.weights ? options.weights->dtype : input;
   recipe.part = 0;
+  recipe.shared_weights = nullptr;
+  recipe.weighs_no_nans = false;
   recipe.masked = options.where.has_value();
   recipe.inverts_mask = recipe.masked && options.invert_where;
   recipe.nan_policy = is_inexact(input) ? options.nan_policy : NanPolicy::kPropagate;

@@ -42,6 +42,7 @@ struct Recipe {
   }
 
   // Whether a leaf's state depends on its position in a way that cannot be moved afterwards.
+  bool needs_positions() const { return keyed() || shared_weights != nullptr; }
   bool keyed() const { return family == Family::kOrderedHash; }
 
   bool weighs() const { return conversion == Conversion::kWeighted; }
@@ -64,6 +65,10 @@ struct Recipe {
   DType source;
   DType weights;  // if it weighs
   int part;       // the one that it weighs of a complex element
+  // If set, the reducer weighs the elements itself, with one of these for each position. It then
+  // leaves NaNs out too, if it is told to.
+  const std::byte* shared_weights;
+  bool weighs_no_nans;
   bool masked;
   bool inverts_mask;     // a flag that is set skips its element
   NanPolicy nan_policy;  // kPropagate if the input has no NaN

@@ -160,12 +160,59 @@ struct WeightedSum<double> : SumBase<double, 6> {
   }
 };
 
+// The same where all outputs have the same weights, so that only their values need be loaded.
+template <class Value, class T>
+struct WeightedByPosition : WeightedSum<T> {
+  using Input = Value;
+  static constexpr int kParts = 1;
+
+  explicit WeightedByPosition(const Recipe& recipe)
+      : WeightedSum<T>(recipe), weights(recipe.shared_weights), omits(recipe.weighs_no_nans) {}
+
+  template <class V>
+  TENFOLD_INLINE auto leaf(const Leaf<V>& x, Place place) const {
+    using W = As<T, V>;
+    Leaf<W, 2> pairs;
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) {
+      T weight = 0;
+      if (i < place.count)
+        std::memcpy(&weight, weights + (place.position + i) * sizeof(T), sizeof(T));
+      pairs[2 * i] = widen<T>(x[i]);
+      pairs[2 * i + 1] = W::splat(weight);
+    }
+    if (omits) {
+      TENFOLD_UNROLL
+      for (int i = 0; i < 2 * kLeaf; i += 2) {
+        const auto is_number = pairs[i] == pairs[i];
+        pairs[i] = if_else_zero(is_number, pairs[i]);
+        pairs[i + 1] = if_else_zero(is_number, pairs[i + 1]);
+      }
+    }
+    return WeightedSum<T>::leaf(pairs);
+  }
+
+  const std::byte* weights;
+  bool omits;
+};
+
 template <class Visit>
 auto with_reducer(FamilyTag<Family::kWeighted> /*family*/, const Recipe& recipe,
                   const Visit& visit) {
-  return recipe.source == DType::kComplex64
-             ? visit(Plain<float>{}, std::type_identity<WeightedSum<float>>{})
-             : visit(Plain<double>{}, std::type_identity<WeightedSum<double>>{});
+  using enum DType;
+  using std::type_identity;
+  const type_identity<WeightedByPosition<float, float>> narrow;
+  if (recipe.source == kComplex64)
+    return visit(Plain<float>{}, type_identity<WeightedSum<float>>{});
+  if (recipe.source == kComplex128)
+    return visit(Plain<double>{}, type_identity<WeightedSum<double>>{});
+  if (recipe.source == kFloat16) return visit(Float16{}, narrow);
+  if (recipe.source == kBFloat16) return visit(BFloat16{}, narrow);
+  if (recipe.source == kFloat64)
+    return visit(Plain<double>{}, type_identity<WeightedByPosition<double, double>>{});
+  return recipe.weights == kFloat32
+             ? visit(Plain<float>{}, narrow)
+             : visit(Plain<float>{}, type_identity<WeightedByPosition<float, double>>{});
 }
 
 }  // namespace tenfold::TENFOLD_TARGET

@@ -73,6 +73,20 @@ TEST(Routes, TheWidestVectorsAreForWorkThatFillsThem) {
   EXPECT_TRUE(has(Op::kArgMax, {300}, 0, "(avx2)"));
 }
 
+TEST(Routes, WeightsThatOutputsShareLeaveTheInputInPlace) {
+  const Dims maps{200, 90, 180};
+  const Dims latitudes{90, 1};
+  const View x = array_of(DType::kFloat32, maps);
+  Options options{.axes = {1, 2},
+                  .nan_policy = NanPolicy::kOmit,
+                  .weights = array_of(DType::kFloat64, latitudes)};
+  const std::array<double, 90> zeros{};
+  options.weights->data = zeros.data();
+  EXPECT_EQ(route_and_loader(Op::kMean, x, options), "rows/direct");
+  options.axes = {0};
+  EXPECT_EQ(route_and_loader(Op::kMean, x, options), "columns/weighted");
+}
+
 TEST(Routes, FloatsAreSkippedInRegisters) {
   if (active_isa() == "baseline") GTEST_SKIP() << "x86 has these kernels from AVX2 on";
   const Dims shape{900, 700};

@@ -1,6 +1,7 @@
 // Weighted sums give one bit pattern whatever the route, and that of a plain sum for weights of 1.
 #include <gtest/gtest.h>
 
+#include "core/result.h"
 #include "group_samples.h"
 #include "support.h"
 
@@ -71,6 +72,11 @@ TEST_P(Weighted, TheLayoutAndTheMachineChangeNoBit) {
                           static_cast<Values>(below(3, random_)), random_);
     Layout layout = Layout::contiguous(sample.layout.shape);
     for (int64_t& stride : layout.strides) stride *= below(2, random_);
+    if (i % 4 < 2) {  // all outputs share them
+      const AxisSet reduced = reduced_axes(layout.shape, sample.options);
+      for (size_t axis = 0; axis < layout.shape.size(); ++axis)
+        layout.strides[axis] *= reduced[axis] ? 1 : 0;
+    }
     const Dims strides = layout.byte_strides(type);
     sample.options.weights = {weights.data(), type, layout.shape, strides};
     sample.options.keepdims = true;

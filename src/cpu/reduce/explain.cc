@@ -1,6 +1,7 @@
 // Describes what reduce() would do, for people who wonder why a call takes the time that it does.
 #include "cpu/reduce/domain/dense.h"
 #include "cpu/reduce/fold/feed.h"
+#include "cpu/reduce/load/shared_weights.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/reduce/route.h"
 #include "cpu/reduce/sink/scattered.h"
@@ -87,6 +88,10 @@ std::string explain(const Plan& plan, const Recipe& recipe, const Context& conte
     Plan dense = plan;
     dense.make_outputs_dense();
     return explain(dense, recipe, context) + ", then the results are transposed";
+  }
+  if (recipe.weighs() && SharedWeights::suit(plan, recipe, tuning)) {
+    const SharedWeights shared(plan, recipe, context);
+    return explain(shared.plan, shared.recipe, context) + ", with one list of weights";
   }
   Recipe adapted;
   const Job job = choose_route(plan, recipe, choose_isa(context), tuning, adapted);

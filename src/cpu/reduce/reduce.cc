@@ -6,6 +6,7 @@
 #include "cpu/reduce/domain/groups.h"
 #include "cpu/reduce/few.h"
 #include "cpu/reduce/fold/fold.h"
+#include "cpu/reduce/load/shared_weights.h"
 #include "cpu/reduce/route.h"
 #include "cpu/reduce/sink/blocks.h"
 #include "cpu/reduce/sink/scattered.h"
@@ -52,6 +53,7 @@ template <class Domain>
   parallel_for(context, schedule.workers, domain.tasks(), [&](int id, int64_t index) {
     Worker<Domain> worker(job, schedule, scratch + id * worker_bytes);
     domain.for_each_share(index, worker.room, [&](const Share& share) {
+      worker.sink.expect(share.panel);
       const States states =
           share.elements.length > 0 ? worker.fold(share.panel, share.elements) : States{};
       share.block == Share::kWhole
@@ -89,10 +91,19 @@ template <class Domain>
   return outcome;
 }
 
+[[gnu::noinline]] Outcome reduce_with_shared_weights(const Plan& plan, const Recipe& recipe,
+                                                     const Context& context, const Tuning& tuning) {
+  const DefaultFloatMode mode;
+  const SharedWeights shared(plan, recipe, context);
+  return reduce(shared.plan, shared.recipe, context, tuning);
+}
+
 }  // namespace
 
 Outcome reduce(const Plan& plan, const Recipe& recipe, const Context& context,
                const Tuning& tuning) {
+  if (recipe.weighs() && SharedWeights::suit(plan, recipe, tuning))
+    return reduce_with_shared_weights(plan, recipe, context, tuning);
   Recipe adapted;
   const Job job = choose_route(plan, recipe, choose_isa(context), tuning, adapted);
   const DefaultFloatMode mode;

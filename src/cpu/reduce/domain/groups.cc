@@ -72,7 +72,7 @@ void GroupDomain::take_block(int64_t block, Stretch outputs, const Take& take) c
 int64_t GroupDomain::take_runs(Stretch groups, Stretch outputs, Room room, const Take& take) const {
   const auto next_long =
       std::ranges::lower_bound(long_groups_, groups.begin, {}, &LongGroup::group);
-  int64_t count = std::min(groups.length, schedule_.panel);
+  int64_t count = std::min({groups.length, schedule_.panel, kMostRuns});
   if (next_long != long_groups_.end()) count = std::min(count, next_long->group - groups.begin);
   if (count == 0) return groups.begin + 1;
   std::iota(room.by_length, room.by_length + count, groups.begin);
@@ -90,6 +90,13 @@ int64_t GroupDomain::take_window(Stretch groups, Stretch outputs, Room room,
   const int64_t end = std::upper_bound(starts + groups.begin + 1,
                                        starts + groups.begin + groups.length, last_place) -
                       starts;
+
+  if (groups_.order != nullptr) {
+    // Their places will be looked up in no order.
+    for (int64_t place = starts[groups.begin]; place < std::min(starts[end], last_place);
+         place += kCacheLine / sizeof(int64_t))
+      __builtin_prefetch(groups_.order + place, 0, 2);
+  }
 
   // A counting sort, in which all the longer groups come last and keep their order.
   const int64_t longer = schedule_.short_group + 1;

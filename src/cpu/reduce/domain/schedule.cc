@@ -91,8 +91,8 @@ void Schedule::size_rows(const Job& job, const Traits& t) {
       job.loading == Loading::kStaged && t.kernels.on_rows(RowKernel::kAlong) == nullptr;
   split_length =
       std::max<int64_t>(256, runs_along && !by_pieces ? t.tuning.streams_from_bytes / t.bytes : 0);
-  // The ordered hash keys each leaf by its position, which a kernel knows for one stream only.
-  split_outputs = t.recipe.keyed() ? 0 : 4 * kStreams - 1;
+  // A kernel knows a leaf's position for one stream only.
+  split_outputs = t.recipe.needs_positions() ? 0 : 4 * kStreams - 1;
 
   if (job.route == Route::kLines) {
     lines = t.lines();
@@ -181,9 +181,11 @@ void Schedule::size_groups(const Job& job, const Traits& t) {
       if (t.recipe.masked) short_group = 0;
       panel = std::max(width, kMaxRowPanel);
     }
-    // The rows are prefetched one by one, so only the list of them has to stay in cache.
-    window = t.tuning.cached_bytes / 32;
+    // Scattered rows are prefetched one by one, so only the list of them has to stay in cache.
+    window = groups.order != nullptr ? t.tuning.cached_bytes / 64
+                                     : t.tuning.cached_bytes / 2 / (width * t.bytes);
   }
+  if (t.recipe.shared_weights != nullptr) short_group = 0;  // each group has weights of its own
   panel = std::min(panel, t.plan.outputs_of_all_groups());
 
   // Groups differ, so there are more tasks than a dense call would have.

@@ -27,7 +27,7 @@ Lines whole_lines(const Traits& t) {
   // States that hold positions would each need a different move.
   const bool suits = across.stride[kInput] == t.bytes && across.size >= 8 && found.group >= kLeaf &&
                      t.plan.length * t.bytes >= t.tuning.stage_bytes && !t.recipe.prepares() &&
-                     t.kernels.move == nullptr && !t.recipe.keyed();
+                     t.kernels.move == nullptr && !t.recipe.needs_positions();
   return suits ? found : Lines{};
 }
 
@@ -77,14 +77,14 @@ int64_t Traits::period() const {
   const Axis& outer = plan.reduced.span().front();
   const int64_t inside = plan.length / outer.size;
   const bool counts =
-      recipe.skips() || recipe.weighs() || kernels.move != nullptr || recipe.keyed();
+      recipe.skips() || recipe.weighs() || kernels.move != nullptr || recipe.needs_positions();
   if (outer.stride[kInput] != 0 || counts || !std::has_single_bit<uint64_t>(inside)) return 0;
   return std::max<int64_t>(inside, kLeaf);
 }
 
 Strands Traits::strands() const {
   if (recipe.masked || recipe.weighs() || recipe.nan_policy != NanPolicy::kPropagate ||
-      kernels.move != nullptr || recipe.keyed())
+      kernels.move != nullptr || recipe.needs_positions())
     return {};
   // Lines are as short as the route allows, and must part an axis that is close in memory.
   const AxisSpan axes = plan.reduced.span();

@@ -30,13 +30,14 @@ States Fold::subtree(const Source& source, const Panel& panel, Stretch stretch, 
       }
     } else if (schedule_.slab > 0 && source.is_input) {
       if (part.length > schedule_.slab) return std::nullopt;
-      states =
-          job_.route == Route::kLines ? lines_of(panel, part, depth) : copy_of(panel, part, depth);
+      states = job_.route == Route::kLines ? lines_of(panel, part, depth)
+                                           : copy_of(source, panel, part, depth);
     } else if (job_.route == Route::kColumns) {
       states = columns_of(source, panel, part, depth);
     } else if (source.loading == Loading::kStaged && panel.streams == 1 &&
                panel.count * part.length <= schedule_.stage) {
-      states = copy_of(panel, part, depth);  // at one go, rather than a piece for each stream
+      states =
+          copy_of(source, panel, part, depth);  // at one go, rather than a piece for each stream
     } else if (schedule_.splits(panel, part.length) &&
                !std::has_single_bit(static_cast<uint64_t>(part.length))) {
       return std::nullopt;
@@ -52,20 +53,21 @@ States Fold::subtree(const Source& source, const Panel& panel, Stretch stretch, 
   return join_in_order(job_, panel.lanes(), stretch, whole, level);
 }
 
-States Fold::copy_of(const Panel& panel, Stretch stretch, int level) {
+States Fold::copy_of(const Source& source, const Panel& panel, Stretch stretch, int level) {
   const int bytes = size_of(job_.recipe.source);
   const Axis kept{.size = panel.count, .stride = {stretch.length * bytes}};
   const Axis reduced{.size = stretch.length, .stride = {bytes}};
   const Source copy{.data = {loader_.copy(stretch)},
                     .kept = {&kept, 1},
                     .reduced = {&reduced, 1},
-                    .origin = stretch.begin};
+                    .origin = source.origin + stretch.begin};
   return subtree(copy, {.first = 0, .count = panel.count}, {0, stretch.length}, level);
 }
 
 States Fold::columns_of(const Source& source, const Panel& panel, Stretch stretch, int level) {
-  Stack stack = stack_from(level, stretch.begin);
-  for (int64_t done = 0; done < stretch.length; done = stack.position - stretch.begin) {
+  const int64_t position = source.origin + stretch.begin;
+  Stack stack = stack_from(level, position);
+  for (int64_t done = 0; done < stretch.length; done = stack.position - position) {
     Columns columns = loader_.columns(source, panel, stretch, done);
     columns.sheets = sheets_;
     feed(job_, columns, stack);

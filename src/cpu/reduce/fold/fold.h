@@ -19,7 +19,7 @@ class Fold {
  private:
   // Each of these leaves the stack below `level` alone.
   States subtree(const Source& source, const Panel& panel, Stretch stretch, int level);
-  States copy_of(const Panel& panel, Stretch stretch, int level);
+  States copy_of(const Source& source, const Panel& panel, Stretch stretch, int level);
   States lines_of(const Panel& panel, Stretch stretch, int level);
   States runs_of(const Panel& panel);
   States rows_of(const Source& source, const Panel& panel, Stretch stretch, int level);

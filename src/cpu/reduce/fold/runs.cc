@@ -17,27 +17,16 @@ States Fold::runs_of(const Panel& panel) {
   const int64_t last_safe = (plan.input_end - data) / bytes - kLongestShortRun;
   const int64_t together = (std::upper_bound(starts, starts + panel.count, last_safe) - starts) &
                            -job_.kernels.run_lanes;
-  std::array<int8_t, kMaxRowPanel> lengths;
-  int64_t longer = 0;
-  for (int64_t i = 0; i < together; ++i) {
-    const int64_t length = starts[i + 1] - starts[i];
-    lengths[i] = static_cast<int8_t>(length > kLongestShortRun ? 0 : length);
-    longer += length > kLongestShortRun ? 1 : 0;
-  }
-  job_.kernels.runs(job_.recipe,
-                    {.data = data,
-                     .starts = starts,
-                     .lengths = lengths.data(),
-                     .count = together,
-                     .prefetch = prefetch},
-                    states);
+  const bool are_short = job_.kernels.runs(
+      job_.recipe, {.data = data, .starts = starts, .count = together, .prefetch = prefetch},
+      states);
 
   std::array<const std::byte*, kMaxLanes> list;
   Rows row;
   row.operands[kInput] = {.rows = list.data(), .limit = plan.input_end};
   row.count = 1;
   row.prefetch = prefetch;
-  for (int64_t i = longer > 0 ? 0 : together; i < panel.count; ++i) {
+  for (int64_t i = are_short ? together : 0; i < panel.count; ++i) {
     row.length = starts[i + 1] - starts[i];
     if (row.length <= (i < together ? kLongestShortRun : 0)) continue;
     States own;

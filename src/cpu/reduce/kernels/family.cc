@@ -126,7 +126,8 @@ constexpr cpu::Kernels direct_kernels() {
     kernels.on_rows(kAlong) = hash_along_rows<Reducer>;
   } else if constexpr (Reducer::kParts == 1 && !Reducer::kOrdered) {
     kernels.on_rows(kAlong) = reduce_along_rows<Reducer>;
-  } else if constexpr (Reducer::kParts == 1 && (kOutrunsAcross || !HoldsPositions<Reducer>)) {
+  } else if constexpr (Reducer::kParts == 1 && kFamily != Family::kWeighted &&
+                       (kOutrunsAcross || !HoldsPositions<Reducer>)) {
     kernels.on_rows(kInOrder) = reduce_rows_in_order<Loader>;
     kernels.in_order_length = in_order_length<Loader>();
   }
@@ -154,7 +155,7 @@ constexpr cpu::Kernels all_kernels() {
   if constexpr (std::is_same_v<Reducer, LogSumExp<double>> && kHasAllKernels && kVectorBytes < 64) {
     kernels.of_integers = &kDirectKernels<Format, LogSumExp<double, ScaledExpOfWhole>>;
   }
-  if constexpr (kReadsFloats<Reducer> && kHasAllKernels) {
+  if constexpr (kReadsFloats<Reducer> && kFamily != Family::kWeighted && kHasAllKernels) {
     kernels.skipping = &kSkippingKernels<SkippingLoader<Format, Reducer>>;
   }
   if constexpr (kPadsRuns && kHasAllKernels) {

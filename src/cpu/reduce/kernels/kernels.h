@@ -55,8 +55,9 @@ struct Kernels {
   // from each row.
   OnFew few_in_rows = nullptr;
   OnFew few_in_columns = nullptr;
-  // Null for a reducer that must be told how many elements a leaf has.
-  void (*runs)(const Recipe&, const Runs&, States) = nullptr;
+  // Null for a reducer that must be told how many elements a leaf has. It leaves out the runs
+  // that are not short, and returns whether there were none.
+  bool (*runs)(const Recipe&, const Runs&, States) = nullptr;
   void (*merge)(const Recipe&, States left_and_result, States right, int64_t count);
   // A level of the tree: lane i gets lanes 2i and 2i + 1. The two sets must not overlap.
   void (*merge_pairs)(const Recipe&, States to, States from, int64_t count);

@@ -29,7 +29,7 @@ TENFOLD_INLINE V lengths_as(const int8_t* lengths) {
 }
 
 template <class Format, class Reducer>
-void reduce_runs(const Recipe& recipe, const cpu::Runs& all_runs, cpu::States to) {
+bool reduce_runs(const Recipe& recipe, const cpu::Runs& all_runs, cpu::States to) {
   using V = RunLanes<Reducer>;
   using State = typename Reducer::template State<V>;
   using W = typename State::Item;
@@ -37,10 +37,19 @@ void reduce_runs(const Recipe& recipe, const cpu::Runs& all_runs, cpu::States to
   constexpr int64_t kBytes = kParts * sizeof(typename Format::Stored);
   const Reducer reducer(recipe);
   const cpu::Runs work = all_runs;  // so the compiler knows that no store changes it
+  int8_t all_lengths[cpu::kMostRuns];
+  int64_t most = 0;
+  for (int64_t i = 0; i < work.count; ++i) {
+    const int64_t length = work.starts[i + 1] - work.starts[i];
+    all_lengths[i] = static_cast<int8_t>(length > cpu::kLongestShortRun ? 0 : length);
+    most = std::max(most, length);
+  }
   State states[cpu::kLongestShortRun / kLeaf];
   for (int64_t first = 0; first < work.count; first += V::kCount) {
     const RunStarts<kBytes> rows{work.data, work.starts + first};
-    const int8_t* lengths = work.lengths + first;
+    const int8_t* lengths = all_lengths + first;
+    for (int i = 0; i < V::kCount; i += cpu::kCacheLine / sizeof(int64_t))
+      __builtin_prefetch(rows.starts + work.count + i);
     int8_t longest = 1;
     for (int i = 0; i < V::kCount; ++i) longest = std::max(longest, lengths[i]);
     const int leaves = (longest + kLeaf - 1) / kLeaf;
@@ -73,6 +82,7 @@ void reduce_runs(const Recipe& recipe, const cpu::Runs& all_runs, cpu::States to
     for (int i = 0; i < State::kSize; ++i)
       states[0][i].store(to.plane<std::byte>(i) + first * kStateBytes<Reducer>);
   }
+  return most <= cpu::kLongestShortRun;
 }
 
 }  // namespace tenfold::HWY_NAMESPACE

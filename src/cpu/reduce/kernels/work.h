@@ -160,17 +160,17 @@ struct Rows {
   bool compact = false;  // the rows are tiny and adjacent, and the memory after them comes next
 };
 
-// Work for the kernel of short runs. Run i has lengths[i] elements from element starts[i] on.
+// Work for the kernel of short runs. Run i has the elements from starts[i] up to starts[i + 1].
 // `count` is a multiple of the kernel's lanes, and kLongestShortRun elements can be read at any
 // start.
 struct Runs {
   const std::byte* data;
-  const int64_t* starts;  // and one more
-  const int8_t* lengths;
+  const int64_t* starts;
   int64_t count;
   int64_t prefetch;  // as in Rows
 };
 
+inline constexpr int64_t kMostRuns = 1024;
 inline constexpr int64_t kLongestShortRun = 15 * kLeaf;
 
 // Work for the kernels that finish their own outputs, which have few elements each. There must be

@@ -19,12 +19,14 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
   const int64_t width = std::min(panel.count, kept.size);
   const int64_t row_bytes = width * element_bytes(kInput);
   const int64_t stride = source.reduced.back().stride[kInput];
+  const bool is_compact = stride == row_bytes && stride < kPageBytes;
   Columns columns{.operands = {},
                   .segment_count = panel.count / width,
                   .width = width,
                   .rows = run >= rest ? rest : std::max(listed, run - run % kLeaf),
-                  .compact = stride == row_bytes && stride < kPageBytes,
-                  .from_memory = schedule_.from_memory,
+                  .compact = is_compact,
+                  // Runs end anywhere, and what follows them is best fetched by its address.
+                  .from_memory = schedule_.from_memory && !(is_grouped && is_compact),
                   // The hardware follows a long row well enough, but not eight short ones.
                   .prefetch = row_bytes <= kPageBytes && schedule_.from_memory,
                   .next_step = kLeaf * stride};

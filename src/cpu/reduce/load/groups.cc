@@ -45,6 +45,16 @@ class Places {
   }
   int64_t operator()(int64_t group, int64_t element) const { return at(starts_[group] + element); }
 
+  // How many of a group's elements follow each other from this one on, as those of a region do.
+  int64_t run_from(int64_t group, int64_t element, int64_t most) const {
+    if (order_ == nullptr) return most;
+    const int64_t* positions = order_ + starts_[group] + element;
+    most = std::min(most, rest_of_run(axes_, positions[0]));
+    int64_t count = 1;
+    while (count < most && positions[count] == positions[0] + count) ++count;
+    return count;
+  }
+
  private:
   const int64_t* starts_;
   const int64_t* order_;
@@ -123,6 +133,7 @@ void Stager::gather_groups(Role role, std::byte* to, const Tile& tile) const {
   const int64_t width = tile.outputs.length / std::ssize(tile.groups);
   const int64_t begin = tile.elements.begin;
   const int64_t length = tile.elements.length;
+  const int64_t stride = plan_.reduced.span().back().stride[role];
   const Places places(plan_, role);
   with_element_size(element_bytes_of(plan_, recipe_, role), [&](auto size) {
     if (tile.as_columns) {
@@ -141,24 +152,28 @@ void Stager::gather_groups(Role role, std::byte* to, const Tile& tile) const {
       return flush();
     }
     for (const int64_t group : tile.groups) {
-      if (plan_.groups->order == nullptr) {
-        const std::byte* from = first + places(group, begin);
-        for (int64_t i = 0; i < width; ++i) {
-          copy_run<size>(to + i * length * size, from + i * spacing, length,
-                         plan_.reduced.span()[0].stride[role]);
-        }
-      } else {
-        std::array<int64_t, 256> offsets;
-        for (int64_t done = 0; done < length; done += std::ssize(offsets)) {
-          const int64_t count = std::min(length - done, std::ssize(offsets));
-          for (int64_t k = 0; k < count; ++k) offsets[k] = places(group, begin + done + k);
-          for (int64_t i = 0; i < width; ++i) {
-            std::byte* row = to + (i * length + done) * size;
-            const std::byte* from = first + i * spacing;
-#pragma GCC unroll 4
-            for (int64_t k = 0; k < count; ++k)
-              std::memcpy(row + k * size, from + offsets[k], size);
+      for (int64_t done = 0, count = 0; done < length; done += count) {
+        std::byte* corner = to + done * size;
+        count = places.run_from(group, begin + done, length - done);
+        if (count >= kLeaf || plan_.groups->order == nullptr) {
+          const std::byte* from = first + places(group, begin + done);
+          for (int64_t i = 0; i < width; ++i, from += spacing) {
+            // The same run of the next outputs comes soon.
+            for (int64_t at = 0; at < count * stride && width > 1 && stride == size;
+                 at += kCacheLine)
+              __builtin_prefetch(from + width * spacing + at, 0, 2);
+            copy_run<size>(corner + i * length * size, from, count, stride);
           }
+          continue;
+        }
+        std::array<int64_t, 64> offsets;
+        count = std::min(length - done, count > 1 ? count : std::ssize(offsets));
+        for (int64_t k = 0; k < count; ++k) offsets[k] = places(group, begin + done + k);
+        for (int64_t i = 0; i < width; ++i) {
+          std::byte* row = corner + i * length * size;
+          const std::byte* from = first + i * spacing;
+#pragma GCC unroll 4
+          for (int64_t k = 0; k < count; ++k) std::memcpy(row + k * size, from + offsets[k], size);
         }
       }
       to += width * length * size;

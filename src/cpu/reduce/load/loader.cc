@@ -56,6 +56,9 @@ Source Loader::begin(const Panel& panel) {
           .kept = plan.kept_as_read(),
           .reduced = plan.reduced.span(),
           .loading = job_.loading,
+          .origin = job_.recipe.shared_weights != nullptr && !panel.groups.empty()
+                        ? plan.groups->starts[panel.groups[0]]
+                        : 0,
           .is_input = true};
 }
 

@@ -13,7 +13,7 @@ struct Source {
   AxisSpan kept;
   AxisSpan reduced;
   Loading loading = Loading::kDirect;
-  int64_t origin = 0;  // the position of its first element
+  int64_t origin = 0;  // the position of its first element, or of a weighted group's
   bool is_input = false;
 };
 

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "cpu/reduce/load/stager.h"
+#include "reducers/scalar_lanes.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/reduce/load/weigher.cc"
@@ -9,43 +10,44 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
+#include "cpu/lanes-inl.h"
+
 namespace tenfold::HWY_NAMESPACE {
 namespace {
 
-// These are plain loops, which the compiler vectorises.
-
-template <class T>
-T load(const std::byte* from, int64_t index) {
-  T value;
-  std::memcpy(&value, from + index * sizeof(T), sizeof(T));
-  return value;
-}
-
-template <class T>
-void store_pair(std::byte* to, int64_t index, bool keeps, T value, T weight) {
-  auto* pair = reinterpret_cast<T*>(to) + 2 * index;
-  pair[0] = keeps ? value : 0;
-  pair[1] = keeps ? weight : 0;
-}
-
-// Of a run in the input, whose weights lie side by side or are all one.
+// Of a run in the input, whose weights lie side by side or are all one. The last vector overlaps
+// the one before it.
 template <class Value, class T, bool kShares>
-void pair_run(std::byte* __restrict to, const std::byte* __restrict values,
-              const std::byte* __restrict weights, int64_t count, bool omits) {
-  for (int64_t at = 0; at < count * int64_t{sizeof(Value)}; at += cpu::kCacheLine)
-    __builtin_prefetch(values + at + cpu::kPageBytes / 2);
-  for (int64_t i = 0; i < count; ++i) {
-    const T value = load<Value>(values, i);
-    store_pair(to, i, (value == value) | !omits, value, load<T>(weights, kShares ? 0 : i));
+void pair_run(std::byte* to, const std::byte* values, const std::byte* weights, int64_t count,
+              bool omits, int64_t ahead) {
+  using V = Lanes<T, kVectorBytes / sizeof(T)>;
+  T first;
+  std::memcpy(&first, weights, sizeof(T));
+  const V shared = V::splat(first);
+  const V may_skip = V::splat(0) < V::splat(omits ? 1 : 0);
+  for (int64_t next = 0; next < count; next += V::kCount) {
+    const int64_t at = std::min(next, count - V::kCount);
+    __builtin_prefetch(values + next * sizeof(Value) + ahead);
+    const V value = widen<T>(As<Value, V>::load(values + at * sizeof(Value)));
+    const V weight = kShares ? shared : V::load(weights + at * sizeof(T));
+    const V skips = both(may_skip, is_nan(value));
+    hn::StoreInterleaved2(unless(skips, value).raw, unless(skips, weight).raw, typename V::Tag(),
+                          reinterpret_cast<T*>(to) + 2 * at);
   }
 }
 
+// A plain loop, which the compiler vectorises. All of its arrays are in scratch, and so aligned.
 template <class T, int kParts>
 void pair_copies(std::byte* __restrict to, const std::byte* __restrict values,
                  const std::byte* __restrict weights, const uint8_t* __restrict keep,
                  int64_t count) {
-  for (int64_t i = 0; i < count; ++i)
-    store_pair(to, i, keep[i] != 0, load<T>(values, kParts * i), load<T>(weights, i));
+  auto* pairs = reinterpret_cast<T*>(to);
+  for (int64_t i = 0; i < count; ++i) {
+    const T value = reinterpret_cast<const T*>(values)[kParts * i];
+    const T weight = reinterpret_cast<const T*>(weights)[i];
+    pairs[2 * i] = keep[i] != 0 ? value : 0;
+    pairs[2 * i + 1] = keep[i] != 0 ? weight : 0;
+  }
 }
 
 template <bool kShares>
@@ -82,25 +84,34 @@ bool cpu::Stager::try_weigh_in_place(std::byte* to, const Tile& tile) const {
   const AxisSpan minor = tile.as_columns ? kept : plan_.reduced.span();
   const Stretch rows = tile.as_columns ? tile.elements : tile.outputs;
   const Stretch columns = tile.as_columns ? tile.outputs : tile.elements;
+  constexpr int64_t kMostLanes = 16;
   const auto [size, stride] = minor.back();
   const bool is_plain = recipe_.weights == real_of(recipe_.source) &&
                         (recipe_.input == DType::kFloat32 || recipe_.input == DType::kFloat64) &&
                         !recipe_.masked && recipe_.nan_policy != NanPolicy::kRaise &&
                         tile.groups.empty();
-  if (!is_plain || std::min(size, columns.length) < 32 ||
+  if (!is_plain || std::min(size, columns.length) < 2 * kMostLanes ||
       stride[kInput] != size_of(recipe_.input) ||
       (stride[kWeights] != 0 && stride[kWeights] != size_of(recipe_.weights))) {
     return false;
   }
   auto* pair = TENFOLD_FOR_ISA(isa_, find_run_pairer)(recipe_, stride[kWeights] == 0);
+  const int64_t ahead = tile.as_columns ? 2 * major.back().stride[kInput] : kPageBytes / 2;
+  const int64_t pair_bytes = size_of(recipe_.source);
   for (int64_t row = rows.begin; row < rows.begin + rows.length; ++row) {
     const std::byte* values = plan_.input + offset_of(major, kInput, row);
     const std::byte* weights = plan_.weights + offset_of(major, kWeights, row);
     for (int64_t at = columns.begin, end = at + columns.length, count = 0; at < end; at += count) {
-      count = std::min(rest_of_run(minor, at), end - at);
-      pair(to, values + offset_of(minor, kInput, at), weights + offset_of(minor, kWeights, at),
-           count, recipe_.skips());
-      to += count * size_of(recipe_.source);
+      const int64_t rest = rest_of_run(minor, at);
+      count = std::min(rest, end - at);
+      // Less than a vector is cut from one that lies within the run.
+      const int64_t taken = std::max(count, kMostLanes);
+      const int64_t back = std::max<int64_t>(taken - rest, 0);
+      alignas(kCacheLine) std::array<std::byte, kMostLanes * size_of(DType::kComplex128)> spare;
+      pair(taken > count ? spare.data() : to, values + offset_of(minor, kInput, at - back),
+           weights + offset_of(minor, kWeights, at - back), taken, recipe_.skips(), ahead);
+      if (taken > count) std::memcpy(to, &spare[back * pair_bytes], count * pair_bytes);
+      to += count * pair_bytes;
     }
   }
   return true;

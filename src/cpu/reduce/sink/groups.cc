@@ -17,6 +17,17 @@ GroupWriter::GroupWriter(const Job& job, Arena& arena)
   }
 }
 
+void GroupWriter::expect(const Panel& panel) const {
+  const std::byte* run = run_of(job_, 0, panel.first, panel.width);
+  if (run == nullptr || panel.width == 1 || panel.count > kBatch) return;
+  const int64_t bytes = panel.width * size_of(job_.recipe.result_list[0].dtype);
+  for (const int64_t group : panel.groups) {
+    const std::byte* place = run + job_.plan.shift_of(0, group);
+    for (int64_t at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(place + at, 1);
+    __builtin_prefetch(place + bytes - 1, 1);
+  }
+}
+
 void GroupWriter::take(const Panel& panel, States states, Tallies tallies) {
   recipe_.length = panel.is_ragged ? kAsKept : groups_.length_of(panel.groups[0]);
   if (recipe_.keyed()) recipe_.label = label_of_slice(recipe_.input, recipe_.length);

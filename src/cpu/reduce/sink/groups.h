@@ -12,6 +12,9 @@ class GroupWriter : Writer {
   // A panel of several groups has at most kBatch lanes. Empty groups have no states or tallies.
   void take(const Panel& panel, States states, Tallies tallies);
 
+  // Prefetches where its results will go, which is otherwise a wait at every small panel.
+  void expect(const Panel& panel) const;
+
   using Writer::in_doubt;
 
  private:

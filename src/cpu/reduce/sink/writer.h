@@ -48,6 +48,8 @@ class Writer {
       std::fill_n(all_kept_.kept, lanes, static_cast<double>(job.plan.length));
   }
 
+  void expect(const Panel& /*panel*/) const {}
+
   // A panel with several streams has at most kBatch lanes. Without tallies, nothing was skipped.
   void take(const Panel& panel, States states, Tallies tallies) const;
 
