@@ -62,6 +62,7 @@ struct Panel {
   std::span<const int64_t> groups = {};
   int64_t width = 0;
   bool is_ragged = false;
+  std::span<const int64_t> upcoming = {};  // some groups that come next, to prefetch
 };
 
 // Consecutive positions along some axes, flattened.

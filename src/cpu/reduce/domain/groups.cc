@@ -91,13 +91,6 @@ int64_t GroupDomain::take_window(Stretch groups, Stretch outputs, Room room,
                                        starts + groups.begin + groups.length, last_place) -
                       starts;
 
-  if (groups_.order != nullptr) {
-    // Their places will be looked up in no order.
-    for (int64_t place = starts[groups.begin]; place < std::min(starts[end], last_place);
-         place += kCacheLine / sizeof(int64_t))
-      __builtin_prefetch(groups_.order + place, 0, 2);
-  }
-
   // A counting sort, in which all the longer groups come last and keep their order.
   const int64_t longer = schedule_.short_group + 1;
   std::array<int32_t, kMaxShortGroup + 3> next{};
@@ -110,19 +103,13 @@ int64_t GroupDomain::take_window(Stretch groups, Stretch outputs, Room room,
 
   const int64_t together =
       std::max<int64_t>(std::min(schedule_.panel, Writer::kBatch) / outputs.length, 1);
-  int64_t done = 0;
-  for (int64_t length = 0; length < longer; ++length) {
-    while (done < next[length]) {
-      const auto count = static_cast<size_t>(std::min(together, next[length] - done));
-      take({panel_of({room.by_length + done, count}, outputs), {0, length}, Share::kWhole});
-      done += static_cast<int64_t>(count);
-    }
-  }
-  for (const int64_t& group :
-       std::span(room.by_length + done, room.by_length + (end - groups.begin))) {
-    const int64_t length = groups_.length_of(group);
-    if (length <= schedule_.block)
-      take({panel_of({&group, 1}, outputs), {0, length}, Share::kWhole});
+  const std::span<const int64_t> sorted(room.by_length, end - groups.begin);
+  for (int64_t done = 0, count = 0; done < std::ssize(sorted); done += count) {
+    const int64_t length = groups_.length_of(sorted[done]);
+    count = length < longer ? std::min(together, next[length] - done) : 1;
+    Panel panel = panel_of(sorted.subspan(done, count), outputs);
+    panel.upcoming = sorted.subspan(done + count);
+    if (length <= schedule_.block) take({panel, {0, length}, Share::kWhole});
   }
   return end;
 }

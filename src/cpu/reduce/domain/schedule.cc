@@ -181,7 +181,7 @@ void Schedule::size_groups(const Job& job, const Traits& t) {
       if (t.recipe.masked) short_group = 0;
       panel = std::max(width, kMaxRowPanel);
     }
-    // Scattered rows are prefetched one by one, so only the list of them has to stay in cache.
+    // Scattered rows are prefetched one by one, so their window need not fit the cache.
     window = groups.order != nullptr ? t.tuning.cached_bytes / 64
                                      : t.tuning.cached_bytes / 2 / (width * t.bytes);
   }

@@ -108,13 +108,26 @@ Columns Loader::listed_columns(const Source& source, Stretch rest) {
                                             reinterpret_cast<uintptr_t>(first + from));
     for (int64_t& offset : list) offset += offset > last_safe ? moved : 0;
   }
-  std::fill_n(list.data() + list.size(), kListedAhead * kLeaf, list.back());
-  // The kernel's prefetches begin further on.
+  // The rows that stream by push the positions out of the cache too.
+  if (const Groups& groups = *job_.plan.groups; groups.order != nullptr) {
+    for (const int64_t group : panel_.upcoming.first(
+             std::min<size_t>(panel_.upcoming.size(), 2 * segments + kListedAhead))) {
+      __builtin_prefetch(groups.order + groups.starts[group]);
+      __builtin_prefetch(groups.order + groups.starts[group + 1] - 1);
+    }
+  }
+  // The kernel prefetches some leaves ahead, and so goes on into the groups that come next.
   const int64_t ahead = std::min(kListedBytesAhead, (kListedAhead - 1) * row_bytes);
-  for (int64_t i = 0; i < divide_up(ahead, row_bytes) * kLeaf; ++i) {
-    for (int64_t at = 0; at <= std::min(row_bytes, ahead); at += kCacheLine)
+  const int64_t leaves_ahead = divide_up(ahead, row_bytes);
+  const bool goes_on = rows == rest.length && std::ssize(panel_.upcoming) >= leaves_ahead;
+  for (int64_t i = 0; i < leaves_ahead * kLeaf; ++i) {
+    const int64_t* starts = job_.plan.groups->starts + (goes_on ? panel_.upcoming[i / kLeaf] : 0);
+    listed_[std::ssize(list) + i] =
+        goes_on ? places.at(std::min(starts[0] + i % kLeaf, starts[1] - 1)) : list.back();
+    for (int64_t at = 0; at <= std::min(row_bytes, ahead) && !is_prefetched_; at += kCacheLine)
       __builtin_prefetch(first + listed_[i] + at);
   }
+  is_prefetched_ = goes_on;
 
   std::fill_n(bases_[kInput], segments, first);
   Columns columns{.operands = {},

@@ -75,7 +75,8 @@ class Loader {
   PerOperand<const std::byte**> rows_;
   PerOperand<std::byte*> stage_;
   int64_t* listed_;
-  std::byte* last_bytes_;  // a copy of the input's, which a kernel may read past
+  bool is_prefetched_ = false;  // the start of the next list
+  std::byte* last_bytes_;       // a copy of the input's, which a kernel may read past
   // What a mask of whole rows has kept since the stretch began.
   int64_t kept_rows_ = 0;
   int64_t first_kept_row_ = 0;
