@@ -16,6 +16,7 @@ constexpr int64_t kGrowth = 32;
 constexpr int64_t kLeastSaving = 8;
 // NaNs are rare, so the look for one must cost next to nothing.
 constexpr int64_t kNanTry = 1024;
+constexpr int64_t kNanStep = 128;
 constexpr int64_t kNanSaving = 128;
 
 // `flags` is room for a result for each of the part's outputs.
@@ -73,11 +74,12 @@ bool try_decide_by_nans(const Plan& plan, const Recipe& recipe, const Context& c
   const Axis& run = plan.reduced.span().back();
   const int64_t stride = run.stride[kInput];
   const int64_t share = std::min(run.size, plan.length / kLeastSaving);
-  const int64_t step = std::min({share, kNanTry, plan.outputs * plan.length / kNanSaving});
+  const int64_t first_try = std::min({share, kNanTry, plan.outputs * plan.length / kNanSaving});
+  const int64_t step = std::min(first_try, kNanStep);
   int64_t count = 0;
   for (int64_t output = 0; output < plan.outputs; ++output) {
     // Once one output has shown that there are NaNs, dense ones are worth a longer look.
-    const int64_t most = output > 0 && stride == size_of(recipe.input) ? share : step;
+    const int64_t most = output > 0 && stride == size_of(recipe.input) ? share : first_try;
     const std::byte* from = plan.input + offset_of(plan.kept_as_read(), kInput, output);
     int64_t seen = step;
     for (; !has_nan(from + (seen - step) * stride, stride, step, recipe.input); seen += step) {

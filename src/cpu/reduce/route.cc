@@ -166,7 +166,9 @@ Choice choose_transposed(const Traits& t) {
     // Threads that shared out long lines would each read a part of every row in memory.
     const Strands strands = t.strands_in_place();
     const int64_t row_bytes = strands.width * t.bytes;
-    if (row_bytes >= 48 && row_bytes * strands.piece >= 32 * t.tuning.least_group &&
+    const bool is_one_stream = t.run.stride[kInput] == row_bytes;
+    if ((row_bytes >= 48 || is_one_stream) &&
+        row_bytes * strands.piece >= 32 * t.tuning.least_group &&
         slab_bytes >= t.tuning.slab_bytes / 2 &&
         (row_bytes < 2 * kKiB || lines.slab < t.plan.length / 4)) {
       return {Route::kStrands, Loading::kDirect};
