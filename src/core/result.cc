@@ -9,12 +9,14 @@
 namespace tenfold {
 namespace {
 
-DType total_of(DType dtype) {
+constexpr DType total_of(DType dtype) {
   if (is_inexact(dtype)) return size_of(dtype) == 1 ? DType::kFloat32 : dtype;
   return kind_of(dtype) == Kind::kUnsigned ? DType::kUInt64 : DType::kInt64;
 }
 
-DType float_of(DType dtype) { return is_inexact(dtype) ? total_of(dtype) : DType::kFloat64; }
+constexpr DType float_of(DType dtype) {
+  return is_inexact(dtype) ? total_of(dtype) : DType::kFloat64;
+}
 
 // What NumPy promotes the two to, as far as a mean can tell. The weights are real.
 DType common_type(DType input, DType weights) {
@@ -42,7 +44,7 @@ DType common_type(DType input, DType weights) {
   return float_of(common_type(input, weights));
 }
 
-DType apply(TypeRule rule, DType input) {
+constexpr DType apply(TypeRule rule, DType input) {
   switch (rule) {
     case TypeRule::kSame:
       return input;
@@ -68,6 +70,16 @@ DType apply(TypeRule rule, DType input) {
   }
   return DType::kInt64;
 }
+
+// By rule and input. Every call looks its type up twice.
+constexpr auto kNaturalTypes = [] {
+  std::array<std::array<DType, kDTypes.size()>, static_cast<size_t>(TypeRule::kUInt64) + 1> table{};
+  for (size_t rule = 0; rule < table.size(); ++rule) {
+    for (size_t input = 0; input < kDTypes.size(); ++input)
+      table[rule][input] = apply(static_cast<TypeRule>(rule), static_cast<DType>(input));
+  }
+  return table;
+}();
 
 AxisSet axes_that_give(std::span<const int64_t> shape, std::span<const int64_t> out_shape) {
   AxisSet reduced;
@@ -113,8 +125,10 @@ DType result_dtype(Op op, DType input, const Options& options, size_t result) {
   if (kind_of(input) == Kind::kComplex && operation(op).of_complex == OfComplex::kRefused) {
     refuse_complex(op, input);
   }
-  const DType natural = options.weights ? weighted_type(input, options.weights->dtype)
-                                        : apply(results[result].type_rule, input);
+  const DType natural = options.weights
+                            ? weighted_type(input, options.weights->dtype)
+                            : kNaturalTypes[static_cast<size_t>(results[result].type_rule)]
+                                           [static_cast<size_t>(input)];
   if (!options.dtype || (result > 0 && results[result].field == Field::kIndex)) return natural;
   check_dtype(*options.dtype, "dtype");
   if (is_inexact(natural) && kind_of(*options.dtype) < kind_of(natural)) {

@@ -8,10 +8,14 @@ namespace {
 
 constexpr int64_t kMostElements = 1 << 14;
 
+// A branch for each would show in the time of a call.
 bool has_no_options(const Options& options) {
-  return !options.dtype && !options.where && !options.out_shape && !options.keepdims &&
-         !options.exact && options.nan_policy == NanPolicy::kPropagate && options.correction == 0 &&
-         !options.weights && !options.is_grouped() && !options.groups && !options.fill_value;
+  const auto none_of = [](auto... given) { return (static_cast<unsigned>(given) | ...) == 0; };
+  return none_of(options.dtype.has_value(), options.where.has_value(),
+                 options.out_shape.has_value(), options.keepdims, options.exact,
+                 options.nan_policy != NanPolicy::kPropagate, options.correction != 0,
+                 options.weights.has_value(), options.by.has_value(), options.offsets.has_value(),
+                 options.groups.has_value(), options.fill_value.has_value());
 }
 
 // The others have shortcuts, or steps that follow the back end.

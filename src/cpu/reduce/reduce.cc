@@ -108,6 +108,10 @@ Outcome reduce(const Plan& plan, const Recipe& recipe, const Context& context,
   const Job job = choose_route(plan, recipe, choose_isa(context), tuning, adapted);
   const DefaultFloatMode mode;
   if (job.is_small()) return reduce_small(job);
+  if (job.has_few() && plan.outputs <= tuning.tiny_elements) {  // too few to weigh up threads for
+    reduce_few(job, 1, context, tuning);
+    return {};
+  }
   if (ScatteredResults::are_worthwhile(plan, tuning))
     return reduce_and_transpose(plan, recipe, context, tuning);
   int workers = workers_for(job, context, tuning);
