@@ -52,6 +52,7 @@ add_library(tenfold STATIC
   cpu/reduce/fold/tree.cc
   cpu/reduce/kernels/edge.cc
   cpu/reduce/load/columns.cc
+  cpu/reduce/load/gather.cc
   cpu/reduce/load/groups.cc
   cpu/reduce/load/loader.cc
   cpu/reduce/load/rows.cc

@@ -14,7 +14,8 @@
 namespace tenfold {
 namespace {
 
-// A group's bits must not depend on the others, so its length cannot change the arithmetic of all.
+// The plain mean of more integers than this takes another reducer. All groups share one, so such a
+// group would either lose the plain call's bits or change those of the others.
 void check_lengths(const Recipe& recipe, int64_t length, const Groups& groups) {
   const bool is_integer_mean =
       recipe.op == Op::kMean && recipe.family == Family::kInteger && size_of(recipe.input) > 2;
@@ -100,36 +101,35 @@ auto Call::with_groups(const Recipe& recipe, std::span<const MutableView> outs,
 }
 
 void Call::run_in_groups(const Recipe& recipe, std::span<const MutableView> outs) const {
-  with_groups(recipe, outs,
-              [&](const std::optional<Plan>& planned, const Groups& groups, const int32_t* order) {
-                if (!planned) {
-                  for (size_t i = 0; i < outs.size(); ++i)
-                    fill_with_element(Operand(outs[i], "out"), groups.blanks[i].data(), context_);
-                } else if (x_.device.type == DeviceType::kCpu) {
-                  run_on_cpu(*planned, recipe);
-                } else {
-                  gpu::Session session(x_.device, context_);
-                  if (!gpu::reduce_groups(session, *planned, recipe, order)) refuse_nan();
-                }
-              });
+  const auto run = [&](const std::optional<Plan>& planned, const Groups& groups,
+                       const int32_t* order) {
+    if (!planned) {
+      for (size_t i = 0; i < outs.size(); ++i)
+        fill_with_element(Operand(outs[i], "out"), groups.blanks[i].data(), context_);
+    } else if (x_.device.type == DeviceType::kCpu) {
+      run_on_cpu(*planned, recipe);
+    } else {
+      gpu::Session session(x_.device, context_);
+      if (!gpu::reduce_groups(session, *planned, recipe, order)) refuse_nan();
+    }
+  };
+  with_groups(recipe, outs, run);
 }
 
 std::string Call::explain_groups(const Recipe& recipe, std::span<const MutableView> outs) const {
-  return with_groups(recipe, outs,
-                     [&](const std::optional<Plan>& planned, const Groups& groups,
-                         const int32_t* /*order*/) -> std::string {
-                       if (!planned)
-                         return "route: no elements, " + explain_fill(shape_, x_.device, context_);
-                       if (x_.device.type != DeviceType::kCpu)
-                         return gpu::explain(gpu::Session(x_.device, context_),
-                                             planned->with_axis_of_groups(), recipe);
-                       const char* sorted = groups.order != nullptr
-                                                ? "; sorts the positions by their ids"
-                                            : planned->input != plan(recipe, outs, &groups).input
-                                                ? "; sorts a copy by the ids"
-                                                : "";
-                       return cpu::explain(*planned, recipe, context_) + sorted;
-                     });
+  const auto describe = [&](const std::optional<Plan>& planned, const Groups& groups,
+                            const int32_t* /*order*/) -> std::string {
+    if (!planned) return "route: no elements, " + explain_fill(shape_, x_.device, context_);
+    if (x_.device.type != DeviceType::kCpu)
+      return gpu::explain(gpu::Session(x_.device, context_), planned->with_axis_of_groups(),
+                          recipe);
+    const char* sorted = groups.order != nullptr ? "; sorts the positions by their ids"
+                         : planned->input != plan(recipe, outs, &groups).input
+                             ? "; sorts a copy by the ids"
+                             : "";
+    return cpu::explain(*planned, recipe, context_) + sorted;
+  };
+  return with_groups(recipe, outs, describe);
 }
 
 // A weighted sum of complex numbers is a real one for each part.

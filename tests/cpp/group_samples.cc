@@ -97,6 +97,7 @@ std::vector<Tensor> by_plain_calls(Op op, const View& x, Options options,
     has_groups |= reduced[i];
   }
   std::vector<Tensor> results;
+  results.reserve(entry.results.size());
   for (size_t i = 0; i < entry.results.size(); ++i)
     results.emplace_back(result_dtype(op, x.dtype, options, i), shape);
 

@@ -20,7 +20,7 @@ class Scout {
   TENFOLD_INLINE Scout(const cpu::Columns& work, int64_t vectors)
       : row_bytes_(vectors * kStepBytes) {
     if (work.listed == nullptr) return;
-    const int64_t ahead = std::min(cpu::kListedBytesAhead, (cpu::kListedAhead - 1) * row_bytes_);
+    const int64_t ahead = cpu::listed_bytes_ahead(row_bytes_);
     first_ = work.operands[kInput].segments[0];
     rows_ = work.listed + ahead / row_bytes_ * kLeaf;
     column_ = ahead % row_bytes_;

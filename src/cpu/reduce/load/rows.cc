@@ -154,6 +154,7 @@ bool Loader::makes_long_streams(const Source& source, const Panel& panel) const 
 int64_t Loader::prefetch_for(const Source& source, bool of_parts) const {
   const bool runs_along = job_.kernels.on_rows(RowKernel::kAlong) != nullptr;
   const bool is_far = runs_along ? schedule_.from_memory : schedule_.beyond_caches;
+  // A window's runs are read by length, out of order, so the next window is fetched meanwhile.
   if (schedule_.from_memory && source.is_input && panel_.groups.size() > 1)
     return schedule_.window * element_bytes(kInput);
   if (!is_far || !source.is_input || source.loading == Loading::kStaged) return 0;
