@@ -41,7 +41,7 @@ build-sanitized: $(HIGHWAY_ROOT)/include
 	@scripts/require-packages $(SANITIZER_PACKAGES)
 	CC=clang CXX=clang++ $(CONFIGURE) -B $(SANITIZED_BUILD) -DCMAKE_BUILD_TYPE=Sanitized \
 		-DTENFOLD_SANITIZE=ON -DTENFOLD_HIGHWAY=$< $(CMAKE_ARGS)
-	cmake --build $(SANITIZED_BUILD) --parallel $(JOBS) --target tenfold_tests fuzz_planner fuzz_sparse
+	cmake --build $(SANITIZED_BUILD) --parallel $(JOBS) --target tenfold_tests fuzzers
 
 build-arm:
 	@scripts/require-packages $(ARM_PACKAGES)

@@ -1,6 +1,9 @@
+add_custom_target(fuzzers)
+
 # As a test, each fuzzer makes a fixed number of calls from a fixed seed.
 function(add_fuzzer name runs)
   add_executable(fuzz_${name} ${name}.cc)
+  add_dependencies(fuzzers fuzz_${name})
   target_link_libraries(fuzz_${name} PRIVATE tenfold_samples GTest::gtest)
   target_compile_options(fuzz_${name} PRIVATE ${tenfold_coverage})
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
