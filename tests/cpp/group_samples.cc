@@ -15,10 +15,11 @@ Sizes offsets_along(const Operand& array, const Operand& x, AxisSet axes) {
   Sizes offsets{0};
   for (size_t axis = 0; axis < x.shape.size(); ++axis) {
     if (!axes[axis]) continue;
+    // The strides of an empty array may be anything.
+    const int64_t stride = x.count > 0 ? array.stride_along(axis, x) : 0;
     Sizes longer;
     for (const int64_t offset : offsets) {
-      for (int64_t i = 0; i < x.shape[axis]; ++i)
-        longer.push_back(offset + i * array.stride_along(axis, x));
+      for (int64_t i = 0; i < x.shape[axis]; ++i) longer.push_back(offset + i * stride);
     }
     offsets = std::move(longer);
   }

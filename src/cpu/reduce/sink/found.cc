@@ -16,7 +16,8 @@ void find_values(const Plan& plan, const Recipe& recipe, Isa isa, Stretch output
   const DType dtype = recipe.results()[0].dtype;
   const Converter cast(dtype, recipe.input, isa);
   const auto nothing = not_found_bytes(recipe);
-  const bool is_simple = reduced.size() == 1 && !recipe.skips();
+  // An index is -1 if everything was skipped, or if its group is empty.
+  const bool is_simple = reduced.size() == 1 && !recipe.skips() && plan.groups == nullptr;
 
   std::array<const std::byte*, kBatch> found;
   std::array<std::byte, kBatch * sizeof(nothing)> elements;
