@@ -67,10 +67,16 @@ TEST(ThreadPool, WakesThreadsThatHaveGoneToSleep) {
 }
 
 TEST(ThreadPool, HasThreadsInAChildForkedWhileItIsBusy) {
+  // A child would inherit the locks that the address sanitizer holds while it allocates or starts a
+  // thread. So every thread is running before the first fork, and none allocates.
+  ASSERT_TRUE(runs_in_parallel());
+  std::atomic<bool> is_busy{false};
   std::atomic<bool> stop{false};
   std::thread busy([&] {
-    while (!stop) runs_each_task_once(4);
+    const auto nothing = [](void* /*closure*/, int /*index*/) {};
+    for (; !stop; is_busy = true) thread_pool().run(3, nothing, nullptr);
   });
+  while (!is_busy) std::this_thread::yield();
   for (int i = 0; i < 10; ++i) {
     const pid_t child = fork();
     if (child == 0) _exit(runs_in_parallel() ? 0 : 1);
