@@ -7,6 +7,8 @@
 namespace tenfold {
 namespace {
 
+static_assert(cpu::kMaxGroups == UINT32_MAX, "the messages below name the limit");
+
 [[noreturn]] void refuse(const std::string& message) {
   throw Error(ErrorCode::kInvalidValue, message);
 }
@@ -34,9 +36,7 @@ int64_t one_past_greatest(const View& ids, const Context& context) {
       cast_on_host(found[0], widest_of(ids.dtype), on_host(ids.device, context));
   const auto id = *static_cast<const uint64_t*>(greatest.data());
   if (greatest.dtype() == DType::kInt64 && static_cast<int64_t>(id) < 0) return 0;
-  if (id >= cpu::kMaxGroups)
-    refuse("by: expected ids below " + std::to_string(cpu::kMaxGroups) + ", got " +
-           std::to_string(id));
+  if (id >= cpu::kMaxGroups) refuse("by: expected ids below 2^32 - 1, got " + std::to_string(id));
   return static_cast<int64_t>(id) + 1;
 }
 
@@ -75,8 +75,7 @@ int64_t group_count(const Options& options, const Context& context) {
   }
   if (!options.groups) return array.count > 0 ? one_past_greatest(*options.by, context) : 0;
   if (*options.groups < 0 || *options.groups > cpu::kMaxGroups) {
-    refuse("groups: expected 0 to " + std::to_string(cpu::kMaxGroups) + ", got " +
-           std::to_string(*options.groups));
+    refuse("groups: expected 0 to 2^32 - 1, got " + std::to_string(*options.groups));
   }
   return *options.groups;
 }

@@ -163,7 +163,7 @@ def test_out_may_be_the_ids():
             "by: expected ids below groups, which is 3, got 3",
         ),
         ({"by": IDS.astype(np.uint64), "groups": 3}, ValueError, f"got {2**64 - 1}"),
-        ({"by": IDS + 2**40}, ValueError, "by: expected ids below 4294967295"),
+        ({"by": IDS + 2**40}, ValueError, "by: expected ids below 2.32 - 1"),
         ({"by": IDS, "groups": -1}, ValueError, "groups: expected 0 to"),
         ({"by": IDS, "groups": 3.0}, TypeError, "groups: expected an int"),
         ({"by": IDS, "axis": ()}, ValueError, "by: expected at least one reduced axis"),
