@@ -108,6 +108,14 @@ struct FuzzedArray {
     }
   }
 
+  // What its memory should hold after a call that writes this result, or with null, nothing.
+  std::vector<std::byte> memory_after(const Tensor* result) const {
+    FuzzedArray copy = *this;
+    copy.memory = std::make_shared<std::vector<std::byte>>(*memory);
+    if (result != nullptr) copy.scatter(result->data());
+    return std::move(*copy.memory);
+  }
+
   MutableView view() const {
     return {memory->data() + origin, dtype, shape,
             is_row_major ? std::span<const int64_t>() : strides};

@@ -97,18 +97,17 @@ class FuzzedCall {
         return;
     }
     std::vector<MutableView> views;
-    std::vector<FuzzedArray> expected = outs;
+    std::vector<std::vector<std::byte>> expected;
     for (size_t i = 0; i < outs.size(); ++i) {
       views.push_back(outs[i].view());
-      expected[i].memory = std::make_shared<std::vector<std::byte>>(*outs[i].memory);
-      if (is_valid_) expected[i].scatter(results[i].data());
+      expected.push_back(outs[i].memory_after(is_valid_ ? &results[i] : nullptr));
     }
     SerialExecutor executor;
     const Context context{.threads = static_cast<int>(choices_.below(6)), .executor = &executor};
     const auto code = code_of([&] { reduce_into(op_, x_.view(), views, options_, context); });
     require(is_valid_ != code.has_value(), "a call is refused exactly if it is invalid");
     for (size_t i = 0; i < outs.size(); ++i) {
-      require(*outs[i].memory == *expected[i].memory,
+      require(*outs[i].memory == expected[i],
               "the results are the plain calls', and nothing else is written");
     }
   }

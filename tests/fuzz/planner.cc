@@ -44,11 +44,10 @@ class FuzzedCall {
     const bool accepted = is_valid_ && !code_of([&] { results = reference(); });
 
     std::vector<MutableView> views;
-    std::vector<FuzzedArray> expected = outs_;
+    std::vector<std::vector<std::byte>> expected;
     for (size_t i = 0; i < outs_.size(); ++i) {
       views.push_back(outs_[i].view());
-      expected[i].memory = std::make_shared<std::vector<std::byte>>(*outs_[i].memory);
-      if (accepted) expected[i].scatter(results[i].data());
+      expected.push_back(outs_[i].memory_after(accepted ? &results[i] : nullptr));
     }
     SerialExecutor executor;
     const Context context{.threads = static_cast<int>(choices_.below(6)), .executor = &executor};
@@ -57,7 +56,7 @@ class FuzzedCall {
     require(!accepted || !code, "a valid call is accepted");
     for (size_t i = 0; i < outs_.size(); ++i) {
       const std::vector<std::byte>& got = *outs_[i].memory;
-      require(std::memcmp(got.data(), expected[i].memory->data(), got.size()) == 0,
+      require(std::memcmp(got.data(), expected[i].data(), got.size()) == 0,
               "the results are the reference's, and nothing else is written");
     }
   }
