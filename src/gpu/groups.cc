@@ -19,11 +19,10 @@ namespace {
 constexpr int kClasses = 32;
 
 int class_of(int64_t length) {
-  return length == 0
-             ? 0
-             : 1 + (static_cast<int>(std::bit_width(static_cast<uint64_t>(length - 1) / kLeaf)) +
-                    1) /
-                       2;
+  if (length == 0) return 0;
+  const auto doublings =
+      static_cast<int>(std::bit_width(static_cast<uint64_t>(length - 1) / kLeaf));
+  return 1 + (doublings + 1) / 2;
 }
 
 struct Classes {

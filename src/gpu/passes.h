@@ -9,7 +9,6 @@ namespace tenfold::gpu {
 // A job for all of the plan's outputs.
 ReduceJob begin_job(Session& session, const Plan& plan, const Recipe& recipe);
 
-Work first_pass(const Plan& plan, const ReduceJob& job, const ReduceKernel& kernel);
 void run_passes(Session& session, const Plan& plan, const Recipe& recipe, ReduceJob job);
 
 // Brings the results that the kernels have left in scratch to their places.

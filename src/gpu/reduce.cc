@@ -127,8 +127,6 @@ void cast_from_scratch(Session& session, const Plan& plan, const Target& values,
   session.kernels().transfer(session.queue(), job);
 }
 
-}  // namespace
-
 Work first_pass(const Plan& plan, const ReduceJob& job, const ReduceKernel& kernel) {
   return {.direction = direction_of(plan),
           .outputs = divide_up(job.outputs, kernel.outputs),
@@ -136,6 +134,8 @@ Work first_pass(const Plan& plan, const ReduceJob& job, const ReduceKernel& kern
           .piece = kernel.piece,
           .split_to_fill = true};
 }
+
+}  // namespace
 
 void run_passes(Session& session, const Plan& plan, const Recipe& recipe, ReduceJob job) {
   const ReduceKernels kernels = session.kernels().reduce(recipe);

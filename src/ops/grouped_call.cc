@@ -117,8 +117,8 @@ void Call::run_in_groups(const Recipe& recipe, std::span<const MutableView> outs
 }
 
 std::string Call::explain_groups(const Recipe& recipe, std::span<const MutableView> outs) const {
-  const auto describe = [&](const std::optional<Plan>& planned, const Groups& groups,
-                            const int32_t* /*order*/) -> std::string {
+  const auto explain_plan = [&](const std::optional<Plan>& planned, const Groups& groups,
+                                const int32_t* /*order*/) -> std::string {
     if (!planned) return "route: no elements, " + explain_fill(shape_, x_.device, context_);
     if (x_.device.type != DeviceType::kCpu)
       return gpu::explain(gpu::Session(x_.device, context_), planned->with_axis_of_groups(),
@@ -129,7 +129,7 @@ std::string Call::explain_groups(const Recipe& recipe, std::span<const MutableVi
                              : "";
     return cpu::explain(*planned, recipe, context_) + sorted;
   };
-  return with_groups(recipe, outs, describe);
+  return with_groups(recipe, outs, explain_plan);
 }
 
 // A weighted sum of complex numbers is a real one for each part.

@@ -106,9 +106,8 @@ def batched(
     defaults: list[Any] = [None, False]
     x, dim, keepdim, *given = [*arguments, *defaults[len(arguments) - 1 :]]
     out_dims = (0,) * len(op.results) if len(op.results) > 1 else 0
-    if any(
-        isinstance(d, int) for d in in_dims[5:]
-    ):  # each member of the batch has groups of its own
+    members_have_own_groups = any(isinstance(d, int) for d in in_dims[5:])
+    if members_have_own_groups:
         members = [
             overload(
                 *(

@@ -69,7 +69,7 @@ class Stager {
   bool refused() const { return refused_; }
 
  private:
-  void gather_groups(Role role, std::byte* to, const Tile& tile) const;  // in groups.cc
+  void gather_groups(Role role, std::byte* to, const Tile& tile) const;  // in gather.cc
   // These two are in weigher.cc.
   bool try_weigh_in_place(std::byte* to, const Tile& tile) const;
   void weigh(std::byte* to, const Tile& tile) const;
