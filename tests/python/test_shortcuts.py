@@ -99,6 +99,27 @@ def test_the_first_nan_decides_wherever_it_is(dtype):
             assert tenfold.min(y, where=wide < 0) == -4, case
 
 
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize(
+    "op", ["sum", "mean", "prod", "prod_nonzero", "norm1", "norm2", "var", "std", "logsumexp"]
+)
+def test_an_early_nan_gives_what_a_late_one_does(op, dtype):
+    early = np.ones((3, 40_000), dtype)
+    early[:, 700], early[:, 800] = 0, np.float32(np.inf).astype(dtype)
+    late = early.copy()
+    early[:, 3], late[:, -1] = -np.nan, np.nan
+    assert "stops early" in tenfold.explain(op, early, 1)
+    assert_same_bits(call(op, early, 1), call(op, late, 1))
+    assert_same_bits(call(op, early), call(op, late))
+    # The other outputs are still wanted, and so is what follows a NaN that is skipped.
+    early[2], late[2] = 1, 1
+    assert_same_bits(call(op, early, 1), call(op, late, 1))
+    assert not np.isnan(call(op, early, 1)[2].astype(np.float64))
+    if op == "sum":
+        early[:, 800] = 1
+        assert tenfold.sum(early[0], nan_policy="omit", dtype=np.float32) == 39_998
+
+
 def test_an_early_answer_heeds_the_options():
     x = np.ones((2, 3, 4000), np.float32)
     for name, y in layouts(x):

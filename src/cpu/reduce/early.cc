@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/operations.h"
 #include "cpu/copy.h"
 #include "cpu/reduce/tuning.h"
 #include "reducers/prelude.h"
@@ -69,7 +70,22 @@ bool has_nan(const std::byte* from, int64_t stride, int64_t count, DType dtype) 
   });
 }
 
-// Nothing after the first NaN changes an extreme or a search, so the start of each output will do.
+// Whether nothing after an output's first NaN changes its results.
+bool ends_at_a_nan(const Recipe& recipe) {
+  using enum Family;
+  if (kind_of(recipe.input) != Kind::kFloat || recipe.masked || recipe.weighs() ||
+      recipe.nan_policy != NanPolicy::kPropagate) {
+    return false;
+  }
+  if (recipe.family == kExtreme || recipe.family == kSearch)
+    return std::ranges::count(recipe.results(), Field::kKept, &Recipe::Result::field) == 0;
+  const bool is_arithmetic = recipe.family == kSum || recipe.family == kProduct ||
+                             recipe.family == kMoments || recipe.family == kLogSumExp;
+  return is_arithmetic && recipe.result_count == 1 &&
+         recipe.result_list[0].field == operation(recipe.op).results[0].field;
+}
+
+// If each output has a NaN near its start, that start will do.
 bool try_decide_by_nans(const Plan& plan, const Recipe& recipe, const Context& context) {
   const Axis& run = plan.reduced.span().back();
   const int64_t stride = run.stride[kInput];
@@ -102,11 +118,7 @@ bool may_decide_early(const Plan& plan, const Recipe& recipe) {
            plan.length / kLeastSaving >= kFirstTry;
   }
   return plan.length >= kLeastSaving * kNanTry &&
-         plan.outputs * plan.length >= kNanSaving * kNanTry / 4 &&
-         (recipe.family == Family::kExtreme || recipe.family == Family::kSearch) &&
-         kind_of(recipe.input) == Kind::kFloat && !recipe.masked &&
-         recipe.nan_policy == NanPolicy::kPropagate &&
-         std::ranges::count(recipe.results(), Field::kKept, &Recipe::Result::field) == 0;
+         plan.outputs * plan.length >= kNanSaving * kNanTry / 4 && ends_at_a_nan(recipe);
 }
 
 bool try_decide_early(const Plan& plan, const Recipe& recipe, const Context& context) {
