@@ -16,6 +16,13 @@ struct Add {
   }
 };
 
+struct Multiply {
+  template <class V>
+  TENFOLD_INLINE V operator()(V a, V b) const {
+    return a * b;
+  }
+};
+
 struct Lesser {
   template <class V>
   TENFOLD_INLINE V operator()(V a, V b) const {

@@ -14,7 +14,9 @@
 //   leaf(x)           the state of kLeaf elements; or leaf(x, place), if it needs to know more
 //   short_leaf(x, count)  optional: the same for a constant count of at most 4, and x unpadded
 //   try_batch(leaves, state)  optional: a quicker way to the state of kQuickBatch whole leaves. It
-//                     may decline. leaves(i) loads one, and leaves.sum(term, i) adds its terms.
+//                     may decline. leaves(i) loads one, and leaves.totals(term) adds the terms of
+//                     each. With Leaves::kJoinsAsItLoads, that takes less time than loading them,
+//                     and so does leaves.half_products(i).
 //   mixed_leaf(x)     optional, if not ordered: a state whose lanes, merged, give that of all of x
 //   merge(a, b)       the state of a's elements followed by b's
 //   moved(state, n)   if the state holds positions: the same, n elements later

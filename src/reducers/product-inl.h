@@ -126,8 +126,8 @@ struct Product {
     using W = As<double, V>;
     Leaf<W> factor = factors_of(x);
     W exponent = W::splat(0);
-    if (auto unscaled = Unscaled<W>::of_leaf(factor); unscaled.template is_safe<1>()) [[likely]] {
-      return split(unscaled.product, exponent);
+    if (auto all = Unscaled<W>::of_leaf(factor); all.template is_safe<1>()) [[likely]] {
+      return split(all.product, exponent);
     }
     if constexpr (sizeof(T) == 8) {
       TENFOLD_UNROLL
@@ -141,13 +141,24 @@ struct Product {
     return split(left[0] * ((factor[4] * factor[5]) * (factor[6] * factor[7])), left[1]);
   }
 
+  template <class W, class Leaves>
+  TENFOLD_INLINE Unscaled<W> unscaled(const Leaves& leaves, int leaf) const {
+    if constexpr (Leaves::kJoinsAsItLoads && sizeof(T) == 4) {
+      if (!skips_zeros) [[likely]] {
+        auto halves = leaves.half_products(leaf);
+        return Unscaled<W>::of_group(halves[0]).times(Unscaled<W>::of_group(halves[1]));
+      }
+    }
+    return Unscaled<W>::of_leaf(factors_of(leaves(leaf)));
+  }
+
   template <class Leaves, class W>
   TENFOLD_INLINE bool try_batch(const Leaves& leaves, Array<W, 2>& state) const {
     Array<Unscaled<W>, 2> halves;
     TENFOLD_UNROLL
     for (int i = 0; i < 2; ++i) {
-      auto first = Unscaled<W>::of_leaf(factors_of(leaves(2 * i)));
-      halves[i] = first.times(Unscaled<W>::of_leaf(factors_of(leaves(2 * i + 1))));
+      auto first = unscaled<W>(leaves, 2 * i);
+      halves[i] = first.times(unscaled<W>(leaves, 2 * i + 1));
     }
     auto all = halves[0].times(halves[1]);
     state = split(all.product, W::splat(0));
@@ -171,6 +182,17 @@ struct Product {
   }
 
   bool skips_zeros;
+};
+
+// For float16. No product of a batch can leave the range of float64.
+struct ProductInRange : Product<float> {
+  using Product::Product;
+
+  template <class Leaves, class W>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, Array<W, 2>& state) const {
+    Product::try_batch(leaves, state);
+    return true;
+  }
 };
 
 template <class Visit>

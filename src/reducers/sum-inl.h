@@ -52,11 +52,6 @@ struct Four {
   V a, b, c, d;
 };
 
-template <class Term, class Leaves>
-TENFOLD_INLINE Four<LanesOf<Leaves>> totals_of_four(Term term, const Leaves& leaves) {
-  return {leaves.sum(term, 0), leaves.sum(term, 1), leaves.sum(term, 2), leaves.sum(term, 3)};
-}
-
 template <class V>
 TENFOLD_INLINE auto is_tiny(V magnitude, double limit) {
   return both(V::splat(0) < magnitude, magnitude < V::splat(limit));
@@ -90,11 +85,21 @@ struct SquareRange {
                              both(is_high(total), largest < V::splat(kInfinity))));
   }
 
-  template <class V>
-  TENFOLD_INLINE static bool holds_for(const Four<V>& totals) {
+  template <class Leaves, class V>
+  TENFOLD_INLINE static bool holds_for(const Leaves& leaves, const Four<V>& totals) {
     const auto& [a, b, c, d] = totals;
-    return in_no_lane(
-        either(is_low(lesser(lesser(a, b), lesser(c, d))), is_high((a + b) + (c + d))));
+    const auto high = is_high((a + b) + (c + d));
+    if (in_no_lane(either(is_low(lesser(lesser(a, b), lesser(c, d))), high))) [[likely]] {
+      return true;
+    }
+    // Such a cursor goes through the leaves a second time sooner than a sheet takes their zeros.
+    if constexpr (Leaves::kJoinsAsItLoads) {
+      const Four<V> sizes = leaves.totals(Magnitude{});
+      const V lost = (if_else_zero(is_low(a), sizes.a) + if_else_zero(is_low(b), sizes.b)) +
+                     (if_else_zero(is_low(c), sizes.c) + if_else_zero(is_low(d), sizes.d));
+      return in_no_lane(either(V::splat(0) < lost, high));
+    }
+    return false;
   }
 
   // Sets the total, unless a lane has to be redone or is likely to be tiny.
@@ -154,6 +159,11 @@ struct Sum32 : SumBase<float, 1> {
   TENFOLD_INLINE static State<V> of_ordinary(V total) {
     return {widen<double>(total)};
   }
+  template <class V>
+  TENFOLD_INLINE static State<V> of_ordinary(const Four<V>& totals) {
+    const auto& [a, b, c, d] = totals;
+    return {(widen<double>(a) + widen<double>(b)) + (widen<double>(c) + widen<double>(d))};
+  }
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
@@ -177,10 +187,10 @@ struct Sum32 : SumBase<float, 1> {
 
   template <class Leaves, class S>
   TENFOLD_INLINE bool try_batch(const Leaves& leaves, S& state) const {
-    auto totals = totals_of_four(Term{}, leaves);
+    auto totals = leaves.totals(Term{});
     auto [a, b, c, d] = totals;
-    state = {(widen<double>(a) + widen<double>(b)) + (widen<double>(c) + widen<double>(d))};
-    if constexpr (kSquares) return SquareRange<float>::holds_for(totals);
+    state = of_ordinary(totals);
+    if constexpr (kSquares) return SquareRange<float>::holds_for(leaves, totals);
     // If the sum of the four is finite, so is each of them.
     return in_all_lanes(in_range((a + b) + (c + d)));
   }
@@ -226,7 +236,7 @@ struct SumInRange : Sum32<Term> {
 
   template <class Leaves, class S>
   TENFOLD_INLINE bool try_batch(const Leaves& leaves, S& state) const {
-    Sum32<Term>::try_batch(leaves, state);
+    state = this->of_ordinary(leaves.totals(Term{}));
     return true;
   }
 };
@@ -257,7 +267,7 @@ struct Sum64 : SumBase<double, 2> {
 
   template <class Leaves, class V>
   TENFOLD_INLINE bool try_batch(const Leaves& leaves, Array<V, 2>& state) const {
-    auto [a, b, c, d] = totals_of_four(Term{}, leaves);
+    auto [a, b, c, d] = leaves.totals(Term{});
     state = {(a + b) + (c + d), V::splat(0)};
     return in_all_lanes((absolute(a) + absolute(b)) + (absolute(c) + absolute(d)) <
                         V::splat(kHuge));
@@ -322,9 +332,9 @@ struct Norm64 : SumBase<double, 3> {
 
   template <class Leaves, class V>
   TENFOLD_INLINE bool try_batch(const Leaves& leaves, Array<V, 3>& state) const {
-    auto totals = totals_of_four(Square{}, leaves);
+    auto totals = leaves.totals(Square{});
     state = of_ordinary((totals.a + totals.b) + (totals.c + totals.d));
-    return SquareRange<double>::holds_for(totals);
+    return SquareRange<double>::holds_for(leaves, totals);
   }
 
   template <class W>

@@ -30,6 +30,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/reduce/fold/sum_sheet-inl.h"
 #include "cpu/reduce/fold/enter-inl.h"
 #include "cpu/reduce/load/elements-inl.h"
+#include "cpu/reduce/load/totals-inl.h"
 #include "cpu/reduce/load/turns-inl.h"
 #include "cpu/reduce/load/direct-inl.h"
 #include "cpu/reduce/load/skip-inl.h"
@@ -146,7 +147,8 @@ constexpr cpu::Kernels all_kernels() {
       kernels.narrow[2] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[2]>, InRange>;
       kernels.narrow[3] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[3]>, InRange>;
     } else if constexpr (kFamily == Family::kProduct || kFamily == Family::kLogSumExp) {
-      kernels.narrow[0] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[0]>, Reducer>;
+      using InRange = std::conditional_t<kFamily == Family::kProduct, ProductInRange, Reducer>;
+      kernels.narrow[0] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[0]>, InRange>;
       kernels.narrow[1] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[1]>, Reducer>;
     }
   }

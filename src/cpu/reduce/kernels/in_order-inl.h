@@ -48,6 +48,7 @@ constexpr int64_t in_order_length() {
 // A batch in which each lane has kDepth consecutive leaves.
 template <class Format, class V, int kDepth = kQuickBatch>
 struct BatchAlong {
+  static constexpr bool kJoinsAsItLoads = kLoadsWholeLines;
   static constexpr int64_t kLeafBytes = kLeaf * sizeof(typename Format::Stored);
 
   TENFOLD_INLINE const std::byte* operator[](int lane) const {
@@ -58,8 +59,11 @@ struct BatchAlong {
     return load_across<Format, V, 1>(*this, leaf * kLeafBytes, kLeaf);
   }
   template <class Term>
-  TENFOLD_INLINE V sum(Term term, int leaf) const {
-    return sum_across<Format, V>(term, *this, leaf * kLeafBytes);
+  TENFOLD_INLINE Four<V> totals(Term term) const {
+    return totals_across<Format, V>(term, *this, 0);
+  }
+  TENFOLD_INLINE auto half_products(int leaf) const {
+    return half_products_across<Format, V>(*this, leaf * kLeafBytes);
   }
 
   const std::byte* from;

@@ -28,6 +28,16 @@ TENFOLD_INLINE V lengths_as(const int8_t* lengths) {
   }
 }
 
+// As select(a < b, yes, no), which would take AVX-512's mask through a vector.
+template <class V>
+TENFOLD_INLINE V select_if_less(V a, V b, V yes, V no) {
+  if constexpr (sizeof(V) == 64 && kVectorBytes == 64) {
+    return {hn::IfThenElse(hn::Lt(a.raw, b.raw), yes.raw, no.raw)};
+  } else {
+    return select(a < b, yes, no);
+  }
+}
+
 template <class Format, class Reducer>
 bool reduce_runs(const Recipe& recipe, const cpu::Runs& all_runs, cpu::States to) {
   using V = RunLanes<Reducer>;
@@ -50,23 +60,26 @@ bool reduce_runs(const Recipe& recipe, const cpu::Runs& all_runs, cpu::States to
     const int8_t* lengths = all_lengths + first;
     for (int i = 0; i < V::kCount; i += cpu::kCacheLine / sizeof(int64_t))
       __builtin_prefetch(rows.starts + work.count + i);
-    int8_t longest = 1;
-    for (int i = 0; i < V::kCount; ++i) longest = std::max(longest, lengths[i]);
-    const int leaves = (longest + kLeaf - 1) / kLeaf;
-    const V length = lengths_as<V>(lengths);
+    using Lengths = As<int8_t, V>;
+    const Lengths each = Lengths::load(reinterpret_cast<const std::byte*>(lengths));
+    const int leaves = divide_up(std::max<int>(greatest_lane(each), 1), kLeaf);
+    V rest = lengths_as<V>(lengths);
     const std::byte* ahead = rows[0] + work.prefetch;
-    const std::byte* const end = rows[V::kCount] + work.prefetch;
+    const auto bytes = static_cast<uint32_t>(
+        std::min(rows[V::kCount] - rows[0], V::kCount * cpu::kLongestShortRun * kBytes));
+    const uint32_t share = std::min<uint32_t>(bytes / leaves, V::kCount * kLeaf * kBytes);
     for (int leaf = 0; leaf < leaves; ++leaf) {
-      for (int i = 0; i < V::kCount * kLeaf * kBytes && ahead < end;
-           i += cpu::kCacheLine, ahead += cpu::kCacheLine)
-        __builtin_prefetch(ahead);
+      TENFOLD_UNROLL
+      for (int i = 0; i < V::kCount * kLeaf * kBytes; i += cpu::kCacheLine)
+        __builtin_prefetch(ahead + i);
+      ahead += share;
       auto x = load_across<Format, V, kParts>(rows, leaf * kLeaf * kBytes, kLeaf);
-      V position = V::splat(static_cast<typename V::Lane>(leaf * kLeaf));
       TENFOLD_UNROLL
       for (int i = 0; i < kLeaf * kParts; ++i) {
-        x[i] = select(position < length, x[i], reducer.pad(x[i % kParts], i % kParts));
-        if ((i + 1) % kParts == 0) position = position + V::splat(1);
+        x[i] = select_if_less(V::splat(i / kParts), rest, x[i],
+                              reducer.pad(x[i % kParts], i % kParts));
       }
+      rest = select_if_less(V::splat(kLeaf), rest, rest - V::splat(kLeaf), V::splat(0));
       states[leaf] = leaf_state(reducer, x, {leaf * kLeaf, kLeaf});
     }
     const W wide_length = lengths_as<W>(lengths);

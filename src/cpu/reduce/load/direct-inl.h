@@ -33,6 +33,7 @@ struct Spot {
 template <class Format, class Lanes, int kParts>
 struct LeavesDown {
   using V = Lanes;
+  static constexpr bool kJoinsAsItLoads = false;
   static constexpr int64_t kStepBytes = V::kCount * kParts * sizeof(typename Format::Stored);
 
   TENFOLD_INLINE explicit LeavesDown(const cpu::Columns& work)
@@ -62,8 +63,9 @@ struct LeavesDown {
   TENFOLD_INLINE auto operator()(int leaf) const { return elements(leaf, kLeaf); }
 
   template <class Term>
-  TENFOLD_INLINE V sum(Term term, int leaf) const {
-    return pairwise(Add{}, term, (*this)(leaf));
+  TENFOLD_INLINE Four<V> totals(Term term) const {
+    return {pairwise(Add{}, term, (*this)(0)), pairwise(Add{}, term, (*this)(1)),
+            pairwise(Add{}, term, (*this)(2)), pairwise(Add{}, term, (*this)(3))};
   }
 
   // What lies `step` bytes on in each row, once for each cache line. It goes to the second level of
@@ -96,6 +98,7 @@ TENFOLD_INLINE int64_t repeats_with_room(const cpu::Rows::Operand& operand, int6
 template <class Format, class Lanes, int kParts>
 struct LeavesAcross {
   using V = Lanes;
+  static constexpr bool kJoinsAsItLoads = kLoadsWholeLines;
   static constexpr int kLeafBytes = kLeaf * kParts * sizeof(typename Format::Stored);
 
   TENFOLD_INLINE explicit LeavesAcross(const cpu::Rows& work, int64_t first_row)
@@ -124,8 +127,11 @@ struct LeavesAcross {
   }
 
   template <class Term>
-  TENFOLD_INLINE V sum(Term term, int leaf) const {
-    return sum_across<Format, V>(term, rows, offset + leaf * kLeafBytes);
+  TENFOLD_INLINE Four<V> totals(Term term) const {
+    return totals_across<Format, V>(term, rows, offset);
+  }
+  TENFOLD_INLINE auto half_products(int leaf) const {
+    return half_products_across<Format, V>(rows, offset + leaf * kLeafBytes);
   }
 
   TENFOLD_INLINE void prefetch_batch() const {

@@ -76,6 +76,44 @@ TENFOLD_INLINE Leaf<V, kParts> load_down(const std::byte* first,
   return x;
 }
 
+#if HWY_TARGET == HWY_AVX3
+// Every other block of a and then of b.
+template <int kFirst, class V>
+TENFOLD_INLINE V of_blocks(V a, V b) {
+  const Along<double>::Tag d;
+  const hn::Vec512<double> blocks{_mm512_shuffle_f64x2(
+      hn::BitCast(d, a.raw).raw, hn::BitCast(d, b.raw).raw, kFirst == 0 ? 0x88 : 0xDD)};
+  return {hn::BitCast(typename V::Tag(), blocks)};
+}
+
+// Two blocks' worth of elements from each row, with half as many loads as a block at a time takes.
+template <class Format, class V, class List>
+TENFOLD_INLINE auto load_two_blocks(const List& rows, int64_t offset) {
+  using Stored = typename Format::Stored;
+  using Piece = Lanes<Stored, V::kCount / 2>;
+  constexpr int kStep = kPerBlock<typename V::Lane>;
+  Array<Array<V, kStep>, 2> halves;
+  TENFOLD_UNROLL
+  for (int half = 0; half < 2; ++half) {
+    TENFOLD_UNROLL
+    for (int i = 0; i < kStep; ++i) {
+      const int row = 2 * kStep * half + i;
+      halves[half][i] = decode<Format>(Raw<Format, V>{
+          hn::Combine(typename Raw<Format, V>::Tag(), Piece::load(rows[row + kStep] + offset).raw,
+                      Piece::load(rows[row] + offset).raw)});
+    }
+    halves[half] = transpose_blocks(halves[half]);
+  }
+  Array<V, 2 * kStep> x;
+  TENFOLD_UNROLL
+  for (int i = 0; i < kStep; ++i) {
+    x[i] = of_blocks<0>(halves[0][i], halves[1][i]);
+    x[kStep + i] = of_blocks<1>(halves[0][i], halves[1][i]);
+  }
+  return x;
+}
+#endif
+
 // The leaf lies at rows[lane] + offset. Elements past the first `count` may be left unset.
 template <class Format, class V, int kParts, class List>
 TENFOLD_INLINE Leaf<V, kParts> load_across(const List& rows, int64_t offset, int count) {
@@ -93,6 +131,16 @@ TENFOLD_INLINE Leaf<V, kParts> load_across(const List& rows, int64_t offset, int
     auto columns = load_transposed<T, kLeaf>(rows, offset);
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) x[i] = columns[i];
+#if HWY_TARGET == HWY_AVX3
+  } else if constexpr (sizeof(V) == kVectorBytes) {
+    TENFOLD_UNROLL
+    for (int first = 0; first < kLeaf * kParts; first += V::kCount / 2) {
+      auto some =
+          load_two_blocks<Format, V>(rows, offset + first * sizeof(typename Format::Stored));
+      TENFOLD_UNROLL
+      for (int i = 0; i < some.kSize; ++i) x[first + i] = some[i];
+    }
+#endif
   } else {
     constexpr int kStep = kPerBlock<T>;
     using Stored = typename Format::Stored;
@@ -111,72 +159,6 @@ TENFOLD_INLINE Leaf<V, kParts> load_across(const List& rows, int64_t offset, int
     }
   }
   return x;
-}
-
-// [a0 + a1, b0 + b1, a2 + a3, b2 + b3], in each block.
-template <class V>
-TENFOLD_INLINE V add_pairs(V a, V b) {
-  settle(a, b);  // or each is loaded twice
-  return V{hn::OddEven(b.raw, a.raw)} + V{hn::Shuffle2301(hn::OddEven(a.raw, b.raw))};
-}
-
-// Lane i of each block gets the sum of that block of four[i], added in adjacent pairs.
-template <class V>
-TENFOLD_INLINE V add_blocks(const Array<V, 4>& four) {
-  const typename V::Tag d;
-  const hn::Repartition<double, typename V::Tag> pairs;
-  const auto a = hn::BitCast(pairs, add_pairs(four[0], four[1]).raw);
-  const auto b = hn::BitCast(pairs, add_pairs(four[2], four[3]).raw);
-  return V{hn::BitCast(d, hn::InterleaveLower(pairs, a, b))} +
-         V{hn::BitCast(d, hn::InterleaveUpper(pairs, a, b))};
-}
-
-// One leaf of a row, or in a vector with room for two, also that of the row eight further on.
-template <class Format, class V, class List>
-TENFOLD_INLINE V load_leaves(const List& rows, int row, int64_t offset) {
-  if constexpr (V::kCount <= kLeaf) {
-    return load_elements<Format, V>(rows[row] + offset);
-  } else {
-    using Stored = typename Format::Stored;
-    return decode<Format>(load_pieces<Stored, kLeaf, kLeaf, V::kCount>(rows, row, offset));
-  }
-}
-
-// pairwise(Add, term, load_across(...)) for float32. Adding between the shuffles saves half of
-// them.
-template <class Format, class V, class Term, class List>
-TENFOLD_INLINE V add_across(Term term, const List& rows, int64_t offset) {
-  // The second four are more rows, or if a vector is one block, the same rows' second halves.
-  constexpr int kNextRow = V::kCount == 4 ? 0 : 4;
-  constexpr int kNextByte = (4 - kNextRow) * sizeof(typename Format::Stored);
-  Array<V, 4> first;
-  Array<V, 4> second;
-  TENFOLD_UNROLL
-  for (int i = 0; i < 4; ++i) {
-    first[i] = term(load_leaves<Format, V>(rows, i, offset));
-    second[i] = term(load_leaves<Format, V>(rows, kNextRow + i, offset + kNextByte));
-  }
-  V a = add_blocks(first);
-  V b = add_blocks(second);
-  if constexpr (V::kCount == 4) {
-    return a + b;
-  } else if constexpr (V::kCount == 8) {
-    const typename V::Tag d;
-    return V{hn::ConcatUpperLower(d, b.raw, a.raw)} + V{hn::ConcatLowerUpper(d, b.raw, a.raw)};
-  } else {
-    return V{hn::OddEvenBlocks(b.raw, a.raw)} +
-           V{hn::SwapAdjacentBlocks(hn::OddEvenBlocks(a.raw, b.raw))};
-  }
-}
-
-// The total of the terms of the leaf at rows[lane] + offset, in the quickest way for its format.
-template <class Format, class V, class Term, class List>
-TENFOLD_INLINE V sum_across(Term term, const List& rows, int64_t offset) {
-  if constexpr (std::is_same_v<Format, BFloat16> || sizeof(typename V::Lane) == 8) {
-    return pairwise(Add{}, term, load_across<Format, V, 1>(rows, offset, kLeaf));
-  } else {
-    return add_across<Format, V>(term, rows, offset);
-  }
 }
 
 // Rows that lie back to back make a single stream, which cannot keep memory busy. So while a kernel
