@@ -92,13 +92,13 @@ void copy_runs(std::byte* to, const std::byte* from, Extent outer, int64_t bytes
 // Splits rows of two to four channels. Returns how many rows it has done.
 template <class T, int kChannels>
 int64_t deinterleave(std::byte* to, const std::byte* from, int64_t to_stride, int64_t rows) {
-  using V = Across<T>;
+  using V = Lanes<T, kVectorBytes / sizeof(T)>;
   const typename V::Tag d;
   int64_t row = 0;
   for (; row + V::kCount <= rows; row += V::kCount) {
     const auto* first = reinterpret_cast<const T*>(from) + row * kChannels;
-    for (int line = 0; line < kChannels * kTransposeBytes; line += cpu::kCacheLine) {
-      __builtin_prefetch(reinterpret_cast<const std::byte*>(first) + line + 1024);
+    for (int line = 0; line < kChannels * kVectorBytes; line += cpu::kCacheLine) {
+      __builtin_prefetch(reinterpret_cast<const std::byte*>(first) + line + cpu::kPageBytes);
     }
     V x[kChannels];
     if constexpr (kChannels == 2) hn::LoadInterleaved2(d, first, x[0].raw, x[1].raw);
@@ -143,6 +143,50 @@ void transpose_rows(std::byte* to, const std::byte* from, Extent columns, Extent
   }
 }
 
+template <class V>
+TENFOLD_INLINE auto block_of(V x, int index) {
+  if constexpr (sizeof(V) == kBlockBytes) {
+    return x;
+  } else {
+    constexpr int kHalf = sizeof(V) / kBlockBytes / 2;
+    return block_of(index < kHalf ? x.lower() : x.upper(), index % kHalf);
+  }
+}
+
+// The mirror of transpose_rows, for a few long rows: it loads whole vectors, and stores blocks. A
+// tile's rows go through a strip together, since other rows may evict their cache lines.
+template <class T>
+void interleave_rows(std::byte* to, const std::byte* from, Extent columns, Extent rows) {
+  using V = Lanes<T, kVectorBytes / sizeof(T)>;
+  constexpr int kRows = kPerBlock<T>;
+  constexpr int64_t kBytes = sizeof(T);
+  constexpr int64_t kStrip = 4 * cpu::kCacheLine / kBytes;
+  for (int64_t left = 0; left < columns.size; left += kStrip) {
+    const int64_t right = std::min(left + kStrip, columns.size);
+    for (int64_t next_row = 0; next_row < rows.size; next_row += kRows) {
+      const int64_t row = std::min(next_row, rows.size - kRows);
+      for (int64_t next = left; next < right; next += V::kCount) {
+        const int64_t column = std::min(next, columns.size - V::kCount);
+        const StridedRows tile{from + row * rows.from_stride + column * kBytes, rows.from_stride};
+        Array<V, kRows> x;
+        TENFOLD_UNROLL
+        for (int i = 0; i < kRows; ++i) {
+          __builtin_prefetch(tile[i] + kStrip * kBytes);
+          x[i] = V::load(tile[i]);
+        }
+        x = transpose_blocks(x);
+        std::byte* corner = to + column * columns.to_stride + row * kBytes;
+        TENFOLD_UNROLL
+        for (int block = 0; block < V::kCount / kRows; ++block) {
+          TENFOLD_UNROLL
+          for (int i = 0; i < kRows; ++i, corner += columns.to_stride)
+            block_of(x[i], block).store(corner);
+        }
+      }
+    }
+  }
+}
+
 // The source's rows are contiguous, and become columns. Returns how many it has done.
 template <class T>
 int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Extent rows) {
@@ -154,6 +198,12 @@ int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Ex
     if (columns.size == 2) return deinterleave<T, 2>(to, from, columns.to_stride, rows.size);
     if (columns.size == 3) return deinterleave<T, 3>(to, from, columns.to_stride, rows.size);
     if (columns.size == 4) return deinterleave<T, 4>(to, from, columns.to_stride, rows.size);
+  }
+  const bool interleaves = columns.to_stride == rows.size * static_cast<int64_t>(sizeof(T));
+  if (interleaves && rows.size >= kPerBlock<T> && rows.size < columns.size &&
+      row_bytes >= kVectorBytes && sizeof(T) > 1) {
+    interleave_rows<T>(to, from, columns, rows);
+    return rows.size;
   }
   // A row narrower than a block is read past its end, which is safe while enough rows follow.
   if (row_bytes < kBlockBytes) {

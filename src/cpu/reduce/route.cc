@@ -130,6 +130,17 @@ Loading loading_of_columns(const Traits& t, bool can_skip) {
                                                                 : Loading::kStaged;
 }
 
+// Whether copying the runs costs less than a call of the kernel for each. A wide panel shares those
+// calls out. There are more of them if a run ends within a leaf, or if its streams are out of step.
+bool has_short_runs(const Traits& t) {
+  const bool is_ragged = t.recipe.ordered() && t.run.size % kLeaf != 0;
+  if (t.plan.outputs >= kShort) return is_ragged && t.run.size < 3 * kLeaf;
+  if (is_ragged && t.run.size < kLeastSplit) return true;
+  const bool is_in_step =
+      t.recipe.ordered() && (t.run.size < kLeastSplit || std::has_single_bit<uint64_t>(t.run.size));
+  return t.run.size < (is_in_step ? 2 : 12) * kKiB / t.plan.outputs / t.bytes;
+}
+
 Choice choose_rows(const Traits& t, bool can_skip) {
   const bool many_outputs = t.plan.outputs >= kShort;
   if (t.one_run) {
@@ -139,12 +150,8 @@ Choice choose_rows(const Traits& t, bool can_skip) {
       return {Route::kColumns, Loading::kStaged};
     }
   } else {
-    // Each run costs a call, which a wide panel shares out, and may end within a leaf.
     if (many_outputs && t.run.size < kLeaf) return {Route::kColumns, Loading::kStaged};
-    const bool ragged = t.recipe.ordered() && t.run.size % kLeaf != 0;
-    if (t.run.size < (!many_outputs ? 256 : ragged ? 3 * kLeaf : kLeaf)) {
-      return {Route::kRows, Loading::kStaged};
-    }
+    if (has_short_runs(t)) return {Route::kRows, Loading::kStaged};
   }
   if (t.recipe.prepares() && !(can_skip && mask_lies_along(t.run, t))) {
     return {Route::kRows, Loading::kStaged};

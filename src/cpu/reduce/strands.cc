@@ -80,13 +80,13 @@ class Weaver {
 
   void take(Stretch lines, int64_t begin) {
     const int64_t rest = weave_.lines.length - begin;
-    const Stretch window{begin, std::min(rest, cut_.window + cut_.group - 1)};
+    const Stretch window{begin, std::min(rest, cut_.window + cut_.group - cut_.piece)};
     fold_ ? fold_pieces(lines, window)
           : of_lines_.stage(tile_, {.outputs = lines, .elements = window});
     for (int64_t i = 0; i < lines.length; ++i) {
       const int64_t position = weave_.position_of(lines.begin + i) + begin;
       const int64_t lead = -position & (cut_.group - 1);
-      const int64_t count = (window.length - lead) / cut_.group;
+      const int64_t count = std::min(window.length - lead, cut_.window) / cut_.group;
       if (count <= 0) continue;
       fold_
           ? join_pieces(i * (window.length / cut_.piece) + lead / cut_.piece, count,

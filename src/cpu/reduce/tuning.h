@@ -22,7 +22,9 @@ struct Tuning {
   // The same for eight streams, which the hardware follows.
   int64_t last_level_bytes = 32 * 1024 * kKiB;
   int64_t state_bytes = 64 * kKiB;  // one level of a wide panel's stack
-  int64_t stage_bytes = 32 * kKiB;  // a power of two that stays in cache
+  // These two are powers of two. The first stays in the nearest cache, and the second in the next.
+  int64_t tile_bytes = 32 * kKiB;
+  int64_t stage_bytes = 256 * kKiB;
   int64_t slab_bytes = 2048 * kKiB;
   int64_t least_group = 64;  // the elements in a subtree of a strand
   // Results are transposed afterwards if neighbouring ones are computed this many outputs apart.

@@ -60,7 +60,7 @@ Schedule::Schedule(const Job& job, int threads, const Tuning& tuning) : workers(
 
 void Schedule::size_columns(const Job& job, const Traits& t) {
   if (job.loading == Loading::kStaged) {
-    panel = t.tuning.stage_bytes / t.widest / kLeaf;
+    panel = t.tuning.tile_bytes / t.widest / kLeaf;
     return;
   }
   // Few rows make few passes over the states, which then matter as much as the input does.
@@ -90,7 +90,7 @@ void Schedule::size_rows(const Job& job, const Traits& t) {
   const bool by_pieces =
       job.loading == Loading::kStaged && t.kernels.on_rows(RowKernel::kAlong) == nullptr;
   split_length =
-      std::max<int64_t>(256, runs_along && !by_pieces ? t.tuning.streams_from_bytes / t.bytes : 0);
+      std::max(kLeastSplit, runs_along && !by_pieces ? t.tuning.streams_from_bytes / t.bytes : 0);
   // A kernel knows a leaf's position for one stream only.
   split_outputs = t.recipe.needs_positions() ? 0 : 4 * kStreams - 1;
 
@@ -110,7 +110,7 @@ void Schedule::size_rows(const Job& job, const Traits& t) {
     } else {
       // With several runs, the panel's width is all that makes a stream long.
       panel = std::clamp(256 * kKiB / (t.run.size * t.bytes), kMaxLanes, kMaxRowPanel);
-      if (!t.one_run && t.run.size < 256) split_outputs = 0;
+      if (!t.one_run && t.run.size < kLeastSplit) split_outputs = 0;
     }
     panel -= panel % (panel > kMaxLanes ? kMaxLanes : kStreams);
   }
@@ -163,7 +163,7 @@ void Schedule::size_groups(const Job& job, const Traits& t) {
     width =
         std::clamp(t.tuning.cached_bytes / 4 / (t.plan.length * t.bytes), kStreams, kMaxRowPanel);
     window = t.tuning.cached_bytes / 8 / t.bytes / std::min(width, t.kept.size);
-    panel = staged ? std::max(width, t.tuning.stage_bytes / t.widest / (2 * kLeaf)) : kMaxRowPanel;
+    panel = staged ? std::max(width, t.tuning.tile_bytes / t.widest / (2 * kLeaf)) : kMaxRowPanel;
     split_outputs = std::min(split_outputs, kStreams - 1);
     // Enough outputs fill the lanes by themselves, unless the runs are short.
     is_ragged = job.loading == Loading::kDirect && t.kernels.runs != nullptr &&
@@ -177,12 +177,12 @@ void Schedule::size_groups(const Job& job, const Traits& t) {
       // Groups share a panel through the kernel's list of rows, which has no place for a mask.
       // Longer runs are read more quickly as they come.
       if (groups.order == nullptr)
-        short_group = std::min(short_group, 16 * kKiB / (width * t.bytes));
+        short_group = std::min(short_group, 4 * kKiB / (width * t.bytes));
       if (t.recipe.masked) short_group = 0;
       panel = std::max(width, kMaxRowPanel);
     }
     // Scattered rows are prefetched one by one, so their window need not fit the cache.
-    window = groups.order != nullptr ? t.tuning.cached_bytes / 64
+    window = groups.order != nullptr ? t.tuning.cached_bytes / 16
                                      : t.tuning.cached_bytes / 2 / (width * t.bytes);
   }
   if (t.recipe.shared_weights != nullptr) short_group = 0;  // each group has weights of its own

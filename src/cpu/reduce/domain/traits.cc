@@ -26,7 +26,7 @@ Lines whole_lines(const Traits& t) {
   found.width = std::min(across.size, 2 * kMaxRowPanel);
   // States that hold positions would each need a different move.
   const bool suits = across.stride[kInput] == t.bytes && across.size >= 8 && found.group >= kLeaf &&
-                     t.plan.length * t.bytes >= t.tuning.stage_bytes && !t.recipe.prepares() &&
+                     t.plan.length * t.bytes >= t.tuning.tile_bytes && !t.recipe.prepares() &&
                      t.kernels.move == nullptr && !t.recipe.needs_positions();
   return suits ? found : Lines{};
 }
@@ -59,7 +59,7 @@ int64_t Traits::slab() const {
   if (wanted == 0) return 0;
   const int64_t outputs = has_channels(recipe.prepares()) ? kept.size : 1;
   const int64_t most = floor_pow2(tuning.slab_bytes / widest / outputs);
-  return std::clamp(floor_pow2(wanted + wanted / 2), std::min(most, tuning.slab_bytes / 8 / widest),
+  return std::clamp(floor_pow2(wanted + wanted / 2), std::min(most, tuning.stage_bytes / widest),
                     most);
 }
 
@@ -102,7 +102,7 @@ Strands Traits::strands() const {
   const int64_t lines = plan.outputs * plan.length / line;
   found.width = std::clamp<int64_t>(run / bytes, 1, lines);
   found.width = divide_up(lines, divide_up(lines, found.width));
-  found.window = floor_pow2(tuning.slab_bytes / 32 / widest / found.width);
+  found.window = floor_pow2(std::min(tuning.stage_bytes / widest / found.width, line / 4));
   found.group = std::max(least_group, floor_pow2(std::min(found.window / 16, line / 128)));
   found.window = std::max(found.window, 16 * found.group);
   if (found.width * found.window * widest > tuning.slab_bytes) return {};

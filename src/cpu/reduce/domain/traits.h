@@ -9,7 +9,8 @@
 
 namespace tenfold::cpu {
 
-inline constexpr int64_t kShort = 64;  // elements or outputs too few to stream over
+inline constexpr int64_t kShort = 64;        // elements or outputs too few to stream over
+inline constexpr int64_t kLeastSplit = 256;  // elements too few to cut into streams
 inline constexpr int64_t kMaxRowPanel = 1024;
 
 inline int64_t floor_pow2(int64_t n) {

@@ -20,6 +20,8 @@ States Fold::operator()(const Panel& panel, Stretch stretch) {
 }
 
 States Fold::subtree(const Source& source, const Panel& panel, Stretch stretch, int level) {
+  // Setting a copy up takes longer than moving a few KiB, so the copy is what is cut into streams.
+  const bool is_one_tile = source.loading == Loading::kStaged && panel.streams == 1;
   const auto whole = [&](Stretch part, int depth) -> std::optional<States> {
     States states;
     if (source.is_input && schedule_.period > 0 && part.length > schedule_.period) {
@@ -34,12 +36,10 @@ States Fold::subtree(const Source& source, const Panel& panel, Stretch stretch, 
                                            : copy_of(source, panel, part, depth);
     } else if (job_.route == Route::kColumns) {
       states = columns_of(source, panel, part, depth);
-    } else if (source.loading == Loading::kStaged && panel.streams == 1 &&
-               panel.count * part.length <= schedule_.stage) {
-      states =
-          copy_of(source, panel, part, depth);  // at one go, rather than a piece for each stream
+    } else if (is_one_tile && panel.count * part.length <= schedule_.stage) {
+      states = copy_of(source, panel, part, depth);
     } else if (schedule_.splits(panel, part.length) &&
-               !std::has_single_bit(static_cast<uint64_t>(part.length))) {
+               (is_one_tile || !std::has_single_bit(static_cast<uint64_t>(part.length)))) {
       return std::nullopt;
     } else {
       states = rows_of(source, panel, part, depth);

@@ -28,7 +28,7 @@ Rows Loader::rows(const Source& source, const Panel& panel, Stretch stretch, int
 
   if (length == 0 || parts > 1) {
     if (length == 0) {  // a stage full, or just the leaf that straddles two runs
-      const int64_t leaves = staged ? schedule_.stage / (panel.lanes() * parts) / kLeaf : 1;
+      const int64_t leaves = staged ? schedule_.stage / panel.lanes() / kLeaf : 1;
       length = std::min(rest, leaves * kLeaf);
     }
     return parts > 1 ? rows_of_parts(source, panel, {position, length}, stretch.length)
@@ -121,8 +121,7 @@ Rows Loader::rows_of_parts(const Source& source, const Panel& panel, Stretch fir
   for (int64_t turn = 0; turn < kStreams; ++turn) {
     const int64_t lane = stream_in_turn(turn) * panel.count;
     const Stretch piece{first.begin + stream_in_turn(turn) * spacing, first.length};
-    const bool in_place = source.loading != Loading::kStaged &&
-                          rest_of_run(source.reduced, piece.begin) >= piece.length;
+    const bool in_place = rest_of_run(source.reduced, piece.begin) >= piece.length;
     if (!in_place) copy_rows(source, lane * piece.length, 0, piece);
     for (const Role role : kOperands) {
       if (source.data[role] == nullptr) continue;
