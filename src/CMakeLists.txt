@@ -41,6 +41,7 @@ add_library(tenfold STATIC
   cpu/parallel_copy.cc
   cpu/reduce/domain/groups.cc
   cpu/reduce/domain/members.cc
+  cpu/reduce/domain/piles.cc
   cpu/reduce/domain/schedule.cc
   cpu/reduce/domain/traits.cc
   cpu/reduce/early.cc

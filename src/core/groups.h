@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "tenfold/operations.h"
 
@@ -18,13 +19,21 @@ using Blanks = std::array<Element, kMaxResults>;
 // The elements are thought of as sorted by group, and a group is a run of those places. All of it
 // has been checked, and is the call's own copy.
 struct Groups {
+  // The places from the end of the piece before. Each lies at a position `shift` further on.
+  struct Piece {
+    int64_t end;
+    int64_t shift;
+  };
+
+  bool are_runs() const { return order == nullptr && pieces.empty(); }
   int64_t length_of(int64_t group) const { return starts[group + 1] - starts[group]; }
 
   int64_t count = 0;
   const int64_t* starts = nullptr;  // count + 1 places, on the host
   // For each place, the position along the plan's reduced axes; null if it is the place itself.
   const int64_t* order = nullptr;
-  // The same in the caller's x, of which the plan may have a sorted copy.
+  std::span<const Piece> pieces = {};  // or these, for a copy that has a single output
+  // The order in the caller's x, of which the plan may have a sorted copy.
   const int64_t* positions = nullptr;
   Blanks blanks = {};
   bool fills = false;  // if not, only a group with no elements at all takes the blanks

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "cpu/reduce/domain/members.h"
+#include "cpu/reduce/domain/piles.h"
 #include "cpu/reduce/reduce.h"
 #include "gpu/groups.h"
 #include "gpu/reduce.h"
@@ -89,7 +90,10 @@ auto Call::with_groups(const Recipe& recipe, std::span<const MutableView> outs,
   }
   cpu::Scratch<int64_t> offsets;
   std::optional<cpu::Members> members;
-  if (options_.by) {
+  std::optional<cpu::Piles> piles;
+  if (options_.by && planned && cpu::Piles::suit(*grouping_, *planned, recipe, context_, tuning_)) {
+    piles.emplace(*grouping_, *planned, recipe, groups, context_, tuning_);
+  } else if (options_.by) {
     groups.starts = members.emplace(*grouping_, groups_, context_, tuning_).starts();
     if (planned) members->arrange(*planned, recipe, groups);
   } else {
@@ -123,7 +127,8 @@ std::string Call::explain_groups(const Recipe& recipe, std::span<const MutableVi
     if (x_.device.type != DeviceType::kCpu)
       return gpu::explain(gpu::Session(x_.device, context_), planned->with_axis_of_groups(),
                           recipe);
-    const char* sorted = groups.order != nullptr ? "; sorts the positions by their ids"
+    const char* sorted = groups.order != nullptr  ? "; sorts the positions by their ids"
+                         : !groups.pieces.empty() ? "; deals the elements onto a pile for each id"
                          : planned->input != plan(recipe, outs, &groups).input
                              ? "; sorts a copy by the ids"
                              : "";

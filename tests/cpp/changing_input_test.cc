@@ -103,10 +103,10 @@ TEST(ChangingInput, IdsAndOffsets) {
     } else {
       options.offsets = {offsets.data(), DType::kInt64, of_offsets};
     }
+    const View x{values.data(), DType::kFloat32, shape};
     const auto code = code_of([&] {
-      expect_within(
-          max_with_index({values.data(), DType::kFloat32, shape}, options, context).indices, -1,
-          kLength, "indices");
+      expect_within(max_with_index(x, options, context).indices, -1, kLength, "indices");
+      expect_within(count_nonzero(x, options, context), 0, kLength + 1, "counts");
     });
     EXPECT_EQ(code.value_or(ErrorCode::kInvalidValue), ErrorCode::kInvalidValue);
   });

@@ -69,6 +69,36 @@ TEST(Groups, MoreThanSixteenBitsCanNameAndMoreThanAWindowHolds) {
   }
 }
 
+// Groups of very different sizes, one of them empty, whose elements are two apart.
+TEST(Groups, ScalarsAreDealtOntoPiles) {
+  constexpr int64_t kGroups = 9;
+  constexpr int64_t kLength = 300007;
+  Random random;
+  Sizes ids(kLength);
+  for (int64_t& id : ids) id = std::min(below(kGroups, random), below(kGroups, random)) - 1;
+  const Membership members = members_by_ids(ids, kGroups);
+  const auto by = view(ids);
+  const Options options{.axes = {0}, .by = by, .groups = kGroups};
+  const Dims shape{kLength};
+  for (const DType dtype : {DType::kInt8, DType::kBFloat16, DType::kFloat32, DType::kComplex128}) {
+    const Storage values(dtype, 2 * kLength, Values::kNearOne, random);
+    const Dims strides{int64_t{2} * size_of(dtype)};
+    const View x{values.data(), dtype, shape, strides};
+    for (const Op op : {Op::kSum, Op::kVar}) {
+      const std::string expected = transcript(by_plain_calls(op, x, options, members)[0]);
+      for (const int threads : {1, 2, 5}) {
+        EXPECT_NE(explain(op, x, options, {.threads = threads}).find("pile"), std::string::npos);
+        EXPECT_EQ(transcript(reduce(op, x, options, {.threads = threads})), expected);
+      }
+    }
+    const int64_t last = std::exchange(ids.back(), kGroups);
+    EXPECT_EQ(code_of([&] { sum(x, options); }), ErrorCode::kInvalidValue);
+    ids.back() = last;
+  }
+  std::ranges::sort(ids, {}, [](int64_t id) { return static_cast<uint64_t>(id); });
+  EXPECT_EQ(explain(Op::kSum, view(ids), options).find("pile"), std::string::npos);
+}
+
 TEST(Groups, ALongOneDoesNotStall) {
   constexpr int64_t kCount = (1 << 24) + 64;
   const float one = 1;

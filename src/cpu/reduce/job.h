@@ -51,9 +51,10 @@ struct Job {
 //
 // In a grouped call it has one stream, with `width` outputs from `first` of each of some groups.
 // The outputs lie in one run of the kept axes. The groups are equally long, unless the panel is
-// ragged: it then has one output of consecutive runs.
+// ragged: it then has one output of `count` consecutive runs, and lists only the first.
 struct Panel {
   int64_t lanes() const { return count * streams; }
+  int64_t group(int64_t index) const { return is_ragged ? groups[0] + index : groups[index]; }
 
   int64_t first;
   int64_t count;

@@ -189,7 +189,7 @@ Choice choose_transposed(const Traits& t) {
 }
 
 Choice choose_for_groups(const Traits& t, bool can_skip) {
-  const bool is_listed = t.plan.groups->order != nullptr;
+  const bool is_listed = !t.plan.groups->are_runs();
   const int64_t row_bytes = t.kept.size * t.bytes;
   if (t.kept_dense && row_bytes >= 32) {
     // The kernel's list of rows is for the input alone.

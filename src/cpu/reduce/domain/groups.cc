@@ -52,7 +52,7 @@ void GroupDomain::take_task(int64_t index, Room room, const Take& take) const {
     if (part < blocks_) take_block(part, outputs, take);
     for (int64_t group = first_group; group < end_group;) {
       const Stretch some{group, std::min(Room::kGroups, end_group - group)};
-      group = schedule_.is_ragged ? take_runs(some, outputs, room, take)
+      group = schedule_.is_ragged ? take_runs(some, outputs, take)
                                   : take_window(some, outputs, room, take);
     }
   }
@@ -69,14 +69,14 @@ void GroupDomain::take_block(int64_t block, Stretch outputs, const Take& take) c
 }
 
 // Takes a ragged panel of these groups, and returns the next one.
-int64_t GroupDomain::take_runs(Stretch groups, Stretch outputs, Room room, const Take& take) const {
+int64_t GroupDomain::take_runs(Stretch groups, Stretch outputs, const Take& take) const {
   const auto next_long =
       std::ranges::lower_bound(long_groups_, groups.begin, {}, &LongGroup::group);
   int64_t count = std::min({groups.length, schedule_.panel, kMostRuns});
   if (next_long != long_groups_.end()) count = std::min(count, next_long->group - groups.begin);
   if (count == 0) return groups.begin + 1;
-  std::iota(room.by_length, room.by_length + count, groups.begin);
-  Panel panel = panel_of({room.by_length, static_cast<size_t>(count)}, outputs);
+  Panel panel = panel_of({&groups.begin, 1}, outputs);
+  panel.count = count;
   panel.is_ragged = true;
   take({panel, {0, schedule_.block}, Share::kWhole});
   return groups.begin + count;

@@ -56,7 +56,7 @@ class GroupDomain {
   int64_t first_group_of(int64_t span) const;
   void take_task(int64_t index, Room room, const Take& take) const;
   void take_block(int64_t block, Stretch outputs, const Take& take) const;
-  int64_t take_runs(Stretch groups, Stretch outputs, Room room, const Take& take) const;
+  int64_t take_runs(Stretch groups, Stretch outputs, const Take& take) const;
   int64_t take_window(Stretch groups, Stretch outputs, Room room, const Take& take) const;
 
   const Job& job_;

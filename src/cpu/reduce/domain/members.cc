@@ -3,69 +3,13 @@
 #include <cstring>
 #include <utility>
 
-#include "cpu/convert.h"
-#include "cpu/parallel.h"
-#include "cpu/reduce/load/stager.h"
+#include "cpu/reduce/domain/integers.h"
 
 namespace tenfold::cpu {
 namespace {
 
-constexpr int64_t kNumbersAtOnce = 1024;
-
 // A sorted copy of so little is no larger than a list of positions, or not by much.
 constexpr int64_t kMostCopiedBytes = 16;
-
-// Reads an array of integers as a flat list of int64.
-class Integers {
- public:
-  Integers(const Operand& array, Isa isa) : array_(array), widen_(DType::kInt64, array.dtype, isa) {
-    for (size_t i = 0; i < array.shape.size(); ++i) {
-      if (array.shape[i] > 1) axes_.add(array.shape[i], array.strides[i], 0, 0);
-    }
-    axes_.fold();
-  }
-
-  // Up to kNumbersAtOnce of them, in `room` unless they can be read where they lie.
-  const std::byte* read(Stretch some, int64_t* room) const {
-    const AxisSpan axes = axes_.span();
-    const int bytes = size_of(array_.dtype);
-    auto* wide = reinterpret_cast<std::byte*>(room);
-    std::array<std::byte, kNumbersAtOnce * sizeof(int32_t)> narrow;
-    const std::byte* dense = array_.data + some.begin * bytes;
-    if (axes.size() > 1 || axes[0].stride[kInput] != bytes) {
-      std::byte* copy = bytes == sizeof(int64_t) ? wide : narrow.data();
-      with_element_size(
-          bytes, [&](auto size) { copy_elements<size>(copy, array_.data, axes, kInput, some); });
-      dense = copy;
-    }
-    if (bytes == sizeof(int64_t)) return dense;
-    widen_(wide, dense, some.length);
-    return wide;
-  }
-
-  // A uint64 from 2^63 on has been read as a negative number.
-  bool may_wrap() const { return array_.dtype == DType::kUInt64; }
-  std::string text_of(int64_t number) const {
-    return may_wrap() ? std::to_string(static_cast<uint64_t>(number)) : std::to_string(number);
-  }
-
- private:
-  const Operand& array_;
-  Converter widen_;
-  AxisList axes_;
-};
-
-Team team_for(const Context& context, const Tuning& tuning) {
-  return {context, std::max<int64_t>(tuning.bytes_per_worker / 2, 1)};
-}
-
-// Loads a number once, even if another thread is writing it.
-int64_t load_once(const std::byte* from, int64_t index) {
-  int64_t number;
-  std::memcpy(&number, from + index * sizeof(number), sizeof(number));
-  asm("" : "+r"(number));
-  return number;
-}
 
 }  // namespace
 
@@ -134,41 +78,24 @@ Members::Members(const Operand& ids, int64_t groups, const Context& context, con
 
 template <class Code>
 void Members::count(const Operand& ids, Code* codes) {
-  const Integers integers(ids, team_.isa);
-  std::atomic<bool> is_refused{false};
-  std::atomic<int64_t> refused{0};
+  Ids reader(ids, groups_, team_.isa);
   std::atomic<bool> falls{false};
   team_.run(split_, [&](int64_t part, int64_t begin, int64_t end) {
     int64_t* counts = &places_[part * pitch()];
     std::fill_n(counts, pitch(), 0);
-    const auto groups = static_cast<uint64_t>(groups_);
     bool are_sorted = true;
-    std::array<int64_t, kNumbersAtOnce> room;
     for (int64_t at = begin; at < end; at += kNumbersAtOnce) {
       const int64_t some = std::min(kNumbersAtOnce, end - at);
-      const std::byte* numbers = integers.read({at, some}, room.data());
-      Code* to = codes + at;
-#pragma GCC unroll 8
-      for (int64_t i = 0; i < some; ++i) {
-        if (i % 8 == 0) __builtin_prefetch(numbers + i * sizeof(int64_t) + kPageBytes);
-        const int64_t id = load_once(numbers, i);
-        auto code = static_cast<uint64_t>(id);
-        if (code >= groups) [[unlikely]] {
-          code = groups;
-          if (id >= 0 || integers.may_wrap()) {
-            refused = id;
-            is_refused = true;
-            return;
-          }
-        }
+      reader.read({at, some}, [counts, to = codes + at](int64_t i, uint64_t code) {
         to[i] = static_cast<Code>(code);
         ++counts[code];
-      }
-      are_sorted = are_sorted && std::is_sorted(codes + std::max(at - 1, begin), to + some);
+      });
+      if (reader.is_refused()) return;
+      are_sorted = are_sorted && std::is_sorted(codes + std::max(at - 1, begin), codes + at + some);
     }
     if (!are_sorted) falls = true;
   });
-  if (is_refused) refuse_id(integers.text_of(refused), groups_);
+  reader.throw_if_refused();
   are_runs_ = !falls;
   for (int64_t part = 1; part < split_.parts; ++part)
     are_runs_ &= codes[split_.begin(part) - 1] <= codes[split_.begin(part)];
@@ -187,21 +114,26 @@ void Members::sort(std::byte* sorted, AxisSpan axes, Role role, const Put& share
       const int64_t stride = axes.back().stride[role];
       int64_t* next = &places_[(split_.parts + part) * pitch()];
       std::copy_n(&places_[part * pitch()], pitch(), next);
-      while (at < end) {
-        const int64_t run_end = std::min(at + rest_of_run(axes, at), end);
+      const auto take_all = [&](auto has_streams) {
+        while (at < end) {
+          const int64_t run_end = std::min(at + rest_of_run(axes, at), end);
 #pragma GCC unroll 4
-        for (int64_t offset = offset_of(axes, role, at); at < run_end; ++at, offset += stride) {
-          const int64_t place = next[codes[at]]++;
-          if constexpr (sizeof(*codes) == 2) {
-            __builtin_prefetch(to + place * kBytes + kCacheLine, 1);
-          } else if (at + 2 * kLookAhead < end) {
-            // So many groups have few elements each, and even their counters miss the cache.
-            __builtin_prefetch(&next[codes[at + 2 * kLookAhead]], 1);
-            __builtin_prefetch(to + next[codes[at + kLookAhead]] * kBytes, 1);
+          for (int64_t offset = offset_of(axes, role, at); at < run_end; ++at, offset += stride) {
+            const int64_t place = next[codes[at]]++;
+            if constexpr (has_streams) {
+              __builtin_prefetch(to + place * kBytes + kCacheLine, 1);
+            } else if (at + 4 * kLookAhead < end) {
+              // The groups have few elements each, or are so many that their counters miss the
+              // cache.
+              __builtin_prefetch(&next[codes[at + 4 * kLookAhead]], 1);
+              __builtin_prefetch(to + next[codes[at + 2 * kLookAhead]] * kBytes, 1);
+            }
+            put(to + place * kBytes, offset);
           }
-          put(to + place * kBytes, offset);
         }
-      }
+      };
+      sizeof(*codes) == 2 && (end - at) / 16 > groups_ ? take_all(std::true_type())
+                                                       : take_all(std::false_type());
     });
   });
 }

@@ -27,23 +27,31 @@ class Scout {
   }
 
   TENFOLD_INLINE void step() {
-    if (column_ % cpu::kCacheLine < kStepBytes) prefetch(column_);
-    if ((column_ += kStepBytes) < row_bytes_) return;
-    prefetch(row_bytes_ - 1);  // a row that is not aligned has one more line
+    const int64_t strip = column_ & -kStripBytes;
+    const bool ends_rows = (column_ += kStepBytes) == row_bytes_;
+    const int64_t rows = ends_rows ? kLeaf : (column_ - strip) * kLeaf / kStripBytes;
+    // A row that is not aligned has one more line.
+    const int64_t last = std::min(strip + kStripBytes, row_bytes_ - 1);
+    for (; row_ < rows; ++row_) {
+      const std::byte* row = first_ + rows_[row_];
+      for (int64_t at = strip; at < last; at += cpu::kCacheLine) __builtin_prefetch(row + at);
+      __builtin_prefetch(row + last);
+    }
+    row_ %= kLeaf;
+    if (!ends_rows) return;
     column_ = 0;
     rows_ += kLeaf;
   }
 
  private:
-  TENFOLD_INLINE void prefetch(int64_t column) const {
-    TENFOLD_UNROLL
-    for (int k = 0; k < kLeaf; ++k) __builtin_prefetch(first_ + column + rows_[k]);
-  }
+  // Memory is quicker if a row's neighbouring lines are asked for together.
+  static constexpr int64_t kStripBytes = 4 * cpu::kCacheLine;
 
   int64_t row_bytes_;
   const std::byte* first_ = nullptr;
   const int64_t* rows_ = nullptr;
   int64_t column_ = 0;
+  int64_t row_ = 0;  // the next one in the strip
 };
 
 // What the three functions below share. They work on copies of their arguments, so the compiler

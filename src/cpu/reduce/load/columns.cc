@@ -25,8 +25,7 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
                   .width = width,
                   .rows = run >= rest ? rest : std::max(listed, run - run % kLeaf),
                   .compact = is_compact,
-                  // Runs end anywhere, and what follows them is best fetched by its address.
-                  .from_memory = schedule_.from_memory && !(is_grouped && is_compact),
+                  .from_memory = schedule_.from_memory,
                   // The hardware follows a long row well enough, but not eight short ones.
                   .prefetch = row_bytes <= kPageBytes && schedule_.from_memory,
                   .next_step = kLeaf * stride};

@@ -32,6 +32,23 @@ void copy_rows(std::byte* to, std::span<const std::byte* const> rows, int64_t co
   }
 }
 
+// Copies some places from the pieces that hold them. Returns the end of the copy.
+std::byte* copy_pieces(std::byte* to, const std::byte* from, std::span<const Groups::Piece> pieces,
+                       Stretch some, int64_t bytes) {
+  const int64_t end = some.begin + some.length;
+  auto piece = std::ranges::upper_bound(pieces, some.begin, {}, &Groups::Piece::end);
+  for (int64_t place = some.begin; place < end; place = piece++->end) {
+    // The hardware cannot guess the next piece, which is often the next group's.
+    if (const auto next = piece + 1; next != pieces.end()) {
+      for (int64_t at = piece->end * bytes; at < next->end * bytes; at += kCacheLine)
+        __builtin_prefetch(from + next->shift * bytes + at);
+    }
+    to = std::copy_n(from + (place + piece->shift) * bytes,
+                     (std::min(piece->end, end) - place) * bytes, to);
+  }
+  return to;
+}
+
 }  // namespace
 
 void Stager::gather_groups(Role role, std::byte* to, const Tile& tile) const {
@@ -60,6 +77,10 @@ void Stager::gather_groups(Role role, std::byte* to, const Tile& tile) const {
       return flush();
     }
     for (const int64_t group : tile.groups) {
+      if (const Groups& groups = *plan_.groups; !groups.pieces.empty()) {
+        to = copy_pieces(to, first, groups.pieces, {groups.starts[group] + begin, length}, size);
+        continue;
+      }
       for (int64_t done = 0, count = 0; done < length; done += count) {
         std::byte* corner = to + done * size;
         count = places.run_from(group, begin + done, length - done);

@@ -28,20 +28,17 @@ Columns Loader::listed_columns(const Source& source, Stretch rest) {
       round_up(panel_.width, job_.kernels.column_lanes) * element_bytes(kInput);
   const int64_t last_safe = source.limit[kInput] - first - row_bytes;
   const Places places(job_.plan, kInput);
-  int64_t furthest = INT64_MIN;
-  for (int64_t segment = 0; segment < segments; ++segment) {
-    const int64_t start = job_.plan.groups->starts[panel_.groups[segment]] + rest.begin;
-    for (int64_t leaf = 0; leaf < leaves; ++leaf) {
-      int64_t* to = listed_ + (leaf * segments + segment) * kLeaf;
-#pragma GCC unroll 8
-      for (int64_t k = 0; k < kLeaf; ++k) {
-        to[k] = places.at(start + std::min(leaf * kLeaf + k, rows - 1));
-        furthest = std::max(furthest, to[k]);
-      }
+  for (int64_t leaf = 0; leaf < leaves; ++leaf) {
+    const int64_t count = std::min<int64_t>(kLeaf, rows - leaf * kLeaf);
+    for (int64_t segment = 0; segment < segments; ++segment) {
+      const int64_t start = job_.plan.groups->starts[panel_.groups[segment]] + rest.begin;
+      places.list_leaf(start + leaf * kLeaf, count, listed_ + (leaf * segments + segment) * kLeaf);
     }
   }
   const std::span list(listed_, leaves * segments * kLeaf);
-  if (furthest > last_safe) {
+  int64_t signs = 0;
+  for (const int64_t offset : list) signs |= last_safe - offset;
+  if (signs < 0) {
     const int64_t from = std::max(last_safe, std::ranges::min(list));
     copy_up_to(source.limit[kInput], first + from, last_bytes_, 2 * row_bytes);
     const auto moved = static_cast<int64_t>(reinterpret_cast<uintptr_t>(last_bytes_) -
@@ -52,19 +49,23 @@ Columns Loader::listed_columns(const Source& source, Stretch rest) {
   if (const Groups& groups = *job_.plan.groups; groups.order != nullptr) {
     for (const int64_t group : panel_.upcoming.first(
              std::min<size_t>(panel_.upcoming.size(), 2 * segments + kListedAhead))) {
-      __builtin_prefetch(groups.order + groups.starts[group]);
-      __builtin_prefetch(groups.order + groups.starts[group + 1] - 1);
+      const int64_t* positions = groups.order + groups.starts[group];
+      for (int64_t i = 0; i < 3; ++i)
+        __builtin_prefetch(positions + i * kCacheLine / sizeof(int64_t));
     }
   }
   // The kernel prefetches some leaves ahead, and so goes on into the groups that come next.
   const int64_t ahead = listed_bytes_ahead(row_bytes);
   const int64_t leaves_ahead = divide_up(ahead, row_bytes);
   const bool goes_on = rows == rest.length && std::ssize(panel_.upcoming) >= leaves_ahead;
-  for (int64_t i = 0; i < leaves_ahead * kLeaf; ++i) {
-    const int64_t* starts = job_.plan.groups->starts + (goes_on ? panel_.upcoming[i / kLeaf] : 0);
-    listed_[std::ssize(list) + i] =
-        goes_on ? places.at(std::min(starts[0] + i % kLeaf, starts[1] - 1)) : list.back();
-    for (int64_t at = 0; at <= std::min(row_bytes, ahead) && !is_prefetched_; at += kCacheLine)
+  int64_t* beyond = listed_ + std::ssize(list);
+  if (!goes_on) std::fill_n(beyond, leaves_ahead * kLeaf, list.back());
+  for (int64_t i = 0; i < leaves_ahead && goes_on; ++i) {
+    const int64_t* starts = job_.plan.groups->starts + panel_.upcoming[i];
+    places.list_leaf(starts[0], starts[1] - starts[0], beyond + i * kLeaf);
+  }
+  for (int64_t i = 0; i < leaves_ahead * kLeaf && !is_prefetched_; ++i) {
+    for (int64_t at = 0; at <= std::min(row_bytes, ahead); at += kCacheLine)
       __builtin_prefetch(first + listed_[i] + at);
   }
   is_prefetched_ = goes_on;

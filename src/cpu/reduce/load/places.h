@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/groups.h"
+#include "core/order.h"
 #include "core/plan.h"
 
 namespace tenfold::cpu {
@@ -21,6 +22,16 @@ class Places {
   int64_t at(int64_t place) const {
     const int64_t position = order_ != nullptr ? order_[place] : place;
     return axes_.size() == 1 ? position * stride_ : offset_of(axes_, role_, position);
+  }
+  // The same for a leaf of `count` places. Its last one stands in for those that it lacks.
+  void list_leaf(int64_t place, int64_t count, int64_t* __restrict to) const {
+    const auto list = [&](const auto& offset_at) {
+#pragma GCC unroll 8
+      for (int64_t k = 0; k < kLeaf; ++k) to[k] = offset_at(place + std::min(k, count - 1));
+    };
+    if (axes_.size() > 1) return list([&](int64_t each) { return at(each); });
+    if (order_ == nullptr) return list([&](int64_t each) { return each * stride_; });
+    list([&](int64_t each) { return order_[each] * stride_; });
   }
   int64_t operator()(int64_t group, int64_t element) const { return at(starts_[group] + element); }
 

@@ -1,7 +1,6 @@
 #include "cpu/reduce/sink/groups.h"
 
 #include <cstring>
-#include <utility>
 
 #include "cpu/reduce/sink/found.h"
 
@@ -19,8 +18,9 @@ GroupWriter::GroupWriter(const Job& job, Arena& arena)
 
 void GroupWriter::expect(const Panel& panel) const {
   const std::byte* run = run_of(job_, 0, panel.first, panel.width);
-  if (run == nullptr || panel.width == 1 || panel.count > kBatch) return;
-  const int64_t bytes = panel.width * size_of(job_.recipe.result_list[0].dtype);
+  if (run == nullptr || (panel.width == 1 && !panel.is_ragged) || panel.count > kBatch) return;
+  const int64_t bytes =
+      panel.count / std::ssize(panel.groups) * size_of(job_.recipe.result_list[0].dtype);
   for (const int64_t group : panel.groups) {
     const std::byte* place = run + job_.plan.shift_of(0, group);
     for (int64_t at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(place + at, 1);
@@ -51,12 +51,13 @@ void GroupWriter::take_batch(const Panel& batch, States states, Tallies tallies)
       signs |= indices_[i] - 1;
     }
     has_empty_run_ = signs < 0;
+    kept_lanes_ = 0;
     Converter(DType::kFloat64, DType::kInt64, job_.isa)(reinterpret_cast<std::byte*>(tallies.kept),
                                                         reinterpret_cast<std::byte*>(indices_),
                                                         batch.count);
   } else if (!recipe_.tallies) {
     tallies = all_kept_;
-    std::fill_n(tallies.kept, batch.count, static_cast<double>(recipe_.length));
+    keep_all(batch.count);
   }
   // From the last, so that indices come before the values that they find.
   for (size_t result = recipe_.result_count; result-- > 0;) {
@@ -77,12 +78,23 @@ void GroupWriter::take_batch(const Panel& batch, States states, Tallies tallies)
   }
 }
 
+// Equally long groups come in a row, and then find this done.
+void GroupWriter::keep_all(int64_t count) {
+  const auto length = static_cast<double>(recipe_.length);
+  if (count <= kept_lanes_ && all_kept_.kept[0] == length) return;
+  matrix_copier(sizeof(length), job_.isa)(reinterpret_cast<std::byte*>(all_kept_.kept),
+                                          reinterpret_cast<const std::byte*>(&length), {1, 0, 0},
+                                          {count, sizeof(length), 0});
+  kept_lanes_ = count;
+}
+
 // Turns the indices within groups into the positions that `list` has for their places.
 void GroupWriter::make_positions(const Panel& batch, const int64_t* list, int64_t* to) const {
   const int64_t* from = indices_;
-  for (const int64_t group : batch.groups) {
+  for (int64_t member = 0; member < batch.count / batch.width; ++member) {
+    const int64_t start = groups_.starts[batch.group(member)];
     for (int64_t i = 0; i < batch.width; ++i, ++from) {
-      const int64_t place = groups_.starts[group] + *from;
+      const int64_t place = start + *from;
       *to++ = *from < 0 ? -1 : list != nullptr ? list[place] : place;
     }
   }
@@ -113,8 +125,8 @@ void GroupWriter::write(size_t result, const Panel& batch, Tallies tallies) cons
       return;
     }
     if (batch.width == 1) {
-      for (const int64_t group : batch.groups)
-        std::memcpy(run + group * step, std::exchange(from, from + size), size);
+      for (int64_t i = 0; i < batch.count; ++i)
+        std::memcpy(run + batch.group(i) * step, from + i * size, size);
       return;
     }
     for (const int64_t group : batch.groups) {
