@@ -30,6 +30,23 @@ void repeat(Loops loops, std::byte* to, const std::byte* from, const Copy& copy)
   }
 }
 
+// The same for a matrix. If that is small and the next one lies far off, the hardware never gets up
+// to speed, so this prefetches.
+template <class Copy>
+void repeat_matrix(Loops loops, std::byte* to, const std::byte* from, Extent outer, Extent inner,
+                   const Copy& copy) {
+  const int64_t span = (outer.size - 1) * outer.from_stride + inner.size * inner.from_stride;
+  const bool is_compact = outer.from_stride > 0 && inner.from_stride > 0 && span <= kPageBytes;
+  if (loops.empty() || !is_compact || std::abs(loops.back().from_stride) < 2 * span)
+    return repeat(loops, to, from, copy);
+  const int64_t ahead = divide_up(kPageBytes, span + kCacheLine) * loops.back().from_stride;
+  repeat(loops, to, from, [&](std::byte* a, const std::byte* b) {
+    for (int64_t at = 0; at < span + kCacheLine - 1; at += kCacheLine)
+      __builtin_prefetch(b + ahead + at);
+    copy(a, b);
+  });
+}
+
 // The offsets of every element or run of a few short dimensions, which are too short to loop over.
 class Pattern {
  public:
@@ -147,7 +164,10 @@ void Box::copy_tiles(Chain& rows, Chain& columns, int bytes, Isa isa, std::byte*
   };
   const bool interleaves = columns.count == 1 && columns.last.to_stride == rows.size() * bytes;
   const int64_t row_steps = cut(rows, Chain::kMost / 2);
-  const int64_t column_steps = cut(columns, Chain::kMost);
+  // Columns that lie whole pages apart compete for one set of the cache.
+  const bool compete = columns.last.to_stride % kPageBytes == 0;
+  const int64_t column_steps =
+      cut(columns, compete ? std::max(kCacheLine / bytes, 2 * columns.count) : Chain::kMost);
   Loops outer = loops();
   Transpose tiles{.rows = std::span(rows.offsets).first(rows.count),
                   .columns = std::span(columns.offsets).first(columns.count),
@@ -211,8 +231,9 @@ void Box::copy(int element_bytes, Isa isa, std::byte* to, const std::byte* from)
   }
   const Extent outer = take_least(&Extent::from_stride);
 
+  const bool repeats = inner.from_stride == 0 && inner.size * bytes >= 16;
   if (bytes <= 8 && inner.to_stride == bytes && outer.from_stride == bytes && !is_run() &&
-      std::min(inner.size, outer.size) < Chain::kEnough) {
+      !repeats && std::min(inner.size, outer.size) < Chain::kEnough) {
     Chain rows(inner, &Extent::to_stride);
     Chain columns(outer, &Extent::from_stride);
     while (rows.size() < columns.size() ? extend(rows, bytes) || extend(columns, bytes)
@@ -232,13 +253,13 @@ void Box::copy(int element_bytes, Isa isa, std::byte* to, const std::byte* from)
     pattern.try_add(outer);
     while (rest.size() > 1 && pattern.try_add(rest.back())) rest = rest.first(rest.size() - 1);
     return with_element_size(static_cast<int>(std::bit_floor<uint64_t>(run_bytes)), [&](auto size) {
-      repeat(rest, to, from,
-             [&](std::byte* a, const std::byte* b) { pattern.copy<size>(a, b, run_bytes); });
+      repeat_matrix(rest, to, from, outer, inner,
+                    [&](std::byte* a, const std::byte* b) { pattern.copy<size>(a, b, run_bytes); });
     });
   }
   const CopyMatrix copy_matrix = matrix_copier(bytes, isa);
-  repeat(rest, to, from,
-         [&](std::byte* a, const std::byte* b) { copy_matrix(a, b, outer, inner); });
+  repeat_matrix(rest, to, from, outer, inner,
+                [&](std::byte* a, const std::byte* b) { copy_matrix(a, b, outer, inner); });
 }
 
 }  // namespace tenfold::cpu

@@ -46,6 +46,23 @@ void copy_stepping(std::byte* __restrict to, const std::byte* __restrict from, i
     std::memcpy(to + i * kBytes, from + i * kStep * kBytes, kBytes);
 }
 
+// For at least a V of repeats. The last store overlaps the one before it.
+template <class V>
+void copy_repeats(std::byte* to, const std::byte* from, Extent outer, int64_t bytes) {
+  if constexpr (sizeof(V) > kBlockBytes) {
+    if (bytes < static_cast<int64_t>(sizeof(V)))
+      return copy_repeats<Lanes<typename V::Lane, V::kCount / 2>>(to, from, outer, bytes);
+  }
+  const int64_t last = bytes - sizeof(V);
+  for (int64_t i = 0; i < outer.size; ++i, to += outer.to_stride, from += outer.from_stride) {
+    typename V::Lane element;
+    std::memcpy(&element, from, sizeof(element));
+    const V repeats = V::splat(element);
+    for (int64_t at = 0; at < last; at += sizeof(V)) repeats.store(to + at);
+    repeats.store(to + last);
+  }
+}
+
 template <int kBytes>
 void copy_elements(std::byte* to, const std::byte* from, Extent outer, Extent inner) {
   if (inner.size < 8 && inner.size < outer.size) std::swap(outer, inner);
@@ -227,6 +244,10 @@ void copy_matrix(std::byte* to, const std::byte* from, Extent outer, Extent inne
     return copy_runs<kVectorBytes>(to, from, outer, inner.size * kBytes);
   }
   if constexpr (kBytes <= 8) {
+    if (inner.to_stride == kBytes && inner.from_stride == 0 && inner.size * kBytes >= kBlockBytes) {
+      using V = Lanes<Unsigned<kBytes>, kVectorBytes / kBytes>;
+      return copy_repeats<V>(to, from, outer, inner.size * kBytes);
+    }
     if (inner.to_stride == kBytes && outer.from_stride == kBytes) {
       const int64_t done = transpose_tiles<Unsigned<kBytes>>(to, from, outer, inner);
       to += done * kBytes;

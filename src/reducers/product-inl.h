@@ -39,9 +39,11 @@ TENFOLD_INLINE V divide_by_power(V x, V n) {
 }
 
 // x * 2^n for any whole n and an x near 1. Only the second step can round.
-TENFOLD_INLINE Real times_power(Real x, Real n) {
-  n = lesser(greater(n, Real{-1800}), Real{1800});
-  const Real half = n * Real{0.5} + Real{1.5 * kIntegerWindow} - Real{1.5 * kIntegerWindow};
+template <class V>
+TENFOLD_INLINE V times_power(V x, V n) {
+  n = lesser(greater(n, V::splat(-1800)), V::splat(1800));
+  const V rounder = V::splat(1.5 * kIntegerWindow);
+  const V half = n * V::splat(0.5) + rounder - rounder;
   return x * power_of_two(half) * power_of_two(n - half);
 }
 
@@ -170,8 +172,9 @@ struct Product {
     return split(a[0] * b[0], a[1] + b[1]);
   }
 
-  TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
-    return times_power(state[0], state[1]).value;
+  template <class W>
+  TENFOLD_INLINE auto finish(FieldTag<Field::kValue>, const Array<W, 2>& state, Tally) const {
+    return unwrapped(times_power(state[0], state[1]));
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kSignificand>, const State<Real>& state,
                                Tally) const {

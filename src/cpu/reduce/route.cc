@@ -181,7 +181,8 @@ Choice choose_transposed(const Traits& t) {
       return {Route::kStrands, Loading::kDirect};
     }
     // Each call of the kernel must have enough to do.
-    if (lines.width * t.bytes >= (are_long || lines.group >= 32 ? 48 : 512))
+    const bool is_deep = lines.group >= 32 && lines.width * lines.group >= 4 * kKiB;
+    if (lines.width * t.bytes >= (are_long || is_deep ? 48 : 512))
       return {Route::kLines, Loading::kDirect};
   }
   const bool in_strands = slab_bytes > t.tuning.slab_bytes / 2 && t.strands().outer > 0;

@@ -77,7 +77,10 @@ void Schedule::size_columns(const Job& job, const Traits& t) {
   const AxisSpan kept = t.plan.kept_as_read();
   const bool interleaved =
       !t.masks_whole_rows() && kept.size() > 1 && kept.rbegin()[1].stride[kInput] < 4 * kKiB;
-  panel = t.kept.size * (interleaved ? panel / t.kept.size : 1);
+  // Short runs take a call for each leaf or two, which several segments should share.
+  const bool has_short_runs = !t.masks_whole_rows() && !t.one_run && t.run.size < kShort;
+  const int64_t enough = has_short_runs ? divide_up(kPageBytes, t.kept.size * t.bytes) : 1;
+  panel = t.kept.size * std::min(panel / t.kept.size, interleaved ? panel : enough);
 }
 
 void Schedule::size_rows(const Job& job, const Traits& t) {

@@ -65,9 +65,9 @@ int64_t Traits::slab() const {
 
 int64_t Traits::line() const {
   const AxisSpan axes = plan.reduced.span();
-  const auto closest = std::ranges::min_element(axes, {}, [](const Axis& axis) {
-    return static_cast<uint64_t>(std::abs(axis.stride[kInput])) - 1;
-  });
+  const auto closest = std::ranges::min_element(
+      axes.first(axes.size() - (run_dense && !one_run ? 1 : 0)), {},
+      [](const Axis& axis) { return static_cast<uint64_t>(std::abs(axis.stride[kInput])) - 1; });
   int64_t inside = 1;
   for (const Axis& axis : std::span(closest + 1, axes.end())) inside *= axis.size;
   return inside;
@@ -96,11 +96,13 @@ Strands Traits::strands() const {
     line *= axes[--found.outer].size;
   }
   if (found.outer == 0) return {};
-  int64_t run = kRunBytes;  // the nearest step along a line
-  for (const Axis& axis : axes.subspan(found.outer))
-    run = std::min(run, std::abs(axis.stride[kInput]));
+  // A short contiguous run is as one element.
+  const bool has_runs = run_dense && found.outer < axes.size();
+  int64_t step = kRunBytes;  // the nearest along a line
+  for (const Axis& axis : axes.first(axes.size() - (has_runs ? 1 : 0)).subspan(found.outer))
+    step = std::min(step, std::abs(axis.stride[kInput]));
   const int64_t lines = plan.outputs * plan.length / line;
-  found.width = std::clamp<int64_t>(run / bytes, 1, lines);
+  found.width = std::clamp<int64_t>(step / bytes / (has_runs ? run.size : 1), 1, lines);
   found.width = divide_up(lines, divide_up(lines, found.width));
   found.window = floor_pow2(std::min(tuning.stage_bytes / widest / found.width, line / 4));
   found.group = std::max(least_group, floor_pow2(std::min(found.window / 16, line / 128)));

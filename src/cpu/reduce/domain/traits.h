@@ -52,7 +52,8 @@ struct Traits {
   // that follows memory. Otherwise 0.
   int64_t slab() const;
 
-  // The elements inside one step of the reduced axis that is closest in memory.
+  // The elements inside one step of the reduced axis that is closest in memory, but for a
+  // contiguous run.
   int64_t line() const;
 
   Lines lines() const;

@@ -54,8 +54,9 @@ namespace tenfold::HWY_NAMESPACE {
 namespace {
 
 constexpr Family kFamily = Family::TENFOLD_FAMILY;
-constexpr bool kFinishesVectors = kFamily == Family::kSum || kFamily == Family::kMoments ||
-                                  kFamily == Family::kExtreme || kFamily == Family::kSearch;
+constexpr bool kFinishesVectors = kFamily == Family::kSum || kFamily == Family::kProduct ||
+                                  kFamily == Family::kMoments || kFamily == Family::kExtreme ||
+                                  kFamily == Family::kSearch;
 // Whether padding is all that a leaf needs to know of its length. The complex variance needs more.
 constexpr bool kPadsRuns = kFamily != Family::kStats && kFamily != Family::kOrderedHash &&
                            kFamily != Family::kComplex && kFamily != Family::kWeighted;
