@@ -23,18 +23,27 @@ Scratch<int64_t> checked_offsets(const Operand& offsets, int64_t length, const C
   std::atomic<bool> falls{false};
   team.run(split, [&](int64_t /*part*/, int64_t begin, int64_t end) {
     uint64_t signs = 0;
+    uint64_t last = 0;
     for (int64_t at = begin; at < end; at += kNumbersAtOnce) {
       const int64_t some = std::min(kNumbersAtOnce, end - at);
-      std::memmove(&starts[at], integers.read({at, some}, &starts[at]), some * sizeof(int64_t));
-      const auto* copy = reinterpret_cast<const uint64_t*>(starts.data());
-      for (int64_t i = std::max(at, begin + 1); i < at + some; ++i)
-        signs |= copy[i] | (copy[i] - copy[i - 1]);
+      const std::byte* numbers = integers.read({at, some}, &starts[at]);
+      int64_t* copy = &starts[at];
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < some; ++i) {
+        if (i % 8 == 0) {
+          __builtin_prefetch(numbers + i * sizeof(int64_t) + kPageBytes);
+          __builtin_prefetch(copy + i + kPageBytes / sizeof(int64_t), 1);
+        }
+        copy[i] = load_once(numbers, i);
+        const auto number = static_cast<uint64_t>(copy[i]);
+        signs |= number | (number - std::exchange(last, number));
+      }
     }
     if (static_cast<int64_t>(signs) < 0) falls = true;
   });
   for (int64_t part = 1; part < split.parts; ++part)
     falls = falls || starts[split.begin(part)] < starts[split.begin(part) - 1];
-  if (!falls && starts[0] >= 0 && starts[count - 1] <= length) return starts;
+  if (!falls && starts[count - 1] <= length) return starts;
 
   int64_t at = 0;
   while (starts[at] >= (at > 0 ? starts[at - 1] : 0) && starts[at] <= length) ++at;
