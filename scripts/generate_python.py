@@ -102,7 +102,9 @@ def _torch_function(op: Row, keywords: dict[str, Any]) -> str:
     parameters += [f"{key}: {each.annotation} = {each.default}" for key, each in taken.items()]
     selecting = keywords["SELECTING"]
     parameters += [
-        f"{key}: {each} = None" for key, each in selecting.items() if key in op["options"]
+        f"{key}: {each.annotation} = None"
+        for key, each in selecting.items()
+        if key in op["options"]
     ]
     selection = ", ".join(key if key in op["options"] else "None" for key in selecting)
     options = ", ".join(f'"{key}": {key}' for key in taken)

@@ -159,6 +159,12 @@ struct OpInfo {
   constexpr bool differentiable() const { return results[0].type_rule < TypeRule::kBool; }
   // Whether it refuses to reduce no elements, as `min` does.
   constexpr bool needs_elements() const { return results[0].of_nothing == OfNothing::kRefused; }
+  // Whether `fill_value` stands for this result of an empty group. Indices and the counts beside
+  // other results stay as they are.
+  constexpr bool takes_fill(size_t result) const {
+    return results.size() == 1 ? results[0].field != Field::kIndex
+                               : results[result].type_rule != TypeRule::kInt64;
+  }
   constexpr bool takes(Option option) const { return options.contains(option); }
 };
 

@@ -10,7 +10,11 @@ namespace {
 // The keys are the fields of _table.Operation.
 nb::dict describe(const OpInfo& op) {
   nb::list results;
-  for (const ResultInfo& result : op.results) results.append(result.name);
+  nb::list filled;
+  for (size_t i = 0; i < op.results.size(); ++i) {
+    results.append(op.results[i].name);
+    if (op.takes_fill(i)) filled.append(op.results[i].name);
+  }
   nb::list taken;
   for (const OptionInfo& entry : options()) {
     if (op.takes(entry.option)) taken.append(entry.name);
@@ -19,6 +23,7 @@ nb::dict describe(const OpInfo& op) {
   row["number"] = static_cast<int>(op.op);
   row["name"] = op.name;
   row["results"] = nb::tuple(results);
+  row["filled"] = nb::tuple(filled);
   row["options"] = nb::tuple(taken);
   row["differentiable"] = op.differentiable();
   row["needs_elements"] = op.needs_elements();

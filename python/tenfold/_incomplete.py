@@ -15,8 +15,6 @@ from tenfold._table import OPERATIONS
 
 Arguments = dict[str, Any]
 
-_UNFILLED = ("indices", "nan_count", "inf_count", "zero_count", "first_nonfinite")
-
 
 class Unless(NamedTuple):
     """A `where` that keeps the elements whose flag is not set. It spares inverting a mask."""
@@ -106,11 +104,8 @@ def _reduce_masked(op: str, values: NDArray, arguments: Arguments, out: Any) -> 
     is_empty = _find_empty_slices(values, arguments)  # first, as `out` may overlap the input
     returned = getattr(_reductions, op)(values, **arguments)
     names = OPERATIONS[op].results
-    is_filled = arguments.get("fill_value") is not None and op not in ("argmin", "argmax")
-    masks = [
-        is_empty & ("count" not in (op, name) and not (is_filled and name not in _UNFILLED))
-        for name in names
-    ]
+    filled = OPERATIONS[op].filled if arguments.get("fill_value") is not None else ()
+    masks = [is_empty & ("count" not in (op, name) and name not in filled) for name in names]
     if out is not None:
         for each, mask in zip(out if len(names) > 1 else [out], masks, strict=True):
             if is_masked_array(each):

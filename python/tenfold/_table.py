@@ -10,6 +10,7 @@ class Operation:
     number: int
     name: str
     results: tuple[str, ...]
+    filled: tuple[str, ...]  # the results that `fill_value` stands for
     options: tuple[str, ...]  # those that it takes besides the axes and `keepdims`
     differentiable: bool
     needs_elements: bool  # whether it refuses an empty slice

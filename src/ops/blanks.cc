@@ -77,12 +77,6 @@ Number number_in(const View& array, std::string_view name) {
   return widest == DType::kFloat64 ? Number(as<double>(wide)) : as<Complex>(wide);
 }
 
-bool takes_fill(const OpInfo& op, size_t result) {
-  const ResultInfo& entry = op.results[result];
-  return op.results.size() == 1 ? entry.field != Field::kIndex
-                                : entry.type_rule != TypeRule::kInt64;
-}
-
 Element fill_as(DType dtype, const Number& number) {
   return std::visit(
       [&](auto value) {
@@ -112,7 +106,7 @@ Blanks blanks_of(const OpInfo& op, DType input, DType dtype,
   Call(op.op, {zeros.data(), input, shape}, options, context)
       .run_into(std::span(outs).first(op.results.size()));
   for (size_t i = 0; i < op.results.size() && fill_value; ++i) {
-    if (takes_fill(op, i)) blanks[i] = fill_as(outs[i].dtype, *fill_value);
+    if (op.takes_fill(i)) blanks[i] = fill_as(outs[i].dtype, *fill_value);
   }
   return blanks;
 }

@@ -6,9 +6,6 @@
 
 namespace tenfold {
 
-// Whether `fill_value` replaces this result. It leaves indices alone, and the counts of stats.
-bool takes_fill(const OpInfo& op, size_t result);
-
 // Throws unless the dtype holds the number. A float type may round it, but not to an infinity.
 Element fill_as(DType dtype, const Number& number);
 

@@ -55,7 +55,7 @@ int64_t Call::read_groups() {
                                               std::to_string(grouping_->count));
   }
   for (size_t i = 0; i < op_.results.size() && options_.fill_value; ++i) {
-    if (takes_fill(op_, i)) fill_as(dtype(i), *options_.fill_value);
+    if (op_.takes_fill(i)) fill_as(dtype(i), *options_.fill_value);
   }
   return group_count(options_, context_);
 }
@@ -163,7 +163,7 @@ void Call::run_and_fill(std::span<const MutableView> outs) const {
   const auto kept = counts[0].values<int64_t>();
   for (size_t i = 0; i < outs.size(); ++i) {
     Tensor& result = results[i];
-    if (takes_fill(op_, i)) {
+    if (op_.takes_fill(i)) {
       const Element fill = fill_as(result.dtype(), *options_.fill_value);
       const size_t bytes = size_of(result.dtype());
       for (size_t k = 0; k < kept.size(); ++k) {

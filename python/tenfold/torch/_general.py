@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from tenfold._torch_internals import check_value, never_traced
+from tenfold.torch._keywords import SELECTING
 from tenfold.torch._operations import (
     Dim,
     Operation,
@@ -16,10 +17,7 @@ from tenfold.torch._operations import (
     result_dtypes,
 )
 
-SCHEMA = (
-    "Tensor? where, Tensor? weights, "
-    "Tensor? by, SymInt? groups, Tensor? offsets, Scalar? fill_value"
-)
+SCHEMA = ", ".join(f"{keyword.schema_type} {name}" for name, keyword in SELECTING.items())
 
 
 class Selection(NamedTuple):

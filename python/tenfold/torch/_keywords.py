@@ -12,14 +12,16 @@ class Keyword(NamedTuple):
     default: object
 
 
-# The annotations of the options that need the op `OP_general`, in its order.
+_TENSOR = Keyword("Tensor | None", "Tensor?", None)
+
+# The options that need the op `OP_general`, in its order.
 SELECTING = {
-    "where": "Tensor | None",
-    "weights": "Tensor | None",
-    "by": "Tensor | None",
-    "groups": "int | None",
-    "offsets": "Tensor | None",
-    "fill_value": "complex | None",
+    "where": _TENSOR,
+    "weights": _TENSOR,
+    "by": _TENSOR,
+    "groups": Keyword("int | None", "SymInt?", None),
+    "offsets": _TENSOR,
+    "fill_value": Keyword("complex | None", "Scalar?", None),
 }
 
 KEYWORDS = {
