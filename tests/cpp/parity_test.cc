@@ -186,12 +186,29 @@ TEST_P(Parity, TransposesOfShortAxes) {
   }
 }
 
+// As of an image whose channels stay together, with short lines and with long ones.
+TEST_P(Parity, TransposesOfShortRuns) {
+  for (const int64_t length : {70, 5003}) {
+    const Sizes shape{length, length < 100 ? 150 : 2 + below(9), 2 + below(6)};
+    const Storage storage(dtype_, count_of(shape), any_values(), random_);
+    for (const Op op : {Op::kSum, any_op()})
+      check(op, storage, Layout::contiguous(shape).permuted({1, 0, 2}), {0, 1, 2});
+  }
+}
+
+TEST_P(Parity, TransposesWhoseLinesAreWholePages) {
+  const Sizes shape{4, 1024, 9 + below(70)};
+  const Storage storage(dtype_, count_of(shape), Values::kNearOne, random_);
+  check(Op::kHashOrdered, storage, Layout::contiguous(shape).permuted({2, 1, 0}), {0, 1, 2});
+}
+
 TEST_P(Parity, RepeatsAlongABroadcastAxis) {
   const Storage storage(dtype_, 37 * 16, any_values(), random_);
   for (const OpInfo& op : operations()) {
     const int64_t repeats = 9 + below(300);
     check(op.op, storage, {{repeats, 37}, {0, 1}}, {0});
     check(op.op, storage, {{37, repeats, 1 << below(5)}, {16, 0, 1}}, {1, 2});
+    check(op.op, storage, {{37, 2 + below(90)}, {1, 0}}, {0, 1});
   }
 }
 

@@ -1,5 +1,5 @@
 """Work that is left out changes no result: repeats along broadcast axes, and what follows the
-element that decides `any`, `all`, an extreme or a search."""
+element that decides `any` or `all`, or the first NaN."""
 
 import itertools
 

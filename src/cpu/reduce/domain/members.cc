@@ -32,7 +32,7 @@ Scratch<int64_t> checked_offsets(const Operand& offsets, int64_t length, const C
       for (int64_t i = 0; i < some; ++i) {
         if (i % 8 == 0) {
           __builtin_prefetch(numbers + i * sizeof(int64_t) + kPageBytes);
-          __builtin_prefetch(copy + i + kPageBytes / sizeof(int64_t), 1);
+          __builtin_prefetch(reinterpret_cast<std::byte*>(copy + i) + kPageBytes, 1);
         }
         copy[i] = load_once(numbers, i);
         const auto number = static_cast<uint64_t>(copy[i]);

@@ -49,9 +49,9 @@ Columns Loader::listed_columns(const Source& source, Stretch rest) {
   if (const Groups& groups = *job_.plan.groups; groups.order != nullptr) {
     for (const int64_t group : panel_.upcoming.first(
              std::min<size_t>(panel_.upcoming.size(), 2 * segments + kListedAhead))) {
-      const int64_t* positions = groups.order + groups.starts[group];
-      for (int64_t i = 0; i < 3; ++i)
-        __builtin_prefetch(positions + i * kCacheLine / sizeof(int64_t));
+      const auto* positions =
+          reinterpret_cast<const std::byte*>(groups.order + groups.starts[group]);
+      for (int64_t line = 0; line < 3; ++line) __builtin_prefetch(positions + line * kCacheLine);
     }
   }
   // The kernel prefetches some leaves ahead, and so goes on into the groups that come next.
