@@ -6,13 +6,13 @@ class ScaledExpOfWhole {
  public:
   TENFOLD_INLINE ScaledExpOfWhole() : table_(table()) {}
 
-  // x is NaN only between two infinities, where the result is not used.
+  // x may be anything in a lane whose result is not used, as in those past the last column.
   template <class V>
   TENFOLD_INLINE V operator()(V x) const {
     if constexpr (std::is_same_v<V, Real>) {
       return scaled_exp(x);
     } else {
-      const V steps = select(V::splat(-kLast) < x, absolute(x), V::splat(kLast));
+      const V steps = select(absolute(x) < V::splat(kLast), absolute(x), V::splat(kLast));
       const auto index =
           bits_as<int64_t>(steps + V::splat(kIntegerWindow)) & As<int64_t, V>::splat(1023);
       return {hn::GatherIndex(typename V::Tag(), table_, index.raw)};
