@@ -164,7 +164,7 @@ const std::byte* Members::sorted_copy(const Plan& plan, Role role, int bytes) {
 void Members::arrange(Plan& plan, const Recipe& recipe, Groups& groups) {
   if (are_runs_ && plan.reduced.span().size() == 1) return;
   const bool copies = plan.outputs <= 4 && plan.outputs * size_of(recipe.input) <= kMostCopiedBytes;
-  if (!copies || std::ranges::any_of(recipe.results(), is_position, &Recipe::Result::field)) {
+  if (!copies || gives_positions(recipe)) {
     positions_ = Scratch<int64_t>(length_, team_.context);
     const Axis flat{.size = length_, .stride = {1}};
     sort<sizeof(int64_t)>(reinterpret_cast<std::byte*>(positions_.data()), {&flat, 1}, kInput,

@@ -17,6 +17,10 @@ Scratch<int64_t> checked_offsets(const Operand& offsets, int64_t length, const C
 
 [[noreturn]] void refuse_id(const std::string& id, int64_t groups);
 
+inline bool gives_positions(const Recipe& recipe) {
+  return std::ranges::any_of(recipe.results(), is_position, &Recipe::Result::field);
+}
+
 // A stable counting sort. Elements that are in no group come after all others.
 class Members {
  public:

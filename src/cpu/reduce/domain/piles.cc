@@ -31,7 +31,7 @@ bool seem_sorted(const Operand& ids, Isa isa) {
 bool Piles::suit(const Operand& ids, const Plan& plan, const Recipe& recipe, const Context& context,
                  const Tuning& tuning) {
   if (plan.outputs > 1 || plan.reduced.span().size() > 1 || recipe.masked || recipe.weighs() ||
-      std::ranges::any_of(recipe.results(), is_position, &Recipe::Result::field)) {
+      gives_positions(recipe)) {
     return false;
   }
   const Team team = team_for(context, tuning);

@@ -78,8 +78,8 @@ void Schedule::size_columns(const Job& job, const Traits& t) {
   const bool interleaved =
       !t.masks_whole_rows() && kept.size() > 1 && kept.rbegin()[1].stride[kInput] < 4 * kKiB;
   // Short runs take a call for each leaf or two, which several segments should share.
-  const bool has_short_runs = !t.masks_whole_rows() && !t.one_run && t.run.size < kShort;
-  const int64_t enough = has_short_runs ? divide_up(kPageBytes, t.kept.size * t.bytes) : 1;
+  const bool shares_calls = !t.masks_whole_rows() && !t.one_run && t.run.size < kShort;
+  const int64_t enough = shares_calls ? divide_up(kPageBytes, t.kept.size * t.bytes) : 1;
   panel = t.kept.size * std::min(panel / t.kept.size, interleaved ? panel : enough);
 }
 

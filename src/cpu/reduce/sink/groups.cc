@@ -51,13 +51,15 @@ void GroupWriter::take_batch(const Panel& batch, States states, Tallies tallies)
       signs |= indices_[i] - 1;
     }
     has_empty_run_ = signs < 0;
-    kept_lanes_ = 0;
     Converter(DType::kFloat64, DType::kInt64, job_.isa)(reinterpret_cast<std::byte*>(tallies.kept),
                                                         reinterpret_cast<std::byte*>(indices_),
                                                         batch.count);
   } else if (!recipe_.tallies) {
     tallies = all_kept_;
-    keep_all(batch.count);
+    const auto length = static_cast<double>(recipe_.length);
+    matrix_copier(sizeof(length), job_.isa)(reinterpret_cast<std::byte*>(tallies.kept),
+                                            reinterpret_cast<const std::byte*>(&length), {1, 0, 0},
+                                            {batch.count, sizeof(length), 0});
   }
   // From the last, so that indices come before the values that they find.
   for (size_t result = recipe_.result_count; result-- > 0;) {
@@ -76,16 +78,6 @@ void GroupWriter::take_batch(const Panel& batch, States states, Tallies tallies)
     }
     write(result, batch, tallies);
   }
-}
-
-// Equally long groups come in a row, and then find this done.
-void GroupWriter::keep_all(int64_t count) {
-  const auto length = static_cast<double>(recipe_.length);
-  if (count <= kept_lanes_ && all_kept_.kept[0] == length) return;
-  matrix_copier(sizeof(length), job_.isa)(reinterpret_cast<std::byte*>(all_kept_.kept),
-                                          reinterpret_cast<const std::byte*>(&length), {1, 0, 0},
-                                          {count, sizeof(length), 0});
-  kept_lanes_ = count;
 }
 
 // Turns the indices within groups into the positions that `list` has for their places.

@@ -19,7 +19,6 @@ class GroupWriter : Writer {
 
  private:
   void take_batch(const Panel& batch, States states, Tallies tallies);
-  void keep_all(int64_t count);
   void find_elements(const Panel& batch) const;
   void make_positions(const Panel& batch, const int64_t* list, int64_t* to) const;
   void write(size_t result, const Panel& batch, Tallies tallies) const;
@@ -28,7 +27,6 @@ class GroupWriter : Writer {
   Recipe recipe_;  // of the groups in hand, with indices as the reducer gives them
   int64_t* indices_;
   bool has_empty_run_ = false;  // in the ragged panel in hand
-  int64_t kept_lanes_ = 0;      // so many of all_kept_ are equal
 };
 
 }  // namespace tenfold::cpu
