@@ -39,8 +39,8 @@ class AxisList {
   AxisSpan span() const { return {axes_.data(), size_}; }
 
  private:
+  uint32_t size_ = 0;  // first, so that it shares a cache line with a short list
   std::array<Axis, kMaxRank> axes_;
-  uint32_t size_ = 0;
 };
 
 struct Plan {

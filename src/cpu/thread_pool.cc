@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "cpu/copy.h"
 #include "os/threads.h"
 
 namespace tenfold::cpu {
@@ -67,24 +68,30 @@ class Crew {
   bool try_run(int count, void (*task)(void*, int), void* closure) {
     if (busy_.exchange(true)) return false;
     hire(count - 1);
+    const uint64_t all_finished = (handed_out_ += count - 1);
     task_ = task;
-    closure_ = closure;
-    unfinished_ = count - 1;
+    closure_.store(closure, std::memory_order_relaxed);
     unclaimed_ = count - 1;
     work_.notify(count - 1);
     task(closure, 0);
-    help();  // no need to wait for a thread that is slow to wake
-    done_.wait([this] { return unfinished_ == 0; });
-    busy_ = false;
+    const auto is_done = [&] { return finished_ == all_finished; };
+    if (!is_done()) help();  // no need to wait for a thread that is slow to wake
+    done_.wait(is_done);
+    busy_.store(false, std::memory_order_release);
     return true;
   }
 
  private:
   void help() {
     for (int index = unclaimed_; index > 0;) {
+      // The start of the closure can travel while the task is being claimed.
+      const auto start = reinterpret_cast<uintptr_t>(closure_.load(std::memory_order_relaxed));
+      __builtin_prefetch(reinterpret_cast<const void*>(start));
+      __builtin_prefetch(reinterpret_cast<const void*>(start + kCacheLine));
       if (!unclaimed_.compare_exchange_weak(index, index - 1)) continue;
       task_(closure_, index);
-      if (--unfinished_ == 0) done_.notify(1);
+      ++finished_;
+      done_.notify(1);
       index = unclaimed_;
     }
   }
@@ -102,13 +109,19 @@ class Crew {
     while (threads_ < threads && os::start_background_thread(run, this)) ++threads_;
   }
 
-  std::atomic<bool> busy_{false};
+  // A cache line takes as long to change cores as a few KiB take to add up. So the caller's own
+  // members, those that it tells the crew and those that it is told each have a line.
+  alignas(kCacheLine) std::atomic<bool> busy_{false};
   int threads_ = 0;
-  void (*task_)(void*, int) = nullptr;
-  void* closure_ = nullptr;
+  uint64_t handed_out_ = 0;  // tasks, in all runs so far
+
+  alignas(kCacheLine) void (*task_)(void*, int) = nullptr;
+  std::atomic<void*> closure_{nullptr};
   std::atomic<int> unclaimed_{0};
-  std::atomic<int> unfinished_{0};
-  Signal work_;
+
+  alignas(kCacheLine) std::atomic<uint64_t> finished_{0};
+
+  alignas(kCacheLine) Signal work_;
   Signal done_;
 };
 

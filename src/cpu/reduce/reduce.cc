@@ -50,7 +50,13 @@ template <class Domain>
 
   std::atomic<bool> refused{false};
   std::atomic<bool> in_doubt{false};
-  parallel_for(context, schedule.workers, domain.tasks(), [&](int id, int64_t index) {
+  const auto take_task = [&, scratch, worker_bytes, &plan = job.plan, &recipe = job.recipe](
+                             int id, int64_t index) {
+    if (id > 0) {
+      // Most of a plan is unused axes, so these stand for the lines that are in use.
+      prefetch_all(*plan.kept.span().data(), *plan.reduced.span().data(), plan.outputs, plan.mask,
+                   plan.groups, plan.targets[0], job, recipe, schedule, domain, table);
+    }
     Worker<Domain> worker(job, schedule, scratch + id * worker_bytes);
     domain.for_each_share(index, worker.room, [&](const Share& share) {
       worker.sink.expect(share.panel);
@@ -62,7 +68,8 @@ template <class Domain>
     });
     if (worker.fold.refused()) refused.store(true, std::memory_order_relaxed);
     if (worker.sink.in_doubt()) in_doubt.store(true, std::memory_order_relaxed);
-  });
+  };
+  parallel_for(context, schedule.workers, domain.tasks(), take_task);
   if (domain.joins() == 0) return {refused, in_doubt};
 
   constexpr int64_t kBytesPerJoin = 128 * kKiB;

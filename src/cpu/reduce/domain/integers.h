@@ -55,7 +55,7 @@ class Integers {
 };
 
 inline Team team_for(const Context& context, const Tuning& tuning) {
-  return {context, std::max<int64_t>(tuning.bytes_per_worker / 2, 1)};
+  return {context, std::max<int64_t>(tuning.bytes_per_worker / 4, 1)};
 }
 
 // Loads a number once, even if another thread is writing it.
