@@ -23,7 +23,7 @@ namespace {
 // Compilers make slow code of the narrow floats' selections. Returns how many it has done.
 template <DType kFrom>
 int64_t decode_vectors(std::byte* to, const std::byte* from, int64_t count) {
-  using V = Lanes<float, kVectorBytes / sizeof(float)>;
+  using V = Along<float>;
   int64_t i = 0;
   for (; i + V::kCount <= count; i += V::kCount) {
     V x = decode_minifloat<kFrom>(
@@ -37,7 +37,7 @@ int64_t decode_vectors(std::byte* to, const std::byte* from, int64_t count) {
 // makes the step through float32 harmless. Returns how many it has done.
 template <DType kTo>
 int64_t encode_vectors(std::byte* to, const std::byte* from, int64_t count) {
-  using V = Lanes<int32_t, kVectorBytes / sizeof(float)>;
+  using V = Along<int32_t>;
   using Wide = As<uint64_t, V>;
   static_assert(kTo == DType::kFloat16 || kTo == DType::kBFloat16);
   constexpr FloatFormat kHalf = kFormat<kTo>;
@@ -74,7 +74,7 @@ int64_t encode_vectors(std::byte* to, const std::byte* from, int64_t count) {
 // sum rounds. Returns how many it has done.
 template <bool kSigned>
 int64_t long_integers_to_doubles(std::byte* to, const std::byte* from, int64_t count) {
-  using V = Lanes<uint64_t, kVectorBytes / sizeof(double)>;
+  using V = Along<uint64_t>;
   using Doubles = As<double, V>;
   constexpr double kBias = kSigned ? 0x1p63 : 0;
   int64_t i = 0;

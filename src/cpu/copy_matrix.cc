@@ -27,7 +27,7 @@ constexpr int64_t kRowsAhead = 16;
 // many it has done.
 template <class T>
 int64_t copy_even(std::byte* to, const std::byte* from, int64_t count) {
-  using V = Lanes<T, kVectorBytes / sizeof(T)>;
+  using V = Along<T>;
   int64_t done = 0;
   for (; done + V::kCount < count; done += V::kCount, to += sizeof(V), from += 2 * sizeof(V)) {
     for (int64_t line = 0; line < 2 * kVectorBytes; line += cpu::kCacheLine) {
@@ -109,7 +109,7 @@ void copy_runs(std::byte* to, const std::byte* from, Extent outer, int64_t bytes
 // Splits rows of two to four channels. Returns how many rows it has done.
 template <class T, int kChannels>
 int64_t deinterleave(std::byte* to, const std::byte* from, int64_t to_stride, int64_t rows) {
-  using V = Lanes<T, kVectorBytes / sizeof(T)>;
+  using V = Along<T>;
   const typename V::Tag d;
   int64_t row = 0;
   for (; row + V::kCount <= rows; row += V::kCount) {
@@ -174,7 +174,7 @@ TENFOLD_INLINE auto block_of(V x, int index) {
 // tile's rows go through a strip together, since other rows may evict their cache lines.
 template <class T>
 void interleave_rows(std::byte* to, const std::byte* from, Extent columns, Extent rows) {
-  using V = Lanes<T, kVectorBytes / sizeof(T)>;
+  using V = Along<T>;
   constexpr int kRows = kPerBlock<T>;
   constexpr int64_t kBytes = sizeof(T);
   constexpr int64_t kStrip = 4 * cpu::kCacheLine / kBytes;
@@ -245,7 +245,7 @@ void copy_matrix(std::byte* to, const std::byte* from, Extent outer, Extent inne
   }
   if constexpr (kBytes <= 8) {
     if (inner.to_stride == kBytes && inner.from_stride == 0 && inner.size * kBytes >= kBlockBytes) {
-      using V = Lanes<Unsigned<kBytes>, kVectorBytes / kBytes>;
+      using V = Along<Unsigned<kBytes>>;
       return copy_repeats<V>(to, from, outer, inner.size * kBytes);
     }
     if (inner.to_stride == kBytes && outer.from_stride == kBytes) {

@@ -73,6 +73,10 @@ struct Lanes<T, kLanes, true> {
   Half high;
 };
 
+// A whole vector of T.
+template <class T>
+using Along = Lanes<T, kVectorBytes / sizeof(T)>;
+
 template <class D, class V>
 TENFOLD_INLINE V multiply_low_halves(D d, V a, V b) {
   const hn::Repartition<uint32_t, D> halves;
@@ -226,8 +230,18 @@ TENFOLD_INLINE bool in_no_lane(Lanes<T, kLanes, kSplit> mask) {
   }
 }
 
-template <class T, int kLanes, bool kSplit>
-TENFOLD_INLINE Lanes<T, kLanes, kSplit> select(Lanes<T, kLanes, kSplit> mask,
+template <class U, class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<U, kLanes> bits_as(Lanes<T, kLanes, kSplit> x) {
+  static_assert(sizeof(U) == sizeof(T));
+  if constexpr (kSplit) {
+    return {bits_as<U>(x.low), bits_as<U>(x.high)};
+  } else {
+    return {hn::BitCast(hn::FixedTag<U, kLanes>(), x.raw)};
+  }
+}
+
+template <class M, class T, int kLanes, bool kSplit>
+TENFOLD_INLINE Lanes<T, kLanes, kSplit> select(Lanes<M, kLanes, kSplit> mask,
                                                Lanes<T, kLanes, kSplit> yes,
                                                Lanes<T, kLanes, kSplit> no) {
   if constexpr (kSplit) {
@@ -239,19 +253,17 @@ TENFOLD_INLINE Lanes<T, kLanes, kSplit> select(Lanes<T, kLanes, kSplit> mask,
         : "=x"(no.raw.raw)
         : "x"(no.raw.raw), "x"(yes.raw.raw), "x"(mask.raw.raw));
     return no;
+#elif HWY_TARGET == HWY_AVX3
+  } else if constexpr (sizeof(no) == kVectorBytes) {
+    // In these operators the compiler recognises a comparison, and keeps it in a mask register.
+    using Bits = Signed<sizeof(T)>;
+    const auto chosen = as_native(bits_as<Bits>(mask).raw);
+    const auto bits =
+        (chosen & as_native(bits_as<Bits>(yes).raw)) | (~chosen & as_native(bits_as<Bits>(no).raw));
+    return {{reinterpret_cast<decltype(no.raw.raw)>(bits)}};
 #endif
   } else {
-    return {hn::IfVecThenElse(mask.raw, yes.raw, no.raw)};
-  }
-}
-
-template <class U, class T, int kLanes, bool kSplit>
-TENFOLD_INLINE Lanes<U, kLanes> bits_as(Lanes<T, kLanes, kSplit> x) {
-  static_assert(sizeof(U) == sizeof(T));
-  if constexpr (kSplit) {
-    return {bits_as<U>(x.low), bits_as<U>(x.high)};
-  } else {
-    return {hn::BitCast(hn::FixedTag<U, kLanes>(), x.raw)};
+    return {hn::IfVecThenElse(bits_as<T>(mask).raw, yes.raw, no.raw)};
   }
 }
 

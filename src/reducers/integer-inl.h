@@ -182,22 +182,22 @@ struct Count : TotalBase<T> {
   }
 
   template <class V>
-  TENFOLD_INLINE auto count_in(Leaf<V> x) const {
-    const V zero = V::splat(0);
+  TENFOLD_INLINE auto nonzeros_in(const Leaf<V>& x) const {
+    V zeros = V::splat(0);
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i)
-      x[i] = select((x[i] & V::splat(significant)) == zero, zero, V::splat(1));
-    return bits_as<Unsigned<sizeof(T)>>(pairwise(Add{}, Itself{}, x));
+      zeros = count_in((x[i] & V::splat(significant)) == V::splat(0), zeros);
+    return bits_as<Unsigned<sizeof(T)>>(V::splat(kLeaf) - zeros);
   }
 
   template <class V>
   TENFOLD_INLINE auto leaf(const Leaf<V>& x) const {
-    return as_state(widen<uint64_t>(count_in(x)));
+    return as_state(widen<uint64_t>(nonzeros_in(x)));
   }
 
   template <class V>
   TENFOLD_INLINE auto mixed_leaf(const Leaf<V>& x) const {
-    return as_state(add_neighbours(count_in(x)));
+    return as_state(add_neighbours(nonzeros_in(x)));
   }
 
   TENFOLD_INLINE uint64_t finish(FieldTag<Field::kValue>, const Array<Total, 1>& state,

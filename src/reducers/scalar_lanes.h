@@ -71,12 +71,12 @@ TENFOLD_INLINE bool either(bool a, bool b) { return a | b; }
 TENFOLD_INLINE bool in_all_lanes(bool mask) { return mask; }
 TENFOLD_INLINE bool in_no_lane(bool mask) { return !mask; }
 
+// In these two, the mask may come from any lanes of the same size.
 template <class T>
 TENFOLD_INLINE Scalar<T> select(bool mask, Scalar<T> yes, Scalar<T> no) {
   return {mask ? yes.value : no.value};
 }
 
-// The mask may come from any lanes of the same size.
 template <class T>
 TENFOLD_INLINE Scalar<T> if_else_zero(bool mask, Scalar<T> yes) {
   return select(mask, yes, Scalar<T>{0});

@@ -89,7 +89,7 @@ struct Search {
     TENFOLD_INLINE void add(V bits) {
       const K next = measure(bits);
       count = count + V::splat(1);
-      index = greater(index, if_else_zero(best < next, count));
+      index = select(best < next, count, index);
       best = greater(best, next);
       probe.add(bits);
     }

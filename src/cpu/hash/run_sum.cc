@@ -19,7 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::HWY_NAMESPACE {
 namespace {
 
-using V = Lanes<uint64_t, kVectorBytes / sizeof(uint64_t)>;  // two words to a lane
+using V = Along<uint64_t>;  // two words to a lane
 using Residue = Scalar<uint64_t>;
 
 constexpr int64_t kBytesPerPage = kPageWords * kWordBytes;

@@ -28,16 +28,6 @@ TENFOLD_INLINE V lengths_as(const int8_t* lengths) {
   }
 }
 
-// As select(a < b, yes, no), which would take AVX-512's mask through a vector.
-template <class V>
-TENFOLD_INLINE V select_if_less(V a, V b, V yes, V no) {
-  if constexpr (sizeof(V) == 64 && kVectorBytes == 64) {
-    return {hn::IfThenElse(hn::Lt(a.raw, b.raw), yes.raw, no.raw)};
-  } else {
-    return select(a < b, yes, no);
-  }
-}
-
 template <class Format, class Reducer>
 bool reduce_runs(const Recipe& recipe, const cpu::Runs& all_runs, cpu::States to) {
   using V = RunLanes<Reducer>;
@@ -76,10 +66,9 @@ bool reduce_runs(const Recipe& recipe, const cpu::Runs& all_runs, cpu::States to
       auto x = load_across<Format, V, kParts>(rows, leaf * kLeaf * kBytes, kLeaf);
       TENFOLD_UNROLL
       for (int i = 0; i < kLeaf * kParts; ++i) {
-        x[i] = select_if_less(V::splat(i / kParts), rest, x[i],
-                              reducer.pad(x[i % kParts], i % kParts));
+        x[i] = select(V::splat(i / kParts) < rest, x[i], reducer.pad(x[i % kParts], i % kParts));
       }
-      rest = select_if_less(V::splat(kLeaf), rest, rest - V::splat(kLeaf), V::splat(0));
+      rest = select(V::splat(kLeaf) < rest, rest - V::splat(kLeaf), V::splat(0));
       states[leaf] = leaf_state(reducer, x, {leaf * kLeaf, kLeaf});
     }
     const W wide_length = lengths_as<W>(lengths);

@@ -20,7 +20,7 @@ namespace {
 template <class Value, class T, bool kShares>
 void pair_run(std::byte* to, const std::byte* values, const std::byte* weights, int64_t count,
               bool omits, int64_t ahead) {
-  using V = Lanes<T, kVectorBytes / sizeof(T)>;
+  using V = Along<T>;
   T first;
   std::memcpy(&first, weights, sizeof(T));
   const V shared = V::splat(first);
