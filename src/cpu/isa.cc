@@ -85,6 +85,16 @@ Isa best_x86_isa(const std::function<bool(std::string_view feature)>& has) {
   return std::ranges::all_of(kOfAvx512, has) ? Isa::kAvx512 : Isa::kAvx2;
 }
 
+const bool is_zen5 = [] {
+#ifdef __x86_64__
+  __builtin_cpu_init();  // this may run before the compiler's own constructor
+  return __builtin_cpu_is("amd") &&
+         __builtin_cpu_supports("avx512vp2intersect");  // new in that generation
+#else
+  return false;
+#endif
+}();
+
 Isa narrower_than(Isa isa) { return kOnlyIsa.empty() ? std::min(isa, Isa::kAvx2) : isa; }
 
 Isa choose_isa(const Context& context) {

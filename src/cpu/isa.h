@@ -21,6 +21,11 @@ Isa choose_isa(const Context& context);
 // AVX2 for AVX-512, unless the build lacks it.
 Isa narrower_than(Isa isa);
 
+// On a Zen 5, one stream of prefetches gets all the bandwidth that a core can have, where other
+// processors need several. But it seems to drop those that come too fast, so lines are asked for
+// twice.
+extern const bool is_zen5;
+
 // The best one for an x86 processor that has the features for which `has` is true. They go by the
 // compiler's names.
 Isa best_x86_isa(const std::function<bool(std::string_view feature)>& has);

@@ -66,6 +66,23 @@ TEST_P(Parity, LengthsAroundEveryLeafVectorAndSubtree) {
   }
 }
 
+// Row i is zeros but for element i, so each element of a row is the extreme once. Among random
+// values, a kernel could overlook a few and still be right. The rows end with the readable memory.
+TEST_P(Parity, ShortRowsWithTheExtremeAtEveryPlace) {
+  const int64_t bytes = size_of(dtype_);
+  for (const int64_t row_bytes : {32, 48, 64, 80, 128, 144, 256, 272, 384, 400, 528, 1040}) {
+    for (const int64_t length : {row_bytes / bytes, row_bytes / bytes + 1}) {
+      const int64_t rows = round_up(length, 64) + (length % 2 == 0 ? 128 : 3);
+      const Storage storage(dtype_, rows * length, any_values(), random_);
+      for (int64_t i = 0; i < rows * length; ++i) {
+        if (i % length != i / length % length) std::memset(storage.data() + i * bytes, 0, bytes);
+      }
+      for (const Op op : {Op::kMax, Op::kMin, Op::kAbsMax, Op::kAny, Op::kArgMax})
+        check(op, storage, Layout::contiguous({rows, length}), {1});
+    }
+  }
+}
+
 TEST_P(Parity, RandomLayouts) {
   for (int i = 0; i < 400; ++i) {
     if (pass_over_next_check()) continue;
@@ -106,8 +123,6 @@ TEST_P(Parity, LargeInputs) {
   }
 }
 
-// Lines whose lengths have each power of two as a factor, alone, in a batch and inside a third
-// axis.
 // A long row is read by aligned vectors, which leaves scraps at its ends. An odd pitch gives the
 // rows every alignment, and each has its greatest element near an end.
 TEST_P(Parity, LongRowsAtEveryAlignment) {
@@ -129,6 +144,8 @@ TEST_P(Parity, LongRowsAtEveryAlignment) {
   }
 }
 
+// Lines whose lengths have each power of two as a factor, alone, in a batch and inside a third
+// axis.
 TEST_P(Parity, TransposesOfEveryAlignment) {
   for (const int64_t length : {8, 24, 80, 96, 100, 192, 2048}) {
     const int64_t width = length < 1000 ? 150 + below(100) : 9 + below(9);

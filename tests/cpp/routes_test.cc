@@ -73,6 +73,18 @@ TEST(Routes, TheWidestVectorsAreForWorkThatFillsThem) {
   EXPECT_TRUE(has(Op::kArgMax, {300}, 0, "(avx2)"));
 }
 
+TEST(Routes, ExtremesOfShortRowsAreScannedIfTheyFillTheLanes) {
+  if (active_isa() == "baseline") GTEST_SKIP() << "x86 has this kernel from AVX2 on";
+  const auto is_scanned = [](const Dims& shape) {
+    return explain(Op::kAbsMax, array_of(DType::kBFloat16, shape), {.axes = {1}}, {.threads = 1})
+               .find("scan of rows") != std::string::npos;
+  };
+  EXPECT_TRUE(is_scanned({4096, 32}));
+  EXPECT_TRUE(is_scanned({4096, 500}));
+  EXPECT_FALSE(is_scanned({4096, 5000}));
+  EXPECT_FALSE(is_scanned({5, 500}));
+}
+
 TEST(Routes, WeightsThatOutputsShareLeaveTheInputInPlace) {
   const Dims maps{200, 90, 180};
   const Dims latitudes{90, 1};

@@ -9,16 +9,16 @@ namespace tenfold::cpu {
 inline RowKernel choose_row_kernel(const Kernels& kernels, const Recipe& recipe, int64_t rows,
                                    int64_t length, bool whole) {
   using enum RowKernel;
-  if (kernels.on_rows(kAlong) != nullptr &&
-      (length * size_of(recipe.source) >= kernels.long_row_bytes || rows < 4)) {
+  const int64_t bytes = length * size_of(recipe.source);
+  const int64_t spare_lanes = -rows & (kernels.row_lanes - 1);
+  if (kernels.on_rows(kAlong) != nullptr && (bytes >= kernels.long_row_bytes || rows < 4))
     return kAlong;
-  }
-  if (kernels.on_rows(kScan) != nullptr && length >= kLeaf && length <= kMaxScan) return kScan;
+  // One kernel pays for the lanes that have no row, and the other for joining each row's lanes.
+  if (length >= kernels.shortest_scan && length <= kernels.longest_scan)
+    return spare_lanes * bytes > rows * 256 ? kAlong : kScan;
   if (kernels.on_rows(kInOrder) == nullptr || !whole || length > kMaxInOrder) return kAcross;
   if (length >= kernels.in_order_length) return kInOrder;
-  // One kernel pays for the lanes that have no row, and the other for joining each row's lanes.
   const int64_t join = std::min<int64_t>(64 + 2 * length, 384);  // as so many elements
-  const int64_t spare_lanes = -rows & (kernels.row_lanes - 1);
   return spare_lanes * length > rows * (join + length / 8) ? kInOrder : kAcross;
 }
 

@@ -54,7 +54,7 @@ class Scout {
   int64_t row_ = 0;  // the next one in the strip
 };
 
-// What the three functions below share. They work on copies of their arguments, so the compiler
+// What the functions below share. They work on copies of their arguments, so the compiler
 // knows that no store to the stack changes them.
 template <class Loader>
 struct BandCursor {
@@ -97,6 +97,19 @@ struct BandCursor {
 template <class Loader>
 void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::Stack& target);
 
+// Whole leaves, with nothing to prefetch. In a function of its own, the rows stay in registers.
+template <class Loader>
+TENFOLD_OUT_OF_LINE void push_plain_leaves(const Loader loader, const cpu::Stack& target,
+                                           typename Loader::Down leaves, std::byte* lanes,
+                                           int64_t leaf, int64_t vectors) {
+  const cpu::Stack stack = target;
+  const Place place{stack.position_of(leaf), kLeaf};
+  for (const std::byte* end = leaves.address({0, vectors}); leaves.from != end; leaves.next()) {
+    push(loader.reducer, stack, lanes, leaf, loader.state(leaves, place, {}));
+    lanes += BandCursor<Loader>::kLanes * BandCursor<Loader>::kLaneBytes;
+  }
+}
+
 template <class Loader>
 TENFOLD_INLINE void push_leaves(const Loader& loader, const Recipe& recipe,
                                 const cpu::Columns& work, const cpu::Stack& stack,
@@ -105,12 +118,19 @@ TENFOLD_INLINE void push_leaves(const Loader& loader, const Recipe& recipe,
   const Place place{stack.position_of(band.leaf),
                     static_cast<int>(std::min<int64_t>(kLeaf, work.rows))};
   const bool at_edge = at.leaves.would_cross_limit(work, at.vectors);
-  const std::byte* end =
-      at.leaves.from + (at.vectors - (at_edge ? 1 : 0)) * Loader::Down::kStepBytes;
+  const int64_t clear = at.vectors - (at_edge ? 1 : 0);
+  const std::byte* end = at.leaves.address({0, clear});
   constexpr int64_t kAhead = 1024;
   const int64_t row_bytes = at.vectors * Loader::Down::kStepBytes;
-  const bool looks_along =
-      cpu::looks_far_ahead(kTargetIsa) && work.from_memory && row_bytes > kAhead;
+  const bool looks_along = cpu::looks_far_ahead(kTargetIsa) && work.from_memory &&
+                           row_bytes > kAhead && !work.in_one_stream;
+  if constexpr (!Loader::kSkips && !Loader::kFillsSheets) {
+    if (place.count == kLeaf && work.listed == nullptr && !looks_along && !work.prefetch &&
+        clear >= kLeaf) {
+      push_plain_leaves(loader, stack, at.leaves, at.lanes, band.leaf, clear);
+      at.next(clear);
+    }
+  }
   for (; at.leaves.from != end; at.next(), at.position += kBytes) {
     if (work.listed != nullptr) {
       at.scout.step();
@@ -118,7 +138,7 @@ TENFOLD_INLINE void push_leaves(const Loader& loader, const Recipe& recipe,
       const bool wraps = end - at.leaves.from <= kAhead;
       at.leaves.template prefetch<true>(kAhead + (wraps ? band.next_step - row_bytes : 0));
     } else if (work.prefetch) {
-      work.compact ? prefetch_next_window<kBytes>(at.position) : at.leaves.prefetch(band.next_step);
+      work.compact ? prefetch_stream<kBytes>(at.position) : at.leaves.prefetch(band.next_step);
     }
     push(loader.reducer, stack, at.lanes, band.leaf, loader.state(at.leaves, place, at.tally));
   }
@@ -141,7 +161,7 @@ TENFOLD_INLINE void push_batches(const Loader& loader, const cpu::Columns& work,
   const bool in_windows = work.prefetch && work.compact;
   for (int64_t i = 0; i < at.vectors; ++i, at.next(), at.position += band.leaves * kBytes) {
     if (in_windows && takes_quick_batches<Loader>(pace))
-      prefetch_next_window<kQuickBatch * kBytes>(at.position);
+      prefetch_stream<kQuickBatch * kBytes>(at.position);
     if (push_quick_batch(loader, stack, at.lanes, band.leaf, band.leaves, at.leaves, pace))
         [[likely]] {
       continue;
@@ -196,7 +216,8 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
   const int64_t end = stack.leaves + divide_up(work.rows, kLeaf);
   const bool is_narrow = work.compact && at.vectors * Loader::Down::kStepBytes <= 512;
   const bool batches = kTakesBatches<Loader> && work.rows >= kQuickBatch * kLeaf &&
-                       work.listed == nullptr && (is_narrow || Loader::kFillsSheets);
+                       work.listed == nullptr &&
+                       ((is_narrow && !work.in_one_stream) || Loader::kFillsSheets);
   const int64_t batch_end =
       batches ? stack.leaves + cpu::leaves_within_limits(recipe, work, at.kLanes) : 0;
   for (Band band{.leaf = stack.leaves}; band.leaf < end; band.leaf += band.leaves) {

@@ -1,6 +1,7 @@
 // Compiles the kernels of one family of reducers, TENFOLD_FAMILY, for every target. The build
 // compiles this file once per family.
 #include <algorithm>
+#include <climits>
 #include <cstring>
 #include <limits>
 #include <utility>
@@ -42,6 +43,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/reduce/kernels/along_rows-inl.h"
 #include "cpu/reduce/kernels/in_order-inl.h"
 #include "cpu/reduce/kernels/search_rows-inl.h"
+#include "cpu/reduce/kernels/short_extremes-inl.h"
 #include "cpu/reduce/kernels/along_skipping-inl.h"
 #include "cpu/reduce/kernels/hash_rows-inl.h"
 #include "cpu/reduce/kernels/whole_exp-inl.h"
@@ -123,11 +125,22 @@ constexpr cpu::Kernels direct_kernels() {
   if constexpr (kFamily == Family::kSearch) {
     kernels.on_rows(kAlong) = search_along_rows<Reducer>;
     kernels.on_rows(kScan) = search_across_rows<Reducer>;
+    kernels.shortest_scan = kLeaf;
+    kernels.longest_scan = cpu::kMaxScan;
     kernels.long_row_bytes = 512;  // it has more to do at the end of each row
   } else if constexpr (kFamily == Family::kOrderedHash) {
     kernels.on_rows(kAlong) = hash_along_rows<Reducer>;
   } else if constexpr (Reducer::kParts == 1 && !Reducer::kOrdered) {
     kernels.on_rows(kAlong) = reduce_along_rows<Reducer>;
+    // The route leaves such rows to AVX2 where there is AVX-512.
+    if constexpr (kFamily == Family::kExtreme && !kOutrunsAcross && kHasAllKernels) {
+      kernels.on_rows(kScan) = extremes_of_short_rows<Reducer>;
+      // Turning narrow floats into keys costs as much for one vector as for several.
+      constexpr bool kMakesKeys = std::is_same_v<Reducer, Range<typename Reducer::Input, true>>;
+      kernels.shortest_scan = (kMakesKeys ? 2 : 1) * kernels.row_lanes;
+      kernels.longest_scan = INT_MAX;
+      kernels.long_row_bytes = 2048;
+    }
   } else if constexpr (Reducer::kParts == 1 && kFamily != Family::kWeighted &&
                        (kOutrunsAcross || !HoldsPositions<Reducer>)) {
     kernels.on_rows(kInOrder) = reduce_rows_in_order<Loader>;

@@ -128,8 +128,7 @@ TENFOLD_OUT_OF_LINE void finish_rows(const Recipe& recipe, const cpu::Few& all) 
   for (int64_t next = 0; next < work.count; next += V::kCount) {
     const int64_t output = std::min(next, work.count - V::kCount);
     const std::byte* from = work.from + output * work.output_step;
-    if (work.from_memory)
-      prefetch_next_window<kLength * sizeof(V)>(reinterpret_cast<uintptr_t>(from));
+    if (work.from_memory) prefetch_stream<kLength * sizeof(V)>(reinterpret_cast<uintptr_t>(from));
     finisher.write(
         output,
         state_of_few<kLength>(finisher.reducer, load_short_rows<V, kLength>(from, work.output_step),

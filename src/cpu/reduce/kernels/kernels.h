@@ -11,7 +11,7 @@ namespace tenfold::cpu {
 
 enum class RowKernel : uint8_t {
   kAcross,   // a lane is a row
-  kScan,     // the same, for a search in short rows
+  kScan,     // the same, for a search or an extreme of short rows
   kAlong,    // a lane is an element of one row, for a reducer that needs no order
   kInOrder,  // a lane is a leaf of one row
 };
@@ -70,8 +70,10 @@ struct Kernels {
   int column_lanes;
   int row_lanes;  // of kAcross
   int run_lanes = 0;
-  int sheet_bytes = 0;       // of scratch for each vector of a strip of columns, if it takes strips
-  int long_row_bytes = 256;  // from this length on, kAlong beats kAcross
+  int sheet_bytes = 0;    // of scratch for each vector of a strip of columns, if it takes strips
+  int shortest_scan = 0;  // the lengths that kScan takes
+  int longest_scan = 0;
+  int long_row_bytes = 256;             // from this length on, kAlong beats those two
   int64_t in_order_length = INT64_MAX;  // and from this many elements on, so does kInOrder
 
   // The same kernels with a loader that skips in registers, if the reducer reads floats.

@@ -2,50 +2,77 @@
 
 namespace tenfold::HWY_NAMESPACE {
 
+// The rows of a cursor, and then those of its next repeat.
+template <class Leaves>
+struct TwoRepeats {
+  static constexpr int kRows = Leaves::V::kCount;
+  TENFOLD_INLINE const std::byte* operator[](int lane) const {
+    return leaves.rows[lane % kRows] + lane / kRows * leaves.step;
+  }
+  const Leaves& leaves;
+};
+
 // The last leaf overlaps the one before it, so that nothing is read past a row's end.
-template <bool kExact, class Reducer, class Leaves>
+template <class V, bool kExact, class Reducer, class Leaves>
 TENFOLD_INLINE auto scan_rows(const Reducer& reducer, const Leaves& leaves, int length) {
   using T = typename Reducer::Input;
-  Leaf<Across<T>> x = load_across<Plain<T>, Across<T>, 1>(leaves.rows, leaves.offset, kLeaf);
-  typename Reducer::template Scan<Across<T>, kExact> scan(reducer, x[0]);
-  int begin = 1;
-  for (int done = kLeaf;; done += kLeaf) {
-    scan.add(x, begin, kLeaf);
-    if (done >= length) return scan;
+  const TwoRepeats<Leaves> rows{leaves};
+  // How far each stream moves on for an element of the scan.
+  constexpr int64_t kShare = V::kCount / Leaves::V::kCount * sizeof(T);
+  leaves.prefetch_rows(0, kLeaf * kShare);
+  Leaf<V> x = load_across<Plain<T>, V, 1>(rows, leaves.offset, kLeaf);
+  typename Reducer::template Scan<V, kExact> scan(reducer, x[0]);
+  scan.add(x, 1, kLeaf);
+  for (int done = kLeaf; done < length; done += kLeaf) {
+    if (done * kShare % cpu::kCacheLine == 0) leaves.prefetch_rows(done * kShare, kLeaf * kShare);
     const int start = std::min(done, length - kLeaf);
-    x = load_across<Plain<T>, Across<T>, 1>(leaves.rows, leaves.offset + start * sizeof(T), kLeaf);
-    begin = done - start;
+    x = load_across<Plain<T>, V, 1>(rows, leaves.offset + start * sizeof(T), kLeaf);
+    scan.add(x, done - start, kLeaf);
   }
+  return scan;
 }
 
-template <class Reducer, class Leaves>
+template <class V, class Reducer, class Leaves>
 TENFOLD_OUT_OF_LINE auto scan_rows_exactly(Reducer reducer, Leaves leaves, int length,
                                            int64_t position) {
-  return scan_rows<true>(reducer, leaves, length).state(position);
+  return scan_rows<V, true>(reducer, leaves, length).state(position);
 }
 
-// For rows of kLeaf to kMaxScan elements: a lane is a row, and indices stay in the elements' width.
-template <class Reducer>
-void search_across_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cpu::Stack& target) {
+// V has the lanes of one repeat, or those of two that each have just one vector of rows.
+template <class V, class Reducer>
+TENFOLD_OUT_OF_LINE void scan_repeats(const Reducer reducer, const cpu::Rows& all_rows,
+                                      const cpu::Stack& target, int64_t begin, int64_t end) {
   using T = typename Reducer::Input;
-  const Reducer reducer(recipe);
+  constexpr int kRepeats = V::kCount / Across<T>::kCount;
   const cpu::Rows work = all_rows;
   const cpu::Stack stack = target;
   const auto length = static_cast<int>(work.length);
   for (int64_t row = 0; row < work.count; row += Across<T>::kCount) {
     LeavesAcross<Plain<T>, Across<T>, 1> leaves(all_rows, row);
-    std::byte* lanes = stack.bottom.data + row * sizeof(int64_t);
-    for (int64_t repeat = 0; repeat < work.repeats; ++repeat) {
-      if (work.compact) leaves.prefetch_compact(leaves.step);
-      leaves.prefetch_rows(length * sizeof(T));
-      auto scan = scan_rows<false>(reducer, leaves, length);
-      push(reducer, stack, lanes, stack.leaves,
+    for (int64_t repeat = begin; repeat < end; repeat += kRepeats) {
+      leaves.seek(work, repeat, 0);
+      if (work.compact) leaves.prefetch_compact(kRepeats * leaves.step);
+      auto scan = scan_rows<V, false>(reducer, leaves, length);
+      push(reducer, stack, stack.bottom.data + (repeat * work.count + row) * sizeof(int64_t),
+           stack.leaves,
            scan.is_right() ? scan.state(stack.position)
-                           : scan_rows_exactly(reducer, leaves, length, stack.position));
-      leaves.next_repeat();
-      lanes += work.count * sizeof(int64_t);
+                           : scan_rows_exactly<V>(reducer, leaves, length, stack.position));
     }
   }
+}
+
+// For rows of kLeaf to kMaxScan elements: a lane is a row, and indices stay in the elements' width.
+template <class Reducer>
+void search_across_rows(const Recipe& recipe, const cpu::Rows& work, const cpu::Stack& stack) {
+  using T = typename Reducer::Input;
+  int64_t done = 0;
+  // The next repeat lies in the same streams, so it can fill the widest vectors.
+  if constexpr (kOutrunsAcross) {
+    if (work.count == Across<T>::kCount) done = work.repeats & -2;
+    if (done > 0) scan_repeats<Along<T>>(Reducer(recipe), work, stack, 0, done);
+  }
+  if (done < work.repeats)
+    scan_repeats<Across<T>>(Reducer(recipe), work, stack, done, work.repeats);
 }
 
 template <class V>

@@ -132,10 +132,11 @@ struct Columns {
   int64_t segment_count = 1;
   int64_t width;
   int64_t rows;
-  bool compact = false;      // the rows are short and lie back to back
-  bool from_memory = false;  // they are not likely to be in cache
-  bool prefetch = false;     // the rows are too short for the hardware to follow
-  int64_t next_step = 0;     // from the last leaf to what will be read after it
+  bool compact = false;        // the rows are short and lie back to back
+  bool from_memory = false;    // they are not likely to be in cache
+  bool prefetch = false;       // the rows are too short for the hardware to follow
+  bool in_one_stream = false;  // compact rows are best read in order, a leaf at a time
+  int64_t next_step = 0;       // from the last leaf to what will be read after it
   // Where the input's rows lie, if not at even steps: the offsets of a leaf for each segment, then
   // those of the next leaves, and then kListedAhead more to prefetch. None is near a limit.
   const int64_t* listed = nullptr;

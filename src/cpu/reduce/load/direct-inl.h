@@ -110,11 +110,15 @@ struct LeavesAcross {
     for (int i = 0; i < V::kCount; ++i) rows[i] = listed[i];
   }
 
-  TENFOLD_INLINE void seek(const cpu::Rows& work, int64_t repeat, int64_t leaf) {
-    offset = work.operands[kInput].offset + repeat * work.operands[kInput].step + leaf * kLeafBytes;
+  TENFOLD_INLINE void move_to(int64_t place) {
+    offset = place;
+    asm("" : "+r"(offset));  // or the compiler moves each row along, and runs out of registers
   }
-  TENFOLD_INLINE void advance(int leaves) { offset += leaves * kLeafBytes; }
-  TENFOLD_INLINE void next_repeat() { offset += step; }
+  TENFOLD_INLINE void seek(const cpu::Rows& work, int64_t repeat, int64_t leaf) {
+    move_to(work.operands[kInput].offset + repeat * work.operands[kInput].step + leaf * kLeafBytes);
+  }
+  TENFOLD_INLINE void advance(int leaves) { move_to(offset + leaves * kLeafBytes); }
+  TENFOLD_INLINE void next_repeat() { move_to(offset + step); }
 
   TENFOLD_INLINE int64_t repeats_within_limit(const cpu::Rows& work, int64_t first_row,
                                               int64_t most) const {
@@ -155,11 +159,11 @@ struct LeavesAcross {
 
   // Outside a batch: prefetches for all rows, whenever `bytes` more take them to a new line.
   TENFOLD_INLINE void prefetch(int64_t bytes) const {
-    if ((offset & (cpu::kCacheLine - 1)) < bytes) prefetch_rows(1);
+    if ((offset & (cpu::kCacheLine - 1)) < bytes) prefetch_rows(0, 1);
   }
 
-  TENFOLD_INLINE void prefetch_rows(int64_t bytes) const {
-    for (int64_t line = 0; line < bytes && distance != 0; line += cpu::kCacheLine) {
+  TENFOLD_INLINE void prefetch_rows(int64_t first, int64_t bytes) const {
+    for (int64_t line = first; line < first + bytes && distance != 0; line += cpu::kCacheLine) {
       TENFOLD_UNROLL
       for (int i = 0; i < V::kCount; ++i) __builtin_prefetch(rows[i] + offset + distance + line);
     }
@@ -167,8 +171,7 @@ struct LeavesAcross {
 
   TENFOLD_INLINE void prefetch_compact(int64_t bytes) const {
     for (int64_t ahead = 0; ahead < bytes; ahead += 4 * cpu::kCacheLine) {
-      prefetch_next_window<4 * cpu::kCacheLine>(
-          reinterpret_cast<uintptr_t>(rows[0] + offset + ahead));
+      prefetch_stream<4 * cpu::kCacheLine>(reinterpret_cast<uintptr_t>(rows[0] + offset + ahead));
     }
   }
 
@@ -211,7 +214,7 @@ struct StepsOfColumns {
   TENFOLD_INLINE Spot reach(int64_t step) const {
     const Spot spot = spot_of(step);
     if (window != 0) {
-      prefetch_next_window<kBytes>(window + step * kBytes);
+      prefetch_stream<kBytes>(window + step * kBytes);
     } else if (ahead != 0) {
       leaves.prefetch(ahead, spot);
     }

@@ -2,10 +2,6 @@
 
 namespace tenfold::HWY_NAMESPACE {
 
-// A whole vector of T.
-template <class T>
-using Along = Lanes<T, kVectorBytes / sizeof(T)>;
-
 template <class Format>
 inline constexpr bool kIsPlain = std::is_same_v<Format, Plain<typename Format::Stored>>;
 
@@ -128,11 +124,11 @@ TENFOLD_INLINE Leaf<V, kParts> load_across(const List& rows, int64_t offset, int
       x[2 * i + 1] = bits_as<float>(pairs[i] & As<uint32_t, V>::splat(0xFFFF0000));
     }
   } else if constexpr (sizeof(T) == 1) {
-    auto columns = load_transposed<T, kLeaf>(rows, offset);
+    auto columns = load_transposed<T, kLeaf, V::kCount>(rows, offset);
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) x[i] = columns[i];
 #if HWY_TARGET == HWY_AVX3
-  } else if constexpr (sizeof(V) == kVectorBytes) {
+  } else if constexpr (sizeof(V) == kVectorBytes && sizeof(T) >= 4) {
     TENFOLD_UNROLL
     for (int first = 0; first < kLeaf * kParts; first += V::kCount / 2) {
       auto some =
@@ -159,20 +155,6 @@ TENFOLD_INLINE Leaf<V, kParts> load_across(const List& rows, int64_t offset, int
     }
   }
   return x;
-}
-
-// Rows that lie back to back make a single stream, which cannot keep memory busy. So while a kernel
-// passes through one window of memory, it fetches the next window as four streams.
-template <int64_t kBytes>
-TENFOLD_INLINE void prefetch_next_window(uintptr_t position) {
-  constexpr uintptr_t kWindow = 64 * 1024;
-  constexpr uintptr_t kQuarter = kWindow / 4;
-  const uintptr_t next = (position | (kWindow - 1)) + 1 + position % kWindow / 4;
-  for (uintptr_t line = 0; line < (kBytes + 3) / 4; line += cpu::kCacheLine) {
-    for (uintptr_t quarter = 0; quarter < kWindow; quarter += kQuarter) {
-      __builtin_prefetch(reinterpret_cast<const void*>(next + quarter + line), 0, 2);
-    }
-  }
 }
 
 }  // namespace tenfold::HWY_NAMESPACE
