@@ -66,6 +66,8 @@ void Piles::deal(const Operand& ids, const Plan& plan) {
     std::byte* const to = elements_.data();
     int64_t* const ends = ends_of(part);
     const int64_t page = page_;
+    // Many piles grow slowly, and their next lines would only crowd the cache.
+    const int64_t ahead = piles_ < 256 ? kCacheLine : kCacheLine / 4;
     const int64_t stride = plan.reduced.span()[0].stride[kInput];
     int64_t fresh = part * pages_;
     const auto begin_page = [&](int64_t pile) {
@@ -80,7 +82,7 @@ void Piles::deal(const Operand& ids, const Plan& plan) {
                   [=, &begin_page](int64_t i, uint64_t pile) {
                     if (i % 8 == 0) __builtin_prefetch(from + (i + kNumbersAtOnce / 2) * stride);
                     int64_t place = ends[pile];
-                    __builtin_prefetch(to + place * kBytes + kCacheLine, 1);
+                    __builtin_prefetch(to + place * kBytes + ahead, 1);
                     std::memcpy(to + place * kBytes, from + i * stride, kBytes);
                     if ((++place & (page - 1)) == 0) [[unlikely]] {
                       place = begin_page(static_cast<int64_t>(pile));

@@ -46,9 +46,10 @@ void GroupWriter::take_batch(const Panel& batch, States states, Tallies tallies)
     tallies = all_kept_;
     const int64_t* starts = groups_.starts + batch.groups[0];
     int64_t signs = 0;
-    for (int64_t i = 0; i < batch.count; ++i) {
-      indices_[i] = starts[i + 1] - starts[i];
-      signs |= indices_[i] - 1;
+    int64_t* const lengths = indices_;
+    for (int64_t i = 0, count = batch.count; i < count; ++i) {
+      lengths[i] = starts[i + 1] - starts[i];
+      signs |= lengths[i] - 1;
     }
     has_empty_run_ = signs < 0;
     Converter(DType::kFloat64, DType::kInt64, job_.isa)(reinterpret_cast<std::byte*>(tallies.kept),
