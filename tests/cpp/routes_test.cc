@@ -41,6 +41,11 @@ TEST(Routes, EachLayoutTakesItsOwn) {
   EXPECT_EQ(of_sum({900, 701}, {0, 1}, {4, 3600}), "transposed slabs/staged");
   EXPECT_EQ(route_and_loader(Op::kSum, array_of(DType::kUInt8, {90000, 3}), {.axes = {0}}),
             "channels/staged");
+  // The bounding box of some points, and the mean colour of a crop.
+  EXPECT_EQ(route_and_loader(Op::kMinMax, array_of(DType::kFloat32, {90000, 3}), {.axes = {0}}),
+            "channels/staged");
+  EXPECT_EQ(of_sum({500, 100, 3}, {0, 1}, {1920, 12, 4}), "channels/staged");
+  EXPECT_EQ(of_sum({90000, 3}, {0}), "columns/direct");
 }
 
 TEST(Routes, FewElementsAndNarrowFloatsNeedNoScratch) {

@@ -37,10 +37,18 @@ bool Traits::has_channels(bool staged) const {
   const int64_t row_bytes = kept.size * bytes;
   const int64_t least = staged ? 64 : bytes < 4 ? 16 : 8;
   const bool many_tiny = row_bytes <= 16 && plan.length < 2 * kLeaf && plan.outputs >= kShort;
-  // The column kernel would get a leaf at a time, and most of its vector would be waste.
+  // The column kernel would get little at a time, more so if runs end within a leaf.
+  const bool is_ragged = run.size % kLeaf != 0 && row_bytes <= kCacheLine;
   const bool in_scraps =
-      row_bytes < 32 && !one_run && run.size < 4 * kLeaf && plan.outputs < kShort;
-  return kept_dense && (row_bytes < least || many_tiny || in_scraps);
+      !one_run && plan.outputs < kShort &&
+      (is_ragged ? run.size * row_bytes < kPageBytes : row_bytes < 32 && run.size < 4 * kLeaf);
+  // Up to four part quickly. That outruns empty lanes, unless the reducer takes leaves in batches.
+  using enum Family;
+  const bool takes_batches =
+      std::ranges::count(std::array{kSum, kProduct, kMoments, kStats, kExact}, recipe.family) > 0;
+  const bool few_and_long = row_bytes < 32 && kept.size <= (takes_batches ? 2 : 4) &&
+                            plan.length >= 8 * kShort && !recipe.prepares();
+  return kept_dense && (row_bytes < least || many_tiny || in_scraps || few_and_long);
 }
 
 int64_t Traits::slab() const {
