@@ -13,7 +13,7 @@ struct Tuning {
   // Bytes count for more in a costly operation, which gains from a second thread sooner.
   int64_t tiny_elements = 128;
   int64_t small_bytes = 192 * kKiB;
-  int64_t bytes_per_worker = 160 * kKiB;    // less is done before a second thread has begun
+  int64_t bytes_per_worker = 128 * kKiB;    // less is done before a second thread has begun
   int64_t waking_bytes = 3072 * kKiB;       // less is done before one that sleeps has woken
   int64_t bytes_per_task = 4096 * kKiB;     // keeps each of a task's streams long
   int64_t streams_from_bytes = 256 * kKiB;  // less is probably in cache, and needs only one stream
