@@ -54,6 +54,7 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
         pace.review();
       }
       leaves.advance(batch);
+      if constexpr (!Loader::kHasQuickBatch) leaves.hide_offset();
       leaf += batch;
     }
   }

@@ -51,6 +51,7 @@ TENFOLD_OUT_OF_LINE void scan_repeats(const Reducer reducer, const cpu::Rows& al
     LeavesAcross<Plain<T>, Across<T>, 1> leaves(all_rows, row);
     for (int64_t repeat = begin; repeat < end; repeat += kRepeats) {
       leaves.seek(work, repeat, 0);
+      leaves.hide_offset();
       if (work.compact) leaves.prefetch_compact(kRepeats * leaves.step);
       auto scan = scan_rows<V, false>(reducer, leaves, length);
       push(reducer, stack, stack.bottom.data + (repeat * work.count + row) * sizeof(int64_t),

@@ -110,15 +110,14 @@ struct LeavesAcross {
     for (int i = 0; i < V::kCount; ++i) rows[i] = listed[i];
   }
 
-  TENFOLD_INLINE void move_to(int64_t place) {
-    offset = place;
-    asm("" : "+r"(offset));  // or the compiler moves each row along, and runs out of registers
-  }
+  // Keeps the compiler from moving each row along in a loop, and running out of registers.
+  TENFOLD_INLINE void hide_offset() { asm("" : "+r"(offset)); }
+
   TENFOLD_INLINE void seek(const cpu::Rows& work, int64_t repeat, int64_t leaf) {
-    move_to(work.operands[kInput].offset + repeat * work.operands[kInput].step + leaf * kLeafBytes);
+    offset = work.operands[kInput].offset + repeat * work.operands[kInput].step + leaf * kLeafBytes;
   }
-  TENFOLD_INLINE void advance(int leaves) { move_to(offset + leaves * kLeafBytes); }
-  TENFOLD_INLINE void next_repeat() { move_to(offset + step); }
+  TENFOLD_INLINE void advance(int leaves) { offset += leaves * kLeafBytes; }
+  TENFOLD_INLINE void next_repeat() { offset += step; }
 
   TENFOLD_INLINE int64_t repeats_within_limit(const cpu::Rows& work, int64_t first_row,
                                               int64_t most) const {
