@@ -13,47 +13,6 @@ struct Band {
   int64_t next_step = 0;  // from its last leaf to the one that will be read next
 };
 
-// Goes through listed rows ahead of the kernel, and prefetches them.
-template <int64_t kStepBytes>
-class Scout {
- public:
-  TENFOLD_INLINE Scout(const cpu::Columns& work, int64_t vectors)
-      : row_bytes_(vectors * kStepBytes) {
-    if (work.listed == nullptr) return;
-    const int64_t ahead = cpu::listed_bytes_ahead(row_bytes_);
-    first_ = work.operands[kInput].segments[0];
-    rows_ = work.listed + ahead / row_bytes_ * kLeaf;
-    column_ = ahead % row_bytes_;
-  }
-
-  TENFOLD_INLINE void step() {
-    const int64_t strip = column_ & -kStripBytes;
-    const bool ends_rows = (column_ += kStepBytes) == row_bytes_;
-    const int64_t rows = ends_rows ? kLeaf : (column_ - strip) * kLeaf / kStripBytes;
-    // A row that is not aligned has one more line.
-    const int64_t last = std::min(strip + kStripBytes, row_bytes_ - 1);
-    for (; row_ < rows; ++row_) {
-      const std::byte* row = first_ + rows_[row_];
-      for (int64_t at = strip; at < last; at += cpu::kCacheLine) __builtin_prefetch(row + at);
-      __builtin_prefetch(row + last);
-    }
-    row_ %= kLeaf;
-    if (!ends_rows) return;
-    column_ = 0;
-    rows_ += kLeaf;
-  }
-
- private:
-  // Memory is quicker if a row's neighbouring lines are asked for together.
-  static constexpr int64_t kStripBytes = 4 * cpu::kCacheLine;
-
-  int64_t row_bytes_;
-  const std::byte* first_ = nullptr;
-  const int64_t* rows_ = nullptr;
-  int64_t column_ = 0;
-  int64_t row_ = 0;  // the next one in the strip
-};
-
 // What the functions below share. They work on copies of their arguments, so the compiler
 // knows that no store to the stack changes them.
 template <class Loader>
@@ -63,17 +22,10 @@ struct BandCursor {
   static constexpr int64_t kLaneBytes = kStateBytes<typename Loader::Reducer>;
 
   TENFOLD_INLINE BandCursor(const cpu::Columns& work, const cpu::Stack& stack)
-      : leaves(work),
-        vectors(divide_up(work.width, kLanes)),
-        tally{stack.tallies, 0},
-        scout(work, vectors) {}
+      : leaves(work), vectors(divide_up(work.width, kLanes)), tally{stack.tallies, 0} {}
 
   TENFOLD_INLINE void seek(const cpu::Columns& work, const cpu::Stack& stack, Band band) {
     leaves.seek(work, band.segment, band.leaf - stack.leaves);
-    if (work.listed != nullptr) {
-      const int64_t entry = (band.leaf - stack.leaves) * work.segment_count + band.segment;
-      std::copy_n(work.listed + entry * kLeaf, kLeaf, leaves.offsets.begin());
-    }
     tally.lane = band.segment * work.width;
     tally.count = work.width;
     lanes = stack.bottom.data + tally.lane * kLaneBytes;
@@ -89,7 +41,6 @@ struct BandCursor {
   Leaves leaves;
   int64_t vectors;  // in a segment
   TallyLanes tally;
-  Scout<Leaves::kStepBytes> scout;
   std::byte* lanes = nullptr;
   uintptr_t position = 0;  // how far it has come, if the rows lie back to back
 };
@@ -125,16 +76,13 @@ TENFOLD_INLINE void push_leaves(const Loader& loader, const Recipe& recipe,
   const bool looks_along = cpu::looks_far_ahead(kTargetIsa) && work.from_memory &&
                            row_bytes > kAhead && !work.in_one_stream;
   if constexpr (!Loader::kSkips && !Loader::kFillsSheets) {
-    if (place.count == kLeaf && work.listed == nullptr && !looks_along && !work.prefetch &&
-        clear >= kLeaf) {
+    if (place.count == kLeaf && !looks_along && !work.prefetch && clear >= kLeaf) {
       push_plain_leaves(loader, stack, at.leaves, at.lanes, band.leaf, clear);
       at.next(clear);
     }
   }
   for (; at.leaves.from != end; at.next(), at.position += kBytes) {
-    if (work.listed != nullptr) {
-      at.scout.step();
-    } else if (looks_along) {
+    if (looks_along) {
       const bool wraps = end - at.leaves.from <= kAhead;
       at.leaves.template prefetch<true>(kAhead + (wraps ? band.next_step - row_bytes : 0));
     } else if (work.prefetch) {
@@ -208,6 +156,7 @@ TENFOLD_OUT_OF_LINE void push_strips(const Loader loader, const cpu::Columns& wo
 
 template <class Loader>
 void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::Stack& target) {
+  if (work.listed != nullptr) return reduce_listed<Loader>(recipe, work, target);
   const Loader loader(recipe);
   const cpu::Stack stack = target;
   BandCursor<Loader> at(work, stack);
@@ -216,7 +165,6 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
   const int64_t end = stack.leaves + divide_up(work.rows, kLeaf);
   const bool is_narrow = work.compact && at.vectors * Loader::Down::kStepBytes <= 512;
   const bool batches = kTakesBatches<Loader> && work.rows >= kQuickBatch * kLeaf &&
-                       work.listed == nullptr &&
                        ((is_narrow && !work.in_one_stream) || Loader::kFillsSheets);
   const int64_t batch_end =
       batches ? stack.leaves + cpu::leaves_within_limits(recipe, work, at.kLanes) : 0;

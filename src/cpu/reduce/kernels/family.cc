@@ -38,6 +38,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/reduce/load/flagged-inl.h"
 #include "cpu/reduce/load/skipping-inl.h"
 #include "cpu/reduce/fold/tree-inl.h"
+#include "cpu/reduce/kernels/listed-inl.h"
 #include "cpu/reduce/kernels/columns-inl.h"
 #include "cpu/reduce/kernels/across_rows-inl.h"
 #include "cpu/reduce/kernels/along_rows-inl.h"

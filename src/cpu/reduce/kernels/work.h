@@ -92,7 +92,7 @@ inline constexpr int64_t kStripVectors = 64;
 // How far ahead the column kernel prefetches in each listed row: in leaves at most, and in bytes.
 inline constexpr int64_t kListedAhead = 8;
 constexpr int64_t listed_bytes_ahead(int64_t row_bytes) {
-  return std::min<int64_t>(1024, (kListedAhead - 1) * row_bytes);
+  return std::min<int64_t>(768, (kListedAhead - 1) * row_bytes);
 }
 
 // Work for the column kernel. A segment is `width` outputs that lie side by side, and lane
