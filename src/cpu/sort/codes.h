@@ -1,7 +1,7 @@
 // A pass over the first words of keys.
 #pragma once
 
-#include "cpu/sort/batches.h"
+#include "cpu/batches.h"
 #include "cpu/sort/kernels.h"
 #include "cpu/team.h"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "cpu/sort/batches.h"
+#include "cpu/batches.h"
 #include "cpu/sort/counting.h"
 
 namespace tenfold::cpu {

@@ -1,7 +1,7 @@
 #include "cpu/sort/ties.h"
 
 #include "core/layout.h"
-#include "cpu/sort/batches.h"
+#include "cpu/batches.h"
 #include "cpu/sort/partition.h"
 #include "cpu/sort/radix.h"
 #include "cpu/sort/survey.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/key_format.h"
-#include "cpu/sort/batches.h"
+#include "cpu/batches.h"
 #include "cpu/team.h"
 
 namespace tenfold::cpu {

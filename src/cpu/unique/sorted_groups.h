@@ -1,7 +1,7 @@
 // Reads sorted records as groups, on all threads.
 #pragma once
 
-#include "cpu/sort/batches.h"
+#include "cpu/batches.h"
 #include "cpu/sort/sort.h"
 #include "cpu/unique/groups.h"
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string>
 
+#include "cpu/batches.h"
 #include "cpu/convert.h"
 #include "cpu/reduce/domain/members.h"
 #include "cpu/reduce/load/stager.h"
@@ -13,6 +14,7 @@
 namespace tenfold::cpu {
 
 inline constexpr int64_t kNumbersAtOnce = 1024;
+inline constexpr int64_t kIdBatch = 4;  // the places of more would not stay in registers
 
 // Reads an array of integers as a flat list of int64.
 class Integers {
@@ -72,37 +74,24 @@ class Ids {
  public:
   Ids(const Operand& ids, int64_t groups, Isa isa) : integers_(ids, isa), groups_(groups) {}
 
-  // Calls take(i, code) for each of up to kNumbersAtOnce ids, counted from the first of them. It
-  // stops at one that is too large.
-  template <class Take>
-  void read(Stretch some, Take take) {
+  // Passes up to kNumbersAtOnce codes through first(i, code), and what that returns through
+  // second(i, value), in batches. `i` counts from the first of them. An id that is too large is
+  // noted, and is in no group.
+  template <class First, class Second>
+  [[gnu::always_inline]] void read(Stretch some, First first, Second second) {
     std::array<int64_t, kNumbersAtOnce> room;
     const std::byte* numbers = integers_.read(some, room.data());
     const auto groups = static_cast<uint64_t>(groups_);
-    const auto accepts = [&](int64_t i) {
-      const int64_t id = load_once(numbers, i);
-      auto code = static_cast<uint64_t>(id);
+    const auto take = [ =, this ](int64_t i) __attribute__((always_inline)) {
+      if (i % kIdBatch == 0) __builtin_prefetch(numbers + i * sizeof(int64_t) + kPageBytes);
+      auto code = static_cast<uint64_t>(load_once(numbers, i));
       if (code >= groups) [[unlikely]] {
-        if (id >= 0 || integers_.may_wrap()) {
-          refused_ = id;
-          is_refused_ = true;
-          return false;
-        }
+        if (static_cast<int64_t>(code) >= 0 || integers_.may_wrap()) refuse(code);
         code = groups;
       }
-      take(i, code);
-      return true;
+      return first(i, code);
     };
-    constexpr int64_t kPerLine = kCacheLine / sizeof(int64_t);
-    int64_t done = 0;
-    for (; done + kPerLine <= some.length; done += kPerLine) {
-      __builtin_prefetch(numbers + done * sizeof(int64_t) + kPageBytes);
-#pragma GCC unroll 8
-      for (int64_t i = 0; i < kPerLine; ++i) {
-        if (!accepts(done + i)) return;
-      }
-    }
-    while (done < some.length && accepts(done)) ++done;
+    in_batches<kIdBatch>(0, some.length, take, second);
   }
 
   bool is_refused() const { return is_refused_; }
@@ -111,6 +100,10 @@ class Ids {
   }
 
  private:
+  void refuse(uint64_t id) {
+    if (!is_refused_.exchange(true)) refused_ = static_cast<int64_t>(id);
+  }
+
   Integers integers_;
   int64_t groups_;
   std::atomic<bool> is_refused_{false};

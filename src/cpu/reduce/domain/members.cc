@@ -95,10 +95,13 @@ void Members::count(const Operand& ids, Code* codes) {
     bool are_sorted = true;
     for (int64_t at = begin; at < end; at += kNumbersAtOnce) {
       const int64_t some = std::min(kNumbersAtOnce, end - at);
-      reader.read({at, some}, [counts, to = codes + at](int64_t i, uint64_t code) {
-        to[i] = static_cast<Code>(code);
-        ++counts[code];
-      });
+      reader.read(
+          {at, some},
+          [counts](int64_t /*i*/, uint64_t code) {
+            ++counts[code];
+            return static_cast<Code>(code);
+          },
+          [to = codes + at](int64_t i, Code code) { to[i] = code; });
       if (reader.is_refused()) return;
       are_sorted = are_sorted && std::is_sorted(codes + std::max(at - 1, begin), codes + at + some);
     }
@@ -125,20 +128,25 @@ void Members::sort(std::byte* sorted, AxisSpan axes, Role role, const Put& share
       std::copy_n(&places_[part * pitch()], pitch(), next);
       const auto take_all = [&](auto has_streams) {
         while (at < end) {
-          const int64_t run_end = std::min(at + rest_of_run(axes, at), end);
-#pragma GCC unroll 4
-          for (int64_t offset = offset_of(axes, role, at); at < run_end; ++at, offset += stride) {
-            const int64_t place = next[codes[at]]++;
+          const int64_t count = std::min(rest_of_run(axes, at), end - at);
+          const int64_t offset = offset_of(axes, role, at);
+          const auto claim =
+              [ =, own = codes + at, rest = end - at ](int64_t i) __attribute__((always_inline)) {
+            const int64_t place = next[own[i]]++;
             if constexpr (has_streams) {
               __builtin_prefetch(to + place * kBytes + kCacheLine, 1);
-            } else if (at + 4 * kLookAhead < end) {
+            } else if (i + 4 * kLookAhead < rest) {
               // The groups have few elements each, or are so many that their counters miss the
               // cache.
-              __builtin_prefetch(&next[codes[at + 4 * kLookAhead]], 1);
-              __builtin_prefetch(to + next[codes[at + 2 * kLookAhead]] * kBytes, 1);
+              __builtin_prefetch(&next[own[i + 4 * kLookAhead]], 1);
+              __builtin_prefetch(to + next[own[i + 2 * kLookAhead]] * kBytes, 1);
             }
-            put(to + place * kBytes, offset);
-          }
+            return place;
+          };
+          in_batches<kIdBatch>(0, count, claim, [=](int64_t i, int64_t place) {
+            put(to + place * kBytes, offset + i * stride);
+          });
+          at += count;
         }
       };
       sizeof(*codes) == 2 && (end - at) / 16 > groups_ ? take_all(std::true_type())

@@ -78,17 +78,21 @@ void Piles::deal(const Operand& ids, const Plan& plan) {
     for (int64_t pile = 0; pile < piles_; ++pile) ends[pile] = begin_page(pile) + head_of(pile);
     for (int64_t at = begin; at < end && !reader.is_refused(); at += kNumbersAtOnce) {
       const std::byte* from = plan.input + at * stride;
-      reader.read({at, std::min(kNumbersAtOnce, end - at)},
-                  [=, &begin_page](int64_t i, uint64_t pile) {
-                    if (i % 8 == 0) __builtin_prefetch(from + (i + kNumbersAtOnce / 2) * stride);
-                    int64_t place = ends[pile];
-                    __builtin_prefetch(to + place * kBytes + ahead, 1);
-                    std::memcpy(to + place * kBytes, from + i * stride, kBytes);
-                    if ((++place & (page - 1)) == 0) [[unlikely]] {
-                      place = begin_page(static_cast<int64_t>(pile));
-                    }
-                    ends[pile] = place;
-                  });
+      const auto claim =
+          [ =, &begin_page ](int64_t i, uint64_t pile) __attribute__((always_inline)) {
+        if (i % kIdBatch == 0) __builtin_prefetch(from + (i + kNumbersAtOnce / 2) * stride);
+        const int64_t place = ends[pile];
+        __builtin_prefetch(to + place * kBytes + ahead, 1);
+        int64_t next = place + 1;
+        if ((next & (page - 1)) == 0) [[unlikely]] {
+          next = begin_page(static_cast<int64_t>(pile));
+        }
+        ends[pile] = next;
+        return place;
+      };
+      reader.read({at, std::min(kNumbersAtOnce, end - at)}, claim, [=](int64_t i, int64_t place) {
+        std::memcpy(to + place * kBytes, from + i * stride, kBytes);
+      });
     }
     std::fill(&owners_[fresh], &owners_[(part + 1) * pages_], piles_);
   });

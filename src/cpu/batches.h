@@ -36,11 +36,11 @@ inline constexpr int64_t kBatch = 8;
 // For each i in order, passes read(i) through each stage(i, value). A stage handles a whole batch
 // before the next begins. A load may have to wait until every earlier store has its address, and
 // this way it waits once a batch, which makes a counting sort up to twice as fast.
-template <class Read, class... Stages>
+template <int64_t kSize = kBatch, class Read, class... Stages>
 [[gnu::always_inline]] inline void in_batches(int64_t begin, int64_t end, Read read,
                                               Stages... stages) {
-  for (; begin + kBatch <= end; begin += kBatch) {
-    batches::run(std::make_index_sequence<kBatch>(), begin, read, stages...);
+  for (; begin + kSize <= end; begin += kSize) {
+    batches::run(std::make_index_sequence<kSize>(), begin, read, stages...);
   }
   for (; begin < end; ++begin) batches::run(std::index_sequence<0>(), begin, read, stages...);
 }
