@@ -229,6 +229,18 @@ TEST_P(Parity, RepeatsAlongABroadcastAxis) {
   }
 }
 
+// Subtrees repeat for a while, and then begin again from the middle of a leaf.
+TEST_P(Parity, RepeatsAlongAnInnerAxis) {
+  const Storage storage(dtype_, 400, any_values(), random_);
+  for (const Op op : {Op::kSum, Op::kVar, any_op(), any_op()}) {
+    const int64_t repeats = 1024 + below(300);
+    check(op, storage, {{5, repeats}, {1, 0}}, {0, 1});
+    check(op, storage, {{9, 3, repeats / 4, 2 << below(4)}, {40, 9, 0, 1}}, {1, 2, 3});
+    check(op, storage, {{5, repeats / 8, 37}, {40, 0, 1}}, {0, 1});
+    check(op, storage, {{16, 2, repeats}, {1, 16, 0}}, {0, 1, 2});
+  }
+}
+
 TEST_P(Parity, EveryResultType) {
   const Storage storage(dtype_, 21 * 19, Values::kWild, random_);
   for (const OpInfo& op : operations()) {

@@ -47,7 +47,7 @@ Schedule::Schedule(const Job& job, int threads, const Tuning& tuning) : workers(
     size_groups(job, t);
   } else {
     share_out(job, t);
-    period = t.period();
+    repeats = t.repeats();
     panel = std::min(panel, chunk);
   }
   slab = std::min(slab, block);
@@ -65,7 +65,7 @@ void Schedule::size_columns(const Job& job, const Traits& t) {
   }
   // Few rows make few passes over the states, which then matter as much as the input does.
   const int64_t state_bytes =
-      t.plan.length < kShort ? t.tuning.state_bytes / 4 : t.tuning.state_bytes;
+      t.plan.length < kShort ? t.tuning.state_bytes / 2 : t.tuning.state_bytes;
   panel = state_bytes / std::max<int64_t>(t.kernels.planes * t.kernels.state_bytes, t.bytes);
   if (t.kept.size >= panel) {
     panel = round_up(divide_up(t.kept.size, divide_up(t.kept.size, panel)), kMaxLanes);

@@ -42,7 +42,7 @@ struct Schedule {
   int64_t slab = 0;   // elements of each output that are transposed at a time
   int64_t line = 1;   // and they may be rounded out to a multiple of this
   Lines lines;
-  int64_t period = 0;  // all subtrees of so many elements are equal, or 0
+  Repeats repeats;
 
   // For groups; see groups.h.
   int64_t width = 0;  // the most outputs of one group in a panel

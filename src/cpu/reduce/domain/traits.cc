@@ -81,13 +81,23 @@ int64_t Traits::line() const {
   return inside;
 }
 
-int64_t Traits::period() const {
-  const Axis& outer = plan.reduced.span().front();
-  const int64_t inside = plan.length / outer.size;
-  const bool counts =
-      recipe.skips() || recipe.weighs() || kernels.move != nullptr || recipe.needs_positions();
-  if (outer.stride[kInput] != 0 || counts || !std::has_single_bit<uint64_t>(inside)) return 0;
-  return std::max<int64_t>(inside, kLeaf);
+Repeats Traits::repeats() const {
+  if (recipe.skips() || recipe.weighs() || kernels.move != nullptr || recipe.needs_positions())
+    return {};
+  int64_t span = plan.length;
+  for (const Axis& axis : plan.reduced.span()) {
+    const int64_t inside = span / axis.size;
+    if (axis.stride[kInput] == 0 && std::has_single_bit<uint64_t>(inside)) {
+      const int64_t period = std::max<int64_t>(inside, kLeaf);
+      if (span == plan.length) return {period, span, period};
+      // Outputs share the cost of parting, as far as they are read together. Slabs stay whole.
+      const int64_t together = std::min(plan.outputs, kept_dense ? kept.size : kStreams);
+      const int64_t least = std::max(period, floor_pow2(tuning.tile_bytes / 16 / together));
+      if (span >= 16 * least && slab() == 0) return {period, span, least};
+    }
+    span = inside;
+  }
+  return {};
 }
 
 Strands Traits::strands() const {

@@ -36,6 +36,13 @@ struct Strands {
   int64_t piece = 0;   // if lines are read in place: the subtrees that they all begin with
 };
 
+// Along a broadcast axis, subtrees are equal, and one of them can be doubled.
+struct Repeats {
+  int64_t period = 0;  // the least subtree that repeats, or 0 if none does
+  int64_t span = 0;    // it changes after each multiple of so many elements
+  int64_t least = 0;   // a subtree up to this long is not worth parting there
+};
+
 struct Traits {
   // Whether a few channels are interleaved, so few that a vector of columns would be mostly waste.
   bool has_channels(bool staged) const;
@@ -59,10 +66,7 @@ struct Traits {
   Lines lines() const;
   Strands strands() const;
   Strands strands_in_place() const;
-
-  // If the outer reduced axis is broadcast, and every subtree of some size is therefore the same:
-  // that size. Otherwise 0.
-  int64_t period() const;
+  Repeats repeats() const;
 
   const Plan& plan;
   const Recipe& recipe;

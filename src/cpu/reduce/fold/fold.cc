@@ -24,10 +24,12 @@ States Fold::subtree(const Source& source, const Panel& panel, Stretch stretch, 
   const bool is_one_tile = source.loading == Loading::kStaged && panel.streams == 1;
   const auto whole = [&](Stretch part, int depth) -> std::optional<States> {
     States states;
-    if (source.is_input && schedule_.period > 0 && part.length > schedule_.period) {
-      if (!std::has_single_bit(static_cast<uint64_t>(part.length))) return std::nullopt;
-      states = subtree(source, panel, {part.begin, schedule_.period}, depth);
-      for (int64_t length = schedule_.period; length < part.length; length *= 2) {
+    if (const auto [period, span, least] = schedule_.repeats;
+        source.is_input && period > 0 && part.length > least) {
+      if (!std::has_single_bit<uint64_t>(part.length) || part.begin % span + part.length > span)
+        return std::nullopt;
+      states = subtree(source, panel, {part.begin, period}, depth);
+      for (int64_t length = period; length < part.length; length *= 2) {
         job_.kernels.merge(job_.recipe, states, states, panel.lanes());
       }
     } else if (schedule_.slab > 0 && source.is_input) {
