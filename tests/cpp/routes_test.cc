@@ -55,6 +55,8 @@ TEST(Routes, FewElementsAndNarrowFloatsNeedNoScratch) {
               "few in rows/direct");
     EXPECT_EQ(route_and_loader(op, array_of(DType::kFloat64, {20, 9000}), {.axes = {0}}),
               "few in columns/direct");
+    EXPECT_EQ(route_and_loader(op, array_of(DType::kFloat64, {20, 8192}), {.axes = {0}}),
+              "columns/direct");
   }
   const Dims shape{900, 700};
   EXPECT_EQ(route_and_loader(Op::kSum, array_of(DType::kFloat8E4M3FN, shape), {}), "rows/direct");

@@ -45,8 +45,10 @@ std::optional<Choice> choose_few(const Plan& plan, const Recipe& recipe, const K
   const int64_t spacing = kept.stride[kInput];
   // The fold adds repeats by doubling.
   if (plan.length > kLeaf && plan.reduced.span()[0].stride[kInput] == 0) return std::nullopt;
-  const bool in_columns =
-      kernels.few_in_columns != nullptr && spacing == bytes && kept.size >= kernels.column_lanes;
+  // Rows that lie whole pages apart compete for one set of the cache, which holds only so many.
+  const bool compete = plan.length > 12 && plan.reduced.span()[0].stride[kInput] % kPageBytes == 0;
+  const bool in_columns = kernels.few_in_columns != nullptr && !compete && spacing == bytes &&
+                          kept.size >= kernels.column_lanes;
   const bool in_rows = kernels.few_in_rows != nullptr &&
                        plan.reduced.span()[0].stride[kInput] == bytes && plan.length <= kFewInRow &&
                        spacing > 0 && spacing <= kCacheLine && kept.size >= kernels.row_lanes;

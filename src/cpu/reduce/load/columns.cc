@@ -28,8 +28,8 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
                   .from_memory = schedule_.from_memory,
                   // The hardware follows a long row well enough, but not eight short ones.
                   .prefetch = row_bytes <= kPageBytes && schedule_.from_memory,
-                  .in_one_stream = is_zen5 && is_compact && schedule_.beyond_caches &&
-                                   row_bytes >= 4 * kCacheLine,
+                  .in_one_stream = is_compact && schedule_.beyond_caches &&
+                                   row_bytes >= (is_zen5 ? 4 : 1) * kCacheLine,
                   .next_step = kLeaf * stride};
 
   for (const Role role : kOperands) {
