@@ -122,6 +122,21 @@ TENFOLD_INLINE void push_batches(const Loader& loader, const cpu::Columns& work,
   }
 }
 
+// Quick batches of rows that one vector holds, which are too little work to share a loop with
+// anything else. From memory, so tight a loop is slower. Returns the first leaf that it has left.
+template <class Loader>
+TENFOLD_OUT_OF_LINE int64_t push_thin_batches(const Loader loader, const cpu::Stack& target,
+                                              typename Loader::Down leaves, int64_t leaf,
+                                              int64_t end) {
+  const cpu::Stack stack = target;
+  cpu::Pace pace;
+  for (; leaf + kQuickBatch <= end; leaf += kQuickBatch) {
+    if (!push_quick_batch(loader, stack, stack.bottom.data, leaf, kQuickBatch, leaves, pace)) break;
+    leaves.from = leaves.address({kQuickBatch, 0});
+  }
+  return leaf;
+}
+
 // Wide rows would evict each other if a vector went down all of them. So a strip of vectors is read
 // eight rows at a time, and each vector has a sheet of its own.
 template <class Loader>
@@ -164,12 +179,22 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
 
   const int64_t end = stack.leaves + divide_up(work.rows, kLeaf);
   const bool is_narrow = work.compact && at.vectors * Loader::Down::kStepBytes <= 512;
+  const bool is_thin = is_narrow && at.vectors * work.segment_count == 1 && !work.beyond_caches;
   const bool batches = kTakesBatches<Loader> && work.rows >= kQuickBatch * kLeaf &&
                        ((is_narrow && !work.in_one_stream) || Loader::kFillsSheets);
   const int64_t batch_end =
       batches ? stack.leaves + cpu::leaves_within_limits(recipe, work, at.kLanes) : 0;
   for (Band band{.leaf = stack.leaves}; band.leaf < end; band.leaf += band.leaves) {
     pace.review();
+    if constexpr (Loader::kHasQuickBatch) {
+      if (is_thin && takes_quick_batches<Loader>(pace) && band.leaf % kQuickBatch == 0 &&
+          band.leaf + kQuickBatch < batch_end) {
+        at.leaves.seek(work, 0, band.leaf - stack.leaves);
+        // The last batch is left for the code below.
+        const int64_t next = push_thin_batches(loader, target, at.leaves, band.leaf, batch_end - 1);
+        pace.took(next - std::exchange(band.leaf, next));
+      }
+    }
     band.leaves = batch_size<Loader, kColumnLines>(band.leaf, batch_end, pace);
     band.next_step = band.leaf + band.leaves < end ? at.leaves.leaf_step : work.next_step;
     // In this order, the spare lanes of a segment's last vector are overwritten by the next one.

@@ -134,6 +134,7 @@ struct Columns {
   int64_t rows;
   bool compact = false;        // the rows are short and lie back to back
   bool from_memory = false;    // they are not likely to be in cache
+  bool beyond_caches = false;  // not even in its last level
   bool prefetch = false;       // the rows are too short for the hardware to follow
   bool in_one_stream = false;  // compact rows are best read in order, a leaf at a time
   int64_t next_step = 0;       // from the last leaf to what will be read after it

@@ -26,6 +26,7 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
                   .rows = run >= rest ? rest : std::max(listed, run - run % kLeaf),
                   .compact = is_compact,
                   .from_memory = schedule_.from_memory,
+                  .beyond_caches = schedule_.beyond_caches,
                   // The hardware follows a long row well enough, but not eight short ones.
                   .prefetch = row_bytes <= kPageBytes && schedule_.from_memory,
                   .in_one_stream = is_compact && schedule_.beyond_caches &&
