@@ -21,6 +21,7 @@ enum class Sort : uint8_t {
   kDistant,
   kDistantWithHoles,
   kUniform,  // a leaf in a hundred needs a pivot
+  kPatchy,   // a third is missing, and the rest may or may not need a pivot
   kHoles,
   kRareHoles,
   kInfinities,
@@ -42,6 +43,8 @@ class RealValues : public ::testing::TestWithParam<DType> {
     if (sort == Sort::kHuge)
       return wide ? pick({0x1p393, 0x1p399, 0x1p478, 1e300}) : pick({0x1p58, 0x1p62, 1e37});
     if (sort == Sort::kDistant || sort == Sort::kDistantWithHoles) return pick({288, -7, 3e4, 4});
+    if (sort == Sort::kPatchy)
+      return wide ? pick({1, -0.3, 0x1p-302, 0x1p392}) : pick({1, -0.3, 0x1p-27, 0x1p57});
     if (sort == Sort::kConstant) return pick({NAN, 0, -0.0, 3, -HUGE_VAL});
     return wide ? pick({0x1p-397, 0x1p-402, 0x1p-452, 1e-160, 1e-310})
                 : pick({1e-20, 0x1p-56, 0x1p-58, 1e-40, 0x1p-26});
@@ -70,6 +73,8 @@ class RealValues : public ::testing::TestWithParam<DType> {
         return is_odd ? NAN : x + scale;
       case Sort::kUniform:
         return x + 2;
+      case Sort::kPatchy:
+        return below(3) == 0 ? pick({NAN, NAN, -HUGE_VAL}) : (x + 3) * scale;
       case Sort::kHoles:
         return is_odd ? std::copysign(NAN, x) : x;
       case Sort::kRareHoles:

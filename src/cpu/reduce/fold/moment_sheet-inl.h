@@ -42,8 +42,8 @@ class MomentSheet {
   using OfFinite = typename Counts::OfFinite;
 
  public:
-  static constexpr std::array kWays{Way::kPlain, Way::kZeros, Way::kGaps, Way::kDistant,
-                                    Way::kTiny,  Way::kMixed, Way::kAny};
+  static constexpr std::array kWays{Way::kPlain, Way::kZeros, Way::kGaps,   Way::kDistant,
+                                    Way::kTiny,  Way::kMixed, Way::kPatchy, Way::kAny};
 
   TENFOLD_INLINE void clear() {
     has_sums_ = has_count_ = 0;
@@ -61,8 +61,9 @@ class MomentSheet {
     if (in_all_lanes(either(plain.stable(), largest == V::splat(0)))) {
       return is_whole ? Way::kZeros : Way::kGaps;
     }
-    return is_whole && !in_all_lanes(is_distant(x, Base::sums_about(x, x[0]))) ? Way::kMixed
-                                                                               : Way::kDistant;
+    if (in_all_lanes(either(is_distant(x, about_first(x)), found == V::splat(0))))
+      return Way::kDistant;
+    return is_whole ? Way::kMixed : Way::kPatchy;
   }
 
   template <Way kWay>
@@ -78,6 +79,7 @@ class MomentSheet {
     if constexpr (kWay == Way::kDistant) return try_distant(reducer, line, x, judge);
     if constexpr (kWay == Way::kTiny) return try_tiny(line, x, judge);
     if constexpr (kWay == Way::kMixed) return try_mixed(line, x);
+    if constexpr (kWay == Way::kPatchy) return try_patchy(reducer, line, x);
     if constexpr (kWay == Way::kAny) add_any(reducer, line, x);
     return true;
   }
@@ -226,6 +228,65 @@ class MomentSheet {
     }
     counter_.add(counts);
     return true;
+  }
+
+  // Gaps come at random, so it takes no branch for them. The pivot stands in for each.
+  TENFOLD_INLINE bool try_patchy(const Reducer& reducer, int64_t line, const Leaf<V>& x) {
+    Leaf<V> filled = x;
+    const V found = Plain::keep_finite(filled, kLeaf);
+    const Plain plain = Plain::of_all(filled, found);
+    const V only_zeros = is_all_zeros(filled);
+    if (!in_all_lanes(either(either(plain.usable(), Base::can_centre(plain)), only_zeros)))
+      return false;
+    V pivot = V::splat(0);
+    TENFOLD_UNROLL
+    for (int i = kLeaf - 1; i >= 0; --i) pivot = select(is_finite(x[i]), x[i], pivot);
+    pivot = unless(plain.stable(), pivot);
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) filled[i] = select(is_finite(x[i]), x[i], pivot);
+    Plain centred = Base::sums_about(filled, pivot);
+    centred.count = found;
+    if constexpr (Base::kScales) {
+      set(line, Base::with_unit_of_zeros(Base::widened(centred, pivot), only_zeros));
+    } else {
+      const V needs_float64 = unless(plain.stable(), found < V::splat(kLeaf));
+      set_in_float64_if(needs_float64, line, filled, pivot, centred);
+    }
+    Leaf<V> counted = x;
+    count_any(reducer, line, counted);
+    return true;
+  }
+
+  // The other lanes get the sums that are given. In these, the first element equals the pivot.
+  TENFOLD_INLINE void set_in_float64_if(V needed, int64_t line, Leaf<V> x, V pivot,
+                                        const Plain& given) {
+    x[0] = pivot;
+    Stash<Leaf<V>> leaf;
+    leaf.put(x);
+    leaf.flush();
+    Stash<Array<V, 4>> rest;
+    rest.put({given.count, given.linear, given.squared, if_else_zero(needed, V::splat(1))});
+    rest.flush();
+    using Part = typename Stash<Leaf<V>>::WidePart;
+    // The adders are busy, so it subtracts on the multipliers.
+    const Part one = opaque(Part::splat(1));
+    const Part minus_one = opaque(Part::splat(-1));
+    TENFOLD_UNROLL
+    for (int part = 0; part < leaf.kWideParts; ++part) {
+      const Part centre = leaf.widened(0, part);
+      Leaf<Part> distances;
+      TENFOLD_UNROLL
+      for (int i = 1; i < kLeaf; ++i)
+        distances[i] = exact_product_plus(centre, minus_one, leaf.widened(i, part));
+      const Part is_needed = rest.widened(3, part) == one;
+      sums_[line].put_part(
+          part,
+          Base::sums_of(
+              rest.widened(0, part), centre,
+              select(is_needed, all_but_first(Itself{}, distances), rest.widened(1, part)),
+              select(is_needed, all_but_first(Square{}, distances), rest.widened(2, part)), one));
+    }
+    has_sums_ |= uint64_t{1} << line;
   }
 
   TENFOLD_OUT_OF_LINE void add_any(const Reducer reducer, int64_t line, Leaf<V> x) {

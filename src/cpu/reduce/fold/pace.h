@@ -10,13 +10,14 @@ namespace tenfold::cpu {
 
 // The bits are the kinds of leaf that a way accepts.
 enum class Way : uint8_t {
-  kPlain = 1,                            // noise about 0
-  kZeros = kPlain | 2,                   // that, or nothing but zeros
-  kGaps = kZeros | 4,                    // those, with NaNs and infinities among them
-  kDistant = 8,                          // close to a mean that is far from 0
-  kTiny = 16,                            // too small to square
-  kMixed = kZeros | kDistant,            // finite, and not tiny
-  kAny = kGaps | kDistant | kTiny | 32,  // all leaves, slowly
+  kPlain = 1,                     // noise about 0
+  kZeros = kPlain | 2,            // that, or nothing but zeros
+  kGaps = kZeros | 4,             // those, with NaNs and infinities among them
+  kDistant = 8,                   // close to a mean that is far from 0
+  kTiny = 16,                     // too small to square
+  kMixed = kZeros | kDistant,     // finite, and not tiny
+  kPatchy = kGaps | kMixed | 32,  // that, with NaNs and infinities among them
+  kAny = kPatchy | kTiny | 64,    // all leaves, slowly
 };
 
 class Pace {
@@ -69,7 +70,7 @@ class Pace {
 
   static Way way_for_both(Way a, Way b) {
     const auto kinds = static_cast<uint8_t>(a) | static_cast<uint8_t>(b);
-    for (const Way way : {Way::kZeros, Way::kGaps, Way::kMixed}) {
+    for (const Way way : {Way::kZeros, Way::kGaps, Way::kMixed, Way::kPatchy}) {
       if ((kinds & ~static_cast<uint8_t>(way)) == 0) return way;
     }
     return Way::kAny;
