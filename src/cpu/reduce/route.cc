@@ -168,6 +168,9 @@ Choice choose_rows(const Traits& t, bool can_skip) {
 
 // Slabs are quickest if a cache line's worth of whole lines stays in the second-level cache.
 Choice choose_transposed(const Traits& t) {
+  // Short outputs are copied anyway, and as columns they need no second transpose in the kernel.
+  if (t.plan.length < 2 * kShort && t.plan.outputs >= kShort)
+    return {Route::kColumns, Loading::kStaged};
   const Lines lines = t.lines();
   const int64_t slab_bytes = t.line() * kCacheLine;
   const bool are_long = slab_bytes > t.tuning.slab_bytes / 8;
@@ -189,6 +192,21 @@ Choice choose_transposed(const Traits& t) {
   }
   const bool in_strands = slab_bytes > t.tuning.slab_bytes / 2 && t.strands().outer > 0;
   return {in_strands ? Route::kStrands : Route::kSlabs, Loading::kStaged};
+}
+
+// No axis can be read in place. The copy has the layout that suits the kernels, unless the other is
+// much quicker to make.
+Route choose_layout_of_copy(const Traits& t, bool has_channels) {
+  if (t.kept_is_closer()) return Route::kColumns;
+  if (t.run.stride[kInput] == 2 * t.bytes && t.run.size >= 2 * kLeaf && !has_channels)
+    return Route::kRows;  // every other element is copied in vectors
+  if (t.plan.length < kShort) return Route::kColumns;
+  if (!has_channels) return Route::kRows;
+  const AxisSpan kept = t.plan.kept_as_read();
+  const bool next_is_closer =
+      t.plan.outputs >= kShort && kept.size() > 1 && kept.rbegin()[1].size >= kLeaf &&
+      std::abs(kept.rbegin()[1].stride[kInput]) < std::abs(t.run.stride[kInput]);
+  return next_is_closer ? Route::kColumns : Route::kChannels;
 }
 
 Choice choose_for_groups(const Traits& t, bool can_skip) {
@@ -213,12 +231,7 @@ Choice choose_scheduled(const Traits& t, bool can_skip) {
   if (t.kept_dense && !has_channels) return {Route::kColumns, of_columns};
   if (t.slab() > 0) return choose_transposed(t);
   if (t.run_dense) return choose_rows(t, can_skip);
-
-  // No axis can be read in place, so the copy may as well have the layout that suits the kernels.
-  if (t.plan.length < kShort || t.kept_is_closer()) {
-    return {Route::kColumns, Loading::kStaged};
-  }
-  return {has_channels ? Route::kChannels : Route::kRows, Loading::kStaged};
+  return {choose_layout_of_copy(t, has_channels), Loading::kStaged};
 }
 
 [[gnu::always_inline]] inline Job choose_for(const Plan& plan, const Recipe& recipe,

@@ -61,6 +61,7 @@ Schedule::Schedule(const Job& job, int threads, const Tuning& tuning) : workers(
 void Schedule::size_columns(const Job& job, const Traits& t) {
   if (job.loading == Loading::kStaged) {
     panel = t.tuning.tile_bytes / t.widest / kLeaf;
+    panel -= panel / 16;  // rows that lay whole pages apart would compete for one set of the cache
     return;
   }
   // Few rows make few passes over the states, which then matter as much as the input does.

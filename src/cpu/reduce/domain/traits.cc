@@ -47,7 +47,7 @@ bool Traits::has_channels(bool staged) const {
   const bool takes_batches =
       std::ranges::count(std::array{kSum, kProduct, kMoments, kStats, kExact}, recipe.family) > 0;
   const bool few_and_long = row_bytes < 32 && kept.size <= (takes_batches ? 2 : 4) &&
-                            plan.length >= 8 * kShort && !recipe.prepares();
+                            plan.length >= 2 * kShort && !recipe.prepares();
   return kept_dense && (row_bytes < least || many_tiny || in_scraps || few_and_long);
 }
 

@@ -50,7 +50,8 @@ struct Traits {
   // Whether a copy would best be made as columns.
   bool kept_is_closer() const {
     const int64_t spacing = kept.stride[kInput];
-    return spacing > 0 && spacing < std::abs(run.stride[kInput]) && kept.size >= 2 * kLeaf;
+    return spacing > 0 && spacing < std::abs(run.stride[kInput]) &&
+           kept.size >= (kept_dense ? 2 : 1) * kLeaf;
   }
 
   bool masks_whole_rows() const { return recipe.masked && kept.stride[kMask] == 0; }
