@@ -48,6 +48,21 @@ TEST(Routes, EachLayoutTakesItsOwn) {
   EXPECT_EQ(of_sum({90000, 3}, {0}), "columns/direct");
 }
 
+TEST(Routes, ACopyIsLaidOutSoThatItIsQuickToMake) {
+  const auto of_sum = [](const Dims& shape, const Axes& axes, const Dims& strides) {
+    return route_and_loader(Op::kSum, array_of(DType::kFloat32, shape, strides), {.axes = axes});
+  };
+  // Transposes of small matrices, and of lines with too few twos in their length.
+  EXPECT_EQ(of_sum({9000, 6, 5}, {1, 2}, {120, 4, 24}), "columns/staged");
+  EXPECT_EQ(of_sum({20, 4984}, {0, 1}, {4, 80}), "transposed slabs/staged");
+  // Every other element of short rows, and of a few columns.
+  EXPECT_EQ(of_sum({9000, 48}, {1}, {400, 8}), "rows/staged");
+  EXPECT_EQ(of_sum({9000, 9}, {0}, {80, 8}), "columns/staged");
+  // The colours without the alpha, of each image and of each pixel.
+  EXPECT_EQ(of_sum({100, 4096, 3}, {1, 2}, {65536, 16, 4}), "rows/staged");
+  EXPECT_EQ(of_sum({100, 4096, 3}, {0, 2}, {65536, 16, 4}), "columns/staged");
+}
+
 TEST(Routes, FewElementsAndNarrowFloatsNeedNoScratch) {
   if (active_isa() == "baseline") GTEST_SKIP() << "x86 has these kernels from AVX2 on";
   for (const Op op : {Op::kSum, Op::kNorm2, Op::kVar, Op::kMax, Op::kArgMin}) {

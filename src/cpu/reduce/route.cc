@@ -152,7 +152,12 @@ Choice choose_rows(const Traits& t, bool can_skip) {
       return {Route::kColumns, Loading::kStaged};
     }
   } else {
-    if (many_outputs && t.run.size < kLeaf) return {Route::kColumns, Loading::kStaged};
+    // As columns, long outputs that lie far apart would each give a few bytes at a time.
+    const int64_t next_run = std::abs(t.plan.reduced.span().rbegin()[1].stride[kInput]);
+    const bool lie_apart =
+        t.plan.length >= kKiB && next_run > 0 && next_run < std::abs(t.kept.stride[kInput]);
+    if (many_outputs && t.run.size < kLeaf)
+      return {lie_apart ? Route::kRows : Route::kColumns, Loading::kStaged};
     if (has_short_runs(t)) return {Route::kRows, Loading::kStaged};
   }
   if (t.recipe.prepares() && !(can_skip && mask_lies_along(t.run, t))) {
@@ -173,7 +178,6 @@ Choice choose_transposed(const Traits& t) {
     return {Route::kColumns, Loading::kStaged};
   const Lines lines = t.lines();
   const int64_t slab_bytes = t.line() * kCacheLine;
-  const bool are_long = slab_bytes > t.tuning.slab_bytes / 8;
   if (t.run.size >= kLeaf) {
     // Threads that shared out long lines would each read a part of every row in memory.
     const Strands strands = t.strands_in_place();
@@ -186,8 +190,8 @@ Choice choose_transposed(const Traits& t) {
       return {Route::kStrands, Loading::kDirect};
     }
     // Each call of the kernel must have enough to do.
-    const bool is_deep = lines.group >= 32 && lines.width * lines.group >= 4 * kKiB;
-    if (lines.width * t.bytes >= (are_long || is_deep ? 48 : 512))
+    const int64_t line_bytes = lines.width * t.bytes;
+    if (line_bytes >= 48 && line_bytes * lines.group >= t.tuning.tile_bytes / 3)
       return {Route::kLines, Loading::kDirect};
   }
   const bool in_strands = slab_bytes > t.tuning.slab_bytes / 2 && t.strands().outer > 0;
