@@ -130,8 +130,9 @@ void Members::sort(std::byte* sorted, AxisSpan axes, Role role, const Put& share
         while (at < end) {
           const int64_t count = std::min(rest_of_run(axes, at), end - at);
           const int64_t offset = offset_of(axes, role, at);
-          const auto claim =
-              [ =, own = codes + at, rest = end - at ](int64_t i) __attribute__((always_inline)) {
+          const auto* own = codes + at;
+          const int64_t rest = end - at;
+          const auto claim = [=](int64_t i) __attribute__((always_inline)) {
             const int64_t place = next[own[i]]++;
             if constexpr (has_streams) {
               __builtin_prefetch(to + place * kBytes + kCacheLine, 1);
