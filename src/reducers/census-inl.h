@@ -53,6 +53,12 @@ class Counter {
     greatest_ = greater(greatest_, leaf.greatest);
   }
 
+  // For the lanes that fit. It does no harm to add the whole leaf again later.
+  TENFOLD_INLINE void add_if(V fits, const OfNonzero& leaf) {
+    least_ = lesser(least_, select(fits, leaf.least, V::splat(kInfinity)));
+    greatest_ = greater(greatest_, select(fits, leaf.greatest, V::splat(-kInfinity)));
+  }
+
   TENFOLD_INLINE void add(const OfFinite& leaf) {
     add(static_cast<const OfNonzero&>(leaf));
     zeros_ = zeros_ + leaf.zeros;

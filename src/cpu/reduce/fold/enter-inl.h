@@ -39,10 +39,10 @@ struct Copies {
   int64_t first = 0;
 };
 
-// Enters leaves until one is refused, and returns how many were accepted.
-template <Way kWay, class Reducer, class Source, class Sheet>
-TENFOLD_OUT_OF_LINE int enter_while_accepted(const Reducer reducer, const Source source,
-                                             Entries<Sheet> entries, int count) {
+// Calls enter(sheet, line, x) for each leaf until that is false, and returns how often it was true.
+template <class Source, class Sheet, class Enter>
+TENFOLD_INLINE int for_each_entry(const Source& source, Entries<Sheet> entries, int count,
+                                  const Enter& enter) {
   const auto steps = source.open();  // a copy, so the compiler knows that no store changes it
   const int64_t sheet_step = Source::kMayGoSideways && entries.sideways ? 1 : 0;
   Sheet* sheet = entries.sheet;
@@ -51,48 +51,116 @@ TENFOLD_OUT_OF_LINE int enter_while_accepted(const Reducer reducer, const Source
 #pragma GCC unroll 1
   for (int64_t step = first; step < first + count;
        ++step, sheet += sheet_step, line += 1 - sheet_step) {
-    if (!sheet->template try_add<kWay>(reducer, line, steps(step), Strict{})) [[unlikely]] {
+    if (!enter(*sheet, line, steps(step))) [[unlikely]] {
       return static_cast<int>(step - first);
     }
   }
   return count;
 }
 
-template <size_t kIndex = 0, class Reducer, class Source, class Sheet>
+// Enters leaves until one is refused, and returns how many were accepted.
+template <Way kWay, class Reducer, class Source, class Sheet>
+TENFOLD_OUT_OF_LINE int enter_while_accepted(const Reducer reducer, const Source source,
+                                             Entries<Sheet> entries, int count) {
+  return for_each_entry(
+      source, entries, count, [&](Sheet& sheet, int64_t line, const auto& x) __attribute__((always_inline)) {
+        return sheet.template try_add<kWay>(reducer, line, x, Strict{});
+      });
+}
+
+// Enters up to 64 leaves in the plain way, with no branch for a stray NaN to upset. Returns a bit
+// for each that was refused. The last leaf has the lowest.
+template <class Reducer, class Source, class Sheet>
+TENFOLD_OUT_OF_LINE uint64_t enter_plainly(const Reducer reducer, const Source source,
+                                           Entries<Sheet> entries, int count) {
+  uint64_t accepted = UINT64_MAX;
+  const auto enter = [&](Sheet& sheet, int64_t line, const auto& x) __attribute__((always_inline)) {
+    accepted = 2 * accepted + sheet.template try_add<Way::kPlain>(reducer, line, x, Strict{});
+    return true;
+  };
+  for_each_entry(source, entries, count, enter);
+  return ~accepted;
+}
+
+template <class Reducer, class Source, class Sheet>
+TENFOLD_OUT_OF_LINE void enter_again(const Reducer reducer, const Source source,
+                                     Entries<Sheet> entries, int count, uint64_t refused) {
+  for (; refused != 0; refused &= refused - 1) {
+    const int step = count - 1 - std::countr_zero(refused);
+    const auto [sheet, line, sideways] = entries.from(step);
+    const auto x = source.again(step);
+    if (!sheet->template try_add<Way::kGaps>(reducer, line, x, Strict{})) [[unlikely]] {
+      sheet->template try_add<Way::kAny>(reducer, line, x, Strict{});
+    }
+  }
+}
+
+template <class Sheet>
+inline constexpr bool kHasPlainWay = Sheet::kWays[0] == Way::kPlain;
+
+// For every way but the plain one.
+template <size_t kIndex, class Reducer, class Source, class Sheet>
 TENFOLD_INLINE int enter_in_way(Way way, const Reducer& reducer, const Source source,
                                 Entries<Sheet> entries, int count) {
-  if constexpr (kIndex == Sheet::kWays.size()) {
-    return 0;  // the reducer has its own plain way, and that has declined
-  } else if (way == Sheet::kWays[kIndex] ||
-             (way != Way::kPlain && Sheet::kWays[kIndex] == Way::kAny)) {
-    return enter_while_accepted<Sheet::kWays[kIndex]>(reducer, source, entries, count);
+  constexpr Way kWay = Sheet::kWays[kIndex];
+  if constexpr (kWay == Way::kAny) {
+    return enter_while_accepted<kWay>(reducer, source, entries, count);
   } else {
+    if constexpr (kWay != Way::kPlain) {
+      if (way == kWay) return enter_while_accepted<kWay>(reducer, source, entries, count);
+    }
     return enter_in_way<kIndex + 1>(way, reducer, source, entries, count);
   }
+}
+
+template <class Sheet, class V>
+TENFOLD_OUT_OF_LINE void turn_for(const Stash<Leaf<V>>& leaf, cpu::Pace& pace) {
+  pace.turn_to(Sheet::way_for(leaf.get()));
 }
 
 template <class Reducer, class V, class Sheet>
 TENFOLD_OUT_OF_LINE void enter_refused(const Reducer reducer, const Stash<Leaf<V>>& leaf,
                                        Entries<Sheet> entry, cpu::Pace& pace) {
   entry.sheet->template try_add<Way::kAny>(reducer, entry.line, leaf.get(), Strict{});
-  const bool was_declined = Sheet::kWays[0] != Way::kPlain && pace.way() == Way::kPlain;
-  if (was_declined || !pace.forgives()) pace.turn_to(Sheet::way_for(leaf.get()));
+  if (pace.way() == Way::kPlain || !pace.forgives()) turn_for<Sheet>(leaf, pace);
+}
+
+// Enters at least one leaf, and returns how many.
+template <class Reducer, class Source, class Sheet>
+TENFOLD_INLINE int enter_some(const Reducer& reducer, const Source& source, Entries<Sheet> entries,
+                              int count, cpu::Pace& pace) {
+  Stash<decltype(source.again(0))> leaf;
+  if constexpr (kHasPlainWay<Sheet>) {
+    pace.review();
+    if (pace.way() == Way::kPlain) {
+      count = std::min(count, pace.outlook());
+      const uint64_t refused = enter_plainly(reducer, source, entries, count);
+      if (refused != 0) enter_again(reducer, source, entries, count, refused);
+      if (!pace.took_plainly(count, std::popcount(refused))) {
+        leaf.put(source.again(count - 1 - std::countr_zero(refused)));
+        turn_for<Sheet>(leaf, pace);
+      }
+      return count;
+    }
+  }
+  // Other reducers have their own plain way, and that has declined.
+  const int accepted =
+      pace.way() == Way::kPlain ? 0 : enter_in_way<0>(pace.way(), reducer, source, entries, count);
+  pace.took(accepted);
+  if (accepted == count) return count;
+  leaf.put(source.again(accepted));
+  enter_refused(reducer, leaf, entries.from(accepted), pace);
+  return accepted + 1;
 }
 
 template <class Reducer, class Source, class Sheet>
 TENFOLD_OUT_OF_LINE void enter_all(const Reducer reducer, Source source, Entries<Sheet> entries,
                                    int count, cpu::Pace& pace) {
   while (true) {
-    if (Sheet::kWays[0] == Way::kPlain) pace.review();
-    const int accepted = enter_in_way(pace.way(), reducer, source, entries, count);
-    pace.took(accepted);
-    if (accepted == count) return;
-    Stash<decltype(source.again(0))> refused;
-    refused.put(source.again(accepted));
-    enter_refused(reducer, refused, entries.from(accepted), pace);
-    if ((count -= accepted + 1) == 0) return;
-    source.first += accepted + 1;
-    entries = entries.from(accepted + 1);
+    const int done = enter_some(reducer, source, entries, count, pace);
+    if ((count -= done) == 0) return;
+    source.first += done;
+    entries = entries.from(done);
   }
 }
 

@@ -13,6 +13,7 @@ struct NanCounter {
 
   TENFOLD_INLINE void clear() { nans = BitsOf<V>::splat(0); }
   void add(const OfNonzero& /*leaf*/) {}
+  TENFOLD_INLINE void add_if(V /*fits*/, const OfNonzero& /*leaf*/) {}
 
   BitsOf<V> nans;
 };
@@ -103,17 +104,18 @@ class MomentSheet {
     }
   };
 
-  TENFOLD_INLINE bool try_plain(int64_t line, const Leaf<V>& x, auto&& judge) {
+  TENFOLD_INLINE bool try_plain(int64_t line, const Leaf<V>& x, auto& judge) {
     OfNonzero counts(x);
     Plain plain = Plain::of_all(x);
     // If no square is small, there is no zero to count.
     const V least = kCounts ? pairwise(LesserPositive{}, Square{}, x) : plain.squared;
     const V fits =
         both(plain.stable(), both(plain.in_range(), V::splat(Plain::kLeastSquare) < least));
-    if (!judge(fits)) return false;
     set(line, plain);
-    counter_.add(counts);
-    return true;
+    // If hope fails, the whole sheet is cleared.
+    constexpr bool kHopes = std::is_same_v<decltype(judge), Hopeful<V>&>;
+    kHopes ? counter_.add(counts) : counter_.add_if(fits, counts);
+    return judge(fits);
   }
 
   TENFOLD_INLINE bool try_zeros(int64_t line, const Leaf<V>& x, auto&& judge) {

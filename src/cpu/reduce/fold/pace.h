@@ -36,6 +36,17 @@ class Pace {
     return (credit_ -= kRefusal) >= 0;
   }
 
+  // The same for some leaves in the plain way, whose refusals cost less.
+  bool took_plainly(int64_t leaves, int64_t refused) {
+    credit_ -= 3 * refused;
+    took(leaves);
+    if (refused > 0) calm_ = std::min<int64_t>(calm_, 0);
+    return credit_ >= 0;
+  }
+
+  // How many leaves to stake on the plain way before looking at its checks.
+  int outlook() const { return static_cast<int>(std::min<int64_t>(1 + 4 * streak_, 64)); }
+
   // Whether a whole sheet is likely to be accepted.
   bool is_steady() const { return calm_ >= kCalm; }
   void lose_hope() { calm_ = -8 * kCalm; }

@@ -3,7 +3,7 @@
 //
 //   kWays                                   its ways, from pace.h; the last is Way::kAny
 //   clear()
-//   try_add<kWay>(reducer, line, x, judge)  enters a leaf, or refuses it
+//   try_add<kWay>(reducer, line, x, judge)  enters a leaf, or refuses it, so that another way can
 //   way_for(x)                              the way that will most likely accept x
 //   join(reducer, lines, position)          for a power of two of lines
 
