@@ -24,6 +24,7 @@ enum class Sort : uint8_t {
   kPatchy,   // a third is missing, and the rest may or may not need a pivot
   kHoles,
   kRareHoles,
+  kStrays,  // too few to turn from the plain way, which has to take back what they added
   kInfinities,
   kConstant,
 };
@@ -79,6 +80,8 @@ class RealValues : public ::testing::TestWithParam<DType> {
         return is_odd ? std::copysign(NAN, x) : x;
       case Sort::kRareHoles:
         return below(3000) == 0 ? NAN : x;
+      case Sort::kStrays:
+        return below(400) == 0 ? pick({NAN, HUGE_VAL, -HUGE_VAL, 0, -0.0}) : x;
       case Sort::kInfinities:
         return is_odd ? std::copysign(HUGE_VAL, x) : x;
       case Sort::kConstant:

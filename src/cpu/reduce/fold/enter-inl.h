@@ -62,10 +62,11 @@ TENFOLD_INLINE int for_each_entry(const Source& source, Entries<Sheet> entries, 
 template <Way kWay, class Reducer, class Source, class Sheet>
 TENFOLD_OUT_OF_LINE int enter_while_accepted(const Reducer reducer, const Source source,
                                              Entries<Sheet> entries, int count) {
-  return for_each_entry(
-      source, entries, count, [&](Sheet& sheet, int64_t line, const auto& x) __attribute__((always_inline)) {
-        return sheet.template try_add<kWay>(reducer, line, x, Strict{});
-      });
+  const auto enter = [&](Sheet & sheet, int64_t line, const auto& x)
+      __attribute__((always_inline)) {
+    return sheet.template try_add<kWay>(reducer, line, x, Strict{});
+  };
+  return for_each_entry(source, entries, count, enter);
 }
 
 // Enters up to 64 leaves in the plain way, with no branch for a stray NaN to upset. Returns a bit
@@ -74,7 +75,8 @@ template <class Reducer, class Source, class Sheet>
 TENFOLD_OUT_OF_LINE uint64_t enter_plainly(const Reducer reducer, const Source source,
                                            Entries<Sheet> entries, int count) {
   uint64_t accepted = UINT64_MAX;
-  const auto enter = [&](Sheet& sheet, int64_t line, const auto& x) __attribute__((always_inline)) {
+  const auto enter = [&](Sheet & sheet, int64_t line, const auto& x)
+      __attribute__((always_inline)) {
     accepted = 2 * accepted + sheet.template try_add<Way::kPlain>(reducer, line, x, Strict{});
     return true;
   };

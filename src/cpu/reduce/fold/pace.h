@@ -36,9 +36,9 @@ class Pace {
     return (credit_ -= kRefusal) >= 0;
   }
 
-  // The same for some leaves in the plain way, whose refusals cost less.
+  // Both of those, for leaves in the plain way, where a refusal costs less.
   bool took_plainly(int64_t leaves, int64_t refused) {
-    credit_ -= 3 * refused;
+    credit_ -= kRefusal / 2 * refused;
     took(leaves);
     if (refused > 0) calm_ = std::min<int64_t>(calm_, 0);
     return credit_ >= 0;
