@@ -67,8 +67,9 @@ std::vector<Setting> settings_with_a_turn() {
   std::vector<Setting> settings;
   for (const std::string_view isa : instruction_sets()) {
     for (const int threads : {1, 2, 7}) {
-      for (const cpu::Tuning& tuning : {cpu::Tuning{}, kTinyTuning}) {
+      for (cpu::Tuning tuning : {cpu::Tuning{}, kTinyTuning}) {
         if (!has_its_turn()) continue;
+        tuning.prefers_one_stream = threads == 2;  // both ways, whatever the processor
         settings.push_back({.context = {.threads = threads, .isa = isa}, .tuning = tuning});
       }
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace tenfold::cpu {
 
@@ -21,6 +22,8 @@ struct Tuning {
   int64_t cached_bytes = 1024 * kKiB;
   // The same for eight streams, which the hardware follows.
   int64_t last_level_bytes = 32 * 1024 * kKiB;
+  // Whether to read larger input as one stream. Unless this is set, only a Zen 5 does.
+  std::optional<bool> prefers_one_stream = std::nullopt;
   int64_t state_bytes = 64 * kKiB;  // one level of a wide panel's stack
   // These two are powers of two. The first stays in the nearest cache, and the second in the next.
   int64_t tile_bytes = 32 * kKiB;

@@ -55,7 +55,7 @@ class DenseDomain {
     const AxisSpan kept = job_.plan.kept_as_read();
     int64_t first = task.outputs.begin;
     const int64_t end = first + task.outputs.length;
-    while (job_.route == Route::kRows && end - first >= kStreams) {
+    while (has_streams() && end - first >= kStreams) {
       int64_t spacing = (end - first) / kStreams;
       if (kept.size() == 1) spacing = staggered(spacing, kept[0].stride[kInput]);
       const int64_t most = schedule_.panel / kStreams;
@@ -81,11 +81,13 @@ class DenseDomain {
 
   Panel first_panel(const Task& task) const {
     const int64_t count = std::min(schedule_.panel, task.outputs.length);
-    const int64_t streams = job_.route == Route::kRows && count >= kStreams ? kStreams : 1;
+    const int64_t streams = has_streams() && count >= kStreams ? kStreams : 1;
     return {.first = task.outputs.begin, .count = count / streams, .streams = streams};
   }
 
  private:
+  bool has_streams() const { return job_.route == Route::kRows && !schedule_.in_one_stream; }
+
   // Streams a power of two apart compete for one set of the cache. A few rows less sets them apart.
   static int64_t staggered(int64_t spacing, int64_t stride) {
     if (stride == 0 || stride % kKiB == 0 || spacing * stride % kKiB != 0) return spacing;

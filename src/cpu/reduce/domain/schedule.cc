@@ -1,6 +1,7 @@
 #include "cpu/reduce/domain/schedule.h"
 
 #include "cpu/parallel.h"
+#include "cpu/reduce/fold/feed.h"
 
 namespace tenfold::cpu {
 namespace {
@@ -9,6 +10,20 @@ constexpr int64_t kTasksPerWorker = 4;
 
 // The outputs that share cache lines, and so should be copied together.
 int64_t channels(const Traits& t) { return t.has_channels(t.recipe.prepares()) ? t.kept.size : 1; }
+
+// Whether a kernel can take the rows one by one, at little cost for each, and find in memory after
+// each row either the next or more of its own.
+bool rows_make_one_stream(const Job& job, const Traits& t) {
+  const int64_t row_bytes = t.plan.length * t.bytes;
+  if (job.route != Route::kRows || job.loading != Loading::kDirect || !t.one_run ||
+      t.plan.groups != nullptr || (t.kept.stride[kInput] != row_bytes && row_bytes < 64 * kKiB)) {
+    return false;
+  }
+  const RowKernel kernel = choose_row_kernel(t.kernels, t.recipe, 1, t.plan.length, true);
+  if (kernel == RowKernel::kAlong)
+    return row_bytes >= (t.recipe.family == Family::kSearch ? 1024 : 512);
+  return kernel == RowKernel::kInOrder && t.recipe.family == Family::kSum && t.plan.length >= 2048;
+}
 
 }  // namespace
 
@@ -42,6 +57,7 @@ Schedule::Schedule(const Job& job, int threads, const Tuning& tuning) : workers(
   const Traits t{.plan = job.plan, .recipe = job.recipe, .kernels = job.kernels, .tuning = tuning};
   from_memory = is_from_memory(job, workers, tuning);
   beyond_caches = t.plan.outputs * t.plan.length * t.bytes > tuning.last_level_bytes;
+  prefers_one_stream = beyond_caches && tuning.prefers_one_stream.value_or(is_zen5);
   job.route == Route::kColumns ? size_columns(job, t) : size_rows(job, t);
   if (t.plan.groups != nullptr) {
     size_groups(job, t);
@@ -95,8 +111,9 @@ void Schedule::size_rows(const Job& job, const Traits& t) {
       job.loading == Loading::kStaged && t.kernels.on_rows(RowKernel::kAlong) == nullptr;
   split_length =
       std::max(kLeastSplit, runs_along && !by_pieces ? t.tuning.streams_from_bytes / t.bytes : 0);
+  in_one_stream = prefers_one_stream && rows_make_one_stream(job, t);
   // A kernel knows a leaf's position for one stream only.
-  split_outputs = t.recipe.needs_positions() ? 0 : 4 * kStreams - 1;
+  split_outputs = t.recipe.needs_positions() || in_one_stream ? 0 : 4 * kStreams - 1;
 
   if (job.route == Route::kLines) {
     lines = t.lines();

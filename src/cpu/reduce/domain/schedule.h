@@ -53,6 +53,8 @@ struct Schedule {
 
   bool from_memory = false;
   bool beyond_caches = false;  // even the last level
+  bool prefers_one_stream = false;
+  bool in_one_stream = false;  // rows are read one by one, and not as kStreams
 
  private:
   void size_columns(const Job& job, const Traits& traits);

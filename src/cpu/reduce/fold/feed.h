@@ -23,8 +23,8 @@ inline RowKernel choose_row_kernel(const Kernels& kernels, const Recipe& recipe,
 }
 
 inline void feed(const Job& job, const Rows& rows, bool whole, Stack& stack) {
-  const RowKernel kernel =
-      choose_row_kernel(job.kernels, job.recipe, rows.count * rows.repeats, rows.length, whole);
+  const int64_t at_once = rows.in_one_stream ? 1 : rows.count * rows.repeats;
+  const RowKernel kernel = choose_row_kernel(job.kernels, job.recipe, at_once, rows.length, whole);
   job.kernels.on_rows(kernel)(job.recipe, rows, stack);
   stack.advance(kernel == RowKernel::kAcross ? divide_up(rows.length, kLeaf) : 1, rows.length);
 }

@@ -141,7 +141,7 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
       TENFOLD_UNROLL
       for (int64_t i = 0; i < kTurns; ++i) {
         if (i >= round.rows()) break;
-        prefetch_chunk<V>(middles[i] + at, work.prefetch);
+        prefetch_chunk<V>(middles[i] + at, work.prefetch, work.in_one_stream);
         auto state = row_leaf(reducer, load_chunk<V>(reducer, middles[i] + at, kStep, nullptr));
         states[i] = at == 0 ? state : reducer.merge(states[i], state);
       }
@@ -152,7 +152,7 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
       const int64_t head = (middles[i] - start) / kBytes;
       const int64_t tail = work.length - head - whole_bytes / kBytes;
       const std::byte* from = middles[i] + whole_bytes;
-      prefetch_chunk<V>(from, work.prefetch);
+      prefetch_chunk<V>(from, work.prefetch, work.in_one_stream);
       auto state = row_leaf(reducer, load_chunk<V>(reducer, from, tail, input.limit));
       if (whole_bytes > 0) state = reducer.merge(states[i], state);
       if (head > 0) state = reducer.merge(state, state_of_scrap(reducer, start, head, nullptr));

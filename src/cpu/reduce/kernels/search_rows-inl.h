@@ -164,7 +164,7 @@ void search_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
       TENFOLD_UNROLL
       for (int64_t i = 0; i < kTurns; ++i) {
         if (i >= streams) break;
-        prefetch_chunk<V>(element(i, done), work.prefetch);
+        prefetch_chunk<V>(element(i, done), work.prefetch, work.in_one_stream);
         V top = reducer.best_rank(
             load_chunk<V>(reducer, element(i, done), work.length - done, input.limit));
         if (in_no_lane(best[i] < top)) continue;

@@ -19,7 +19,10 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
   const int64_t width = std::min(panel.count, kept.size);
   const int64_t row_bytes = width * element_bytes(kInput);
   const int64_t stride = source.reduced.back().stride[kInput];
-  const bool is_compact = stride == row_bytes && stride < kPageBytes;
+  // One stream must stay well ahead of the leaf that is being read, and leaves a mask out.
+  const bool takes_wide_rows = schedule_.prefers_one_stream && !job_.recipe.masked;
+  const bool is_compact =
+      stride == row_bytes && (takes_wide_rows ? stride <= 4 * kPageBytes : stride < kPageBytes);
   Columns columns{.operands = {},
                   .segment_count = panel.count / width,
                   .width = width,
@@ -28,9 +31,9 @@ Columns Loader::columns(const Source& source, const Panel& panel, Stretch stretc
                   .from_memory = schedule_.from_memory,
                   .beyond_caches = schedule_.beyond_caches,
                   // The hardware follows a long row well enough, but not eight short ones.
-                  .prefetch = row_bytes <= kPageBytes && schedule_.from_memory,
+                  .prefetch = (row_bytes <= kPageBytes || is_compact) && schedule_.from_memory,
                   .in_one_stream = is_compact && schedule_.beyond_caches &&
-                                   row_bytes >= (is_zen5 ? 4 : 1) * kCacheLine,
+                                   row_bytes >= (schedule_.prefers_one_stream ? 4 : 1) * kCacheLine,
                   .next_step = kLeaf * stride};
 
   for (const Role role : kOperands) {

@@ -167,7 +167,7 @@ class FlaggedRow {
   TENFOLD_INLINE Chunk operator[](int64_t index) const {
     if (index == whole_) return {elements_, flags_};
     const Chunk chunk = in_place(index);
-    prefetch_chunk<V>(chunk.from, prefetch_);
+    prefetch_chunk<V>(chunk.from, prefetch_, false);
     return chunk;
   }
 

@@ -64,7 +64,8 @@ Rows Loader::list_rows(const Source& source, const Panel& panel,
             .count = listed * panel.streams,
             .repeats = regular ? panel.count / group : 1,
             .prefetch = is_short ? 0 : prefetch_for(source, false),
-            .compact = is_short && regular && schedule_.from_memory};
+            .compact = is_short && regular && schedule_.from_memory,
+            .in_one_stream = schedule_.in_one_stream};
   for (const Role role : kOperands) {
     if (source.data[role] == nullptr) continue;
     if (!panel.groups.empty()) list_groups(source, role, panel.width, lists[role]);
@@ -151,6 +152,7 @@ bool Loader::makes_long_streams(const Source& source, const Panel& panel) const 
 
 // The kernels that run along a row have a quicker loop for data in cache, and take 0 as the sign.
 int64_t Loader::prefetch_for(const Source& source, bool of_parts) const {
+  if (schedule_.in_one_stream) return 2 * kPageBytes;
   const bool runs_along = job_.kernels.on_rows(RowKernel::kAlong) != nullptr;
   const bool is_far = runs_along ? schedule_.from_memory : schedule_.beyond_caches;
   // A window's runs are read by length, out of order, so the next window is fetched meanwhile.

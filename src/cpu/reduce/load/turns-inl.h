@@ -6,22 +6,25 @@ namespace tenfold::HWY_NAMESPACE {
 // few streams that look far ahead do best.
 inline constexpr int64_t kTurns = cpu::kStreams / 2;
 
-// The rows that take turns with each other. A list has a row from each of cpu::kStreams, and then
-// the next of each. Rounds follow the same few streams to their ends before they take up others.
+// The rows that take turns with each other. A list has a row from each stream, and then the next of
+// each. Rounds follow the same few streams to their ends before they take up others.
 class Round {
  public:
-  explicit Round(const cpu::Rows& work) : count_(work.count), repeats_(work.repeats) {}
+  explicit Round(const cpu::Rows& work)
+      : count_(work.count),
+        repeats_(work.repeats),
+        streams_(work.in_one_stream ? 1 : cpu::kStreams) {}
 
-  int64_t rows() const { return std::min(kTurns, count_ - row); }
+  int64_t rows() const { return std::min({kTurns, streams_, count_ - row}); }
   bool exists() const { return row < count_; }
   int64_t lane() const { return repeat * count_ + row; }
 
   void advance() {
-    if ((row += cpu::kStreams) < count_) return;
-    row %= cpu::kStreams;
+    if ((row += streams_) < count_) return;
+    row &= streams_ - 1;
     if (++repeat < repeats_) return;
     repeat = 0;
-    row = row + kTurns < cpu::kStreams ? row + kTurns : count_;
+    row = row + kTurns < streams_ ? row + kTurns : count_;
   }
 
   int64_t row_at(int64_t turn) const { return rows() == kTurns ? cpu::stream_in_turn(turn) : turn; }
@@ -32,11 +35,24 @@ class Round {
  private:
   int64_t count_;
   int64_t repeats_;
+  int64_t streams_;
 };
 
-// `distance` would suit all of cpu::kStreams at once.
+// For the only stream of a Zen 5; see is_zen5.
+template <int64_t kBytes>
+TENFOLD_INLINE void prefetch_twice(uintptr_t position, int64_t distance) {
+  TENFOLD_UNROLL
+  for (uintptr_t line = 0; line < kBytes; line += cpu::kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(position + distance + line));
+    __builtin_prefetch(reinterpret_cast<const void*>(position + distance + cpu::kPageBytes + line));
+  }
+}
+
+// For streams that take turns, `distance` would suit all of cpu::kStreams at once.
 template <class V>
-TENFOLD_INLINE void prefetch_chunk(const std::byte* from, int64_t distance) {
+TENFOLD_INLINE void prefetch_chunk(const std::byte* from, int64_t distance, bool in_one_stream) {
+  if (in_one_stream)
+    return prefetch_twice<kLeaf * sizeof(V)>(reinterpret_cast<uintptr_t>(from), distance);
   for (size_t line = 0; line < kLeaf * sizeof(V); line += cpu::kCacheLine) {
     __builtin_prefetch(from + cpu::kStreams / kTurns * distance + line);
   }
@@ -47,14 +63,7 @@ TENFOLD_INLINE void prefetch_chunk(const std::byte* from, int64_t distance) {
 // one window of memory, it fetches the next window as four streams.
 template <int64_t kBytes>
 TENFOLD_INLINE void prefetch_stream(uintptr_t position) {
-  if (cpu::is_zen5) {
-    TENFOLD_UNROLL
-    for (uintptr_t line = 0; line < kBytes; line += cpu::kCacheLine) {
-      __builtin_prefetch(reinterpret_cast<const void*>(position + 4 * cpu::kPageBytes + line));
-      __builtin_prefetch(reinterpret_cast<const void*>(position + 5 * cpu::kPageBytes + line));
-    }
-    return;
-  }
+  if (cpu::is_zen5) return prefetch_twice<kBytes>(position, 4 * cpu::kPageBytes);
   constexpr uintptr_t kWindow = 64 * 1024;
   constexpr uintptr_t kQuarter = kWindow / 4;
   const uintptr_t next = (position | (kWindow - 1)) + 1 + position % kWindow / 4;
