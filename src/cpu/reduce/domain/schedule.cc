@@ -22,7 +22,9 @@ bool rows_make_one_stream(const Job& job, const Traits& t) {
   const RowKernel kernel = choose_row_kernel(t.kernels, t.recipe, 1, t.plan.length, true);
   if (kernel == RowKernel::kAlong)
     return row_bytes >= (t.recipe.family == Family::kSearch ? 1024 : 512);
-  return kernel == RowKernel::kInOrder && t.recipe.family == Family::kSum && t.plan.length >= 2048;
+  // Only the cheapest sums keep up with memory in this kernel.
+  return kernel == RowKernel::kInOrder && t.recipe.family == Family::kSum &&
+         job.isa == Isa::kAvx512 && t.bytes >= 4 && t.plan.length >= 2048;
 }
 
 }  // namespace
