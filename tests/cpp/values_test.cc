@@ -24,7 +24,7 @@ enum class Sort : uint8_t {
   kPatchy,   // a third is missing, and the rest may or may not need a pivot
   kHoles,
   kRareHoles,
-  kStrays,  // too few to turn from the plain way, which has to take back what they added
+  kStrays,  // too few to turn from the plain way, which must keep them out of the extremes
   kInfinities,
   kConstant,
 };
