@@ -18,11 +18,12 @@ BELOW: dict[str, tuple[str, ...]] = {
     "sparse": ("reducers",),
     "mlir": ("core",),
     "cpu": ("reducers",),
+    "cpu/model": ("cpu",),
     "cpu/sort": ("cpu",),
     "cpu/unique": ("cpu/sort",),
     "cpu/sparse": ("cpu/sort", "sparse"),
     "gpu": ("sparse",),
-    "ops": ("cpu/unique", "cpu/sparse", "gpu", "mlir"),
+    "ops": ("cpu/model", "cpu/unique", "cpu/sparse", "gpu", "mlir"),
     "c": (),
 }
 

@@ -37,6 +37,14 @@ add_library(tenfold STATIC
   cpu/hash/run_sum.cc
   cpu/hash/shard_sum.cc
   cpu/isa.cc
+  cpu/model/attention.cc
+  cpu/model/functions/elements.cc
+  cpu/model/functions/kernels.cc
+  cpu/model/model.cc
+  cpu/model/product/kernels.cc
+  cpu/model/product/matmul.cc
+  cpu/model/rows/kernels.cc
+  cpu/model/rows/rows.cc
   cpu/page_cache.cc
   cpu/parallel_copy.cc
   cpu/reduce/domain/groups.cc
@@ -124,6 +132,7 @@ add_library(tenfold STATIC
   ops/groups.cc
   ops/long_integers.cc
   ops/matrix.cc
+  ops/model.cc
   ops/partial/partial.cc
   ops/partial/record.cc
   ops/partial/saved.cc

@@ -7,6 +7,7 @@
 #include "tenfold/error.h"
 #include "tenfold/hash.h"
 #include "tenfold/mlir.h"
+#include "tenfold/model.h"
 #include "tenfold/operations.h"
 #include "tenfold/partial.h"
 #include "tenfold/reduce.h"

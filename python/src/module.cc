@@ -7,6 +7,8 @@
 #include "hashes.h"
 #include "mapping.h"
 #include "mlir.h"
+#include "model.h"
+#include "model_shortcuts.h"
 #include "numpy.h"
 #include "parameters.h"
 #include "partial.h"
@@ -45,6 +47,8 @@ void define(nb::module_& module) {
   add_devices(module);
   add_mapping(module);
   add_mlir(module);
+  add_model(module);
+  add_model_shortcuts(module);
   add_table(module);
   add_torch_shortcut(module);
   nb::list names;

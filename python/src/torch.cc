@@ -1,5 +1,6 @@
 #include "torch.h"
 
+#include "arguments.h"
 #include "devices.h"
 #include "dlpack.h"
 
@@ -16,6 +17,11 @@ struct Torch {
   nb::handle count_dispatch_modes;
   nb::handle refuse_tracers;
   nb::handle cuda_stream;
+  nb::handle empty;
+  nb::handle empty_strided;
+  nb::handle cpu;
+  nb::handle dtype_and_device;  // the names of two keywords
+  std::array<nb::handle, kDTypes.size()> dtypes;
   nb::handle forward_ad;
   nb::handle forward_level;  // this and the rest are attribute names
   nb::handle requires_grad;
@@ -24,6 +30,8 @@ struct Torch {
   nb::handle data_ptr;
   nb::handle nbytes;
 } torch;
+
+nb::handle intern(const char* name) { return PyUnicode_InternFromString(name); }
 
 bool is_true(nb::handle object) { return object.ptr() == Py_True; }
 
@@ -71,13 +79,21 @@ void register_torch(nb::handle module, nb::handle internals) {
            .count_dispatch_modes = keep(internals.attr("count_dispatch_modes")),
            .refuse_tracers = keep(hook("refuse_tracers")),
            .cuda_stream = keep(hook("torch_cuda_stream")),
+           .empty = keep(module.attr("empty")),
+           .empty_strided = keep(module.attr("empty_strided")),
+           .cpu = keep(module.attr("device")("cpu")),
+           .dtype_and_device = keep(nb::make_tuple(intern("dtype"), intern("device"))),
+           .dtypes = {},
            .forward_ad = keep(module.attr("autograd").attr("forward_ad")),
            .forward_level = keep(internals.attr("FORWARD_LEVEL")),
-           .requires_grad = PyUnicode_InternFromString("requires_grad"),
-           .is_neg = PyUnicode_InternFromString("is_neg"),
-           .untyped_storage = PyUnicode_InternFromString("untyped_storage"),
-           .data_ptr = PyUnicode_InternFromString("data_ptr"),
-           .nbytes = PyUnicode_InternFromString("nbytes")};
+           .requires_grad = intern("requires_grad"),
+           .is_neg = intern("is_neg"),
+           .untyped_storage = intern("untyped_storage"),
+           .data_ptr = intern("data_ptr"),
+           .nbytes = intern("nbytes")};
+  for (const DTypeInfo& entry : kDTypes) {
+    torch.dtypes[static_cast<size_t>(entry.dtype)] = keep(module.attr(entry.name.data()));
+  }
 }
 
 bool is_torch_tensor(nb::handle object) {
@@ -109,6 +125,21 @@ bool import_plain_torch(Array& array, nb::handle object, const char* name, Use u
     array.is_torch = array.on_torch_threads = true;
   }
   return true;
+}
+
+nb::object new_torch_tensor(DType dtype, const Dims& shape, const Dims& strides, void** data) {
+  const nb::tuple sizes = as_tuple(shape);
+  const nb::tuple steps = as_tuple(strides);
+  const size_t skipped = strides.empty() ? 1 : 0;
+  const std::array values{sizes.ptr(), strides.empty() ? sizes.ptr() : steps.ptr(),
+                          torch.dtypes[static_cast<size_t>(dtype)].ptr(), torch.cpu.ptr()};
+  nb::object tensor = nb::steal(sleeping_at_exit([&] {
+    return PyObject_Vectorcall((strides.empty() ? torch.empty : torch.empty_strided).ptr(),
+                               &values[skipped], 2 - skipped, torch.dtype_and_device.ptr());
+  }));
+  if (!tensor.is_valid()) throw nb::python_error();
+  *data = reinterpret_cast<void*>(nb::cast<uintptr_t>(tensor.attr(torch.data_ptr)()));
+  return tensor;
 }
 
 nb::object export_torch(std::unique_ptr<Tensor> tensor) {

@@ -15,6 +15,9 @@ bool is_torch_tensor(nb::handle object);
 // False for anything else, and for a tensor that one of the adapter's rules may apply to.
 bool import_plain_torch(Array& array, nb::handle object, const char* name, Use use);
 
+// One that torch has allocated, on the CPU. Its strides count elements, and none means row-major.
+nb::object new_torch_tensor(DType dtype, const Dims& shape, const Dims& strides, void** data);
+
 // Only after import_plain_torch() has taken a tensor.
 nb::object export_torch(std::unique_ptr<Tensor> tensor);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bitset>
 #include <memory>
+#include <string>
 
 #include "arguments.h"
 #include "call.h"
@@ -14,13 +15,12 @@ namespace tenfold::python {
 namespace {
 
 struct Shortcut {
-  const OpInfo* op = nullptr;
-  std::bitset<kDTypes.size()> dtypes;
-  uint64_t unusual_keys = 0;
-  Use use = Use::kRead;
+  std::string name;
+  Serve serve;
+  nb::object kernel;
   nb::object bits_of;  // a set of dispatch keys
-  nb::object is_profiling;
-  nb::object kernel;  // the Python function that gets the calls which are not plain
+  uint64_t unusual_keys;
+  uint64_t autograd_keys;
 };
 
 nb::handle watcher;  // a list that tests set, to see which calls took the shortcut
@@ -34,35 +34,16 @@ nb::object resizable(nb::handle results) {
   return nb::tuple(all);
 }
 
-// The arguments are torch's key set, x and, unless they have their defaults, dim and keepdim.
-// Returns nothing if the call is not a plain one.
-nb::object serve(const Shortcut& shortcut, std::span<PyObject* const> arguments) {
-  if (arguments.size() < 2 || arguments.size() > 4) return {};
-  const auto keys = nb::cast<uint64_t>(shortcut.bits_of(nb::handle(arguments[0])));
-  if ((keys & shortcut.unusual_keys) != 0 || shortcut.is_profiling().ptr() == Py_True) return {};
-
-  Array x;
-  if (!import_plain_torch(x, arguments[1], "x", shortcut.use) ||
-      !shortcut.dtypes[static_cast<size_t>(x.dtype)] || std::ranges::count(x.shape, 0) > 0) {
-    return {};
-  }
-  Options options;
-  if (arguments.size() > 2 && arguments[2] != Py_None) {
-    options.axes = parse_axes(arguments[2]);
-    if (options.axes.list().empty()) return {};  // all axes or none, by the op
-  }
-  options.keepdims = arguments.size() > 3 && parse_flag(arguments[3]);
-  nb::object results = new_results(*shortcut.op, x, options);
-  if (!x.stream.is_valid()) results = resizable(results);
-  if (watcher.is_valid()) watcher.attr("append")(shortcut.op->name);
-  return results;
-}
-
+// The first value is torch's key set.
 PyObject* enter(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObject* keywords) {
   const auto& shortcut = *static_cast<const Shortcut*>(PyCapsule_GetPointer(self, nullptr));
   try {
-    if (keywords == nullptr || PyTuple_GET_SIZE(keywords) == 0) {
-      nb::object results = serve(shortcut, {values, static_cast<size_t>(count)});
+    const auto keys = nb::cast<uint64_t>(shortcut.bits_of(nb::handle(count > 0 ? *values : Py_None)));
+    if ((keys & shortcut.unusual_keys) == 0) {
+      nb::object results =
+          shortcut.serve({{values + 1, static_cast<size_t>(count - 1)}, keywords,
+                          (keys & shortcut.autograd_keys) != 0 ? Use::kDifferentiate : Use::kRead});
+      if (results.is_valid() && watcher.is_valid()) watcher.attr("append")(shortcut.name.c_str());
       if (results.is_valid()) return results.release().ptr();
     }
   } catch (nb::python_error& error) {
@@ -74,26 +55,29 @@ PyObject* enter(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObj
   return PyObject_Vectorcall(shortcut.kernel.ptr(), values, count, keywords);
 }
 
-// A built-in function, so that a call's arguments pass on to the Python kernel as they came.
-nb::object make_shortcut(nb::object kernel, uint8_t op, const nb::iterable& dtypes,
-                         uint64_t unusual_keys, bool above_autograd, nb::object bits_of,
-                         nb::object is_profiling) {
-  static PyMethodDef method{"shortcut",
-                            reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&enter)),
-                            METH_FASTCALL | METH_KEYWORDS, nullptr};
-  auto shortcut = std::make_unique<Shortcut>();
-  shortcut->op = &info(static_cast<Op>(op));
-  for (const nb::handle each : dtypes) shortcut->dtypes.set(static_cast<size_t>(parse_dtype(each)));
-  shortcut->unusual_keys = unusual_keys;
-  shortcut->use = above_autograd ? Use::kDifferentiate : Use::kRead;
-  shortcut->bits_of = std::move(bits_of);
-  shortcut->is_profiling = std::move(is_profiling);
-  shortcut->kernel = std::move(kernel);
-  const nb::capsule self(shortcut.release(),
-                         [](void* held) noexcept { delete static_cast<Shortcut*>(held); });
-  PyObject* function = PyCFunction_New(&method, self.ptr());
-  if (function == nullptr) throw nb::python_error();
-  return nb::steal(function);
+// For an op that takes x, dim and keepdim.
+nb::object reduction_shortcut(nb::object kernel, uint8_t number, const nb::iterable& names,
+                              nb::object is_profiling, nb::handle keys) {
+  const OpInfo* op = &info(static_cast<Op>(number));
+  std::bitset<kDTypes.size()> dtypes;
+  for (const nb::handle each : names) dtypes.set(static_cast<size_t>(parse_dtype(each)));
+  auto serve = [op, dtypes, is_profiling = std::move(is_profiling)](const OpCall& call) -> nb::object {
+    Array x;
+    if (call.arguments.size() > 3 || call.keyword_count() > 0 || is_profiling().ptr() == Py_True ||
+        !import_plain_torch(x, call[0], "x", call.use) || !dtypes[static_cast<size_t>(x.dtype)] ||
+        std::ranges::count(x.shape, 0) > 0) {
+      return {};
+    }
+    Options options;
+    if (!call[1].is_none()) {
+      options.axes = parse_axes(call[1]);
+      if (options.axes.list().empty()) return {};  // all axes or none, by the op
+    }
+    options.keepdims = !call[2].is_none() && parse_flag(call[2]);
+    nb::object results = new_results(*op, x, options);
+    return x.stream.is_valid() ? results : resizable(results);
+  };
+  return make_shortcut(op->name, std::move(serve), std::move(kernel), keys);
 }
 
 void watch_shortcuts(nb::object names) {
@@ -103,8 +87,36 @@ void watch_shortcuts(nb::object names) {
 
 }  // namespace
 
+nb::handle OpCall::keyword(const char* name) const {
+  for (size_t i = 0; i < keyword_count(); ++i) {
+    if (PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, i), name) == 0) {
+      return arguments.data()[arguments.size() + i];
+    }
+  }
+  return {};
+}
+
+// A built-in function, so that a call's arguments pass on to the Python kernel as they came.
+nb::object make_shortcut(std::string_view name, Serve serve, nb::object kernel, nb::handle keys) {
+  static PyMethodDef method{"shortcut",
+                            reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&enter)),
+                            METH_FASTCALL | METH_KEYWORDS, nullptr};
+  auto shortcut = std::make_unique<Shortcut>(
+      Shortcut{.name = std::string(name),
+               .serve = std::move(serve),
+               .kernel = std::move(kernel),
+               .bits_of = keys.attr("bits_of"),
+               .unusual_keys = nb::cast<uint64_t>(keys.attr("unusual")),
+               .autograd_keys = nb::cast<uint64_t>(keys.attr("autograd"))});
+  const nb::capsule self(shortcut.release(),
+                         [](void* held) noexcept { delete static_cast<Shortcut*>(held); });
+  PyObject* function = PyCFunction_New(&method, self.ptr());
+  if (function == nullptr) throw nb::python_error();
+  return nb::steal(function);
+}
+
 void add_torch_shortcut(nb::module_& module) {
-  module.def("torch_shortcut", make_shortcut);
+  module.def("reduction_shortcut", reduction_shortcut);
   module.def("resizable", resizable);
   module.def("watch_torch_shortcuts", watch_shortcuts, nb::arg().none());
 }

@@ -8,7 +8,8 @@ Importing this changes nothing in torch.
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import wraps
+from functools import cache, partial, wraps
+from numbers import Number
 from typing import Any, TypeVar
 
 import torch
@@ -33,6 +34,10 @@ LIBRARY_PATH = os.fsencode(torch._C.__file__)
 def stands_for_zeros(x: Tensor) -> bool:
     """Whether it is one of the tensors of zeros that autograd makes without any memory."""
     return x._is_zerotensor()
+
+
+def memory_format_of(x: Tensor) -> torch.memory_format:
+    return torch._prims_common.suggest_memory_format(x)
 
 
 def stored_entries(x: Tensor) -> tuple[Tensor, Tensor]:
@@ -106,6 +111,58 @@ def bits_for_call_on(x: Tensor) -> int:
 
 def names_of_outs(overload: Any) -> list[str]:
     return [argument.name for argument in overload._schema.arguments if argument.is_out]
+
+
+def names_of_ops() -> list[str]:
+    return torch._C._dispatch_get_all_op_names()
+
+
+@cache
+def op_named(name: str) -> Any:
+    return torch._library.utils.lookup_op(name)
+
+
+def is_composite(name: str) -> bool:
+    """Whether an op's only kernel for the CPU is one that calls other ops."""
+    has_kernel = partial(torch._C._dispatch_has_kernel_for_dispatch_key, name)
+    others = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
+    return has_kernel("CompositeImplicitAutograd") and not any(map(has_kernel, others))
+
+
+def cpu_kernel_of(overload: Any) -> Callable[..., Any]:
+    """Calling it runs no Python code."""
+    has_own = torch._C._dispatch_has_kernel_for_dispatch_key(overload.name(), "CPU")
+    return partial(overload._op_dk, key_named("CPU" if has_own else "CompositeExplicitAutograd"))
+
+
+def selects_its_backend(name: str) -> bool:
+    """Such an op works out its keys again on the way, and forgets which of them fall through."""
+    return torch._C._dispatch_has_kernel_for_dispatch_key(name, "BackendSelect")
+
+
+@cache
+def _places_of_tensors(overload: Any) -> list[int]:
+    arguments = enumerate(overload._schema.arguments)
+    return [i for i, argument in arguments if isinstance(argument.type, torch.TensorType)]
+
+
+@never_traced
+def pass_on(overload: Any, keys: Any, /, *arguments: Any, **options: Any) -> Any:
+    """Where a call has a number for a tensor, a kernel gets the number, but may not hand it on."""
+    given = list(arguments)
+    for i in _places_of_tensors(overload):
+        if i < len(given) and isinstance(number := given[i], Number):
+            other = next((each for each in arguments if isinstance(each, Tensor)), number)
+            dtype = torch.result_type(other, number)
+            if getattr(other, "ndim", 0) and dtype == other.dtype and not dtype.is_complex:
+                dtype = torch.float64 if dtype.is_floating_point else torch.tensor(number).dtype
+            given[i] = torch.tensor(number, dtype=dtype, device="cpu")
+    return overload.redispatch(keys, *given, **options)
+
+
+def decomposition_of(overload: Any) -> Any:
+    """torch's own spelling of an op in simpler ones."""
+    return torch._decomp.decomposition_table.get(overload)
 
 
 def let_higher_order_ops_through(key: Any) -> None:

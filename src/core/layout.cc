@@ -59,6 +59,17 @@ void detail::check_element_count(std::span<const int64_t> shape, size_t count) {
   }
 }
 
+size_t checked_axis(std::span<const int64_t> shape, int64_t axis) {
+  // As in NumPy and torch, a scalar takes axis 0 or -1.
+  const auto rank = std::max<int64_t>(std::ssize(shape), 1);
+  if (axis < -rank || axis >= rank) {
+    throw Error(ErrorCode::kInvalidAxis, "axis " + std::to_string(axis) +
+                                             " is out of bounds for array of dimension " +
+                                             std::to_string(shape.size()));
+  }
+  return static_cast<size_t>(axis < 0 ? axis + rank : axis);
+}
+
 Dims row_major_strides(std::span<const int64_t> shape, int64_t element_bytes) {
   Dims strides = shape;
   int64_t stride = element_bytes;

@@ -23,6 +23,9 @@ inline void check_dtype(DType dtype, std::string_view name) {
 }
 int64_t element_count(std::span<const int64_t> shape, std::string_view name);
 
+// Counted from the front.
+size_t checked_axis(std::span<const int64_t> shape, int64_t axis);
+
 Dims row_major_strides(std::span<const int64_t> shape, int64_t element_bytes);
 
 // A view that has been checked, and whose strides are spelled out.

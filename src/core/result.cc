@@ -154,16 +154,9 @@ AxisSet reduced_axes(std::span<const int64_t> shape, const Options& options) {
   }
   if (options.axes.is_all()) return AxisSet().set();
 
-  // As in NumPy and torch, a scalar takes axis 0 or -1.
-  const auto rank = std::max<int64_t>(std::ssize(shape), 1);
   AxisSet reduced;
   for (const int64_t axis : options.axes.list()) {
-    if (axis < -rank || axis >= rank) {
-      throw Error(ErrorCode::kInvalidAxis, "axis " + std::to_string(axis) +
-                                               " is out of bounds for array of dimension " +
-                                               std::to_string(shape.size()));
-    }
-    const auto index = static_cast<size_t>(axis < 0 ? axis + rank : axis);
+    const size_t index = checked_axis(shape, axis);
     if (reduced[index]) {
       throw Error(
           ErrorCode::kInvalidValue,

@@ -1,21 +1,6 @@
 #include "core/unique_plan.h"
 
-#include "core/result.h"
-
 namespace tenfold {
-namespace {
-
-size_t checked_axis(const Operand& x, int64_t axis) {
-  if (x.shape.empty()) {
-    throw Error(ErrorCode::kInvalidAxis, "axis: expected none, as x has no dimensions");
-  }
-  const AxisSet named = reduced_axes(x.shape, {.axes = {axis}});
-  size_t index = 0;
-  while (!named[index]) ++index;
-  return index;
-}
-
-}  // namespace
 
 UniquePlan::UniquePlan(const Operand& x, const UniqueOptions& options)
     : data(x.data),
@@ -30,7 +15,10 @@ UniquePlan::UniquePlan(const Operand& x, const UniqueOptions& options)
     throw Error(ErrorCode::kInvalidValue, "order: expected sorted or first");
   }
   if (!options.axis) return;
-  axis = checked_axis(x, *options.axis);
+  if (x.shape.empty()) {
+    throw Error(ErrorCode::kInvalidAxis, "axis: expected none, as x has no dimensions");
+  }
+  axis = checked_axis(x.shape, *options.axis);
   if (shape.size() == 1) return;
 
   for (size_t i = axis; i > 0; --i) {

@@ -14,8 +14,11 @@
 
 HWY_BEFORE_NAMESPACE();
 #define TENFOLD_TARGET HWY_NAMESPACE
+// clang-format off
 #include "cpu/lanes-inl.h"
+#include "cpu/halves-inl.h"
 #include "reducers/cast-inl.h"
+// clang-format on
 
 namespace tenfold::HWY_NAMESPACE {
 namespace {
@@ -33,39 +36,17 @@ int64_t decode_vectors(std::byte* to, const std::byte* from, int64_t count) {
   return i;
 }
 
-// As encode_minifloat does for 16 bits, but mostly in 32-bit lanes. Rounding to odd at 13 bits
-// makes the step through float32 harmless. Returns how many it has done.
+// Rounding to odd at 13 bits makes the step through float32 harmless. Returns how many it has done.
 template <DType kTo>
 int64_t encode_vectors(std::byte* to, const std::byte* from, int64_t count) {
-  using V = Along<int32_t>;
-  using Wide = As<uint64_t, V>;
-  static_assert(kTo == DType::kFloat16 || kTo == DType::kBFloat16);
-  constexpr FloatFormat kHalf = kFormat<kTo>;
-  constexpr int kShift = 23 - kHalf.fraction_bits;
+  using Wide = As<uint64_t, Along<float>>;
   constexpr uint64_t kDropped = (uint64_t{1} << 40) - 1;
-  constexpr int32_t kRounding = (1 << (kShift - 1)) - 1 - ((127 - kHalf.bias) << 23);
-  const typename As<float, V>::Tag floats;
-  const hn::Half<decltype(floats)> half;
   int64_t i = 0;
-  for (; i + V::kCount <= count; i += V::kCount) {
+  for (; i + Wide::kCount <= count; i += Wide::kCount) {
     Wide wide = Wide::load(from + i * sizeof(double));
     auto odd = bits_as<double>((wide | ((wide & Wide::splat(kDropped)) + Wide::splat(kDropped))) &
                                Wide::splat(~kDropped));
-    V bits = bits_as<int32_t>(As<float, V>{
-        hn::Combine(floats, hn::DemoteTo(half, odd.high.raw), hn::DemoteTo(half, odd.low.raw))});
-    V size = bits & V::splat(INT32_MAX);
-    V narrow =
-        shift_right<kShift>(size + V::splat(kRounding) + (shift_right<kShift>(size) & V::splat(1)));
-    if constexpr (kTo == DType::kFloat16) {  // adding 0.5 rounds to the subnormals' spacing
-      const auto rounder = As<float, V>::splat(0.5);
-      V subnormal = bits_as<int32_t>(bits_as<float>(size) + rounder) - bits_as<int32_t>(rounder);
-      narrow =
-          select(size < V::splat((127 - 14) << 23), subnormal, lesser(narrow, V::splat(kHalf.top)));
-    }
-    narrow = select(V::splat(kFormat<DType::kFloat32>.top) < size, V::splat(kHalf.quiet_nan),
-                    narrow | (shift_right<16>(bits) & V::splat(0x8000)));
-    using Halves = As<uint16_t, V>;
-    Halves{hn::DemoteTo(typename Halves::Tag(), narrow.raw)}.store(to + i * size_of(kTo));
+    encode_halves<kTo>(narrow(odd)).store(to + i * size_of(kTo));
   }
   return i;
 }

@@ -3,8 +3,10 @@
 import inspect
 import threading
 import types
+from collections import Counter
 from collections.abc import AsyncGenerator, Callable, Generator
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, cast
 
@@ -16,16 +18,18 @@ from tenfold._torch_internals import (
     set_included,
     wrap_recomputations,
 )
-from tenfold.torch import _kernels  # noqa: F401 (importing it registers them)
-from tenfold.torch._keys import UPPER_KEY
+from tenfold.torch import _kernels, _uncovered  # noqa: F401 (importing the first registers them)
+from tenfold.torch._keys import UPPER_KEY, included_keys, with_keys
+from tenfold.torch._uncovered import Listener
 
 
 @dataclass(slots=True, eq=False)
 class _Blocks:
     """Those that a thread has open. They are counted, since generators end theirs in any order."""
 
-    count: int = 0
-    was_on: bool = False  # before the first; autograd's threads inherit the key without a block
+    counts: Counter[Any] = field(default_factory=Counter)  # by key
+    # Before the first. Autograd's threads inherit the keys without a block.
+    was_on: dict[Any, bool] = field(default_factory=dict)
 
 
 class _Thread(threading.local):
@@ -36,54 +40,55 @@ class _Thread(threading.local):
 _thread = _Thread()
 
 
-class accelerate:
-    """Within the block, this thread's torch reductions are tenfold's.
+class Block(AbstractContextManager[Any]):
+    """Adds dispatch keys to this thread's calls while it is open."""
 
-    As a decorator it covers the body of a function, a generator or an `async def`, and nothing that
-    runs while one of those is suspended. Arguments, result types and errors stay torch's, and torch
-    keeps whatever tenfold cannot do.
-    """
+    def __init__(self, keys: tuple[Any, ...], listener: Listener | None = None) -> None:
+        self._keys = keys
+        self._listener = listener
+        self._entered: list[tuple[_Blocks, list[Listener]]] = []
 
-    def __init__(self) -> None:
-        self._entered: list[_Blocks] = []
+    def open(self) -> None:
+        blocks, listeners = _thread.blocks, _uncovered.thread.listeners
+        for key in self._keys:
+            if not blocks.counts[key]:
+                blocks.was_on[key] = is_included(key)
+            blocks.counts[key] += 1
+            set_included(key, True)
+        if self._listener:
+            listeners.append(self._listener)
+        self._entered.append((blocks, listeners))
 
-    @never_traced
-    def __enter__(self) -> None:
-        break_graph()
-        blocks = _thread.blocks
-        if not blocks.count:
-            blocks.was_on = is_included(UPPER_KEY)
-        blocks.count += 1
-        self._entered.append(blocks)
-        set_included(UPPER_KEY, True)
-
-    @never_traced
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         own = _thread.blocks
         # A generator may end on another thread than it began on, whose blocks this is not among.
-        blocks = own if own in self._entered else self._entered[-1]
-        self._entered.remove(blocks)
-        blocks.count -= 1
-        if blocks is own and not blocks.count:
-            set_included(UPPER_KEY, blocks.was_on)
+        entry = next((each for each in self._entered if each[0] is own), self._entered[-1])
+        self._entered.remove(entry)
+        blocks, listeners = entry
+        if self._listener:
+            listeners.remove(self._listener)
+        for key in self._keys:
+            blocks.counts[key] -= 1
+            if blocks is own and not blocks.counts[key]:
+                set_included(key, blocks.was_on[key])
 
     def __call__(self, function: Function) -> Function:
         def plain(*arguments: Any, **options: Any) -> Any:
-            with accelerate():
+            with self:
                 return function(*arguments, **options)
 
         def generator(*arguments: Any, **options: Any) -> Generator[Any, Any, Any]:
-            return (yield from _each_step(function(*arguments, **options)))
+            return (yield from _each_step(self, function(*arguments, **options)))
 
         async def coroutine(*arguments: Any, **options: Any) -> Any:
-            return await _each_step(function(*arguments, **options))
+            return await _each_step(self, function(*arguments, **options))
 
         async def async_generator(*arguments: Any, **options: Any) -> AsyncGenerator[Any, Any]:
             body = function(*arguments, **options)
             step = body.asend(None)
             while True:
                 try:
-                    item = await _each_step(step)
+                    item = await _each_step(self, step)
                 except StopAsyncIteration:
                     return
                 try:
@@ -101,13 +106,34 @@ class accelerate:
         return cast(Function, wraps(function)(wrapper))
 
 
+class accelerate(Block):
+    """Within the block, this thread's torch reductions are tenfold's.
+
+    As a decorator it covers the body of a function, a generator or an `async def`, and nothing that
+    runs while one of those is suspended. Arguments, result types and errors stay torch's, and torch
+    keeps whatever tenfold cannot do.
+    """
+
+    def __init__(self) -> None:
+        super().__init__((UPPER_KEY,))
+
+    @never_traced
+    def __enter__(self) -> None:
+        break_graph()
+        self.open()
+
+    @never_traced
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
 @types.coroutine
-def _each_step(body: Any) -> Generator[Any, Any, Any]:
+def _each_step(block: Block, body: Any) -> Generator[Any, Any, Any]:
     """Runs a generator or a coroutine, with a block around each stretch between its suspensions."""
     resume, value = body.send, None
     while True:
         try:
-            with accelerate():
+            with block:
                 item = resume(value)
         except StopIteration as stop:
             return stop.value
@@ -118,18 +144,17 @@ def _each_step(body: Any) -> Generator[Any, Any, Any]:
 
 
 def _as_now(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Whenever it is called, it is accelerated if this thread is now, and not otherwise."""
-    is_on = is_included(UPPER_KEY)
+    """Whenever it is called, it is within the blocks that this thread is within now."""
+    keys, listeners = included_keys(), list(_uncovered.thread.listeners)
 
     def again(*arguments: Any, **options: Any) -> Any:
-        blocks, was_on = _thread.blocks, is_included(UPPER_KEY)
-        _thread.blocks = _Blocks()
-        set_included(UPPER_KEY, is_on)
+        before = _thread.blocks, _uncovered.thread.listeners
+        _thread.blocks, _uncovered.thread.listeners = _Blocks(), list(listeners)
         try:
-            return function(*arguments, **options)
+            with with_keys(keys):
+                return function(*arguments, **options)
         finally:
-            _thread.blocks = blocks
-            set_included(UPPER_KEY, was_on)
+            _thread.blocks, _uncovered.thread.listeners = before
 
     return again
 

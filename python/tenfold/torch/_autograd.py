@@ -40,7 +40,7 @@ def autograd_kernel(op: Operation, overload: Any) -> Callable[..., Any]:
         if not may_record(x):
             return below(keys, x, dim, keepdim, **options)
         run = partial(below, keys, x, dim, keepdim, **options)
-        return _at_this_level(partial(record, op, x, dim, op.defaults | options), run)
+        return at_this_level(partial(record, op, x, dim, op.defaults | options), run)
 
     return kernel if op.differentiable else below
 
@@ -59,12 +59,12 @@ def general_autograd_kernel(op: Operation, overload: Any) -> Callable[..., Any]:
             call = (op, dim, op.defaults | options, run)
             return _GENERAL_NODES[op.name].apply(x, weights, where, by, offsets, call)
 
-        return _at_this_level(apply, run)
+        return at_this_level(apply, run)
 
     return kernel if op.differentiable else below
 
 
-def _at_this_level(apply: Callable[[Callable[[], Any]], Any], run: Callable[[], Any]) -> Any:
+def at_this_level(apply: Callable[[Callable[[], Any]], Any], run: Callable[[], Any]) -> Any:
     if not internals.are_transforms_active():
         return apply(run)
     modes = torch.is_grad_enabled(), internals.is_forward_mode_enabled()

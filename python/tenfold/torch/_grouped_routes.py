@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 
 from tenfold import _core
-from tenfold._torch_internals import is_included, is_profiling, set_included
+from tenfold._torch_internals import is_profiling
 from tenfold.torch import _general
-from tenfold.torch._keys import UPPER_KEY
+from tenfold.torch._keys import without_keys
 from tenfold.torch._library import GENERAL_OVERLOADS
 from tenfold.torch._operations import OPERATIONS
 from tenfold.torch._routes import FLOATS, Declined, Route
@@ -196,9 +196,7 @@ def _embedding_bag(
     ):
         return _UNSUITED
     # On one column, torch checks the rest, and makes the results that its backward pass needs.
-    was_on = is_included(UPPER_KEY)
-    set_included(UPPER_KEY, False)
-    try:
+    with without_keys():
         _, *others = overload(
             weight[:, :1],
             indices,
@@ -210,8 +208,6 @@ def _embedding_bag(
             include_last_offset,
             padding_idx,
         )
-    finally:
-        set_included(UPPER_KEY, was_on)
 
     def pooled(first: int, end: int) -> Tensor:
         some = slice(int(bounds[first]), int(bounds[end]))

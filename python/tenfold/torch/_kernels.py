@@ -25,13 +25,19 @@ from tenfold.torch._grouped_routes import GROUPED_ROUTES
 from tenfold.torch._keys import (
     LOWER_KEY,
     LOWER_KEY_NAME,
+    ON_ANY_DEVICE,
+    OPAQUE_KEYS,
     PLAIN_TYPES,
     UNUSUAL_KEYS,
     UPPER_KEY,
     UPPER_KEY_NAME,
 )
+from tenfold.torch._model.safe_ops import SAFE_REDUCTIONS
 from tenfold.torch._operations import follows_numpy
 from tenfold.torch._routes import ROUTES, Declined, Direct, Route
+from tenfold.torch._uncovered import report
+
+ALL_ROUTES = ROUTES | GROUPED_ROUTES
 
 
 def _kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
@@ -41,11 +47,8 @@ def _kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
     if not isinstance(route, Direct):
         return kernel
     # Between a model's layers the caches are cold, and Python code costs more than the reduction.
-    op, unusual_keys = route.op, UNUSUAL_KEYS % 2**64
-    dtypes = [each for each in route.dtypes if follows_numpy(op, each)]
-    return _core.torch_shortcut(
-        kernel, op.number, dtypes, unusual_keys, key is UPPER_KEY, bits_of, is_profiling
-    )
+    dtypes = [each for each in route.dtypes if follows_numpy(route.op, each)]
+    return _core.reduction_shortcut(kernel, route.op.number, dtypes, is_profiling, ON_ANY_DEVICE)
 
 
 def _python_kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
@@ -59,9 +62,20 @@ def _python_kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
                 keys = keys.add(LOWER_KEY)
             elif not isinstance(results := route(x, *arguments, **options), Declined):
                 return results
-        return overload.redispatch(keys.remove(key), x, *arguments, **options)
+        results = overload.redispatch(keys.remove(key), x, *arguments, **options)
+        if (key is LOWER_KEY or bits_of(keys) & OPAQUE_KEYS) and _may_vary(overload, x, results):
+            report(overload)
+        return results
 
     return kernel
+
+
+def _may_vary(overload: Any, x: Tensor, results: Any) -> bool:
+    """Whether torch's own results may depend on the batch, the threads or the processor."""
+    first = results[0] if isinstance(results, tuple) else results
+    is_inexact = first.is_floating_point() or first.is_complex()
+    is_listed = overload.overloadpacket.__name__.removesuffix("_") in SAFE_REDUCTIONS
+    return is_inexact and not is_listed and not x.is_meta and x.numel() > 0
 
 
 def _any_may_record(arguments: tuple[Any, ...]) -> bool:
@@ -101,7 +115,7 @@ def _register() -> tuple[torch.library.Library, ...]:
     internals.let_higher_order_ops_through(UPPER_KEY)
 
     reductions = torch.library.Library("aten", "IMPL")
-    for overload, route in (ROUTES | GROUPED_ROUTES).items():
+    for overload, route in ALL_ROUTES.items():
         for key, name in ((UPPER_KEY, UPPER_KEY_NAME), (LOWER_KEY, LOWER_KEY_NAME)):
             reductions.impl(overload, _kernel(overload, route, key), name, with_keyset=True)
     return others, reductions

@@ -32,6 +32,7 @@ _ALL = _ORDERED | _INEXACT
 @dataclass(frozen=True, slots=True)
 class Declined:
     reason: str
+    is_exact: bool = False  # torch then has the same bits on any machine by itself
 
 
 _BAD_DIMS = Declined("torch has its own rule or error for these dimensions")

@@ -1,0 +1,31 @@
+#include "cpu/model/model.h"
+
+#include "cpu/convert.h"
+#include "cpu/parallel.h"
+#include "cpu/scratch.h"
+
+namespace tenfold::cpu {
+
+void convert_array(std::byte* to, DType dtype, const Operand& from, const Context& context) {
+  if (from.count == 0) return;
+  const Isa isa = choose_isa(context);
+  const int size = size_of(from.dtype);
+  const Dims strides = row_major_strides(from.shape, size);
+  Scratch<std::byte> gathered;
+  if (strides != from.strides) {
+    gathered = Scratch<std::byte>(from.count * size, context);
+    Box box;
+    for (size_t i = 0; i < strides.size(); ++i) box.add({from.shape[i], strides[i], from.strides[i]});
+    box.copy(size, isa, gathered.data(), from.data);
+  }
+  const Converter convert(dtype, from.dtype, isa);
+  convert(to, gathered.data() != nullptr ? gathered.data() : from.data, from.count);
+}
+
+int threads_for(double cycles, const Context& context) {
+  constexpr double kCyclesPerThread = 12000;
+  if (cycles < 2 * kCyclesPerThread) return 1;
+  return static_cast<int>(std::min<double>(cycles / kCyclesPerThread, thread_limit(context)));
+}
+
+}  // namespace tenfold::cpu
