@@ -80,12 +80,16 @@ template <class N, const cpu::Polynomial& kNarrow, const cpu::Polynomial& kWide>
 TENFOLD_INLINE N polynomial(N x) {
   using V = PartOf<N>;
   constexpr const cpu::Polynomial& kOf = kIsPair<N> ? kWide : kNarrow;
-  V small_terms = V::splat(kOf.terms[kOf.count - 1].high);
+  // Even and odd terms make two chains, which take half as long as one.
+  V square = rounded(x) * rounded(x);
+  Array<V, 2> chains;
   TENFOLD_UNROLL
-  for (int i = kOf.count - 2; i >= kOf.large_count; --i) {
-    small_terms = small_terms * rounded(x) + V::splat(kOf.terms[i].high);
+  for (int i = kOf.count - 1; i >= kOf.large_count; --i) {
+    V& chain = chains[(i - kOf.large_count) % 2];
+    V term = V::splat(kOf.terms[i].high);
+    chain = i >= kOf.count - 2 ? term : chain * square + term;
   }
-  N sum = lift<N>(small_terms);
+  N sum = lift<N>(chains[1] * rounded(x) + chains[0]);
   for (int i = kOf.large_count - 1; i >= 0; --i) sum = sum * x + constant<N>(kOf.terms[i]);
   return sum;
 }

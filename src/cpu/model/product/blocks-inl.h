@@ -87,18 +87,18 @@ struct PlainPacker {
 
 // Packs b into panels, and runs tiles of rows along them. False if the packer refuses a number.
 template <class Packer, class T>
-bool multiply_packed(const cpu::Product& block, const Workspace<T>& space) {
+bool multiply_packed(const cpu::Product& block, int64_t most_steps, const Workspace<T>& space) {
   constexpr int64_t kPerStep = Packer::kDepthPerStep;
   const Sums<T> sums(block, space.sums);
   const bool stages = Packer::needs_staging(block.a);
-  const int64_t most_depth = even_part(block.depth, cpu::kBlockDepth * kPerStep, 32);
+  const int64_t most_depth = even_part(block.depth, most_steps * kPerStep, 32);
   // Chains that end at once need only a tile's rows of scratch, which stay in the nearest cache.
   const bool keeps_all = block.into_scratch || most_depth < block.depth;
   for (int64_t k = 0; k < block.depth; k += most_depth) {
     const int64_t depth = std::min(most_depth, block.depth - k);
     const int64_t steps = depth / kPerStep;
     // Memory likes long runs, so b is packed along its rows if those are its runs.
-    const int64_t band = block.b.has_runs_in_rows() ? 8 : depth;
+    const int64_t band = block.b.has_runs_in_rows() && block.columns > kPanel<T> ? 8 : depth;
     for (int64_t top = 0; top < depth; top += band) {
       for (int64_t column = 0; column < block.columns; column += kPanel<T>) {
         if (!Packer::pack_b(space.b + column * steps + top / kPerStep * kPanel<T>,
@@ -117,6 +117,12 @@ bool multiply_packed(const cpu::Product& block, const Workspace<T>& space) {
                  .sums_stride = sums.stride,
                  .depth = steps,
                  .is_first = k == 0 && !block.continues};
+    // Sooner, the next block would push this one out of the cache.
+    const int64_t fetching_rows = std::min(block.rows, cpu::kSomeRows);
+    const int64_t rest = block.depth - k - depth;
+    Fetcher fetcher(rest > 0 ? block.b.from(k + depth, 0) : block.b.from(0, block.columns),
+                    std::min(most_depth, rest > 0 ? rest : block.depth), block.columns,
+                    divide_up(fetching_rows, kTileRows) * divide_up(block.columns, kPanel<T>) * steps);
     const int64_t staged_rows = block.a.has_runs_in_rows() ? kTileRows : cpu::kStagedRows;
     for (int64_t row = 0; row < block.rows; row += kTileRows) {
       const int64_t rows = std::min<int64_t>(kTileRows, block.rows - row);
@@ -128,6 +134,7 @@ bool multiply_packed(const cpu::Product& block, const Workspace<T>& space) {
       }
       tile.a = stages ? space.a + row % staged_rows * tile.a_stride
                       : reinterpret_cast<const T*>(a.data);
+      if (row >= block.rows - fetching_rows && (rest > 0 || block.goes_on)) tile.fetcher = &fetcher;
       T* const strip = sums.data + (keeps_all ? row * sums.stride : 0);
       for (int64_t column = 0; column < block.columns; column += kPanel<T>) {
         tile.b = reinterpret_cast<const std::byte*>(space.b + column * steps);
@@ -145,17 +152,23 @@ bool multiply_packed(const cpu::Product& block, const Workspace<T>& space) {
 template <class T>
 void multiply_many_rows(const cpu::Product& product, const Workspace<T>& space) {
   const int64_t most_rows = even_part(product.rows, cpu::kBlockRows, kTileRows);
-  const int64_t most_columns = even_part(product.columns, space.kColumns, kPanel<T>);
+  // Wide blocks read a less often. With only some rows, it matters more that b is read in long runs,
+  // and that two blocks fit the cache. Processors without AVX-512 tend to have a smaller one.
+  const bool has_some_rows = product.rows <= cpu::kSomeRows;
+  const bool is_shallow = has_some_rows && product.b.has_runs_in_rows() && product.columns > space.kColumns;
+  const int64_t width = space.kColumns / (has_some_rows || kVectorBytes < 64 ? 2 : 1);
+  const int64_t most_steps = is_shallow ? 32 : cpu::kBlockDepth;
+  const int64_t most_columns = even_part(product.columns, is_shallow ? 8 * width : width, kPanel<T>);
   for (int64_t row = 0; row < product.rows; row += most_rows) {
     for (int64_t column = 0; column < product.columns; column += most_columns) {
       const cpu::Product block = product.part(row, std::min(most_rows, product.rows - row), column,
                                          std::min(most_columns, product.columns - column));
 #if HWY_TARGET == HWY_AVX3
       if constexpr (sizeof(T) == 4) {
-        if (suits_pairs(block) && multiply_packed<PairPacker>(block, space)) continue;
+        if (suits_pairs(block) && multiply_packed<PairPacker>(block, most_steps, space)) continue;
       }
 #endif
-      multiply_packed<PlainPacker<T>>(block, space);
+      multiply_packed<PlainPacker<T>>(block, most_steps, space);
     }
   }
 }

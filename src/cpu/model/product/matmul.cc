@@ -53,7 +53,7 @@ Cut cut_for(const Product& product, int64_t workers) {
   const int64_t unit = kUnitBytes / size_of(computed_as(product.out.dtype));
   const int64_t units = divide_up(product.columns, unit);
   if (workers == 1) return {product.rows, product.columns};
-  if (product.rows <= kFewRows) return {product.rows, divide_up(units, workers) * unit};
+  if (product.rows <= kSomeRows && units >= workers) return {product.rows, divide_up(units, workers) * unit};
 
   int64_t down = divide_up(product.rows, kBlockRows);
   int64_t across = divide_up(units, kBlockRowBytes / kUnitBytes);

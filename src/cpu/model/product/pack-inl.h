@@ -94,9 +94,7 @@ void pack_one_by_one(T* to, int64_t to_stride, Matrix from, int64_t rows, int64_
         store_vector(to + round_up(columns, Along<T>::kCount) - Along<T>::kCount,
                      Along<T>::splat(0));
         for (int64_t column = 0; column < columns; ++column) {
-          const auto x = load_stored<kFrom>(from.from(row, column).data);
-          // A pair of bfloat16s may look like a NaN, whose bits a cast would change.
-          to[column] = kFrom == dtype_of<T>() ? static_cast<T>(x) : cast<dtype_of<T>(), kFrom>(x);
+          to[column] = cast<dtype_of<T>(), kFrom>(load_stored<kFrom>(from.from(row, column).data));
         }
       }
     }
@@ -106,6 +104,23 @@ void pack_one_by_one(T* to, int64_t to_stride, Matrix from, int64_t rows, int64_
   if (from.dtype == kBFloat16) return pack_as(std::integral_constant<DType, kBFloat16>());
   if (from.dtype == kFloat32) return pack_as(std::integral_constant<DType, kFloat32>());
   pack_as(std::integral_constant<DType, kFloat64>());
+}
+
+// For a block that has runs in its columns, and at least a square's rows. Each vector goes through
+// `change`.
+template <class Format, class T, class Change>
+TENFOLD_INLINE void transpose_into(T* to, int64_t to_stride, Matrix from, int64_t rows,
+                                   int64_t columns, const Change& change) {
+  for (int64_t column = 0; column < columns; column += Along<T>::kCount) {
+    const Runs<T> runs(from.from(0, column).data, from.column_stride, columns - column);
+    T* const top = to + column;
+    for (int64_t row = 0; row < rows; row += kSquareDepth<Format>) {
+      const int64_t first = std::min(row, rows - kSquareDepth<Format>);  // the last square overlaps
+      read_square<Format>(runs, first, [&](int64_t i, Along<T> x) TENFOLD_LAMBDA {
+        store_vector(top + i * to_stride, change(x));
+      });
+    }
+  }
 }
 
 // Copies a block, and pads each row to whole vectors.
@@ -124,15 +139,7 @@ void pack(T* to, int64_t to_stride, Matrix from, int64_t rows, int64_t columns) 
         });
       }
     } else if (from.has_runs_in_columns() && rows >= kSquareDepth<Format>) {
-      for (int64_t column = 0; column < columns; column += V::kCount) {
-        const Runs<T> runs(from.from(0, column).data, from.column_stride, columns - column);
-        T* const top = to + column;
-        for (int64_t row = 0; row < rows; row += kSquareDepth<Format>) {
-          read_square<Format>(runs, std::min(row, rows - kSquareDepth<Format>),  // the last overlaps
-                              [top, to_stride](int64_t i, V x)
-                                  TENFOLD_LAMBDA { store_vector(top + i * to_stride, x); });
-        }
-      }
+      transpose_into<Format>(to, to_stride, from, rows, columns, Itself{});
       done = rows;
     }
   });

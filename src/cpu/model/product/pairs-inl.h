@@ -9,8 +9,9 @@ namespace tenfold::HWY_NAMESPACE {
 struct PairStep {
   using Format = Plain<float>;  // two bfloat16s travel as one of these
   TENFOLD_INLINE static Along<float> add(Along<float> a, Along<float> b, Along<float> sum) {
-    asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw.raw) : "v"(a.raw.raw), "v"(b.raw.raw));
-    return sum;
+    __m512 raw = sum.raw.raw;  // given a member, GCC would keep all the sums in memory
+    asm("vdpbf16ps %2, %1, %0" : "+v"(raw) : "v"(a.raw.raw), "v"(b.raw.raw));
+    return {{raw}};
   }
 };
 
@@ -37,7 +38,8 @@ TENFOLD_INLINE Along<uint32_t> with_halves_swapped(Along<uint32_t> pairs) {
   return {hn::RotateRight<16>(pairs.raw)};
 }
 
-// Packs a and b with two steps of the depth in a lane. Both return false if a number is too small.
+// Packs a and b with two steps of the depth in a lane. Both return false for a number that is too small,
+// and the second for a layout that it cannot read in vectors.
 struct PairPacker {
   using Step = PairStep;
   static constexpr int64_t kDepthPerStep = 2;
@@ -58,15 +60,15 @@ struct PairPacker {
   static bool pack_b(float* to, Matrix b, int64_t depth, int64_t columns) {
     using V = Along<float>;
     SmallNumberWatch watch;
-    if (b.has_runs_in_columns()) {
-      pack(to, kPanel<float>, {b.data, DType::kFloat32, 4, b.column_stride}, depth / 2, columns);
+    if (b.has_runs_in_columns() && depth / 2 >= kSquareDepth<Plain<float>>) {
+      transpose_into<Plain<float>>(to, kPanel<float>, b, depth / 2, columns, [&](V x) TENFOLD_LAMBDA {
+        return watch.seen(with_halves_swapped(bits_as<uint32_t>(x)));
+      });
+      return watch.saw_none();
     }
+    if (!b.has_runs_in_rows()) return false;
     for (int64_t k = 0; k < depth; k += 2, to += kPanel<float>) {
       each_vector<V>(columns, [&](int64_t i, auto extent) TENFOLD_LAMBDA {
-        if (b.has_runs_in_columns()) {
-          return store_vector(
-              to + i, watch.seen(with_halves_swapped(bits_as<uint32_t>(load_vector(to + i)))));
-        }
         auto first = bits_as<uint32_t>(load_floats<BFloat16>(b.from(k, 0).data, i, extent));
         auto second = bits_as<uint32_t>(load_floats<BFloat16>(b.from(k + 1, 0).data, i, extent));
         store_vector(to + i, watch.seen(first | shift_right<16>(second)));
@@ -105,8 +107,7 @@ inline bool suits_pairs(const cpu::Product& product) {
   const Matrix& a = product.a;
   const Matrix& b = product.b;
   return kCan && a.dtype == DType::kBFloat16 && b.dtype == DType::kBFloat16 &&
-         product.depth % 2 == 0 && a.has_runs_in_rows() &&
-         (b.has_runs_in_rows() || b.has_runs_in_columns());
+         product.depth % 2 == 0 && a.has_runs_in_rows();
 }
 
 }  // namespace tenfold::HWY_NAMESPACE

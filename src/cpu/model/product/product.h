@@ -35,6 +35,7 @@ struct Product {
     block.b = b.from(0, column);
     block.bias = bias.from(row, column);
     block.out = out.from(row, column);
+    block.goes_on = goes_on || column + column_count < columns;
     block.rows = row_count;
     block.columns = column_count;
     return block;
@@ -51,10 +52,13 @@ struct Product {
   // gets no bias.
   bool into_scratch = false;
   bool continues = false;  // the chains begin with what that scratch holds
+  bool goes_on = false;  // b has more columns, which are worth fetching
 };
 
 // Up to this many rows, b is read where it lies, and memory sets the pace.
 inline constexpr int64_t kFewRows = 8;
+// Up to this many, it is packed, but memory still matters.
+inline constexpr int64_t kSomeRows = 64;
 
 // The kernels go through a product in blocks of about this size. The packed part of b stays in the
 // second-level cache.

@@ -18,6 +18,48 @@ struct FusedStep {
   }
 };
 
+// Asks for the next block of b, a few cache lines at a time, while tiles work on this one.
+class Fetcher {
+ public:
+  static constexpr int64_t kStepsPerTurn = 8;
+
+  Fetcher() = default;
+  // It gets through the block in about this many steps of a tile.
+  Fetcher(Matrix block, int64_t rows, int64_t columns, int64_t steps) {
+    if (!block.has_runs_in_rows()) {
+      block = block.transposed();
+      std::swap(rows, columns);
+    }
+    if (!block.has_runs_in_rows()) return;
+    run_ = block.data;
+    run_bytes_ = columns * block.column_stride;
+    run_stride_ = block.row_stride;
+    runs_ = rows;
+    per_turn_ = divide_up(rows * divide_up(run_bytes_, cpu::kCacheLine) * kStepsPerTurn, steps);
+  }
+
+  bool is_done() const { return runs_ <= 0; }
+
+  TENFOLD_INLINE void take_turn() {
+    for (int64_t i = 0; i < per_turn_; ++i) {
+      __builtin_prefetch(run_ + at_, 0, 2);
+      at_ += cpu::kCacheLine;
+      if (at_ < run_bytes_) continue;
+      at_ = 0;
+      run_ += run_stride_;
+      --runs_;
+    }
+  }
+
+ private:
+  const std::byte* run_ = nullptr;
+  int64_t at_ = 0;
+  int64_t run_bytes_ = 0;
+  int64_t run_stride_ = 0;
+  int64_t runs_ = 0;
+  int64_t per_turn_ = 0;
+};
+
 template <class T>
 struct Tile {
   const T* a;
@@ -28,6 +70,7 @@ struct Tile {
   int64_t sums_stride;
   int64_t depth;
   bool is_first;  // the sums hold nothing yet
+  Fetcher* fetcher = nullptr;
 };
 
 template <class Step, int kRows, int kVectors, class T>
@@ -41,20 +84,30 @@ TENFOLD_OUT_OF_LINE void advance_tile(const Tile<T>& tile) {
     sums[i] = tile.is_first ? V::splat(0)
                             : load_vector(kept + i / kVectors * kept_stride + i % kVectors * V::kCount);
   }
+  const T* const a = tile.a;
   const std::byte* b = tile.b;
-  _Pragma("GCC unroll 2")
-  for (int64_t k = 0; k < tile.depth; ++k, b += tile.b_stride) {
-    Array<V, kVectors> row;
-    TENFOLD_UNROLL
-    for (int j = 0; j < kVectors; ++j) row[j] = load_floats<typename Step::Format>(b, j * V::kCount);
-    TENFOLD_UNROLL
-    for (int i = 0; i < kRows; ++i) {
-      const V a = V::splat(tile.a[i * tile.a_stride + k]);
-      TENFOLD_UNROLL
-      for (int j = 0; j < kVectors; ++j) {
-        sums[i * kVectors + j] = Step::add(a, row[j], sums[i * kVectors + j]);
-      }
+  const int64_t a_stride = tile.a_stride;
+  const int64_t b_stride = tile.b_stride;
+  for (int64_t k = 0; k < tile.depth;) {
+    int64_t end = tile.depth;
+    if (tile.fetcher != nullptr && !tile.fetcher->is_done()) {
+      tile.fetcher->take_turn();
+      end = std::min(end, k + Fetcher::kStepsPerTurn);
     }
+    do {
+      Array<V, kVectors> row;
+      TENFOLD_UNROLL
+      for (int j = 0; j < kVectors; ++j) row[j] = load_floats<typename Step::Format>(b, j * V::kCount);
+      TENFOLD_UNROLL
+      for (int i = 0; i < kRows; ++i) {
+        V factor = V::splat(a[i * a_stride + k]);
+        TENFOLD_UNROLL
+        for (int j = 0; j < kVectors; ++j) {
+          sums[i * kVectors + j] = Step::add(factor, row[j], sums[i * kVectors + j]);
+        }
+      }
+      b += b_stride;
+    } while (++k < end);
   }
   TENFOLD_UNROLL
   for (int i = 0; i < sums.kSize; ++i) {
