@@ -1,6 +1,6 @@
 """The cases, by group. A new group is a new entry; a new sort of case implements `Case`.
 
-Except in `sizes` and `call`, inputs take 100 to 300 MB, so that they come from memory.
+Except in `sizes` and `call`, the inputs of reductions take 100 to 300 MB, so that they come from memory.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,6 +20,7 @@ from .inputs import (
     with_nans,
 )
 from .mlir import Compiled
+from .models import MODELS, PARTS
 from .reduction import ExactReduction, Reduction
 from .skipping import MaskedSum, OmittingNans, Pooling
 from .sparse import CASES as SPARSE_CASES
@@ -138,6 +139,8 @@ GROUPS: Mapping[str, Sequence[Case]] = {
     ],
     "sparse": SPARSE_CASES,
     "torch": TORCH_CASES,
+    "parts": PARTS,
+    "models": MODELS,
     "sizes": [
         Reduction("4 KiB", "sum", "f32", (1_100,), None),
         Reduction("240 KiB", "absmax", "f16", (120_000,), None),

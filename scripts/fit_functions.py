@@ -10,6 +10,7 @@ from typing import Any
 from mpmath import mp  # type: ignore[import-untyped]
 
 HEADER = Path(__file__).resolve().parent.parent / "src/cpu/model/functions/generated/coefficients.h"
+EXP_SPAN = [-0.3467, 0.3467]
 TAIL_ENDS = {"Narrow": 15, "Wide": 39}
 
 mp.prec = 1400  # the largest float64 needs 1,200 bits of 2 / pi
@@ -36,6 +37,10 @@ def polynomial(name: str, function: Callable[[Any], Any], span: list[Any], bits:
 def over_root(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """An odd function divided by x, as a function of x squared."""
     return lambda square: function(x := mp.sqrt(square) or mp.mpf(2) ** -300) / x
+
+
+def expm1_over_x(x: Any) -> Any:
+    return mp.hyp1f1(1, 2, x)
 
 
 def tail(t: Any) -> Any:
@@ -71,11 +76,12 @@ def lines() -> Iterator[str]:
     rows = "".join(f"    {word:#018x},\n" for word in words)
     yield f"inline constexpr std::array<uint64_t, 21> kTwoOverPi{{\n{rows}}};"
 
+    yield polynomial("SingleExp", expm1_over_x, EXP_SPAN, 24)
     # A power multiplies the logarithm's error by up to 104, or 745 for float64.
     for width, bits, log_bits in (("Narrow", 28, 35), ("Wide", 57, 67)):
         end, eighth_turn = mp.mpf(TAIL_ENDS[width]), (mp.pi / 4 * 1.001) ** 2
         yield f"inline constexpr double k{width}TailEnd = {TAIL_ENDS[width]};"
-        yield polynomial(f"{width}Exp", lambda x: mp.hyp1f1(1, 2, x), [-0.3467, 0.3467], bits)
+        yield polynomial(f"{width}Exp", expm1_over_x, EXP_SPAN, bits)
         yield polynomial(f"{width}Log", over_root(lambda x: 2 * mp.atanh(x)), [0, 0.0295], log_bits)
         yield polynomial(f"{width}Sin", over_root(mp.sin), [0, eighth_turn], bits)
         yield polynomial(f"{width}Cos", lambda x: mp.cos(mp.sqrt(x)), [0, eighth_turn], bits)

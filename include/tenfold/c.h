@@ -329,6 +329,54 @@ tenfold_status tenfold_sparse_align(const tenfold_coo* a, const tenfold_coo* b, 
                                     const tenfold_context* context, tenfold_tensor** indices,
                                     tenfold_tensor** a_values, tenfold_tensor** b_values);
 
+// The parts of a whole model, as tenfold/model.h describes them. `bias`, `mask`, `scale` and
+// `weight` may be null.
+
+tenfold_status tenfold_matmul(const tenfold_view* a, const tenfold_view* b,
+                              const tenfold_view* bias, const tenfold_context* context,
+                              tenfold_tensor** result);
+tenfold_status tenfold_attention(const tenfold_view* q, const tenfold_view* k,
+                                 const tenfold_view* v, const tenfold_view* mask, int causal,
+                                 const double* scale, const tenfold_context* context,
+                                 tenfold_tensor** result);
+tenfold_status tenfold_softmax(const tenfold_view* x, int64_t axis, const tenfold_context* context,
+                               tenfold_tensor** result);
+tenfold_status tenfold_log_softmax(const tenfold_view* x, int64_t axis,
+                                   const tenfold_context* context, tenfold_tensor** result);
+tenfold_status tenfold_token_logprobs(const tenfold_view* logits, const tenfold_view* ids,
+                                      const tenfold_context* context, tenfold_tensor** result);
+tenfold_status tenfold_entropy(const tenfold_view* logits, const tenfold_context* context,
+                               tenfold_tensor** result);
+tenfold_status tenfold_rms_norm(const tenfold_view* x, const tenfold_view* weight, double eps,
+                                const tenfold_context* context, tenfold_tensor** result);
+tenfold_status tenfold_layer_norm(const tenfold_view* x, const tenfold_view* weight,
+                                  const tenfold_view* bias, double eps,
+                                  const tenfold_context* context, tenfold_tensor** result);
+
+typedef int32_t tenfold_function;
+enum {
+  TENFOLD_EXP = 0,
+  TENFOLD_EXPM1 = 1,
+  TENFOLD_LOG = 2,
+  TENFOLD_LOG1P = 3,
+  TENFOLD_LOG2 = 4,
+  TENFOLD_SQRT = 5,
+  TENFOLD_RSQRT = 6,
+  TENFOLD_SIN = 7,
+  TENFOLD_COS = 8,
+  TENFOLD_TANH = 9,
+  TENFOLD_ERF = 10,
+  TENFOLD_SIGMOID = 11,
+  TENFOLD_SILU = 12,
+  TENFOLD_GELU = 13,
+  TENFOLD_GELU_TANH = 14,
+};
+
+tenfold_status tenfold_elementwise(tenfold_function function, const tenfold_view* x,
+                                   const tenfold_context* context, tenfold_tensor** result);
+tenfold_status tenfold_pow(const tenfold_view* x, const tenfold_view* y,
+                           const tenfold_context* context, tenfold_tensor** result);
+
 // MLIR
 
 enum { TENFOLD_DYNAMIC = -1 };  // a size that is known only at run time

@@ -47,7 +47,8 @@ namespace {
 struct Argument : Array {
   Argument(nb::handle object, const char* name, bool for_torch_op, bool is_optional = false)
       : is_given(!is_optional || !object.is_none()) {
-    if (is_given) import_array(*this, object, name, for_torch_op ? Use::kRead : Use::kDifferentiate);
+    if (is_given)
+      import_array(*this, object, name, for_torch_op ? Use::kRead : Use::kDifferentiate);
   }
   std::optional<View> if_given() const {
     return is_given ? std::optional<View>(view()) : std::nullopt;
@@ -89,10 +90,9 @@ nb::object mapped_rows(detail::RowOp op, const Array& x, const detail::RowOption
 
 nb::object call_softmax(nb::handle x, nb::handle axis, bool is_log, bool needs_a_logit,
                         bool for_op) {
-  return mapped_rows(is_log ? detail::RowOp::kLogSoftmax : detail::RowOp::kSoftmax,
-                     Argument(x, "x", for_op),
-                     {.axis = parse_integer(axis, "axis", "an int"), .needs_a_logit = needs_a_logit},
-                     for_op);
+  return mapped_rows(
+      is_log ? detail::RowOp::kLogSoftmax : detail::RowOp::kSoftmax, Argument(x, "x", for_op),
+      {.axis = parse_integer(axis, "axis", "an int"), .needs_a_logit = needs_a_logit}, for_op);
 }
 
 nb::object call_token_logprobs(nb::handle logits, nb::handle ids_object, bool for_op) {

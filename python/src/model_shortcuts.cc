@@ -81,7 +81,8 @@ nb::object serve_attention(const OpCall& call) {
       (!call[4].is_none() && nb::cast<double>(call[4]) != 0)) {
     return {};
   }
-  if (!call.keyword("enable_gqa") && (k.shape[1] != q.shape[1] || v.shape[1] != q.shape[1])) return {};
+  if (!call.keyword("enable_gqa") && (k.shape[1] != q.shape[1] || v.shape[1] != q.shape[1]))
+    return {};
   AttentionOptions options{.causal = call[5].ptr() == Py_True};
   if (const nb::handle scale = call.keyword("scale")) options.scale = nb::cast<double>(scale);
   if (!call[3].is_none()) {
@@ -155,9 +156,11 @@ Serve server_of(std::string_view name) {
   if (name == "scaled_dot_product_attention") return serve_attention;
   if (name == "layer_norm") return serve_layer_norm;
   if (name == "_softmax") return [](const OpCall& call) { return serve_softmax(call, kSoftmax); };
-  if (name == "_log_softmax") return [](const OpCall& call) { return serve_softmax(call, kLogSoftmax); };
+  if (name == "_log_softmax")
+    return [](const OpCall& call) { return serve_softmax(call, kLogSoftmax); };
   if (name == "pow") return serve_pow;
-  const auto function = static_cast<Function>(std::ranges::find(kFunctionNames, name) - kFunctionNames.begin());
+  const auto function =
+      static_cast<Function>(std::ranges::find(kFunctionNames, name) - kFunctionNames.begin());
   return [function](const OpCall& call) { return serve_function(call, function); };
 }
 
@@ -172,13 +175,15 @@ bool is_complex(nb::handle operand) {
   return operand.attr(dtype).attr(flag).ptr() == Py_True;
 }
 
-// For an op that is exact unless it is complex, or given an `alpha`. `proceed` is torch's own kernel.
+// For an op that is exact unless it is complex, or given an `alpha`. `proceed` is torch's own
+// kernel.
 nb::object guard_shortcut(std::string_view name, nb::object proceed, nb::object kernel,
                           nb::handle keys) {
   auto serve = [proceed = std::move(proceed)](const OpCall& call) -> nb::object {
     if (call.keyword("alpha") || std::ranges::any_of(call.arguments, is_complex)) return {};
     PyObject* result = sleeping_at_exit([&] {
-      return PyObject_Vectorcall(proceed.ptr(), call.arguments.data(), call.arguments.size(), call.names);
+      return PyObject_Vectorcall(proceed.ptr(), call.arguments.data(), call.arguments.size(),
+                                 call.names);
     });
     if (result == nullptr) throw nb::python_error();
     return nb::steal(result);

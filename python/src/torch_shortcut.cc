@@ -38,10 +38,12 @@ nb::object resizable(nb::handle results) {
 PyObject* enter(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObject* keywords) {
   const auto& shortcut = *static_cast<const Shortcut*>(PyCapsule_GetPointer(self, nullptr));
   try {
-    const auto keys = nb::cast<uint64_t>(shortcut.bits_of(nb::handle(count > 0 ? *values : Py_None)));
+    const auto keys =
+        nb::cast<uint64_t>(shortcut.bits_of(nb::handle(count > 0 ? *values : Py_None)));
     if ((keys & shortcut.unusual_keys) == 0) {
       nb::object results =
-          shortcut.serve({{values + 1, static_cast<size_t>(count - 1)}, keywords,
+          shortcut.serve({{values + 1, static_cast<size_t>(count - 1)},
+                          keywords,
                           (keys & shortcut.autograd_keys) != 0 ? Use::kDifferentiate : Use::kRead});
       if (results.is_valid() && watcher.is_valid()) watcher.attr("append")(shortcut.name.c_str());
       if (results.is_valid()) return results.release().ptr();
@@ -61,7 +63,8 @@ nb::object reduction_shortcut(nb::object kernel, uint8_t number, const nb::itera
   const OpInfo* op = &info(static_cast<Op>(number));
   std::bitset<kDTypes.size()> dtypes;
   for (const nb::handle each : names) dtypes.set(static_cast<size_t>(parse_dtype(each)));
-  auto serve = [op, dtypes, is_profiling = std::move(is_profiling)](const OpCall& call) -> nb::object {
+  auto serve = [op, dtypes,
+                is_profiling = std::move(is_profiling)](const OpCall& call) -> nb::object {
     Array x;
     if (call.arguments.size() > 3 || call.keyword_count() > 0 || is_profiling().ptr() == Py_True ||
         !import_plain_torch(x, call[0], "x", call.use) || !dtypes[static_cast<size_t>(x.dtype)] ||

@@ -74,7 +74,11 @@ Dims broadcast(Shape a, Shape b, std::string_view name, Shape whole_b) {
     const int64_t left = size_at(a, i);
     const int64_t right = size_at(b, i);
     if (left != right && left != 1 && right != 1) {
-      refuse_shape(name, (b.size() < whole_b.size() ? "leading axes that broadcast with " : "a shape that broadcasts with ") + describe(a), whole_b);
+      refuse_shape(name,
+                   (b.size() < whole_b.size() ? "leading axes that broadcast with "
+                                              : "a shape that broadcasts with ") +
+                       describe(a),
+                   whole_b);
     }
     both.push_back(left == 1 ? right : left);
   }
@@ -89,7 +93,9 @@ void check_broadcasts_to(Shape shape, const Operand& operand, std::string_view n
   if (!fits) refuse_shape(name, "a shape that broadcasts to " + describe(shape), operand.shape);
 }
 
-Shape batch_of(Shape shape) { return shape.first(shape.size() - std::min<size_t>(shape.size(), 2)); }
+Shape batch_of(Shape shape) {
+  return shape.first(shape.size() - std::min<size_t>(shape.size(), 2));
+}
 
 Dims joined(Shape batch, std::initializer_list<int64_t> last) {
   Dims shape = batch;
@@ -143,12 +149,14 @@ cpu::Scratch<int64_t> checked_ids(const View& view, Shape rows, int64_t length,
   const Operand ids = on_cpu(view, "ids");
   const Kind kind = kind_of(ids.dtype);
   if (kind != Kind::kSigned && kind != Kind::kUnsigned) refuse_dtype("ids", "integers", ids.dtype);
-  if (!std::ranges::equal(ids.shape, rows)) refuse_shape("ids", "shape " + describe(rows), ids.shape);
+  if (!std::ranges::equal(ids.shape, rows))
+    refuse_shape("ids", "shape " + describe(rows), ids.shape);
   cpu::Scratch<int64_t> copy(ids.count, context);
   cpu::convert_array(reinterpret_cast<std::byte*>(copy.data()), DType::kInt64, ids, context);
   for (const int64_t id : std::span(copy.data(), ids.count)) {
     if (id >= length || (id < 0 && kind == Kind::kUnsigned)) {
-      refuse("ids", "ids below " + std::to_string(length), std::to_string(static_cast<uint64_t>(id)));
+      refuse("ids", "ids below " + std::to_string(length),
+             std::to_string(static_cast<uint64_t>(id)));
     }
   }
   return copy;
@@ -194,7 +202,8 @@ void detail::matmul(const View& a_view, const View& b_view, const MatmulOptions&
   const bool lacks_columns = b.shape.size() == 1;
   const int64_t depth = a.shape.back();
   if (size_at(b.shape, lacks_columns ? 0 : 1) != depth) {
-    refuse_shape("b", std::to_string(depth) + " rows, as a has shape " + describe(a.shape), b.shape);
+    refuse_shape("b", std::to_string(depth) + " rows, as a has shape " + describe(a.shape),
+                 b.shape);
   }
   Dims shape = broadcast(batch_of(a.shape), batch_of(b.shape), "b", b.shape);
   if (!lacks_rows) shape.push_back(size_at(a.shape, 1));
@@ -310,7 +319,8 @@ void detail::pow(const View& x_view, const View& y_view, Destination& destinatio
   const Operand x = is_inexact(on_cpu(x_view, "x").dtype) || !is_inexact(on_cpu(y_view, "y").dtype)
                         ? floats(x_view, "x")
                         : on_cpu(x_view, "x");
-  const Operand y = is_inexact(on_cpu(y_view, "y").dtype) ? floats(y_view, "y") : on_cpu(y_view, "y");
+  const Operand y =
+      is_inexact(on_cpu(y_view, "y").dtype) ? floats(y_view, "y") : on_cpu(y_view, "y");
   // Floats with axes decide the type, and failing that, floats without.
   const auto say = [](const Operand& operand) {
     return !is_float(operand.dtype) ? 0 : operand.shape.empty() ? 1 : 2;
@@ -325,7 +335,8 @@ void detail::pow(const View& x_view, const View& y_view, Destination& destinatio
 }
 
 Tensor matmul(const View& a, const View& b, const MatmulOptions& options, const Context& context) {
-  return into_new_tensor(context, [&](Destination& to) { detail::matmul(a, b, options, to, context); });
+  return into_new_tensor(context,
+                         [&](Destination& to) { detail::matmul(a, b, options, to, context); });
 }
 
 Tensor attention(const View& q, const View& k, const View& v, const AttentionOptions& options,

@@ -279,6 +279,41 @@ static void test_mlir(void) {
   tenfold_mlir_free(text);
 }
 
+static void test_model(void) {
+  const tenfold_view x = VIEW(ARRAY(float, 1, 3, 2, 2), TENFOLD_FLOAT32, 2, 2);
+  const tenfold_view pair = VIEW(ARRAY(float, 2, 3), TENFOLD_FLOAT32, 2);
+  const tenfold_view logits = VIEW(ARRAY(float, 5, -1000), TENFOLD_FLOAT32, 1, 2);
+  const tenfold_view ids = VIEW(ARRAY(int32_t, 1), TENFOLD_INT32, 1);
+  const tenfold_view first_only = VIEW(ARRAY(uint8_t, 1, 0), TENFOLD_BOOL, 2);
+  const tenfold_view signs = VIEW(ARRAY(float, 4, -4), TENFOLD_FLOAT32, 2);
+  const double no_scale = 0;
+  tenfold_tensor* y = NULL;
+  SUCCEEDS(tenfold_matmul(&x, &x, &pair, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 9, 12, 8, 13);
+  SUCCEEDS(tenfold_attention(&x, &x, &x, NULL, 1, &no_scale, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 1, 3, 1.5F, 2.5F);
+  SUCCEEDS(tenfold_attention(&x, &x, &x, &first_only, 0, NULL, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 1, 3, 1, 3);
+  SUCCEEDS(tenfold_softmax(&logits, 0, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 1, 1);
+  SUCCEEDS(tenfold_log_softmax(&logits, -1, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 0, -1005);
+  SUCCEEDS(tenfold_token_logprobs(&logits, &ids, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, -1005);
+  SUCCEEDS(tenfold_entropy(&logits, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 0);
+  SUCCEEDS(tenfold_rms_norm(&signs, &pair, 48, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 1, -1.5F);
+  SUCCEEDS(tenfold_layer_norm(&pair, NULL, &signs, 0, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 3, -3);
+  SUCCEEDS(tenfold_elementwise(TENFOLD_SIGMOID, &logits, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 0.993307149F, 0);
+  SUCCEEDS(tenfold_pow(&x, &pair, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 1, 27, 4, 8);
+  FAILS(TENFOLD_INVALID_VALUE, "function: expected", tenfold_elementwise(256, &x, NULL, &y));
+  FAILS(TENFOLD_INVALID_VALUE, "result: expected", tenfold_entropy(&x, NULL, NULL));
+}
+
 int main(void) {
   test_tables();
   test_result_types_and_shapes();
@@ -287,6 +322,7 @@ int main(void) {
   test_shards();
   test_unique();
   test_sparse();
+  test_model();
   test_mlir();
   test_options();
   test_groups_and_weights();

@@ -12,6 +12,7 @@ add_executable(tenfold_tests
   isa_test.cc
   loaders_test.cc
   mlir_test.cc
+  model_test.cc
   parity_test.cc
   partial_test.cc
   reference.cc

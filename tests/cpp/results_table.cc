@@ -61,6 +61,39 @@ class Lines {
     }
   }
 
+  void add_model() {
+    std::map<std::string, std::string> texts;
+    const auto note = [&](std::string_view name, const Tensor& result) {
+      texts["model_" + std::string(name)] += transcript(result);
+    };
+    const Sizes ids{0, 299, -1, 17, 100};
+    for (const Tensor* values : {&near_one_, &wild_, &any_bits_}) {
+      const View all = at(*values, {kShort});
+      const View rows = at(*values, {5, 300});
+      const View heads = at(*values, {4, 19, 10}, {}, 1000);
+      const View keys = at(*values, {2, 37, 10}, {}, 2000);
+      const NormOptions norm{at(near_one_, {300}), at(wild_, {300}), 1e-5};
+      note("matmul", matmul(rows, at(*values, {300, 19}, {1, 300}), {}, context_));
+      note("matmul", matmul(heads, at(*values, {10, 70}), {at(near_one_, {70})}, context_));
+      note("attention", attention(heads, keys, keys, {.causal = true}, context_));
+      note("attention", attention(heads, keys, keys, {at(flags_, {19, 37})}, context_));
+      note("attention", attention(heads, keys, keys, {at(wild_, {37}), false, 3.0}, context_));
+      note("softmax", softmax(rows, -1, context_));
+      note("softmax", softmax(rows, 0, context_));
+      note("log_softmax", log_softmax(rows, -1, context_));
+      note("token_logprobs", token_logprobs(rows, view(ids), context_));
+      note("entropy", entropy(rows, context_));
+      note("rms_norm", rms_norm(rows, {.weight = norm.weight}, context_));
+      note("layer_norm", layer_norm(rows, norm, context_));
+      note("pow", pow(all, at(near_one_, {kShort}), context_));
+      note("pow", pow(at(near_one_, {kShort}), all, context_));
+      for (size_t i = 0; i < kFunctionNames.size(); ++i) {
+        note(kFunctionNames[i], elementwise(static_cast<Function>(i), all, context_));
+      }
+    }
+    for (const auto& [name, text] : texts) add(name, text);
+  }
+
   void add_weights() {
     for (const Op op : {Op::kSum, Op::kMean}) {
       std::string text;
@@ -229,7 +262,8 @@ Table compute_table(const Machine& machine) {
     Lines lines(type.dtype, machine, table);
     lines.add_reductions();
     lines.add_groups();
-    if (machine.has_weights) lines.add_weights();
+    if (machine.is_cpu) lines.add_weights();
+    if (machine.is_cpu && type.kind == Kind::kFloat && type.size > 1) lines.add_model();
     lines.add_fingerprints();
     if (!machine.has_unique_and_sparse) continue;
     lines.add_unique();
@@ -251,7 +285,7 @@ std::string departures_from_table(const Machine& machine) {
   }
   if (!machine.has_unique_and_sparse) return departures;
   for (const auto& [name, want] : committed) {
-    if (machine.has_weights || !name.starts_with("weighted_"))
+    if (machine.is_cpu || !(name.starts_with("weighted_") || name.starts_with("model_")))
       departures += name + ": no call gives this line\n";
   }
   return departures;

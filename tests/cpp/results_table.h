@@ -14,7 +14,7 @@ struct Machine {
   Context context = {};
   Place place = copy_on_host;
   bool has_unique_and_sparse = true;  // and ids, which need unique's sort
-  bool has_weights = true;
+  bool is_cpu = true;                 // which alone has weights, and the parts of a model
 };
 
 // A line for each one that is not as committed. Empty if all are.

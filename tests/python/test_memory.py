@@ -34,6 +34,23 @@ def test_numpy_arrays():
     )
 
 
+def test_the_parts_of_a_model():
+    assert_no_copies(
+        """
+        import ml_dtypes
+        weight = np.ones((8192, 16384), ml_dtypes.bfloat16)
+        q = np.ones((2, 16384, 32), np.float32)
+        """,
+        [
+            "tenfold.attention(q, q, q, causal=True)",
+            "tenfold.attention(q[0], q[0], q[0], mask=np.arange(16384) > 9)",
+            "tenfold.matmul(weight[:20].astype(np.float32), weight.T)",
+            "tenfold.token_logprobs(weight, np.arange(8192))",
+            "tenfold.entropy(weight.T)",
+        ],
+    )
+
+
 def test_groups_and_weights():
     assert_no_copies(
         """

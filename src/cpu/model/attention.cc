@@ -15,7 +15,7 @@ namespace tenfold::cpu {
 namespace {
 
 constexpr int64_t kMostQueries = 132;
-constexpr int64_t kScoreBytesPerThread = 2 << 20;
+constexpr int64_t kScoreBytesPerThread = 4 << 20;
 constexpr int64_t kScoreBytesInAll = 32 << 20;
 
 class Attention {

@@ -33,7 +33,8 @@ TENFOLD_INLINE Lanes<T, kLanes, kSplit> fused(Lanes<T, kLanes, kSplit> a,
   } else if constexpr (HWY_TARGET != HWY_SSE4) {
     return {hn::MulAdd(a.raw, b.raw, c.raw)};
   } else if constexpr (sizeof(T) == 8) {
-    for (int i = 0; i < kLanes; ++i) c.raw.raw[i] = std::fma(a.raw.raw[i], b.raw.raw[i], c.raw.raw[i]);
+    for (int i = 0; i < kLanes; ++i)
+      c.raw.raw[i] = std::fma(a.raw.raw[i], b.raw.raw[i], c.raw.raw[i]);
     return c;
   } else {
     // The product is exact in float64. If the sum is rounded to odd, a second rounding is harmless.

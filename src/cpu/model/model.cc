@@ -15,7 +15,8 @@ void convert_array(std::byte* to, DType dtype, const Operand& from, const Contex
   if (strides != from.strides) {
     gathered = Scratch<std::byte>(from.count * size, context);
     Box box;
-    for (size_t i = 0; i < strides.size(); ++i) box.add({from.shape[i], strides[i], from.strides[i]});
+    for (size_t i = 0; i < strides.size(); ++i)
+      box.add({from.shape[i], strides[i], from.strides[i]});
     box.copy(size, isa, gathered.data(), from.data);
   }
   const Converter convert(dtype, from.dtype, isa);

@@ -14,7 +14,11 @@ using Piece = std::array<double, kPiece>;
 class Reader {
  public:
   Reader(const Operand& array, AxisSpan axes, Role role, Isa isa)
-      : array_(array), axes_(axes), role_(role), isa_(isa), widen_(DType::kFloat64, array.dtype, isa) {}
+      : array_(array),
+        axes_(axes),
+        role_(role),
+        isa_(isa),
+        widen_(DType::kFloat64, array.dtype, isa) {}
 
   // Pads the piece to whole steps.
   void read(Piece& piece, int64_t begin, int64_t count) const {
@@ -57,7 +61,8 @@ void map_elements(std::optional<Function> function, const Operand& x, const Oper
                   const Operand& out, const Context& context) {
   Walk walk;
   for (size_t i = 0; i < out.shape.size(); ++i) {
-    walk.add({out.shape[i], {x.stride_along(i, out), 0, 0, y != nullptr ? y->stride_along(i, out) : 0}});
+    walk.add(
+        {out.shape[i], {x.stride_along(i, out), 0, 0, y != nullptr ? y->stride_along(i, out) : 0}});
   }
   const Isa isa = choose_isa(context);
   const Reader first(x, walk.axes(), kInput, isa);

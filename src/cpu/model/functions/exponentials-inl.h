@@ -1,4 +1,5 @@
-// The exponential, the logarithm, and the functions that are made of them. Included once per target.
+// The exponential, the logarithm, and the functions that are made of them. Included once per
+// target.
 
 namespace tenfold::HWY_NAMESPACE {
 
@@ -97,8 +98,10 @@ TENFOLD_INLINE Scaled<N> logarithm_parts(N x) {
   V boost = V::splat(0);
   if constexpr (kIsPair<N>) boost = if_else_zero(x.high < V::splat(0x1p-1000), V::splat(64));
   // The exponent goes up at the square root of 2, so that the rest is close to 1.
-  constexpr uint64_t kOffset = std::bit_cast<uint64_t>(1.0) - std::bit_cast<uint64_t>(cpu::kRootHalf.high);
-  Bits field = shift_right<52>(bits_as<uint64_t>(rounded(x) * two_to_the(boost)) + Bits::splat(kOffset));
+  constexpr uint64_t kOffset =
+      std::bit_cast<uint64_t>(1.0) - std::bit_cast<uint64_t>(cpu::kRootHalf.high);
+  Bits field =
+      shift_right<52>(bits_as<uint64_t>(rounded(x) * two_to_the(boost)) + Bits::splat(kOffset));
   V exponent = (bits_as<double>(field) | V::splat(0x1p52)) - V::splat(0x1p52 + 1023) - boost;
   N near_one = Scaled<N>{x, V::splat(0) - exponent}.value();
   N z = (near_one - constant<N>({1})) / (near_one + constant<N>({1}));
@@ -114,7 +117,8 @@ TENFOLD_INLINE N logarithm(N x) {
 // Mends a logarithm where x is not positive and finite.
 template <class V>
 TENFOLD_INLINE V with_edges_of_log(V x, V value) {
-  V edge = select(x == V::splat(0), V::splat(-kInfinity), select(x < V::splat(0), V::splat(kNaN), x));
+  V edge =
+      select(x == V::splat(0), V::splat(-kInfinity), select(x < V::splat(0), V::splat(kNaN), x));
   return select(both(V::splat(0) < x, x < V::splat(kInfinity)), value, edge);
 }
 
@@ -156,9 +160,9 @@ TENFOLD_INLINE V pow_of(V x, V y) {
   V size = absolute(x);
   N log = logarithm(lift<N>(size));
   V rough = unless(size == one, with_edges_of_log(size, rounded(log)) * y);
-  N exponent = select(both(absolute(rough) < V::splat(kExpReach<N>), zero < absolute(rough)),
-                      log * lift<N>(y),
-                      lift<N>(at_least(at_most(rough, kExpReach<N>), -kExpReach<N>)));
+  N exponent =
+      select(both(absolute(rough) < V::splat(kExpReach<N>), zero < absolute(rough)),
+             log * lift<N>(y), lift<N>(at_least(at_most(rough, kExpReach<N>), -kExpReach<N>)));
   V value = rounded(exponential(exponent).value());
 
   auto has_whole_y = is_whole(absolute(y));

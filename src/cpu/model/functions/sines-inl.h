@@ -26,7 +26,8 @@ inline Quarters quarters_of_large(double angle) {
   const __int128 part = static_cast<__int128>(turns << 2) / 4;
   const auto high = static_cast<double>(part);
   const auto low = static_cast<double>(part - static_cast<__int128>(high));
-  return {static_cast<double>((turns + (Wide{1} << 125)) >> 126), {high * 0x1p-126, low * 0x1p-126}};
+  return {static_cast<double>((turns + (Wide{1} << 125)) >> 126),
+          {high * 0x1p-126, low * 0x1p-126}};
 }
 
 // The sine of |x| and some more quarter turns.

@@ -109,40 +109,39 @@ bool multiply_packed(const cpu::Product& block, int64_t most_steps, const Worksp
       }
     }
 
-    Tile<T> tile{.a = nullptr,
-                 .a_stride = stages ? space.kStagedStride : block.a.row_stride / int64_t{sizeof(T)},
-                 .b = nullptr,
-                 .b_stride = kPanel<T> * sizeof(T),
-                 .sums = nullptr,
-                 .sums_stride = sums.stride,
-                 .depth = steps,
-                 .is_first = k == 0 && !block.continues};
+    Strip<T> strip{
+        .a = nullptr,
+        .a_stride = stages ? space.kStagedStride : block.a.row_stride / int64_t{sizeof(T)},
+        .b = reinterpret_cast<const std::byte*>(space.b),
+        .b_stride = kPanel<T> * sizeof(T),
+        .panel_stride = steps * kPanel<T> * int64_t{sizeof(T)},
+        .sums = nullptr,
+        .sums_stride = sums.stride,
+        .depth = steps,
+        .is_first = k == 0 && !block.continues};
     // Sooner, the next block would push this one out of the cache.
     const int64_t fetching_rows = std::min(block.rows, cpu::kSomeRows);
     const int64_t rest = block.depth - k - depth;
     Fetcher fetcher(rest > 0 ? block.b.from(k + depth, 0) : block.b.from(0, block.columns),
-                    std::min(most_depth, rest > 0 ? rest : block.depth), block.columns,
-                    divide_up(fetching_rows, kTileRows) * divide_up(block.columns, kPanel<T>) * steps);
+                    std::min(most_depth, rest > 0 ? rest : block.depth), block.columns);
+    fetcher.pace(divide_up(fetching_rows, kTileRows) * divide_up(block.columns, kPanel<T>) * steps);
     const int64_t staged_rows = block.a.has_runs_in_rows() ? kTileRows : cpu::kStagedRows;
     for (int64_t row = 0; row < block.rows; row += kTileRows) {
       const int64_t rows = std::min<int64_t>(kTileRows, block.rows - row);
       const Matrix a = block.a.from(row, k);
       if (stages && row % staged_rows == 0 &&
-          !Packer::pack_a(space.a, tile.a_stride, a, std::min(staged_rows, block.rows - row),
+          !Packer::pack_a(space.a, strip.a_stride, a, std::min(staged_rows, block.rows - row),
                           depth)) {
         return false;
       }
-      tile.a = stages ? space.a + row % staged_rows * tile.a_stride
-                      : reinterpret_cast<const T*>(a.data);
-      if (row >= block.rows - fetching_rows && (rest > 0 || block.goes_on)) tile.fetcher = &fetcher;
-      T* const strip = sums.data + (keeps_all ? row * sums.stride : 0);
-      for (int64_t column = 0; column < block.columns; column += kPanel<T>) {
-        tile.b = reinterpret_cast<const std::byte*>(space.b + column * steps);
-        tile.sums = strip + column;
-        advance<typename Packer::Step>(tile, rows, block.columns - column);
-      }
+      strip.a = stages ? space.a + row % staged_rows * strip.a_stride
+                       : reinterpret_cast<const T*>(a.data);
+      if (row >= block.rows - fetching_rows && (rest > 0 || block.goes_on))
+        strip.fetcher = &fetcher;
+      strip.sums = sums.data + (keeps_all ? row * sums.stride : 0);
+      advance<typename Packer::Step>(strip, rows, block.columns);
       if (k + depth == block.depth) {
-        finish(block.part(row, rows, 0, block.columns), strip, sums.stride);
+        finish(block.part(row, rows, 0, block.columns), strip.sums, sums.stride);
       }
     }
   }
@@ -152,17 +151,19 @@ bool multiply_packed(const cpu::Product& block, int64_t most_steps, const Worksp
 template <class T>
 void multiply_many_rows(const cpu::Product& product, const Workspace<T>& space) {
   const int64_t most_rows = even_part(product.rows, cpu::kBlockRows, kTileRows);
-  // Wide blocks read a less often. With only some rows, it matters more that b is read in long runs,
-  // and that two blocks fit the cache. Processors without AVX-512 tend to have a smaller one.
+  // Wide blocks read a less often. With only some rows, it matters more that b is read in long
+  // runs, and that two blocks fit the cache. Processors without AVX-512 tend to have a smaller one.
   const bool has_some_rows = product.rows <= cpu::kSomeRows;
-  const bool is_shallow = has_some_rows && product.b.has_runs_in_rows() && product.columns > space.kColumns;
+  const bool is_shallow =
+      has_some_rows && product.b.has_runs_in_rows() && product.columns > space.kColumns;
   const int64_t width = space.kColumns / (has_some_rows || kVectorBytes < 64 ? 2 : 1);
   const int64_t most_steps = is_shallow ? 32 : cpu::kBlockDepth;
-  const int64_t most_columns = even_part(product.columns, is_shallow ? 8 * width : width, kPanel<T>);
+  const int64_t most_columns =
+      even_part(product.columns, is_shallow ? 8 * width : width, kPanel<T>);
   for (int64_t row = 0; row < product.rows; row += most_rows) {
     for (int64_t column = 0; column < product.columns; column += most_columns) {
       const cpu::Product block = product.part(row, std::min(most_rows, product.rows - row), column,
-                                         std::min(most_columns, product.columns - column));
+                                              std::min(most_columns, product.columns - column));
 #if HWY_TARGET == HWY_AVX3
       if constexpr (sizeof(T) == 4) {
         if (suits_pairs(block) && multiply_packed<PairPacker>(block, most_steps, space)) continue;
@@ -182,24 +183,23 @@ inline constexpr int64_t kFewColumns = 4096;
 template <class Format, class T>
 void sweep_rows(const cpu::Product& block, const Workspace<T>& space) {
   const Sums<T> sums(block, space.sums);
-  const int64_t band = block.columns <= kPanel<T> ? kFewDepth : cpu::kStreams;
+  const int64_t band = block.columns <= 4 * kPanel<T> ? 4 * cpu::kStreams : cpu::kStreams;
   const int64_t a_stride = round_up(std::min(block.depth, kFewDepth), 16) + 16;
   for (int64_t k = 0; k < block.depth; k += band) {
     if (k % kFewDepth == 0) {
       pack(space.b, a_stride, block.a.from(0, k), block.rows, std::min(kFewDepth, block.depth - k));
     }
-    for (int64_t column = 0; column < block.columns; column += kPanel<T>) {
-      for (int64_t row = 0; row < block.rows; row += kTileRows) {
-        const Tile<T> tile{.a = space.b + row * a_stride + k % kFewDepth,
+    for (int64_t row = 0; row < block.rows; row += kTileRows) {
+      const Strip<T> strip{.a = space.b + row * a_stride + k % kFewDepth,
                            .a_stride = a_stride,
-                           .b = block.b.from(k, column).data,
+                           .b = block.b.from(k, 0).data,
                            .b_stride = block.b.row_stride,
-                           .sums = sums.data + row * sums.stride + column,
+                           .panel_stride = kPanel<T> * kSizeOf<Format>,
+                           .sums = sums.data + row * sums.stride,
                            .sums_stride = sums.stride,
                            .depth = std::min(band, block.depth - k),
                            .is_first = k == 0 && !block.continues};
-        advance<FusedStep<Format>>(tile, block.rows - row, block.columns - column);
-      }
+      advance<FusedStep<Format, true>>(strip, block.rows - row, block.columns);
     }
   }
   finish(block, sums.data, sums.stride);
@@ -232,7 +232,7 @@ void sweep_columns(const cpu::Product& block, const Workspace<T>& space) {
         kept[row] = is_new ? V::splat(0) : load_vector(top + row * sums.stride);
       }
       advance_runs<Format, kRows>(Runs<T>(b.data, b.column_stride, columns), a, in_squares,
-                                  b.from(0, V::kCount).data, kept);
+                                  b.from(0, V::kCount), kept);
       if (in_squares < depth) {
         pack(space.a, V::kCount, b.from(in_squares, 0), depth - in_squares, columns);
         for (int64_t i = in_squares; i < depth; ++i) {

@@ -53,11 +53,14 @@ Cut cut_for(const Product& product, int64_t workers) {
   const int64_t unit = kUnitBytes / size_of(computed_as(product.out.dtype));
   const int64_t units = divide_up(product.columns, unit);
   if (workers == 1) return {product.rows, product.columns};
-  if (product.rows <= kSomeRows && units >= workers) return {product.rows, divide_up(units, workers) * unit};
+  if (product.rows <= kSomeRows && units >= workers)
+    return {product.rows, divide_up(units, workers) * unit};
 
   int64_t down = divide_up(product.rows, kBlockRows);
   int64_t across = divide_up(units, kBlockRowBytes / kUnitBytes);
-  const auto is_uneven = [&] { return down * across % workers != 0 && down * across < 8 * workers; };
+  const auto is_uneven = [&] {
+    return down * across % workers != 0 && down * across < 8 * workers;
+  };
   while (is_uneven()) {
     const int64_t rows = product.rows / down;
     if (across < units && product.columns / across >= rows) {
@@ -99,17 +102,18 @@ void matmul(const Operand& a, const Operand& b, const Operand* bias, const Opera
 
   const Multiply multiply = multiplier(out.dtype, choose_isa(context));
   const Scratch<std::byte> scratch(workers * kProductScratchBytes, context);
-  parallel_for(context, workers, divide_up(products * parts, per_task), [&](int worker, int64_t task) {
-    const int64_t end = std::min((task + 1) * per_task, products * parts);
-    for (int64_t part = task * per_task; part < end; ++part) {
-      const Product whole = part < parts ? first : with_long_rows(product_at(part / parts));
-      const int64_t row = part % parts / across * cut.rows;
-      const int64_t column = part % across * cut.columns;
-      multiply(whole.part(row, std::min(cut.rows, whole.rows - row), column,
-                          std::min(cut.columns, whole.columns - column)),
-               &scratch[worker * kProductScratchBytes]);
-    }
-  });
+  parallel_for(
+      context, workers, divide_up(products * parts, per_task), [&](int worker, int64_t task) {
+        const int64_t end = std::min((task + 1) * per_task, products * parts);
+        for (int64_t part = task * per_task; part < end; ++part) {
+          const Product whole = part < parts ? first : with_long_rows(product_at(part / parts));
+          const int64_t row = part % parts / across * cut.rows;
+          const int64_t column = part % across * cut.columns;
+          multiply(whole.part(row, std::min(cut.rows, whole.rows - row), column,
+                              std::min(cut.columns, whole.columns - column)),
+                   &scratch[worker * kProductScratchBytes]);
+        }
+      });
 }
 
 }  // namespace tenfold::cpu

@@ -8,6 +8,7 @@ namespace tenfold::HWY_NAMESPACE {
 
 struct PairStep {
   using Format = Plain<float>;  // two bfloat16s travel as one of these
+  static constexpr bool kFetches = false;
   TENFOLD_INLINE static Along<float> add(Along<float> a, Along<float> b, Along<float> sum) {
     __m512 raw = sum.raw.raw;  // given a member, GCC would keep all the sums in memory
     asm("vdpbf16ps %2, %1, %0" : "+v"(raw) : "v"(a.raw.raw), "v"(b.raw.raw));
@@ -38,8 +39,8 @@ TENFOLD_INLINE Along<uint32_t> with_halves_swapped(Along<uint32_t> pairs) {
   return {hn::RotateRight<16>(pairs.raw)};
 }
 
-// Packs a and b with two steps of the depth in a lane. Both return false for a number that is too small,
-// and the second for a layout that it cannot read in vectors.
+// Packs a and b with two steps of the depth in a lane. Both return false for a number that is too
+// small, and the second for a layout that it cannot read in vectors.
 struct PairPacker {
   using Step = PairStep;
   static constexpr int64_t kDepthPerStep = 2;
@@ -61,9 +62,10 @@ struct PairPacker {
     using V = Along<float>;
     SmallNumberWatch watch;
     if (b.has_runs_in_columns() && depth / 2 >= kSquareDepth<Plain<float>>) {
-      transpose_into<Plain<float>>(to, kPanel<float>, b, depth / 2, columns, [&](V x) TENFOLD_LAMBDA {
-        return watch.seen(with_halves_swapped(bits_as<uint32_t>(x)));
-      });
+      transpose_into<Plain<float>>(to, kPanel<float>, b, depth / 2, columns,
+                                   [&](V x) TENFOLD_LAMBDA {
+                                     return watch.seen(with_halves_swapped(bits_as<uint32_t>(x)));
+                                   });
       return watch.saw_none();
     }
     if (!b.has_runs_in_rows()) return false;

@@ -52,7 +52,7 @@ struct Product {
   // gets no bias.
   bool into_scratch = false;
   bool continues = false;  // the chains begin with what that scratch holds
-  bool goes_on = false;  // b has more columns, which are worth fetching
+  bool goes_on = false;    // b has more columns, which are worth fetching
 };
 
 // Up to this many rows, b is read where it lies, and memory sets the pace.

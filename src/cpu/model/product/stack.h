@@ -26,7 +26,8 @@ inline int64_t columns_of(const Operand& operand) { return operand.shape.back();
 // Roughly what one core takes. Reading b costs as much as some rows do.
 inline double cycles_of_product(int64_t rows, int64_t depth, int64_t columns) {
   return static_cast<double>(rows + 6) * static_cast<double>(depth + 8) *
-             static_cast<double>(round_up(columns, 16)) / 24 + 500;
+             static_cast<double>(round_up(columns, 16)) / 24 +
+         500;
 }
 
 }  // namespace tenfold::cpu

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 
+#include "cpu/model/functions/generated/coefficients.h"
 #include "reducers/prelude.h"
 
 #undef HWY_TARGET_INCLUDE

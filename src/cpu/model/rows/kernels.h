@@ -13,7 +13,8 @@ struct Row {
   std::byte* out;
   int64_t length;
   int64_t index;
-  // These have the arithmetic's type, and are padded to whole cache lines. The last two may be null.
+  // These have the arithmetic's type, and are padded to whole cache lines. The last two may be
+  // null.
   std::byte* scratch;
   const std::byte* weight;
   const std::byte* bias;

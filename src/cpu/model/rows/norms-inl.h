@@ -45,12 +45,14 @@ TENFOLD_OUT_OF_LINE RowMoments moments_about(const Row& row, double scale, doubl
 // The first element is a close enough pivot if the sums are wider than the input.
 template <class Format, bool kCentred>
 TENFOLD_INLINE RowMoments moments_of(const Row& row, double scale, double first) {
-  const RowMoments rough = moments_about<Format, kCentred>(row, scale, kCentred ? first * scale : 0);
+  const RowMoments rough =
+      moments_about<Format, kCentred>(row, scale, kCentred ? first * scale : 0);
   if (!kCentred || kSizeOf<Format> < 8) return rough;
   return moments_about<Format, kCentred>(row, scale, rough.pivot + rough.shift);
 }
 
-// Scales the row by a power of two if its squares, or the way to its results, would leave the range.
+// Scales the row by a power of two if its squares, or the way to its results, would leave the
+// range.
 template <class Format, bool kCentred>
 TENFOLD_INLINE RowMoments moments_in_range(const Row& row, double eps) {
   constexpr bool kWide = kSizeOf<Format> == 8;
@@ -81,7 +83,8 @@ void normalise(const cpu::RowsCall& call, const Row& row) {
   // The mean is taken off in two parts, as a distant one needs more bits than an element has.
   const V scale = V::splat(static_cast<T>(moments.scale));
   const V mean_high = V::splat(static_cast<T>(mean));
-  const V mean_low = V::splat(static_cast<T>((moments.pivot - static_cast<T>(mean)) + moments.shift));
+  const V mean_low =
+      V::splat(static_cast<T>((moments.pivot - static_cast<T>(mean)) + moments.shift));
   const V times = V::splat(static_cast<T>(factor));
   const Row held = row;  // which no store can change
   each_vector<V>(held.length, [&](int64_t i, auto extent) TENFOLD_LAMBDA {

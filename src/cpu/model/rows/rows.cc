@@ -51,7 +51,8 @@ void map_rows(const RowsCall& call, const Context& context) {
   const int64_t own_bytes = call.op == detail::RowOp::kSoftmax ? padded_bytes : 0;
   const int64_t bytes =
       own_bytes + (gathers || scatters ? round_up(per_task * row_bytes, kCacheLine) : 0);
-  const auto scratch = bytes > 0 ? Scratch<std::byte>(workers * bytes, context) : Scratch<std::byte>();
+  const auto scratch =
+      bytes > 0 ? Scratch<std::byte>(workers * bytes, context) : Scratch<std::byte>();
 
   const Isa isa = choose_isa(context);
   const RowKernels& kernels = row_kernels(x.dtype, isa);
@@ -71,7 +72,8 @@ void map_rows(const RowsCall& call, const Context& context) {
       std::byte* out = const_cast<std::byte*>(call.out.data) + offset_of(axes, kOutput, first);
       const int64_t in_stride = axes.back().stride[kInput];
       const int64_t out_stride = axes.back().stride[kOutput];
-      if (gathers) copy(staged, in, {count, row_bytes, in_stride}, {length, size, x.strides[call.axis]});
+      if (gathers)
+        copy(staged, in, {count, row_bytes, in_stride}, {length, size, x.strides[call.axis]});
       for (int64_t i = 0; i < count; ++i) {
         const std::byte* row = gathers ? staged + i * row_bytes : in + i * in_stride;
         kernels.map(call, {.in = row,
@@ -84,7 +86,8 @@ void map_rows(const RowsCall& call, const Context& context) {
                            .bias = bias.data()});
       }
       if (scatters) {
-        copy(out, staged, {count, out_stride, row_bytes}, {length, call.out.strides[call.axis], size});
+        copy(out, staged, {count, out_stride, row_bytes},
+             {length, call.out.strides[call.axis], size});
       }
     }
   });

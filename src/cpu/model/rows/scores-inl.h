@@ -7,7 +7,8 @@ template <class T>
 TENFOLD_INLINE T mask_scores(T* scores, int64_t reach, T scale, const cpu::MaskRow mask) {
   using V = Along<T>;
   const V masked = V::splat(-kInfinity);
-  const V lowest = V::splat(static_cast<T>(std::max<double>(mask.lowest, std::numeric_limits<T>::lowest())));
+  const V lowest =
+      V::splat(static_cast<T>(std::max<double>(mask.lowest, std::numeric_limits<T>::lowest())));
   Greatest<T> greatest;
   each_vector<V>(reach, [&](int64_t i, auto extent) TENFOLD_LAMBDA {
     V x = load_vector(scores + i) * V::splat(scale);

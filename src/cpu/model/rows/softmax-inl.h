@@ -4,6 +4,29 @@ namespace tenfold::HWY_NAMESPACE {
 
 using cpu::Row;
 
+// kExpScale * e^gap, for a gap from -inf to 0. For float32 it takes half the operations of
+// logsumexp's, which may not fuse any.
+template <class V>
+TENFOLD_INLINE V power_of(V gap) {
+  if constexpr (sizeof(typename V::Lane) == 8) {
+    return scaled_exp(gap);
+  } else {
+    constexpr int kBias = 127 + 60;
+    constexpr auto kLn2High = static_cast<float>(kLn2);
+    constexpr const cpu::Polynomial& kSeries = cpu::kSingleExp;
+    gap = greater(gap, V::splat(-kBias * kLn2High));  // where the exponent's field becomes 0
+    V window = fused(gap, V::splat(1 / kLn2High), V::splat(0x1p23 + kBias));
+    V whole = window - V::splat(0x1p23 + kBias);
+    V rest = fused(whole, V::splat(kLn2High - kLn2), fused(whole, V::splat(-kLn2High), gap));
+    V series = V::splat(kSeries.terms[kSeries.count - 1].high);
+    TENFOLD_UNROLL
+    for (int i = kSeries.count - 2; i >= 0; --i)
+      series = fused(series, rest, V::splat(kSeries.terms[i].high));
+    return fused(series, rest, V::splat(1)) *
+           bits_as<float>(shift_left<23>(bits_as<uint32_t>(window)));
+  }
+}
+
 // Adds up numbers from 0 to kExpScale in fixed point, which is exact in any order. So zeros may
 // stand anywhere, and the width of a vector does not matter. Each is cut into a high and a low
 // part, whose last bit is 2^-44 of the scale for float32, and 2^-102 for float64.
@@ -97,9 +120,9 @@ TENFOLD_INLINE Computed<Format> greatest_of(const std::byte* row, int64_t length
   return greatest.value();
 }
 
-// Calls take(index, gap, power) for each vector, with how far it is below the greatest and kExpScale
-// times the exponential of that. Adds up what it is given in `totals`, of which the first is that
-// of the powers.
+// Calls take(index, gap, power) for each vector, with how far it is below the greatest and
+// kExpScale times the exponential of that. Adds up what it is given in `totals`, of which the first
+// is that of the powers.
 template <class Format, class T, int kTotals, class Take>
 TENFOLD_INLINE void add_powers(const Row& row, T greatest, FixedTotal<T> (&totals)[kTotals],
                                const Take& take) {
@@ -108,15 +131,15 @@ TENFOLD_INLINE void add_powers(const Row& row, T greatest, FixedTotal<T> (&total
   const std::byte* const next = row.next;
   const int64_t length = row.length;
   for (int64_t begin = 0; begin < length; begin += FixedTotal<T>::kRoom) {
-    each_vector<V>(std::min(FixedTotal<T>::kRoom, length - begin),
-                   [&](int64_t i, auto extent) TENFOLD_LAMBDA {
-                     __builtin_prefetch(next + (begin + i) * kSizeOf<Format>, 0, 2);
-                     V gap = filled(load_floats<Format>(in, begin + i, extent), extent, -kInfinity) -
-                             V::splat(greatest);
-                     V power = scaled_exp(gap);
-                     totals[0].add(power);
-                     take(begin + i, gap, power);
-                   });
+    each_vector<V>(
+        std::min(FixedTotal<T>::kRoom, length - begin), [&](int64_t i, auto extent) TENFOLD_LAMBDA {
+          __builtin_prefetch(next + (begin + i) * kSizeOf<Format>, 0, 2);
+          V gap = filled(load_floats<Format>(in, begin + i, extent), extent, -kInfinity) -
+                  V::splat(greatest);
+          V power = power_of(gap);
+          totals[0].add(power);
+          take(begin + i, gap, power);
+        });
     TENFOLD_UNROLL
     for (int i = 0; i < kTotals; ++i) totals[i].carry();
   }
@@ -156,10 +179,11 @@ template <class Format, class T>
 void log_softmax_of(const Row& row, T greatest) {
   using V = Along<T>;
   const V log_total = V::splat(log_of_total<Format>(row, greatest));
-  each_vector<V>(row.length, [=, in = row.in, out = row.out](int64_t i, auto extent) TENFOLD_LAMBDA {
-    V gap = load_floats<Format>(in, i, extent) - V::splat(greatest);
-    store_floats<Format>(out, i, gap - log_total, extent);
-  });
+  each_vector<V>(row.length,
+                 [=, in = row.in, out = row.out](int64_t i, auto extent) TENFOLD_LAMBDA {
+                   V gap = load_floats<Format>(in, i, extent) - V::splat(greatest);
+                   store_floats<Format>(out, i, gap - log_total, extent);
+                 });
 }
 
 template <class Format, class T>

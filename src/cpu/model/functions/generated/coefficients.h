@@ -38,6 +38,14 @@ inline constexpr std::array<uint64_t, 21> kTwoOverPi{
     0x56033046fc7b6bab,
     0xf0cfbc209af4361d,
 };
+inline constexpr Polynomial kSingleExp{6, 0, {{
+    {0x1.0000002e5d6e4p+0},
+    {0x1.0000000b95df5p-1},
+    {0x1.55547c6182c63p-3},
+    {0x1.5554e8e8cf598p-5},
+    {0x1.123db9c0f75d5p-7},
+    {0x1.6d434d32cc595p-10},
+}}};
 inline constexpr double kNarrowTailEnd = 15;
 inline constexpr Polynomial kNarrowExp{7, 0, {{
     {0x1.0000000000000p+0},
