@@ -1,6 +1,7 @@
 """The cases, by group. A new group is a new entry; a new sort of case implements `Case`.
 
-Except in `sizes` and `call`, the inputs of reductions take 100 to 300 MB, so that they come from memory.
+Except in `sizes` and `call`, the inputs of reductions take 100 to 300 MB, so that they come from
+memory.
 """
 
 from collections.abc import Mapping, Sequence

@@ -71,7 +71,8 @@ def lines() -> Iterator[str]:
         "GeluCubic": gelu * mp.mpf("0.044715"),
     }.items():
         yield f"inline constexpr Constant k{name}{constant(value)};"
-    yield f"inline constexpr std::array kHalfPiParts{{{', '.join(map(float.hex, half_pi_parts()))}}};"
+    parts = ", ".join(map(float.hex, half_pi_parts()))
+    yield f"inline constexpr std::array kHalfPiParts{{{parts}}};"
     words = (int(2 / mp.pi * 2 ** (64 * i)) % 2**64 for i in range(21))
     rows = "".join(f"    {word:#018x},\n" for word in words)
     yield f"inline constexpr std::array<uint64_t, 21> kTwoOverPi{{\n{rows}}};"

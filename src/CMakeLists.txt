@@ -40,9 +40,9 @@ add_library(tenfold STATIC
   cpu/model/attention.cc
   cpu/model/functions/elements.cc
   cpu/model/functions/kernels.cc
-  cpu/model/model.cc
   cpu/model/product/kernels.cc
   cpu/model/product/matmul.cc
+  cpu/model/resources.cc
   cpu/model/rows/kernels.cc
   cpu/model/rows/rows.cc
   cpu/page_cache.cc
@@ -132,7 +132,9 @@ add_library(tenfold STATIC
   ops/groups.cc
   ops/long_integers.cc
   ops/matrix.cc
-  ops/model.cc
+  ops/model/functions.cc
+  ops/model/products.cc
+  ops/model/rows.cc
   ops/partial/partial.cc
   ops/partial/record.cc
   ops/partial/saved.cc

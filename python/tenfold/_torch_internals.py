@@ -9,7 +9,6 @@ import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache, partial, wraps
-from numbers import Number
 from typing import Any, TypeVar
 
 import torch
@@ -151,8 +150,8 @@ def pass_on(overload: Any, keys: Any, /, *arguments: Any, **options: Any) -> Any
     """Where a call has a number for a tensor, a kernel gets the number, but may not hand it on."""
     given = list(arguments)
     for i in _places_of_tensors(overload):
-        if i < len(given) and isinstance(number := given[i], Number):
-            other = next((each for each in arguments if isinstance(each, Tensor)), number)
+        if i < len(given) and isinstance(number := given[i], int | float | complex):
+            other: Any = next((each for each in arguments if isinstance(each, Tensor)), number)
             dtype = torch.result_type(other, number)
             if getattr(other, "ndim", 0) and dtype == other.dtype and not dtype.is_complex:
                 dtype = torch.float64 if dtype.is_floating_point else torch.tensor(number).dtype

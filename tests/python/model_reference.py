@@ -25,7 +25,7 @@ def assert_same_bits(got, expected):
 
 
 def layouts(x):
-    """The same values with their last two axes swapped in memory, reversed, spread and unaligned."""
+    """The same values: transposed in memory, reversed, spread out and unaligned."""
     if x.ndim > 1:
         yield np.ascontiguousarray(x.swapaxes(-1, -2)).swapaxes(-1, -2)
     yield np.flip(np.flip(x).copy())

@@ -1,5 +1,6 @@
 """The Python examples print what they say they do."""
 
+import os
 import re
 import subprocess
 import sys
@@ -9,11 +10,17 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
+QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_VERBOSITY": "error"}
 
 
 def printed(*argv, cwd):
     done = subprocess.run(
-        [sys.executable, *argv], cwd=cwd, capture_output=True, text=True, timeout=120
+        [sys.executable, *argv],
+        cwd=cwd,
+        env=os.environ | QUIET,
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout.splitlines()
@@ -28,10 +35,20 @@ def test_embedding_health(tmp_path):
     ]
 
 
+@pytest.mark.network
+def test_same_embedding(tmp_path):
+    """The fingerprint is the same on every machine."""
+    lines = printed(ROOT / "examples" / "same_embedding.py", cwd=tmp_path)
+    assert lines[2:] == [
+        "reproducible: 0 of 384 numbers change with the batch",
+        "  tf1:18c019e81027c59b alone, tf1:18c019e81027c59b in a batch",
+    ]
+
+
 @pytest.mark.skipif(not README.exists(), reason="needs README.md")
-def test_the_readme_prints_what_its_comments_say(tmp_path):
-    block = re.search(r"^```python\n(.*?)^```", README.read_text("utf-8"), re.M | re.S)
-    assert block, "README.md has no Python block"
-    expected = re.findall(r"^\s*print\(.*\) {2,}# (.*)$", block[1], re.M)
+@pytest.mark.parametrize("number", [pytest.param(0, marks=pytest.mark.network), 1])
+def test_the_readme_prints_what_its_comments_say(number, tmp_path):
+    block = re.findall(r"^```python\n(.*?)^```", README.read_text("utf-8"), re.M | re.S)[number]
+    expected = re.findall(r"^\s*print\(.*\) {2,}# (.*)$", block, re.M)
     assert expected, "the block has no `print(...)  # expected` line"
-    assert printed("-c", block[1], cwd=tmp_path) == expected
+    assert printed("-c", block, cwd=tmp_path) == expected

@@ -36,11 +36,11 @@ CASES = {
     "pow": (lambda x, y: tt.pow(x.abs(), y) + tt.pow(x, 3) + tt.pow(2, y), (2, 3), (3,)),
     **{
         name: (getattr(tt, name), (5,))
-        for name in "exp expm1 sin cos tanh erf sigmoid silu gelu".split()
+        for name in ["exp", "expm1", "sin", "cos", "tanh", "erf", "sigmoid", "silu", "gelu"]
     },
     **{
         name: (lambda x, name=name: getattr(tt, name)(x.abs()), (5,))
-        for name in "log log1p log2 sqrt rsqrt".split()
+        for name in ["log", "log1p", "log2", "sqrt", "rsqrt"]
     },
 }
 each_case = pytest.mark.parametrize("name", CASES)

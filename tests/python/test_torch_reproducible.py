@@ -45,18 +45,40 @@ def attention(x, **options):
 CALLS = {
     **{
         name: getattr(torch, name)
-        for name in "exp expm1 exp2 sin cos tanh erf sigmoid relu square".split()
+        for name in [
+            "exp",
+            "expm1",
+            "exp2",
+            "sin",
+            "cos",
+            "tanh",
+            "erf",
+            "sigmoid",
+            "relu",
+            "square",
+        ]
     },
     **{
         name: lambda x, name=name: getattr(torch, name)(x.abs() + 0.1)
-        for name in "log log1p log2 log10 sqrt rsqrt reciprocal".split()
+        for name in ["log", "log1p", "log2", "log10", "sqrt", "rsqrt", "reciprocal"]
     },
     **{
         name: getattr(F, name)
-        for name in """
-            gelu silu mish elu celu selu softplus logsigmoid hardswish hardsigmoid leaky_relu relu6
-            normalize
-        """.split()
+        for name in [
+            "gelu",
+            "silu",
+            "mish",
+            "elu",
+            "celu",
+            "selu",
+            "softplus",
+            "logsigmoid",
+            "hardswish",
+            "hardsigmoid",
+            "leaky_relu",
+            "relu6",
+            "normalize",
+        ]
     },
     "tan": lambda x: (x / 2).tan(),
     "logit": lambda x: (x / 5 + 0.5).logit(),

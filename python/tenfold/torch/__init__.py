@@ -1,4 +1,4 @@
-"""The reductions and the parts of a model as torch ops, and the blocks that put them into a model."""
+"""Reductions and the parts of a model as torch ops, and blocks that put them into a model."""
 
 from tenfold.torch._accelerate import accelerate as accelerate
 from tenfold.torch._functions import hash_tensor as hash_tensor

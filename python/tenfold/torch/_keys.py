@@ -37,7 +37,7 @@ _HARMLESS = bits_named(
 
 # The bits of a key set that ask for more than a reduction of dense memory that tenfold can read.
 UNUSUAL_KEYS = ~(_READABLE | _HARMLESS | bits_named(*_NAMES)) % 2**64
-# The kernels for these kinds of tensor lie above the lower key, which therefore never sees the call.
+# The kernels for these kinds of tensor lie above the lower key, which so never sees the call.
 OPAQUE_KEYS = bits_named("Sparse", "SparseCsr", "NestedTensor", "MkldnnCPU")
 # Every tensor has a key for autocast, which tenfold's ops ignore.
 _UNUSUAL_FOR_TENFOLD = UNUSUAL_KEYS & ~bits_named("AutocastCPU", "AutocastCUDA")

@@ -25,7 +25,7 @@ def report(op: Any) -> None:
         listener.uncovered.add(name)
     if any(listener.is_strict for listener in thread.listeners):
         raise RuntimeError(
-            f"reproducible(strict=True): {name} is not covered for these arguments, so its bits may "
-            "depend on the batch, the threads or the processor. If it is dropout's, call "
-            "model.eval(). With strict=False it runs, and is listed in `uncovered`."
+            f"reproducible(strict=True): {name} is not covered here, so its bits may depend on the "
+            "batch, the threads or the processor. If it is dropout's, call model.eval(). With "
+            "strict=False it runs, and is listed in `uncovered`."
         )

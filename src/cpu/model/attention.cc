@@ -7,9 +7,9 @@
 #include "cpu/convert.h"
 #include "cpu/model/model.h"
 #include "cpu/model/product/stack.h"
+#include "cpu/model/resources.h"
 #include "cpu/model/rows/kernels.h"
 #include "cpu/parallel.h"
-#include "cpu/scratch.h"
 
 namespace tenfold::cpu {
 namespace {
@@ -46,7 +46,7 @@ class Attention {
     const int64_t mask_bytes = round_up(keys_ * 8, kCacheLine);
     const int64_t bytes =
         kProductScratchBytes + block_ * (score_stride_ + sum_stride_) + 2 * mask_bytes;
-    const Scratch<std::byte> scratch(workers * bytes, context);
+    const auto scratch = scratch_for(workers, bytes, context);
     parallel_for(context, workers, heads * blocks, [&](int worker, int64_t task) {
       Space space{.product = &scratch[worker * bytes]};
       space.scores = space.product + kProductScratchBytes;

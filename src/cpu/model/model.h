@@ -47,10 +47,4 @@ void map_rows(const RowsCall& call, const Context& context);
 void map_elements(std::optional<Function> function, const Operand& x, const Operand* y,
                   const Operand& out, const Context& context);
 
-// Writes an array in row-major order and another dtype.
-void convert_array(std::byte* to, DType dtype, const Operand& from, const Context& context);
-
-// How many threads are worth waking for about this many cycles of one core.
-int threads_for(double cycles, const Context& context);
-
 }  // namespace tenfold::cpu

@@ -1,15 +1,18 @@
-"""Convolutions and their gradients as matrix products, with any number of dimensions."""
+"""The routes of convolutions and their gradients, which are matrix products; see `routes`."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from tenfold import _core
+from tenfold._torch_internals import memory_format_of
 from tenfold.torch import _reductions
+from tenfold.torch._model.arguments import EXACT, UNSUITED, share_a_float_type, unless_inexact
 from tenfold.torch._model.gradients import working_dtype
 
 _WINDOW_BYTES = 32 << 20  # are spelled out at a time, or those of one image
@@ -21,7 +24,7 @@ def _matmul(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 @dataclass(frozen=True, slots=True)
-class Convolution:
+class _Convolution:
     """From images to maps, which a transposed convolution takes the other way."""
 
     image_shape: Sequence[int]
@@ -31,6 +34,7 @@ class Convolution:
     padding: Sequence[int]
     dilation: Sequence[int]
     groups: int
+    is_transposed: bool
 
     def maps(self, images: Tensor, bias: Tensor | None) -> Tensor:
         column = None if bias is None else bias.reshape(self.groups, -1, 1)
@@ -50,9 +54,10 @@ class Convolution:
             spread = spread.view(-1, channels, *kernel, *self.map_shape[2:])
             windows = self._view_of_windows(total[some])
             for place in product(*map(range, kernel)):
-                windows[:, :, *place].add_(spread[:, :, *place])
-        inside = (slice(pad, pad + size) for size, pad in zip(sizes, self.padding, strict=True))
-        total = total[:, :, *inside]
+                at: Any = (..., *place, *[slice(None)] * len(place))
+                windows[at].add_(spread[at])
+        for dim, (size, pad) in enumerate(zip(sizes, self.padding, strict=True), 2):
+            total = total.narrow(dim, pad, size)
         if bias is not None:
             total = total + bias.view(-1, *[1] * len(sizes))
         return total.to(maps.dtype).contiguous()
@@ -81,7 +86,7 @@ class Convolution:
         return (slice(first, first + step) for first in range(0, self.image_shape[0], step))
 
     def _view_of_windows(self, padded: Tensor) -> Tensor:
-        """Its dimensions are the image, the channel, the place in the kernel and that in the map."""
+        """By image, channel, place in the kernel and place in the map."""
         steps = padded.stride()[2:]
         return padded.as_strided(
             (*padded.shape[:2], *self.weight.shape[2:], *self.map_shape[2:]),
@@ -99,5 +104,74 @@ class Convolution:
         return self._grouped(self._view_of_windows(images))
 
 
-def bias_gradient(grad: Tensor) -> Tensor:
-    return _reductions.sum(grad, [0, *range(2, grad.ndim)])
+def _convolution_of(
+    x: Tensor,
+    weight: Tensor,
+    stride: list[int],
+    padding: list[int],
+    dilation: list[int],
+    is_transposed: bool,
+    output_padding: list[int],
+    groups: int,
+) -> _Convolution | None:
+    """None where torch refuses the arguments."""
+    rank = x.ndim - 2
+    lists = [
+        each * rank if len(each) == 1 else each
+        for each in (stride, padding, dilation, output_padding)
+    ]
+    if not 1 <= rank <= 3 or weight.ndim != x.ndim or any(len(each) != rank for each in lists):
+        return None
+    image_channels, map_channels = weight.shape[1] * groups, len(weight)
+    if (
+        groups < 1
+        or map_channels % groups
+        or x.shape[1] != (map_channels if is_transposed else image_channels)
+    ):
+        return None
+    shape = [len(x), image_channels if is_transposed else map_channels]
+    for size, kernel, step, pad, gap, extra in zip(
+        x.shape[2:], weight.shape[2:], *lists, strict=True
+    ):
+        if min(step, gap) < 1 or pad < 0 or not 0 <= extra < max(step, gap):
+            return None
+        span = gap * (kernel - 1) + 1 - 2 * pad
+        shape.append(
+            (size - 1) * step + span + extra if is_transposed else (size - span) // step + 1
+        )
+    images, maps = (shape, list(x.shape)) if is_transposed else (list(x.shape), shape)
+    if min(shape) < 1:
+        return None
+    return _Convolution(images, maps, weight, lists[0], lists[1], lists[2], groups, is_transposed)
+
+
+def _in_format_of(result: Tensor, *inputs: Tensor) -> Tensor:
+    formats = {memory_format_of(each) for each in inputs} - {torch.contiguous_format}
+    return result.contiguous(memory_format=formats.pop()) if formats else result
+
+
+def forward(x: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Any:
+    if not share_a_float_type(x, weight, bias):
+        return unless_inexact(x)
+    if not x.numel() or not weight.numel():
+        return EXACT
+    if (it := _convolution_of(x, weight, *options)) is None:
+        return UNSUITED
+    run, shape = (it.images, it.image_shape) if it.is_transposed else (it.maps, it.map_shape)
+    if bias is not None and bias.shape != (shape[1],):
+        return UNSUITED
+    return _in_format_of(run(x, bias), x, weight)
+
+
+def backward(grad: Tensor, x: Tensor, weight: Tensor, _bias_shape: Any, *options: Any) -> Any:
+    *geometry, needs = options
+    if not grad.numel() or not x.numel():
+        return EXACT
+    if not share_a_float_type(grad, x, weight) or not (it := _convolution_of(x, weight, *geometry)):
+        return UNSUITED
+    back, images, maps = (it.maps, grad, x) if it.is_transposed else (it.images, x, grad)
+    return (
+        _in_format_of(back(grad, None), x, weight) if needs[0] else None,
+        it.weight_gradient(images, maps) if needs[1] else None,
+        _reductions.sum(grad, [0, *range(2, grad.ndim)]) if needs[2] else None,
+    )

@@ -251,4 +251,4 @@ def _has_rows(mask: Tensor) -> bool:
 def _for_own_heads(grad: Tensor, x: Tensor, q: Tensor) -> Tensor:
     if not _shares_heads(x, q):
         return grad
-    return _sum(grad.unflatten(-3, (x.shape[-3], -1)), -3).squeeze(-3)
+    return _sum(torch.unflatten(grad, -3, (x.shape[-3], -1)), -3).squeeze(-3)

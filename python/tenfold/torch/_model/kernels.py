@@ -7,7 +7,6 @@ So the graph is torch's own, except for attention.
 
 # mypy: allow-untyped-calls
 
-import math
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
@@ -19,6 +18,7 @@ from tenfold import _core
 from tenfold import _torch_internals as internals
 from tenfold._adapters.torch import internals as register_with_extension
 from tenfold._torch_internals import bits_of, never_traced, pass_on
+from tenfold.torch._kernels import ALL_ROUTES
 from tenfold.torch._keys import (
     LOWER_KEY,
     LOWER_KEY_NAME,
@@ -28,10 +28,11 @@ from tenfold.torch._keys import (
     WATCH_KEY_NAME,
     without_keys,
 )
-from tenfold.torch._kernels import ALL_ROUTES
 from tenfold.torch._model import safe_ops
+from tenfold.torch._model.arguments import broadcast_together, broadcasts
+from tenfold.torch._model.gradients import batch_of
 from tenfold.torch._model.ops import call
-from tenfold.torch._model.routes import broadcasts, route_of
+from tenfold.torch._model.routes import route_of
 from tenfold.torch._routes import FLOATS, Declined
 from tenfold.torch._uncovered import report
 
@@ -44,7 +45,7 @@ _REDUCTIONS = {op.name() for op in ALL_ROUTES}
 
 
 def _names(text: str) -> set[str]:
-    return {f"aten::{name}" for name in text.split()}
+    return {f"aten::{name}" for name in safe_ops.words(text)}
 
 
 # Those that a model runs for every token. The extension serves their plainest calls by itself.
@@ -117,11 +118,7 @@ def _linear(keys: Any, x: Tensor, weight: Tensor, bias: Tensor | None = None) ->
         or not x.numel()
     ):
         return proceed(x, weight, bias)
-    return (
-        proceed(x.reshape(-1, x.shape[-1]), weight, bias)
-        .unflatten(0, (*x.shape[:-1], -1))
-        .flatten(-2)
-    )
+    return proceed(x.reshape(-1, x.shape[-1]), weight, bias).view(*x.shape[:-1], len(weight))
 
 
 @never_traced
@@ -171,16 +168,16 @@ def _torch_accepts(
         return False
     if q.shape[-1] != k.shape[-1] or k.shape[-2] != v.shape[-2]:
         return False
-    batches = [x.shape[:-2] for x in (q, k, v)]
+    batches = [list(x.shape[:-2]) for x in (q, k, v)]
     if shares_heads and all(
-        x.ndim > 2 and x.shape[-3] and q.shape[-3] % x.shape[-3] == 0 for x in (q, k, v)
+        batch and batch[-1] and not q.shape[-3] % batch[-1] for batch in batches
     ):
-        batches = [(*batch[:-1], q.shape[-3]) for batch in batches]
-    batch = max(batches, key=lambda batch: (len(batch), math.prod(batch)))
-    scores = (*batch, q.shape[-2], k.shape[-2])
-    return all(broadcasts(each, batch) for each in batches) and (
-        mask is None
-        or (mask.dtype in (torch.bool, torch.float32, q.dtype) and broadcasts(mask.shape, scores))
+        batches = [[*batch[:-1], q.shape[-3]] for batch in batches]
+    if not broadcast_together(*batches):
+        return False
+    return mask is None or (
+        mask.dtype in (torch.bool, torch.float32, q.dtype)
+        and broadcasts(mask.shape, (*batch_of(q, k, v), q.shape[-2], k.shape[-2]))
     )
 
 

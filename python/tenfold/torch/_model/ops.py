@@ -5,7 +5,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -151,7 +151,7 @@ def _define(name: str, op: _Op) -> Any:
         run = partial(internals.call_below_autograd, overload, keys, *arguments)
         if not any(isinstance(each, Tensor) and may_record(each) for each in arguments):
             return run()
-        return at_this_level(lambda run: _Node.apply(op, run, *arguments), run)
+        return at_this_level(lambda run: cast(Any, _Node).apply(op, run, *arguments), run)
 
     _library.impl(name, never_traced(op.kernel), "CompositeExplicitAutograd")
     _library.impl(name, with_autograd, "Autograd", with_keyset=True)

@@ -2,6 +2,7 @@
 #include "cpu/convert.h"
 #include "cpu/model/functions/kernels.h"
 #include "cpu/model/model.h"
+#include "cpu/model/resources.h"
 #include "cpu/model/walk.h"
 #include "cpu/parallel.h"
 

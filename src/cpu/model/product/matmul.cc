@@ -1,8 +1,8 @@
 // Shares a batch of matrix products out between threads.
 #include "cpu/model/model.h"
 #include "cpu/model/product/stack.h"
+#include "cpu/model/resources.h"
 #include "cpu/parallel.h"
-#include "cpu/scratch.h"
 
 namespace tenfold::cpu {
 namespace {
@@ -79,14 +79,13 @@ Cut cut_for(const Product& product, int64_t workers) {
 void matmul(const Operand& a, const Operand& b, const Operand* bias, const Operand& out,
             const Context& context) {
   const auto product_at = [&](int64_t index) {
-    Product product{.a = matrix_of(a, out, index),
-                    .b = matrix_of(b, out, index),
-                    .bias = bias != nullptr ? matrix_of(*bias, out, index) : Matrix{},
-                    .out = matrix_of(out, out, index),
-                    .rows = rows_of(out),
-                    .depth = columns_of(a),
-                    .columns = columns_of(out)};
-    return product;
+    return Product{.a = matrix_of(a, out, index),
+                   .b = matrix_of(b, out, index),
+                   .bias = bias != nullptr ? matrix_of(*bias, out, index) : Matrix{},
+                   .out = matrix_of(out, out, index),
+                   .rows = rows_of(out),
+                   .depth = columns_of(a),
+                   .columns = columns_of(out)};
   };
   Product first = product_at(0);
   const int64_t products =
@@ -101,7 +100,7 @@ void matmul(const Operand& a, const Operand& b, const Operand* bias, const Opera
   const int64_t per_task = divide_up(products * parts, 64 * workers);
 
   const Multiply multiply = multiplier(out.dtype, choose_isa(context));
-  const Scratch<std::byte> scratch(workers * kProductScratchBytes, context);
+  const auto scratch = scratch_for(workers, kProductScratchBytes, context);
   parallel_for(
       context, workers, divide_up(products * parts, per_task), [&](int worker, int64_t task) {
         const int64_t end = std::min((task + 1) * per_task, products * parts);

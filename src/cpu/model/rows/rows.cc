@@ -1,10 +1,10 @@
 // Hands each row to a kernel, through scratch if its elements do not lie side by side.
 #include <cstring>
 
+#include "cpu/model/resources.h"
 #include "cpu/model/rows/kernels.h"
 #include "cpu/model/walk.h"
 #include "cpu/parallel.h"
-#include "cpu/scratch.h"
 
 namespace tenfold::cpu {
 namespace {
@@ -51,8 +51,7 @@ void map_rows(const RowsCall& call, const Context& context) {
   const int64_t own_bytes = call.op == detail::RowOp::kSoftmax ? padded_bytes : 0;
   const int64_t bytes =
       own_bytes + (gathers || scatters ? round_up(per_task * row_bytes, kCacheLine) : 0);
-  const auto scratch =
-      bytes > 0 ? Scratch<std::byte>(workers * bytes, context) : Scratch<std::byte>();
+  const auto scratch = scratch_for(workers, bytes, context);
 
   const Isa isa = choose_isa(context);
   const RowKernels& kernels = row_kernels(x.dtype, isa);
