@@ -157,6 +157,13 @@ def test_layout_and_neighbours_change_nothing(dtype):
     assert_same_bits([tenfold.sin(each) for each in x[0, 0]], tenfold.sin(x)[0, 0])
 
 
+@pytest.mark.parametrize("dtype", FLOATS[:2], ids=str)
+def test_a_large_narrow_array_has_the_bits_of_small_ones(dtype):
+    every = np.arange(1 << 16, dtype=np.uint16).view(dtype)
+    got = tenfold.gelu(np.tile(every[::-1], 4)[5:])
+    assert_same_bits(got, np.tile(tenfold.gelu(every)[::-1], 4)[5:])
+
+
 def test_result_types_of_pow():
     x = np.float16([2, 3])
     assert tenfold.pow(x, 2).dtype == tenfold.pow(2.0, x).dtype == np.float16

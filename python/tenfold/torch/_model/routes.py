@@ -87,6 +87,20 @@ def _layer_norm(x: Tensor, shape: list[int], weight: Any, bias: Any, eps: float)
     return normed.view(x.shape), *(each.view(kept).to(dtype) for each in moments)
 
 
+def _batch_norm(x: Tensor, *given: Any) -> Any:
+    """With running statistics, it takes two passes over `x`, where torch's spelling takes four."""
+    weight, bias, mean, variance, is_training, _, eps = given
+    if x.dtype not in FLOATS or x.ndim < 2:
+        return UNSUITED
+    if is_training or mean is None or variance is None:
+        return internals.decomposition_of(_aten.native_batch_norm.default)(x, *given)
+    wide, per_channel = working_dtype(x), (-1, *[1] * (x.ndim - 2))
+    factor = (variance.to(wide) + eps).rsqrt() * (1 if weight is None else weight)
+    shift = (0 if bias is None else bias) - mean * factor
+    normed = (x * factor.view(per_channel)).add_(shift.view(per_channel)).to(x.dtype)
+    return normed, mean.new_empty(0), mean.new_empty(0)
+
+
 def _arange(start: Any, end: Any, step: Any = 1, *, out: Tensor) -> Tensor:
     internals.cpu_kernel_of(_aten.arange.start_out)(start, end, step, out=out)
     if out.is_floating_point():
@@ -141,6 +155,7 @@ _ROUTES: dict[str, Route] = {
     "_log_softmax": partial(_softmax, True),
     "_safe_softmax": _safe_softmax,
     "native_layer_norm": _layer_norm,
+    "native_batch_norm": _batch_norm,
     "nll_loss_forward": partial(_nll_loss, _aten.nll_loss_forward.default),
     "nll_loss2d_forward": partial(_nll_loss, _aten.nll_loss2d_forward.default),
     "scatter": _scatter,
@@ -165,7 +180,7 @@ _DECOMPOSED = words(
     binary_cross_entropy_backward binary_cross_entropy_with_logits celu elu elu_backward glu
     glu_backward hardsigmoid hardsigmoid_backward hardswish hardswish_backward huber_loss
     huber_loss_backward log_sigmoid_backward log_sigmoid_forward logaddexp logit logit_backward mish
-    mish_backward mse_loss mse_loss_backward native_batch_norm native_batch_norm_backward
+    mish_backward mse_loss mse_loss_backward native_batch_norm_backward
     native_group_norm native_group_norm_backward native_layer_norm_backward nll_loss2d_backward
     nll_loss_backward sigmoid_backward smooth_l1_loss smooth_l1_loss_backward softplus
     softplus_backward tanh_backward upsample_bicubic2d upsample_bilinear2d upsample_linear1d xlogy

@@ -1,4 +1,7 @@
 // Takes arrays through an element-wise kernel, a piece at a time: gathered, widened and rounded.
+#include <cstring>
+#include <numeric>
+
 #include "cpu/convert.h"
 #include "cpu/model/functions/kernels.h"
 #include "cpu/model/model.h"
@@ -56,6 +59,37 @@ class Reader {
   Converter widen_;
 };
 
+// A 16-bit type has so few values that a large array is better served from a table of them all.
+constexpr int64_t kTableSize = 1 << 16;
+
+void look_up_run(std::byte* to, const std::byte* from, int64_t count, const uint16_t* table) {
+  const auto look_up_some = [=](int64_t first, size_t bytes) {  // four at once, to save stores
+    uint64_t keys = 0;
+    uint64_t values = 0;
+    std::memcpy(&keys, from + 2 * first, bytes);
+    for (int shift = 0; shift < 64; shift += 16)
+      values |= uint64_t{table[keys >> shift & 0xFFFF]} << shift;
+    std::memcpy(to + 2 * first, &values, bytes);
+  };
+  int64_t done = 0;
+  for (; done + 4 <= count; done += 4) look_up_some(done, 8);
+  look_up_some(done, 2 * (count - done));
+}
+
+void look_up(Function function, const Operand& x, const Operand& out, const Context& context) {
+  const Scratch<uint16_t> table(2 * kTableSize, context);
+  std::iota(&table[kTableSize], &table[2 * kTableSize], uint16_t{0});
+  const Dims shape{kTableSize};
+  map_elements(function, Operand({&table[kTableSize], x.dtype, shape}, "x"), nullptr,
+               Operand({table.data(), x.dtype, shape}, "the result"), context);
+  const int workers = threads_for(static_cast<double>(x.count), context);
+  parallel_for(context, workers, divide_up(x.count, kTableSize), [&](int /*worker*/, int64_t task) {
+    const int64_t begin = task * kTableSize;
+    look_up_run(const_cast<std::byte*>(out.data) + 2 * begin, x.data + 2 * begin,
+                std::min(kTableSize, x.count - begin), table.data());
+  });
+}
+
 }  // namespace
 
 void map_elements(std::optional<Function> function, const Operand& x, const Operand* y,
@@ -64,6 +98,10 @@ void map_elements(std::optional<Function> function, const Operand& x, const Oper
   for (size_t i = 0; i < out.shape.size(); ++i) {
     walk.add(
         {out.shape[i], {x.stride_along(i, out), 0, 0, y != nullptr ? y->stride_along(i, out) : 0}});
+  }
+  const bool is_one_run = walk.axes().size() == 1 && walk.axes()[0].stride[kInput] == 2;
+  if (function && size_of(x.dtype) == 2 && is_one_run && x.count >= 3 * kTableSize) {
+    return look_up(*function, x, out, context);
   }
   const Isa isa = choose_isa(context);
   const Reader first(x, walk.axes(), kInput, isa);

@@ -52,6 +52,7 @@ struct PairPacker {
     SmallNumberWatch watch;
     for (int64_t row = 0; row < rows; ++row, to += to_stride, a.data += a.row_stride) {
       each_vector<V>(depth / 2, [&](int64_t i, auto extent) TENFOLD_LAMBDA {
+        __builtin_prefetch(a.data + kTileRows * a.row_stride + 4 * i, 0, 2);
         store_vector(to + i, watch.seen(with_halves_swapped(load_bits<V>(a.data + 4 * i, extent))));
       });
     }
