@@ -5,13 +5,13 @@ namespace tenfold {
 
 using namespace model;
 
-void detail::elementwise(Function function, const View& view, Destination& destination,
+void detail::elementwise(Function function, const View& x_view, Destination& destination,
                          const Context& context) {
   if (static_cast<size_t>(function) >= kFunctionNames.size()) {
     refuse("function", "a number below " + std::to_string(kFunctionNames.size()),
            std::to_string(static_cast<int>(function)));
   }
-  const Operand x = floats(view, "x");
+  const Operand x = floats(x_view, "x");
   const Dims shape = x.shape;
   const Operand out = make(destination, x.dtype, shape);
   if (out.count == 0) return;

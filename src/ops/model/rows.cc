@@ -48,10 +48,10 @@ Tensor mapped_rows(RowOp op, const View& x, const detail::RowOptions& options,
 
 }  // namespace
 
-void detail::map_rows(RowOp op, const View& view, const RowOptions& options,
+void detail::map_rows(RowOp op, const View& x_view, const RowOptions& options,
                       Destination& destination, const Context& context) {
   const bool gives_rows = op != RowOp::kTokenLogprobs && op != RowOp::kEntropy;
-  const Operand x = floats(view, gives_rows ? "x" : "logits", 1);
+  const Operand x = floats(x_view, gives_rows ? "x" : "logits", 1);
   const size_t axis = checked_axis(x.shape, options.axis);
   const int64_t length = x.shape[axis];
   const Dims rows = x.shape.first(x.shape.size() - 1);
