@@ -83,8 +83,9 @@ void Schedule::size_columns(const Job& job, const Traits& t) {
     return;
   }
   // Few rows make few passes over the states, which then matter as much as the input does.
-  const int64_t state_bytes =
-      t.plan.length < kShort ? t.tuning.state_bytes / 2 : t.tuning.state_bytes;
+  // With AVX-512, a quarter less is up to a tenth quicker from memory.
+  const int64_t quarters = t.plan.length < kShort ? 2 : job.isa == Isa::kAvx512 ? 3 : 4;
+  const int64_t state_bytes = t.tuning.state_bytes / 4 * quarters;
   panel = state_bytes / std::max<int64_t>(t.kernels.planes * t.kernels.state_bytes, t.bytes);
   if (t.kept.size >= panel) {
     panel = round_up(divide_up(t.kept.size, divide_up(t.kept.size, panel)), kMaxLanes);
