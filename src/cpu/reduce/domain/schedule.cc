@@ -228,7 +228,7 @@ void Schedule::size_stage(const Job& job, const Traits& t) {
     // A row of fillers, or of flags, stands in for each row that a mask of whole rows skips.
     if (t.masks_whole_rows()) stage = panel;
   } else if (!t.one_run) {
-    stage = lanes * kLeaf;  // for leaves that straddle two runs
+    stage = lanes * 2 * kLeaf;  // for leaves that straddle two runs
   }
 }
 

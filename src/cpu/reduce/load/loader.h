@@ -60,6 +60,7 @@ class Loader {
 
   Rows list_rows(const Source& source, const Panel& panel,
                  PerOperand<const std::byte**> lists) const;
+  Rows seam_of_runs(const Source& source, const Panel& panel, Stretch leaf);
   Rows copied_rows(const Source& source, const Panel& panel, Stretch piece);
   Rows rows_of_parts(const Source& source, const Panel& panel, Stretch first, int64_t spacing);
   bool makes_long_streams(const Source& source, const Panel& panel) const;

@@ -1,4 +1,6 @@
 // The loader's pieces for the row kernels.
+#include <cstring>
+
 #include "cpu/reduce/fold/feed.h"
 #include "cpu/reduce/load/loader.h"
 
@@ -26,6 +28,9 @@ Rows Loader::rows(const Source& source, const Panel& panel, Stretch stretch, int
   }
   if (length < rest && job_.recipe.ordered()) length -= length % kLeaf;
 
+  const bool has_long_runs = !staged && source.reduced.back().size >= kLeaf;
+  if (length == 0 && parts == 1 && has_long_runs && source.data[kMask] == nullptr)
+    return seam_of_runs(source, panel, {position, std::min<int64_t>(rest, kLeaf)});
   if (length == 0 || parts > 1) {
     if (length == 0) {  // a stage full, or just the leaf that straddles two runs
       const int64_t leaves = staged ? schedule_.stage / panel.lanes() / kLeaf : 1;
@@ -109,6 +114,41 @@ Rows Loader::copied_rows(const Source& source, const Panel& panel, Stretch piece
       copy, {.first = 0, .count = panel.count, .streams = panel.streams, .spacing = panel.count},
       rows_);
   rows.length = piece.length;
+  return rows;
+}
+
+// The leaf that straddles two runs. For each row, a leaf's worth from either side of the seam is
+// copied, since a constant size takes only a few moves.
+Rows Loader::seam_of_runs(const Source& source, const Panel& panel, Stretch leaf) {
+  const int64_t before = rest_of_run(source.reduced, leaf.begin);
+  const int64_t next_run = leaf.begin + before;
+  const int64_t tail = offset_of(source.reduced, kInput, next_run - kLeaf);
+  const int64_t head = offset_of(source.reduced, kInput, next_run);
+  // Memory would otherwise be idle meanwhile. The kernel has already asked for the next run.
+  const int64_t run = source.reduced.back().size;
+  const bool fetches = run < kLongRun && !makes_long_streams(source, panel);
+  const int64_t later = fetches ? offset_of(source.reduced, kInput, next_run + run) : head;
+  Rows rows{.operands = {},
+            .count = in_place_.count,
+            .repeats = in_place_.repeats,
+            .length = leaf.length};
+  with_element_size(element_bytes(kInput), [&, from = in_place_.operands[kInput]](auto size) {
+    constexpr int64_t kSide = kLeaf * size;
+    std::byte* to = stage_[kInput];
+    for (int64_t i = 0; i < rows.count; ++i)
+      rows_[kInput][i] = to + (2 * i + 1) * kSide - before * size;
+    rows.operands[kInput] = {.rows = rows_[kInput], .step = 2 * rows.count * kSide};
+    const int64_t count = rows.count;
+    for (int64_t repeat = 0; repeat < rows.repeats; ++repeat) {
+      for (int64_t i = 0; i < count; ++i, to += 2 * kSide) {
+        const std::byte* row = from.rows[i] + repeat * from.step;
+        __builtin_prefetch(row + later, 0, 2);
+        std::memcpy(to, row + tail, kSide);
+        std::memcpy(to + kSide, row + head, kSide);
+      }
+    }
+  });
+  pad_rows(rows_[kInput], rows.count, job_.kernels.row_lanes);
   return rows;
 }
 
