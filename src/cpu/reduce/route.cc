@@ -274,9 +274,14 @@ bool suits_narrow_vectors(const Plan& plan, const Recipe& recipe, const Tuning& 
   if (kept.stride[kInput] == size_of(recipe.input)) {
     return kept.size * bytes <= std::min<int64_t>(least, 32);
   }
+  const int64_t run = plan.reduced.span().back().size;
+  // A scan of narrow elements is quicker with wide vectors in cache, but slower from memory.
+  if (recipe.family == Family::kSearch) {
+    return least > 0 && bytes <= 2 && run > 32 && run <= 128 &&
+           count > tuning.last_level_bytes / bytes;
+  }
   // Extremes are bound by their loads, and each wide one that is not aligned takes two cache lines.
-  return recipe.family == Family::kExtreme &&
-         plan.reduced.span().back().size * bytes < std::min(least, kAlignedRowBytes);
+  return recipe.family == Family::kExtreme && run * bytes < std::min(least, kAlignedRowBytes);
 }
 
 }  // namespace
