@@ -11,6 +11,12 @@ namespace {
 // Leaves room to multiply a count by an element size, and to round it up to a power of two.
 constexpr int64_t kMaxCount = int64_t{1} << 58;
 
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_axis(int64_t axis, size_t rank) {
+  throw Error(ErrorCode::kInvalidAxis, "axis " + std::to_string(axis) +
+                                           " is out of bounds for array of dimension " +
+                                           std::to_string(rank));
+}
+
 }  // namespace
 
 std::string describe(std::span<const int64_t> shape) {
@@ -62,11 +68,7 @@ void detail::check_element_count(std::span<const int64_t> shape, size_t count) {
 size_t checked_axis(std::span<const int64_t> shape, int64_t axis) {
   // As in NumPy and torch, a scalar takes axis 0 or -1.
   const auto rank = std::max<int64_t>(std::ssize(shape), 1);
-  if (axis < -rank || axis >= rank) {
-    throw Error(ErrorCode::kInvalidAxis, "axis " + std::to_string(axis) +
-                                             " is out of bounds for array of dimension " +
-                                             std::to_string(shape.size()));
-  }
+  if (axis < -rank || axis >= rank) refuse_axis(axis, shape.size());
   return static_cast<size_t>(axis < 0 ? axis + rank : axis);
 }
 
