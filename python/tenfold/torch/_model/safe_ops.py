@@ -10,9 +10,9 @@ def words(*texts: str) -> frozenset[str]:
 
 
 _VIEWS = """
-    _conj _reshape_alias _unsafe_view alias as_strided detach diagonal expand lift_fresh permute
-    select slice split split_with_sizes squeeze t transpose unbind unfold unsafe_split
-    unsafe_split_with_sizes unsqueeze view view_as_complex view_as_real
+    _conj _fw_primal _make_dual _reshape_alias _unsafe_view alias as_strided detach diagonal expand
+    lift_fresh permute select slice split split_with_sizes squeeze t transpose unbind unfold
+    unsafe_split unsafe_split_with_sizes unsqueeze view view_as_complex view_as_real
 """
 
 _MAKERS = """
