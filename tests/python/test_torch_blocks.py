@@ -3,7 +3,10 @@
 import asyncio
 import inspect
 import re
+import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -165,3 +168,20 @@ def test_one_module_has_all_of_torchs_private_api():
         )
     }
     assert users == {"_torch_internals.py"}
+
+
+def test_threads_that_share_a_decorated_function_each_end_their_own_block():
+    pause = accelerate()(time.sleep)
+
+    def is_left_on(_):
+        for _ in range(500):
+            pause(0)
+        return is_on()
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(32) as pool:
+            assert not any(pool.map(is_left_on, range(32)))
+    finally:
+        sys.setswitchinterval(interval)

@@ -62,7 +62,8 @@ class Block(AbstractContextManager[Any]):
     def close(self) -> None:
         own = _thread.blocks
         # A generator may end on another thread than it began on, whose blocks this is not among.
-        entry = next((each for each in self._entered if each[0] is own), self._entered[-1])
+        entered = self._entered.copy()  # the threads that call a decorated function share the list
+        entry = next((each for each in entered if each[0] is own), entered[-1])
         self._entered.remove(entry)
         blocks, listeners = entry
         if self._listener:
