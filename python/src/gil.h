@@ -4,6 +4,8 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include <span>
+
 namespace tenfold::python {
 
 // For a step that may take the GIL. Before 3.14, an interpreter that is exiting then ends a daemon
@@ -49,6 +51,17 @@ nanobind::object call_python(nanobind::handle function, const Arguments&... argu
   const nanobind::tuple all = nanobind::make_tuple(arguments...);
   PyObject* result =
       sleeping_at_exit([&] { return PyObject_Call(function.ptr(), all.ptr(), nullptr); });
+  if (result == nullptr) throw nanobind::python_error();
+  return nanobind::steal(result);
+}
+
+// The same with no tuple. The values of the keywords in `names` lie behind the arguments.
+inline nanobind::object call_python_with(nanobind::handle function,
+                                         std::span<PyObject* const> arguments,
+                                         nanobind::handle names) {
+  PyObject* result = sleeping_at_exit([&] {
+    return PyObject_Vectorcall(function.ptr(), arguments.data(), arguments.size(), names.ptr());
+  });
   if (result == nullptr) throw nanobind::python_error();
   return nanobind::steal(result);
 }

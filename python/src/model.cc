@@ -6,6 +6,39 @@
 #include "torch.h"
 
 namespace tenfold::python {
+namespace {
+
+// Makes a call's results as arrays of the same kind as `like`, and gives the GIL up for its work.
+class NewArrays final : public detail::Destination {
+ public:
+  NewArrays(const Array& like, bool for_torch_op) : like_(like), for_torch_op_(for_torch_op) {}
+
+  // For attention, `like` being the queries: as in torch, the heads of a position stay together if
+  // those of its query are.
+  void follow_heads();
+
+  MutableView make(DType dtype, const Dims& shape) override;
+  void begin(double work) override;
+
+  // A tuple if there are several.
+  nb::object release();
+
+ private:
+  struct Made {
+    Dims shape;
+    Dims strides;
+    MutableView view;
+    Result result;
+    nb::object tensor;
+  };
+
+  const Array& like_;
+  bool for_torch_op_;
+  bool has_heads_inside_ = false;
+  std::array<Made, 3> made_;
+  size_t count_ = 0;
+  std::optional<GilRelease> released_;  // last, so that the GIL is back before the others go
+};
 
 void NewArrays::follow_heads() {
   const Dims& strides = like_.byte_strides;
@@ -41,8 +74,6 @@ nb::object NewArrays::release() {
   return nb::make_tuple(take(made_[0]), take(made_[1]), take(made_[2]));
 }
 
-namespace {
-
 // An array that a call was given, or None. An op's kernel runs beneath autograd.
 struct Argument : Array {
   Argument(nb::handle object, const char* name, bool for_torch_op, bool is_optional = false)
@@ -61,9 +92,7 @@ nb::object call_matmul(nb::handle a_object, nb::handle b_object, nb::handle bias
   const Argument a(a_object, "a", for_op);
   const Argument b(b_object, "b", for_op);
   const Argument bias(bias_object, "bias", for_op, true);
-  NewArrays results(a, for_op);
-  detail::matmul(a.view(), b.view(), {bias.if_given()}, results, a.context());
-  return results.release();
+  return product_of(a, b, {bias.if_given()}, for_op);
 }
 
 nb::object call_attention(nb::handle q_object, nb::handle k_object, nb::handle v_object,
@@ -75,17 +104,7 @@ nb::object call_attention(nb::handle q_object, nb::handle k_object, nb::handle v
   const Argument mask(mask_object, "mask", for_op, true);
   AttentionOptions options{.mask = mask.if_given(), .causal = parse_flag(causal)};
   if (!scale.is_none()) options.scale = parse_number(scale, "scale");
-  NewArrays results(q, for_op);
-  results.follow_heads();
-  detail::attention(q.view(), k.view(), v.view(), options, from_first, results, q.context());
-  return results.release();
-}
-
-nb::object mapped_rows(detail::RowOp op, const Array& x, const detail::RowOptions& options,
-                       bool for_op) {
-  NewArrays results(x, for_op);
-  detail::map_rows(op, x.view(), options, results, x.context());
-  return results.release();
+  return attention_of(q, k, v, options, from_first, for_op);
 }
 
 nb::object call_softmax(nb::handle x, nb::handle axis, bool is_log, bool needs_a_logit,
@@ -117,23 +136,54 @@ nb::object call_norm(nb::handle x, nb::handle weight_object, nb::handle bias_obj
 }
 
 nb::object call_elementwise(std::string_view name, nb::handle object, bool for_op) {
-  const auto number = std::ranges::find(kFunctionNames, name) - kFunctionNames.begin();
-  const Argument x(object, "x", for_op);
-  NewArrays results(x, for_op);
-  detail::elementwise(static_cast<Function>(number), x.view(), results, x.context());
-  return results.release();
+  return mapped_elements(function_named(name), Argument(object, "x", for_op), for_op);
 }
 
 nb::object call_pow(nb::handle x_object, nb::handle y_object, bool for_op) {
   const Argument x(x_object, "x", for_op);
   const Argument y(y_object, "y", for_op);
   const Array& like = x.shape.empty() && !x.on_torch_threads ? y : x;
-  NewArrays results(like, for_op);
-  detail::pow(x.view(), y.view(), results, like.context());
-  return results.release();
+  return power_of(like, x.view(), y.view(), for_op);
 }
 
 }  // namespace
+
+nb::object product_of(const Array& a, const Array& b, const MatmulOptions& options, bool for_op) {
+  NewArrays results(a, for_op);
+  detail::matmul(a.view(), b.view(), options, results, a.context());
+  return results.release();
+}
+
+nb::object attention_of(const Array& q, const Array& k, const Array& v,
+                        const AttentionOptions& options, bool from_first, bool for_op) {
+  NewArrays results(q, for_op);
+  results.follow_heads();
+  detail::attention(q.view(), k.view(), v.view(), options, from_first, results, q.context());
+  return results.release();
+}
+
+nb::object mapped_rows(detail::RowOp op, const Array& x, const detail::RowOptions& options,
+                       bool for_op) {
+  NewArrays results(x, for_op);
+  detail::map_rows(op, x.view(), options, results, x.context());
+  return results.release();
+}
+
+nb::object mapped_elements(Function function, const Array& x, bool for_op) {
+  NewArrays results(x, for_op);
+  detail::elementwise(function, x.view(), results, x.context());
+  return results.release();
+}
+
+nb::object power_of(const Array& like, const View& x, const View& y, bool for_op) {
+  NewArrays results(like, for_op);
+  detail::pow(x, y, results, like.context());
+  return results.release();
+}
+
+Function function_named(std::string_view name) {
+  return static_cast<Function>(std::ranges::find(kFunctionNames, name) - kFunctionNames.begin());
+}
 
 void add_model(nb::module_& module) {
   constexpr auto kAny = nb::arg().none();

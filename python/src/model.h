@@ -5,38 +5,18 @@
 
 namespace tenfold::python {
 
-// Makes a call's results as arrays of the same kind as `like`, and gives the GIL up for its work.
-class NewArrays final : public detail::Destination {
- public:
-  // A torch op's results are in torch's own memory, so that they can be resized.
-  NewArrays(const Array& like, bool for_torch_op) : like_(like), for_torch_op_(for_torch_op) {}
+// These call the library, and give the results as arrays of the first argument's kind. With
+// `for_op` they are in torch's own memory, so that they can be resized.
+nb::object product_of(const Array& a, const Array& b, const MatmulOptions& options, bool for_op);
+nb::object attention_of(const Array& q, const Array& k, const Array& v,
+                        const AttentionOptions& options, bool from_first, bool for_op);
+nb::object mapped_rows(detail::RowOp op, const Array& x, const detail::RowOptions& options,
+                       bool for_op);
+nb::object mapped_elements(Function function, const Array& x, bool for_op);
+nb::object power_of(const Array& like, const View& x, const View& y, bool for_op);
 
-  // For attention, `like` being the queries: as in torch, the heads of a position stay together if
-  // those of its query are.
-  void follow_heads();
-
-  MutableView make(DType dtype, const Dims& shape) override;
-  void begin(double work) override;
-
-  // A tuple if there are several.
-  nb::object release();
-
- private:
-  struct Made {
-    Dims shape;
-    Dims strides;
-    MutableView view;
-    Result result;
-    nb::object tensor;
-  };
-
-  const Array& like_;
-  bool for_torch_op_;
-  bool has_heads_inside_ = false;
-  std::array<Made, 3> made_;
-  size_t count_ = 0;
-  std::optional<GilRelease> released_;  // last, so that the GIL is back before the others go
-};
+// The library refuses what this gives for an unknown name.
+Function function_named(std::string_view name);
 
 void add_model(nb::module_& module);
 

@@ -36,12 +36,6 @@ bool is_row_major(const Array& x) {
   return true;
 }
 
-nb::object product_of(const Array& a, const Array& b, const MatmulOptions& options) {
-  NewArrays results(a, true);
-  detail::matmul(a.view(), b.view(), options, results, a.context());
-  return results.release();
-}
-
 // `first` is where a is among the arguments. A bias comes before it.
 nb::object serve_product(const OpCall& call, size_t rank, size_t first) {
   Array a;
@@ -53,7 +47,7 @@ nb::object serve_product(const OpCall& call, size_t rank, size_t first) {
       b.shape.size() != rank || (rank == 3 && a.shape[0] != b.shape[0])) {
     return {};
   }
-  return product_of(a, b, options);
+  return product_of(a, b, options, true);
 }
 
 nb::object serve_linear(const OpCall& call) {
@@ -67,7 +61,7 @@ nb::object serve_linear(const OpCall& call) {
   }
   std::swap(weight.shape[0], weight.shape[1]);
   std::swap(weight.byte_strides[0], weight.byte_strides[1]);
-  return product_of(x, weight, options);
+  return product_of(x, weight, options, true);
 }
 
 // (query, key, value, attn_mask, dropout_p, is_causal, *, scale, enable_gqa)
@@ -89,16 +83,7 @@ nb::object serve_attention(const OpCall& call) {
     if (!take(mask, call, 3) || (mask.dtype != DType::kBool && mask.dtype != q.dtype)) return {};
     options.mask = mask.view();
   }
-  NewArrays results(q, true);
-  results.follow_heads();
-  detail::attention(q.view(), k.view(), v.view(), options, true, results, q.context());
-  return results.release();
-}
-
-nb::object rows_of(detail::RowOp op, const Array& x, const detail::RowOptions& options) {
-  NewArrays results(x, true);
-  detail::map_rows(op, x.view(), options, results, x.context());
-  return results.release();
+  return attention_of(q, k, v, options, true, true);
 }
 
 // (input, normalized_shape, weight, bias, eps, cudnn_enable)
@@ -112,14 +97,14 @@ nb::object serve_layer_norm(const OpCall& call) {
       !take_like(weight, x, call, 2, norm.weight) || !take_like(bias, x, call, 3, norm.bias)) {
     return {};
   }
-  return rows_of(detail::RowOp::kLayerNorm, x, {.norm = norm});
+  return mapped_rows(detail::RowOp::kLayerNorm, x, {.norm = norm}, true);
 }
 
 // (self, dim, half_to_float)
 nb::object serve_softmax(const OpCall& call, detail::RowOp op) {
   Array x;
   if (call[2].ptr() == Py_True || !take(x, call, 0)) return {};
-  return rows_of(op, x, {.axis = nb::cast<int64_t>(call[1]), .needs_a_logit = true});
+  return mapped_rows(op, x, {.axis = nb::cast<int64_t>(call[1]), .needs_a_logit = true}, true);
 }
 
 nb::object serve_function(const OpCall& call, Function function) {
@@ -129,9 +114,7 @@ nb::object serve_function(const OpCall& call, Function function) {
     function = Function::kGeluTanh;
   }
   if (!take(x, call, 0) || !is_row_major(x)) return {};
-  NewArrays results(x, true);
-  detail::elementwise(function, x.view(), results, x.context());
-  return results.release();
+  return mapped_elements(function, x, true);
 }
 
 nb::object serve_pow(const OpCall& call) {
@@ -142,9 +125,7 @@ nb::object serve_pow(const OpCall& call) {
     return {};
   }
   if (x.shape.empty()) return {};  // the exponent would widen it
-  NewArrays results(x, true);
-  detail::pow(x.view(), {&exponent, DType::kFloat64}, results, x.context());
-  return results.release();
+  return power_of(x, x.view(), {&exponent, DType::kFloat64}, true);
 }
 
 Serve server_of(std::string_view name) {
@@ -159,8 +140,7 @@ Serve server_of(std::string_view name) {
   if (name == "_log_softmax")
     return [](const OpCall& call) { return serve_softmax(call, kLogSoftmax); };
   if (name == "pow") return serve_pow;
-  const auto function =
-      static_cast<Function>(std::ranges::find(kFunctionNames, name) - kFunctionNames.begin());
+  const Function function = function_named(name);
   return [function](const OpCall& call) { return serve_function(call, function); };
 }
 
@@ -181,12 +161,7 @@ nb::object guard_shortcut(std::string_view name, nb::object proceed, nb::object 
                           nb::handle keys) {
   auto serve = [proceed = std::move(proceed)](const OpCall& call) -> nb::object {
     if (call.keyword("alpha") || std::ranges::any_of(call.arguments, is_complex)) return {};
-    PyObject* result = sleeping_at_exit([&] {
-      return PyObject_Vectorcall(proceed.ptr(), call.arguments.data(), call.arguments.size(),
-                                 call.names);
-    });
-    if (result == nullptr) throw nb::python_error();
-    return nb::steal(result);
+    return call_python_with(proceed, call.arguments, call.names);
   };
   return make_shortcut(name, std::move(serve), std::move(kernel), keys);
 }

@@ -133,11 +133,8 @@ nb::object new_torch_tensor(DType dtype, const Dims& shape, const Dims& strides,
   const size_t skipped = strides.empty() ? 1 : 0;
   const std::array values{sizes.ptr(), strides.empty() ? sizes.ptr() : steps.ptr(),
                           torch.dtypes[static_cast<size_t>(dtype)].ptr(), torch.cpu.ptr()};
-  nb::object tensor = nb::steal(sleeping_at_exit([&] {
-    return PyObject_Vectorcall((strides.empty() ? torch.empty : torch.empty_strided).ptr(),
-                               &values[skipped], 2 - skipped, torch.dtype_and_device.ptr());
-  }));
-  if (!tensor.is_valid()) throw nb::python_error();
+  nb::object tensor = call_python_with(strides.empty() ? torch.empty : torch.empty_strided,
+                                       {&values[skipped], 2 - skipped}, torch.dtype_and_device);
   *data = reinterpret_cast<void*>(nb::cast<uintptr_t>(tensor.attr(torch.data_ptr)()));
   return tensor;
 }
