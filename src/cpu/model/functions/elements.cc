@@ -2,11 +2,11 @@
 #include <cstring>
 #include <numeric>
 
+#include "core/plan.h"
 #include "cpu/convert.h"
 #include "cpu/model/functions/kernels.h"
 #include "cpu/model/model.h"
 #include "cpu/model/resources.h"
-#include "cpu/model/walk.h"
 #include "cpu/parallel.h"
 
 namespace tenfold::cpu {
@@ -94,18 +94,20 @@ void look_up(Function function, const Operand& x, const Operand& out, const Cont
 
 void map_elements(std::optional<Function> function, const Operand& x, const Operand* y,
                   const Operand& out, const Context& context) {
-  Walk walk;
+  AxisList all;
   for (size_t i = 0; i < out.shape.size(); ++i) {
-    walk.add(
-        {out.shape[i], {x.stride_along(i, out), 0, 0, y != nullptr ? y->stride_along(i, out) : 0}});
+    if (out.shape[i] == 1) continue;
+    all.add(out.shape[i], x.stride_along(i, out), 0, 0, y != nullptr ? y->stride_along(i, out) : 0);
   }
-  const bool is_one_run = walk.axes().size() == 1 && walk.axes()[0].stride[kInput] == 2;
+  all.fold();
+  const AxisSpan axes = all.span();
+  const bool is_one_run = axes.size() == 1 && axes[0].stride[kInput] == 2;
   if (function && size_of(x.dtype) == 2 && is_one_run && x.count >= 3 * kTableSize) {
     return look_up(*function, x, out, context);
   }
   const Isa isa = choose_isa(context);
-  const Reader first(x, walk.axes(), kInput, isa);
-  const Reader second(y != nullptr ? *y : x, walk.axes(), kWeights, isa);
+  const Reader first(x, axes, kInput, isa);
+  const Reader second(y != nullptr ? *y : x, axes, kWeights, isa);
   const FunctionKernel kernel = function_kernel(function, out.dtype, isa);
   const Converter round(out.dtype, DType::kFloat64, isa);
   const int size = size_of(out.dtype);

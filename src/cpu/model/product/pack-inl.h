@@ -89,13 +89,10 @@ bool is_read_as(DType dtype) {
 template <class T>
 void pack_one_by_one(T* to, int64_t to_stride, Matrix from, int64_t rows, int64_t columns) {
   const auto pack_as = [&]<DType kFrom>(std::integral_constant<DType, kFrom>) TENFOLD_LAMBDA {
-    if constexpr (kind_of(kFrom) == Kind::kFloat && size_of(kFrom) > 1) {
-      for (int64_t row = 0; row < rows; ++row, to += to_stride) {
-        store_vector(to + round_up(columns, Along<T>::kCount) - Along<T>::kCount,
-                     Along<T>::splat(0));
-        for (int64_t column = 0; column < columns; ++column) {
-          to[column] = cast<dtype_of<T>(), kFrom>(load_stored<kFrom>(from.from(row, column).data));
-        }
+    for (int64_t row = 0; row < rows; ++row, to += to_stride) {
+      store_vector(to + round_up(columns, Along<T>::kCount) - Along<T>::kCount, Along<T>::splat(0));
+      for (int64_t column = 0; column < columns; ++column) {
+        to[column] = cast<dtype_of<T>(), kFrom>(load_stored<kFrom>(from.from(row, column).data));
       }
     }
   };

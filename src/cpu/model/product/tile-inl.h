@@ -151,7 +151,8 @@ TENFOLD_INLINE void advance(const Strip<T>& strip, int64_t rows, int64_t columns
   }
   const int64_t panels = columns / kPanel<T>;
   if (panels > 0) advance_panels<Step, kRows, kTileVectors>(strip, 0, panels);
-  if (columns % kPanel < T >> 0) advance_rest<Step, kRows>(strip, panels, columns % kPanel<T>);
+  const int64_t rest = columns % kPanel<T>;
+  if (rest > 0) advance_rest<Step, kRows>(strip, panels, rest);
 }
 
 // One vector of columns of a b that has runs in its columns, as a linear layer's weight has. They

@@ -1,9 +1,9 @@
 // Hands each row to a kernel, through scratch if its elements do not lie side by side.
 #include <cstring>
 
+#include "core/plan.h"
 #include "cpu/model/resources.h"
 #include "cpu/model/rows/kernels.h"
-#include "cpu/model/walk.h"
 #include "cpu/parallel.h"
 
 namespace tenfold::cpu {
@@ -26,14 +26,14 @@ Scratch<std::byte> staged_parameter(const Operand* given, DType dtype, int64_t b
 void map_rows(const RowsCall& call, const Context& context) {
   const Operand& x = call.x;
   const bool gives_rows = call.out.shape.size() == x.shape.size();
-  Walk walk;
-  int64_t rows = 1;
+  AxisList kept;
   for (size_t i = 0; i < x.shape.size(); ++i) {
-    if (i == call.axis) continue;
-    walk.add({x.shape[i], {x.strides[i], 0, call.out.strides[i], 0}});
-    rows *= x.shape[i];
+    if (i != call.axis && x.shape[i] > 1)
+      kept.add(x.shape[i], x.strides[i], 0, call.out.strides[i]);
   }
-  const AxisSpan axes = walk.axes();
+  kept.fold();
+  const AxisSpan axes = kept.span();
+  const int64_t rows = kept.count();
   const int64_t length = x.shape[call.axis];
   const int size = size_of(x.dtype);
   const int64_t row_bytes = length * size;
