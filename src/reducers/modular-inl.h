@@ -9,11 +9,21 @@ TENFOLD_INLINE V add_modulo(V a, V b) {
   return sum + if_else_zero(either(sum < a, V::splat(kPrime - 1) < sum), V::splat(kPrimeGap));
 }
 
+// Few processors multiply vectors of 64-bit integers.
+template <class V>
+TENFOLD_INLINE V times_gap(V x) {
+  static_assert(kPrimeGap == 64 - 4 - 1);
+  return shift_left<6>(x) - shift_left<2>(x) - x;
+}
+
+// One lane must multiply. With the shifts, shift_modulo has (x << 56) - (x >> 8) in it, which the
+// ptxas of CUDA 13.0 takes for a rotation, and so adds the two.
+TENFOLD_INLINE Scalar<uint64_t> times_gap(Scalar<uint64_t> x) { return {x.value * kPrimeGap}; }
+
 // high * 2^64 + low, for a `high` below 2^56.
 template <class V>
 TENFOLD_INLINE V reduce_modulo(V high, V low) {
-  static_assert(kPrimeGap == 64 - 4 - 1);
-  return add_modulo(low, shift_left<6>(high) - shift_left<2>(high) - high);
+  return add_modulo(low, times_gap(high));
 }
 
 template <int kBits, class V>
