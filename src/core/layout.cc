@@ -124,15 +124,20 @@ void Operand::expect_beside(const Operand& x, std::string_view name) const {
          ErrorCode::kUnsupportedDevice);
 }
 
-void check_beside(const Operand& array, const Operand& x, std::string_view name) {
-  array.expect_beside(x, name);
+void check_broadcasts_to(std::span<const int64_t> shape, const Operand& array,
+                         std::string_view name) {
   const auto fits = [](int64_t size, int64_t wanted) { return size == 1 || size == wanted; };
-  if (array.shape.size() > x.shape.size() ||
-      !std::ranges::equal(array.shape, x.shape.last(array.shape.size()), fits)) {
+  if (array.shape.size() > shape.size() ||
+      !std::ranges::equal(array.shape, shape.last(array.shape.size()), fits)) {
     throw Error(ErrorCode::kInvalidValue, std::string(name) +
                                               ": expected a shape that broadcasts to " +
-                                              describe(x.shape) + ", got " + describe(array.shape));
+                                              describe(shape) + ", got " + describe(array.shape));
   }
+}
+
+void check_beside(const Operand& array, const Operand& x, std::string_view name) {
+  array.expect_beside(x, name);
+  check_broadcasts_to(x.shape, array, name);
 }
 
 }  // namespace tenfold

@@ -55,6 +55,9 @@ struct Operand {
   const std::byte* end;
 };
 
+void check_broadcasts_to(std::span<const int64_t> shape, const Operand& array,
+                         std::string_view name);
+
 // Throws unless the array is where x is, and broadcasts to it.
 void check_beside(const Operand& array, const Operand& x, std::string_view name);
 

@@ -40,7 +40,7 @@ class Attention {
     const int64_t room = std::min(kScoreBytesPerThread, kScoreBytesInAll / workers);
     const int64_t most = std::clamp<int64_t>(room / (score_stride_ + sum_stride_), 1, kMostQueries);
     const int64_t wanted = std::max(divide_up(queries_, most), divide_up(workers, heads));
-    block_ = std::min(round_up(divide_up(queries_, wanted), 6), std::min(most, queries_));
+    block_ = std::min(round_up(divide_up(queries_, wanted), kTileRows), std::min(most, queries_));
     const int64_t blocks = divide_up(queries_, block_);
 
     const int64_t mask_bytes = round_up(keys_ * 8, kCacheLine);

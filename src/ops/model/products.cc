@@ -9,14 +9,6 @@ using namespace model;
 
 namespace {
 
-void check_broadcasts_to(Shape shape, const Operand& operand, std::string_view name) {
-  bool fits = operand.shape.size() <= shape.size();
-  for (size_t i = 0; i < operand.shape.size(); ++i) {
-    fits &= size_at(operand.shape, i) == 1 || size_at(operand.shape, i) == size_at(shape, i);
-  }
-  if (!fits) refuse_shape(name, "a shape that broadcasts to " + describe(shape), operand.shape);
-}
-
 Shape batch_of(Shape shape) {
   return shape.first(shape.size() - std::min<size_t>(shape.size(), 2));
 }

@@ -65,6 +65,7 @@ inline constexpr int64_t kSomeRows = 64;
 inline constexpr int64_t kBlockRows = 528;
 inline constexpr int64_t kBlockRowBytes = 1024;
 inline constexpr int64_t kBlockDepth = 384;
+inline constexpr int kTileRows = 6;         // its sums take three quarters of the registers
 inline constexpr int64_t kStagedRows = 48;  // of a
 
 inline constexpr int64_t kProductScratchBytes =

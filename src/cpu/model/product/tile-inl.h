@@ -2,8 +2,9 @@
 
 namespace tenfold::HWY_NAMESPACE {
 
-// A tile's sums take three quarters of the registers. A panel is the columns of b that it reads.
-inline constexpr int kTileRows = 6;
+using cpu::kTileRows;
+
+// A panel is the columns of b that a tile reads.
 inline constexpr int kTileVectors = kVectorBytes == 64 || HWY_ARCH_ARM_A64 ? 4 : 2;
 template <class T>
 inline constexpr int64_t kPanel = int64_t{kTileVectors} * Along<T>::kCount;
