@@ -3,7 +3,7 @@
 import argparse
 import ctypes
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ import torch
 import tenfold
 
 from .cases import LARGE, SMALL, Case
+from .indexed import Indexed, indexed_cases
 from .timing import Call, kernel_seconds, seconds
 
 _SMALL_CALLS = 200
@@ -35,13 +36,22 @@ def bits(result: Any) -> object:
         return [bits(getattr(result, field)) for field in result.__slots__]
     if isinstance(result, str):
         return result
+    if isinstance(result, tuple):
+        return [bits(part) for part in result]
+    if result.is_sparse:
+        return bits((result.indices(), result.values()))
     return result.cpu().reshape(-1).view(torch.uint8).numpy().tobytes()
+
+
+def check(title: object, call: Callable[..., Any], *inputs: torch.Tensor) -> None:
+    if bits(call(*inputs)) != bits(call(*(x.cpu() for x in inputs))):
+        raise SystemExit(f"bench: {title} differs between the device and the CPU")
 
 
 def checked_input(case: Case) -> torch.Tensor:
     x = torch.randn(case.shape, dtype=getattr(torch, case.dtype), device="cuda")
-    if bits(case.ours(x)) != bits(case.ours(x.cpu())):
-        raise SystemExit(f"bench: {case} differs between the device and the CPU")
+    x = x.T if case.transposed else x
+    check(case, case.ours, x)
     return x
 
 
@@ -70,6 +80,12 @@ def small_rows(case: Case) -> Iterator[list[str]]:
     yield cells
 
 
+def indexed_row(case: Indexed) -> list[str]:
+    check(case.title, case.ours, *case.inputs)
+    ours, by_torch = (seconds(partial(call, *case.inputs)) for call in (case.ours, case.by_torch))
+    return [case.title, f"{ours * 1e3:.2f}", f"{by_torch / ours:.2f}x"]
+
+
 def print_table(heads: list[str], rows: Iterator[list[str]]) -> None:
     print(f"\n| call | {' | '.join(heads)} |\n|:--|{'--:|' * len(heads)}")
     for row in rows:
@@ -83,19 +99,20 @@ def main() -> None:
     arguments = parser.parse_args()
     peers = ctypes.CDLL(arguments.peers)
     torch.manual_seed(0)
-    large, small = (
-        [case for case in cases if not arguments.ops or case.op in arguments.ops]
-        for cases in (LARGE, SMALL)
-    )
+
+    def chosen(cases: Iterable[Any]) -> Iterator[Any]:
+        return (case for case in cases if not arguments.ops or case.op in arguments.ops)
+
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}")
     print_table(
         ["TB/s", "of read limit", "lead on torch", "lead on CUB"],
-        (row for case in large for row in large_rows(case, peers)),
+        (row for case in chosen(LARGE) for row in large_rows(case, peers)),
     )
     print_table(
         ["µs a call", "torch's", "µs in kernels", "torch's"],
-        (row for case in small for row in small_rows(case)),
+        (row for case in chosen(SMALL) for row in small_rows(case)),
     )
+    print_table(["ms", "lead on torch"], map(indexed_row, chosen(indexed_cases())))
 
 
 if __name__ == "__main__":

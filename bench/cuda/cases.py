@@ -40,10 +40,11 @@ class Case:
     dtype: str
     shape: tuple[int, ...]
     axis: int | tuple[int, ...] | None = None
+    transposed: bool = False
 
     def __str__(self) -> str:
         along = "" if self.axis is None else f", {self.axis}"
-        return f"{self.op}({self.dtype}{list(self.shape)}{along})"
+        return f"{self.op}({self.dtype}{list(self.shape)}{'.T' * self.transposed}{along})"
 
     def ours(self, x: torch.Tensor) -> Any:
         return (_OURS.get(self.op) or getattr(tenfold, self.op))(x, self.axis)
@@ -58,6 +59,7 @@ LARGE = [
     *(Case(op, "float32", (2**28,)) for op in _WHOLE),
     *(Case(op, "bfloat16", (2**29,)) for op in _WHOLE),
     Case("nansum", "float32", (2**28,)),
+    Case("nansum", "bfloat16", (2**29,)),
     Case("norm2", "bfloat16", (104_000, 5_120), 1),
     Case("var", "float32", (210_000, 1_280), 1),
     Case("absmax", "float16", (4_200_000, 128), 1),
@@ -67,9 +69,12 @@ LARGE = [
     Case("logsumexp", "bfloat16", (4_096, 128_256), 1),
     Case("argmax", "float32", (89_000_000, 3), 1),
     Case("sum", "float32", (24_000, 11_008), 0),
+    Case("var", "float32", (24_000, 11_008), 0),
+    Case("sum", "float32", (5, 53_000_000), 0),
     Case("mean", "bfloat16", (140_000, 3_840), 0),
     Case("mean", "float32", (89_000_000, 3), 0),
     Case("mean", "float16", (768, 192, 60, 60), (0, 2, 3)),
+    Case("norm2", "float32", (20_480, 13_824), transposed=True),
     Case("nanmean", "float32", (365, 721, 1_024), 0),
 ]
 # From 4 KiB to 64 MiB. Most stay in the device's cache.

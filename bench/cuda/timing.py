@@ -31,7 +31,7 @@ def kernel_seconds(call: Call, calls: int = 20) -> float:
     """The time within the call's kernels, without its launches, copies and waits."""
     call()
     torch.cuda.synchronize()
-    with profile(activities=[ProfilerActivity.CUDA]) as trace:
+    with profile(activities=[ProfilerActivity.CUDA], acc_events=True) as trace:
         for _ in range(calls):
             call()
         torch.cuda.synchronize()
