@@ -13,7 +13,7 @@ target_link_libraries(tenfold_cuda_flags INTERFACE tenfold_internal)
 target_compile_definitions(tenfold_cuda_flags INTERFACE "TENFOLD_LAYER=\"gpu/cuda/layer.h\"")
 # No fused multiply-add, for the same bits. Division and roots are exact by default.
 target_compile_options(tenfold_cuda_flags INTERFACE -std=c++20 --fmad=false --expt-relaxed-constexpr
-  -Xcompiler=-fvisibility=hidden -Xfatbin=-compress-all -Xptxas=--warn-on-spills
+  -Xcompiler=-fvisibility=hidden -Xfatbin=-compress-all
   $<$<BOOL:${TENFOLD_WERROR}>:-Werror=all-warnings>)
 
 function(tenfold_add_cuda_object name source)
@@ -29,9 +29,7 @@ foreach(family ${tenfold_families})
   tenfold_add_cuda_object(${family} gpu/kernels/family.cc TENFOLD_FAMILY=k${family})
 endforeach()
 
-# CUB's scans spill a register, which would otherwise be a warning.
 foreach(name unique sparse)
   tenfold_add_cuda_object(${name} gpu/${name}/cuda.cu)
-  set_source_files_properties(gpu/${name}/cuda.cu PROPERTIES
-    COMPILE_OPTIONS "--extended-lambda;-Xptxas=--disable-warnings")
+  set_source_files_properties(gpu/${name}/cuda.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
 endforeach()

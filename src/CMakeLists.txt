@@ -103,6 +103,7 @@ add_library(tenfold STATIC
   cpu/unique/sorted_groups.cc
   cpu/unique/unique.cc
   gpu/fingerprint.cc
+  gpu/first_pass.cc
   gpu/groups.cc
   gpu/layers.cc
   gpu/reduce.cc

@@ -18,11 +18,11 @@ PagesJob cut_into_tasks(int64_t runs, int64_t run_bytes, bool placed, const Tuni
   return job;
 }
 
-uint64_t read_total(Session& session, const Partial<uint64_t>* sums, int64_t count) {
-  std::vector<Partial<uint64_t>> copies(count);
+uint64_t read_total(Session& session, const uint64_t* sums, int64_t count) {
+  std::vector<uint64_t> copies(count);
   session.queue().copy_and_wait(copies.data(), sums, copies.size() * sizeof(*sums));
   __uint128_t total = 0;
-  for (const Partial<uint64_t>& sum : copies) total += sum.state;
+  for (const uint64_t sum : copies) total += sum;
   return total % kPrime;
 }
 
@@ -36,7 +36,7 @@ uint64_t sum_by_pages(Session& session, const Shard& shard, Keys keys) {
   job.runs = session.indexer(axes.size() > 1 ? axes.first(axes.size() - 1) : AxisSpan(&only, 1));
   job.origin = shard.origin;
   job.groups = std::min(job.tasks, session.tuning.groups);
-  job.sums = session.scratch<Partial<uint64_t>>(job.groups);
+  job.sums = session.scratch<uint64_t>(job.groups);
   session.kernels().sum_pages(session.queue(), job);
   return read_total(session, job.sums, job.groups);
 }
@@ -47,19 +47,17 @@ uint64_t sum_by_elements(Session& session, const Shard& shard, Keys keys) {
   axes.follow_memory(moved);
   const std::byte* input = shard.data + moved[kInput];
   const int64_t groups = std::min(divide_up(shard.count, kGroupSize), session.tuning.groups);
-  const ElementsJob job{
-      .keys = keys,
-      .input = input,
-      .axes = session.indexer(axes.span()),
-      .origin = shard.origin + moved[kOutput],
-      .count = shard.count,
-      .aligned = is_aligned(input, axes.span(), kInput, std::min(size_of(shard.from), 8)),
-      .from = shard.from,
-      .from_bytes = size_of(shard.from),
-      .to = shard.to,
-      .to_bytes = size_of(shard.to),
-      .groups = groups,
-      .sums = session.scratch<Partial<uint64_t>>(groups)};
+  const ElementsJob job{.keys = keys,
+                        .input = input,
+                        .axes = session.indexer(axes.span()),
+                        .origin = shard.origin + moved[kOutput],
+                        .count = shard.count,
+                        .from = shard.from,
+                        .from_bytes = size_of(shard.from),
+                        .to = shard.to,
+                        .to_bytes = size_of(shard.to),
+                        .groups = groups,
+                        .sums = session.scratch<uint64_t>(groups)};
   session.kernels().sum_elements(session.queue(), job);
   return read_total(session, job.sums, groups);
 }
@@ -83,9 +81,9 @@ void sum_rows(Session& session, int64_t row_bytes, ReduceJob& job) {
   PagesJob pages = cut_into_tasks(job.outputs, row_bytes, false, session.tuning);
   pages.input = job.input;
   pages.runs = job.kept;
-  pages.sums = session.scratch<Partial<uint64_t>>(pages.tasks);
+  pages.sums = session.scratch<uint64_t>(pages.tasks);
   session.kernels().sum_pages(session.queue(), pages);
-  job.partials_in = pages.sums;
+  job.partials_in.states = pages.sums;
   job.length = pages.tasks_per_run;
 }
 

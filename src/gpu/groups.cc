@@ -26,7 +26,7 @@ int class_of(int64_t length) {
 }
 
 struct Classes {
-  explicit Classes(const Groups& groups) : members(groups.count) {
+  Classes(const Groups& groups, std::pmr::memory_resource* memory) : members(groups.count, memory) {
     for (int64_t group = 0; group < groups.count; ++group) {
       const int64_t length = groups.length_of(group);
       ++starts[class_of(length) + 1];
@@ -38,7 +38,7 @@ struct Classes {
       members[next[class_of(groups.length_of(group))]++] = group;
   }
 
-  std::vector<int64_t> members;
+  std::pmr::vector<int64_t> members;
   std::array<int64_t, kClasses + 1> starts{};
   std::array<int64_t, kClasses> longest{};
 };
@@ -50,17 +50,21 @@ const T* upload(Session& session, const T* values, int64_t count) {
   return copy;
 }
 
-Runs runs_of(Session& session, const Plan& plan, const Recipe& recipe, const int32_t* order) {
+Runs runs_of(Session& session, const Plan& plan, const Recipe& recipe, const int32_t* order,
+             bool has_empty_groups) {
   const Groups& groups = *plan.groups;
-  const Dims all{plan.outputs_of_all_groups()};
   Runs runs{.starts = upload(session, groups.starts, groups.count + 1),
             .order = order,
             .labels = nullptr,
             .width = plan.outputs,
-            .left = session.scratch<int64_t>(all[0]),
+            .has_values = nullptr,
             .fills = groups.fills};
-  fill(session, Operand({runs.left, DType::kInt64, all}, "out"),
-       std::array<std::byte, sizeof(int64_t)>().data());
+  if (has_empty_groups || groups.fills) {
+    const Dims all{plan.outputs_of_all_groups()};
+    runs.has_values = session.scratch<bool>(all[0]);
+    const std::byte no{0};
+    fill(session, Operand({runs.has_values, DType::kBool, all}, "out"), &no);
+  }
   if (!recipe.keyed()) return runs;
   std::vector<uint64_t> labels(groups.count);
   for (int64_t group = 0; group < groups.count; ++group)
@@ -75,18 +79,19 @@ void write_blanks(Session& session, const Plan& plan, const Recipe& recipe, size
     const DType dtype = recipe.result_list[result].dtype;
     TransferJob job = transfer_to(session, plan.kept.span(), plan.targets[result], dtype, dtype);
     job.constant = std::bit_cast<Bits>(plan.groups->blanks[result]);
-    job.unless = runs.left;
+    job.unless = runs.has_values;
     session.kernels().transfer(session.queue(), job);
   });
 }
 
 }  // namespace
 
-bool reduce_groups(Session& session, const Plan& plan, const Recipe& recipe, const int32_t* order) {
+bool reduce_groups(Session& session, const Plan& plan, const Recipe& recipe, const int32_t* order,
+                   std::pmr::memory_resource* host_memory) {
   const Plan whole = plan.with_axis_of_groups();
   ReduceJob job = begin_job(session, whole, recipe);
-  job.runs = runs_of(session, plan, recipe, order);
-  const Classes classes(*plan.groups);
+  const Classes classes(*plan.groups, host_memory);
+  job.runs = runs_of(session, plan, recipe, order, classes.starts[1] > 0);
   const int64_t* members = upload(session, classes.members.data(), plan.groups->count);
   for (int i = 1; i < kClasses; ++i) {
     job.groups = members + classes.starts[i];
@@ -99,7 +104,7 @@ bool reduce_groups(Session& session, const Plan& plan, const Recipe& recipe, con
   for (size_t result = recipe.result_count; result-- > 0;) {
     if (recipe.result_list[result].field == Field::kFound)
       fetch_found(session, whole, recipe, job.reduced);
-    write_blanks(session, whole, recipe, result, job.runs);
+    if (job.runs.has_values != nullptr) write_blanks(session, whole, recipe, result, job.runs);
   }
   if (has_met_nan(session, job)) return false;
   if (recipe.family == Family::kExact) settle_unproved(session, whole, recipe, job.runs);

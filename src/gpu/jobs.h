@@ -79,20 +79,26 @@ struct Shape {
   int team_bits;
   int slot_bits;
   int way_bits;
-  int piece;
   int span;
   int64_t tiles;   // groups side by side, across the outputs
   int64_t splits;  // and one after another, along each. Several leave their states to another pass.
 
+  int64_t split_length() const { return int64_t{span} << way_bits; }
   int64_t groups() const { return tiles * splits; }
 };
 
-// A subtree's state, and the Tally of its elements.
-template <class State>
-struct Partial {
-  State state;
-  int64_t kept;
-  int64_t first;
+// The elements of a subtree that were not skipped.
+struct Kept {
+  static constexpr int64_t kNowhere = INT64_MAX;
+
+  int64_t count;
+  int64_t first;  // counted only for a reducer that gives an index
+};
+
+// What a pass leaves to the next: a row for each output, with an entry for each split.
+struct Partials {
+  void* states;
+  Kept* kept;  // only if elements are skipped
 };
 
 // Where one field's values go, if anywhere: to data + scale * (the output's offset, or its number).
@@ -104,6 +110,11 @@ struct Target {
   bool is_float;  // a kernel cannot look the dtype up
 };
 
+// Whether the kernels must skip some elements, or refuse them.
+inline bool looks_at_each(const Recipe& recipe) {
+  return recipe.masked || recipe.nan_policy != NanPolicy::kPropagate;
+}
+
 // What happens to an element on its way to the reducer; see Recipe.
 struct Preparation {
   DType input;
@@ -111,6 +122,7 @@ struct Preparation {
   bool aligned;
   bool converts;
   bool looks_for_nans;
+  bool skips;                           // or refuses
   FloatFormat format{DType::kFloat32};  // of the input's parts
   Bits filler;
   int64_t* refused;  // set on a NaN, if NaNs are not just skipped
@@ -133,7 +145,7 @@ struct Runs {
   const int32_t* order;
   const uint64_t* labels;  // of an ordered hash, for each group
   int64_t width;           // the outputs of each group
-  int64_t* left;           // for each output: 0, until its group proves not to be blank
+  bool* has_values;        // for each output, once it proves not to be blank; null if none can be
   bool fills;
 };
 
@@ -147,14 +159,15 @@ struct ReduceJob {
   const std::byte* input;
   Bounds bounds;
   const std::byte* mask;
+  Bounds mask_bounds;
   int mask_bytes;  // of one flag; 0 if there is no mask
   bool inverts_mask;
   Preparation preparation;
   Runs runs;
-  const int64_t* groups;    // those that this job reduces, of which `length` is the longest
-  int64_t unit;             // the elements in each partial state that it reads, or 1
-  const void* partials_in;  // a row for each output; if set, they are read in place of the input
-  void* partials_out;       // if set, they are written in place of the targets
+  const int64_t* groups;  // those that this job reduces, of which `length` is the longest
+  int64_t unit;           // the elements in each partial state that it reads, or 1
+  Partials partials_in;   // if set, they are read in place of the input
+  Partials partials_out;  // if set, they are written in place of the targets
   Array<Target, kFields> targets;
   FloatFormat result_format{DType::kFloat32};  // of the targets that are real floats
 };
@@ -174,7 +187,7 @@ struct TransferJob {
   // If set, each element is the one that its index finds along `reduced`; for -1, the constant.
   const std::byte* indices;
   Indexer reduced;
-  const int64_t* unless;  // if set, only the elements for which this is 0 are written
+  const bool* unless;  // if set, only the elements for which this is false are written
 };
 
 // The second pass of `count` exact sums from `first` on, where a complex output has two. Each has
@@ -198,7 +211,6 @@ struct UnprovedJob {
   DType widest;
   Kind kind;
   int input_bytes;
-  bool aligned;
   bool omit_nans;
   bool is_mean;
   std::byte* results;
@@ -228,7 +240,7 @@ struct PagesJob {
   int64_t tasks_per_run;
   int64_t tasks;
   int64_t groups;
-  Partial<uint64_t>* sums;
+  uint64_t* sums;
 };
 
 // The same for any layout and any cast, an element at a time.
@@ -238,13 +250,12 @@ struct ElementsJob {
   Indexer axes;
   int64_t origin;
   int64_t count;
-  bool aligned;
   DType from;
   int from_bytes;
   DType to;
   int to_bytes;
   int64_t groups;
-  Partial<uint64_t>* sums;
+  uint64_t* sums;
 };
 
 }  // namespace tenfold::gpu

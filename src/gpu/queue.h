@@ -20,11 +20,13 @@ struct ReduceKernel {
 };
 
 struct ReduceKernels {
-  ReduceKernel direct;   // reads aligned elements as they are
-  ReduceKernel bundled;  // the same for several columns at once, unless its `launch` is null
-  ReduceKernel general;  // prepares them
+  // These three read aligned elements as they are. Where there is none, its `launch` is null.
+  ReduceKernel leaf;  // for outputs of one leaf
+  ReduceKernel direct;
+  ReduceKernel bundled;  // several columns at once
+  ReduceKernel general;  // reads anything
   ReduceKernel merging;  // reads partial states
-  int partial_bytes;
+  int state_bytes;
 };
 
 struct KernelTable {

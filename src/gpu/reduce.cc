@@ -2,10 +2,10 @@
 #include "gpu/reduce.h"
 
 #include <bit>
-#include <cstdlib>
 
 #include "core/filler.h"
 #include "gpu/fingerprint.h"
+#include "gpu/first_pass.h"
 #include "gpu/passes.h"
 #include "gpu/transfer.h"
 #include "reducers/prelude.h"
@@ -18,10 +18,10 @@ Preparation prepare(Session& session, const Plan& plan, const Recipe& recipe) {
   preparation.input = recipe.input;
   preparation.bytes = size_of(recipe.input);
   preparation.aligned = is_input_aligned(plan, recipe.input);
-  preparation.converts = recipe.converts();
+  preparation.converts = for_device(recipe).converts();
   preparation.looks_for_nans = recipe.nan_policy != NanPolicy::kPropagate;
+  preparation.skips = looks_at_each(recipe);
   if (preparation.looks_for_nans) preparation.format = FloatFormat(real_of(recipe.input));
-  preparation.filler = std::bit_cast<Bits>(skipped_bytes(recipe));
   if (recipe.nan_policy == NanPolicy::kRaise) {
     preparation.refused = session.scratch<int64_t>(1);
     fill(session, Operand({preparation.refused, DType::kInt64}, "flag"),
@@ -61,58 +61,28 @@ void choose_targets(Session& session, const Plan& plan, const Recipe& recipe, Re
   }
 }
 
-Direction direction_of(const Plan& plan) {
-  const int64_t along = std::abs(plan.reduced.span().back().stride[kInput]);
-  const int64_t across = plan.kept.span().back().stride[kInput];
-  return across == 0 || (along > 0 && along <= across) ? Direction::kRows : Direction::kColumns;
-}
-
-// The ordered hash of long, contiguous rows starts with the fingerprint's kernel.
-bool is_paged(const Plan& plan, const Recipe& recipe, const Tuning& tuning) {
-  const AxisSpan reduced = plan.reduced.span();
-  const int bytes = size_of(recipe.input);
-  return recipe.keyed() && plan.groups == nullptr && reduced.size() == 1 &&
-         reduced[0].stride[kInput] == bytes && plan.length * bytes >= tuning.paged_run_bytes;
-}
-
-// Whether each bundle of columns lies side by side, and each leaf's rows at even steps upwards.
-bool is_bundled(const Plan& plan, const Recipe& recipe, int bundle, const Tuning& tuning) {
-  const auto divides = [](AxisSpan axes, int count) {
-    return axes.size() == 1 || axes.back().size % count == 0;
-  };
-  const Axis& columns = plan.kept.span().back();
-  return columns.stride[kInput] == size_of(recipe.input) &&
-         columns.size >= tuning.least_bundles * bundle && divides(plan.kept.span(), bundle) &&
-         plan.reduced.span().back().stride[kInput] > columns.stride[kInput] &&
-         divides(plan.reduced.span(), kLeaf) && plan.length >= kLeaf;
-}
-
-const ReduceKernel& first_kernel(const Plan& plan, const Recipe& recipe,
-                                 const ReduceKernels& kernels, const Tuning& tuning) {
-  if (recipe.prepares() || plan.groups != nullptr || !is_input_aligned(plan, recipe.input))
-    return kernels.general;
-  const ReduceKernel& bundled = kernels.bundled;
-  return bundled.launch != nullptr && is_bundled(plan, recipe, bundled.outputs, tuning)
-             ? bundled
-             : kernels.direct;
+Partials new_partials(Session& session, int64_t count, int state_bytes, bool skips) {
+  const int64_t kept_bytes = skips ? count * int64_t{sizeof(Kept)} : 0;
+  std::byte* memory = session.scratch(kept_bytes + count * state_bytes);
+  return {.states = memory + kept_bytes, .kept = reinterpret_cast<Kept*>(memory)};
 }
 
 // It merges the states that the pass before it has left.
-Work later_pass(const ReduceJob& job, const ReduceKernel& kernel) {
+Work later_pass(const ReduceJob& job, const ReduceKernel& kernel, const Tuning& tuning) {
   return {.direction = Direction::kRows,
           .outputs = job.outputs,
           .length = job.length,
           .piece = kernel.piece,
-          .split_to_fill = false};
+          .split_to_fill = job.length > tuning.most_states};
 }
 
-Bounds bounds_of(const Plan& plan) {
-  auto begin = reinterpret_cast<uintptr_t>(plan.input);
+Bounds bounds_of(const Plan& plan, Role role, const std::byte* first, const std::byte* end) {
+  auto begin = reinterpret_cast<uintptr_t>(first);
   for (const Axis& axis : plan.reduced.span()) {
-    begin += (axis.size - 1) * std::min<int64_t>(axis.stride[kInput], 0);
+    begin += (axis.size - 1) * std::min<int64_t>(axis.stride[role], 0);
   }
   constexpr uintptr_t kWithin = kVectorBytes - 1;
-  return {(begin + kWithin) & ~kWithin, reinterpret_cast<uintptr_t>(plan.input_end) & ~kWithin};
+  return {(begin + kWithin) & ~kWithin, reinterpret_cast<uintptr_t>(end) & ~kWithin};
 }
 
 void cast_from_scratch(Session& session, const Plan& plan, const Target& values, Plan::Target to,
@@ -127,36 +97,40 @@ void cast_from_scratch(Session& session, const Plan& plan, const Target& values,
   session.kernels().transfer(session.queue(), job);
 }
 
-Work first_pass(const Plan& plan, const ReduceJob& job, const ReduceKernel& kernel) {
-  return {.direction = direction_of(plan),
-          .outputs = divide_up(job.outputs, kernel.outputs),
-          .length = job.length,
-          .piece = kernel.piece,
-          .split_to_fill = true};
+void set_axes(Session& session, const Plan& plan, ReduceJob& job) {
+  job.outputs = plan.outputs;
+  job.length = job.elements = plan.length;
+  job.kept = session.indexer(plan.kept.span());
+  job.reduced = session.indexer(plan.reduced.span());
 }
 
 }  // namespace
 
-void run_passes(Session& session, const Plan& plan, const Recipe& recipe, ReduceJob job) {
+void run_passes(Session& session, const Plan& plan, const Recipe& given, ReduceJob job) {
+  const Recipe recipe = for_device(given);
   const ReduceKernels kernels = session.kernels().reduce(recipe);
+  // Runs `pass`, and points the job at the states that it leaves.
+  const auto run = [&](const ReduceKernel& kernel, const Work& work, ReduceJob pass) {
+    pass.shape = choose_shape(work, session.tuning);
+    const int64_t states = pass.outputs * pass.shape.splits;
+    if (states > job.outputs)
+      pass.partials_out = new_partials(session, states, kernels.state_bytes, job.preparation.skips);
+    kernel.launch(session.queue(), recipe, pass);
+    job.partials_in = pass.partials_out;
+    job.length = states / job.outputs;
+    job.unit *= pass.shape.split_length();
+  };
   if (is_paged(plan, recipe, session.tuning)) {
     sum_rows(session, plan.length * size_of(recipe.input), job);
+  } else {
+    const FirstPass first(plan, recipe, job.runs.order != nullptr, kernels, session.tuning);
+    job.preparation.filler = first.filler;
+    ReduceJob pass = job;
+    if (first.lines) set_axes(session, *first.lines, pass);
+    run(first.kernel, first.work(job.outputs, job.length), pass);
   }
-  while (true) {
-    const bool first = job.partials_in == nullptr;
-    const ReduceKernel& kernel =
-        first ? first_kernel(plan, recipe, kernels, session.tuning) : kernels.merging;
-    job.shape = choose_shape(first ? first_pass(plan, job, kernel) : later_pass(job, kernel),
-                             session.tuning);
-    const int64_t splits = job.shape.splits;
-    job.partials_out =
-        splits > 1 ? session.scratch(job.outputs * splits * kernels.partial_bytes) : nullptr;
-    kernel.launch(session.queue(), recipe, job);
-    if (splits == 1) return;
-    job.partials_in = job.partials_out;
-    job.length = splits;
-    job.unit *= int64_t{job.shape.span} << job.shape.way_bits;
-  }
+  while (job.partials_in.states != nullptr)
+    run(kernels.merging, later_pass(job, kernels.merging, session.tuning), job);
 }
 
 void fetch_found(Session& session, const Plan& plan, const Recipe& recipe, const Indexer& reduced) {
@@ -169,7 +143,8 @@ void fetch_found(Session& session, const Plan& plan, const Recipe& recipe, const
   session.kernels().transfer(session.queue(), job);
 }
 
-std::string explain(const Session& session, const Plan& plan, const Recipe& recipe) {
+std::string explain(const Session& session, const Plan& plan, const Recipe& recipe,
+                    bool is_scattered) {
   const auto threads = [](int64_t groups) {
     return ", threads: " + std::to_string(groups * kGroupSize);
   };
@@ -178,28 +153,27 @@ std::string explain(const Session& session, const Plan& plan, const Recipe& reci
     return "route: device, kernel: pages, loader: direct" +
            threads(groups_for_rows(plan.outputs, row_bytes, session.tuning));
   }
-  const ReduceKernels kernels = session.kernels().reduce(recipe);
-  const ReduceKernel& kernel = first_kernel(plan, recipe, kernels, session.tuning);
-  ReduceJob job{};
-  job.outputs = plan.outputs;
-  job.length = plan.groups != nullptr ? divide_up(plan.length, plan.groups->count) : plan.length;
-  const Work work = first_pass(plan, job, kernel);
+  const Recipe followed = for_device(recipe);
+  const FirstPass first(plan, followed, is_scattered, session.kernels().reduce(followed),
+                        session.tuning);
+  const Work work =
+      first.work(plan.outputs,
+                 plan.groups != nullptr ? divide_up(plan.length, plan.groups->count) : plan.length);
   const Shape shape = choose_shape(work, session.tuning);
-  return std::string("route: ") + (shape.splits > 1 ? "device in several passes" : "device") +
+  return std::string("route: ") +
+         (shape.splits > 1 || first.lines ? "device in several passes" : "device") +
          (plan.groups != nullptr ? " by groups" : "") +
          ", kernel: " + (work.direction == Direction::kRows ? "rows" : "columns") +
-         ", loader: " + kernel.loader + threads(shape.groups());
+         ", loader: " + first.kernel.loader + threads(shape.groups());
 }
 
 ReduceJob begin_job(Session& session, const Plan& plan, const Recipe& recipe) {
   ReduceJob job{};
   job.unit = 1;
-  job.outputs = plan.outputs;
-  job.length = job.elements = plan.length;
-  job.kept = session.indexer(plan.kept.span());
-  job.reduced = session.indexer(plan.reduced.span());
+  set_axes(session, plan, job);
   job.input = plan.input;
-  job.bounds = bounds_of(plan);
+  job.bounds = bounds_of(plan, kInput, plan.input, plan.input_end);
+  job.mask_bounds = bounds_of(plan, kMask, plan.mask, plan.mask_end);
   job.mask = plan.mask;
   job.mask_bytes = plan.mask_bytes;
   job.inverts_mask = recipe.inverts_mask;

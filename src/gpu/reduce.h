@@ -12,7 +12,8 @@ namespace tenfold::gpu {
 // As cpu::reduce, but it only queues the work, unless the recipe refuses NaNs.
 [[nodiscard]] bool reduce(Session& session, const Plan& plan, const Recipe& recipe);
 
-// As cpu::explain. It queues nothing.
-std::string explain(const Session& session, const Plan& plan, const Recipe& recipe);
+// As cpu::explain. It queues nothing. `is_scattered` if the groups come from ids.
+std::string explain(const Session& session, const Plan& plan, const Recipe& recipe,
+                    bool is_scattered = false);
 
 }  // namespace tenfold::gpu

@@ -20,7 +20,6 @@ Shape choose_shape(const Work& work, const Tuning& tuning) {
 
   // At first each thread has an output, or for longer rows each least team.
   Shape shape{};
-  shape.piece = work.piece;
   if (rows && pieces > tuning.sequential_pieces) {
     shape.team_bits = bits_to_hold(std::min(pieces, tuning.least_team));
   }
@@ -38,9 +37,16 @@ Shape choose_shape(const Work& work, const Tuning& tuning) {
     const bool has_room = shape.groups() < tuning.groups && (within || work.split_to_fill);
     const int64_t most_steps =
         widens_team && shape.team_bits > 0 ? tuning.team_steps : tuning.most_steps;
-    const int64_t least_steps = within ? 1 : tuning.least_steps;
-    if (steps <= most_steps && (steps <= least_steps || !has_room)) {
-      shape.span = work.piece << (step_bits + shape.team_bits);
+    const bool is_idle = shape.groups() < tuning.few_groups && (within || shape.splits > 1);
+    const int64_t least_steps = is_idle ? 1 : tuning.least_steps;
+    const int64_t span = work.piece * steps << shape.team_bits;
+    const bool fits = steps == 1 || span << shape.way_bits <= work.longest_split;
+    // A way that begins past the end is idle, yet keeps its registers until its group is done.
+    const bool is_lopsided = shape.way_bits > 0 && steps > 2 * tuning.least_steps &&
+                             work.split_to_fill &&
+                             work.length < shape.splits * (span << shape.way_bits) / 4 * 3;
+    if (fits && !is_lopsided && steps <= most_steps && (steps <= least_steps || !has_room)) {
+      shape.span = static_cast<int>(span);
       return shape;
     }
     if (within) {

@@ -28,7 +28,6 @@ UnprovedJob job_for(Session& session, const Plan& plan, const Recipe& recipe) {
           .widest = widest_of(recipe.input),
           .kind = kind_of(recipe.input),
           .input_bytes = size_of(recipe.input),
-          .aligned = is_input_aligned(plan, recipe.input),
           .omit_nans = recipe.nan_policy == NanPolicy::kOmit,
           .is_mean = recipe.op == Op::kMean,
           .results = plan.targets[0].data,

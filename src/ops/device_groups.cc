@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "cpu/page_cache.h"
 #include "cpu/reduce/domain/members.h"
 #include "gpu/transfer.h"
 #include "tenfold/unique.h"
@@ -17,9 +18,15 @@ Tensor widened(const Operand& integers, const Context& context) {
   return copy;
 }
 
+// With many groups, faulting new pages in would take longer than the device's work.
 template <class T>
-std::vector<T> first_of(const Tensor& tensor, int64_t count, const Context& context) {
-  std::vector<T> values(count);
+cpu::Scratch<T> on_warm_pages(int64_t count) {
+  return {count, {.allocator = cpu::page_cache()}};
+}
+
+template <class T>
+cpu::Scratch<T> first_of(const Tensor& tensor, int64_t count, const Context& context) {
+  cpu::Scratch<T> values = on_warm_pages<T>(count);
   gpu::open_queue(tensor.device(), context)
       ->copy_and_wait(values.data(), tensor.data(), count * sizeof(T));
   return values;
@@ -29,15 +36,17 @@ std::vector<T> first_of(const Tensor& tensor, int64_t count, const Context& cont
 
 DeviceGroups DeviceGroups::of_offsets(const Operand& offsets, int64_t length,
                                       const Context& context) {
-  const Tensor copy = widened(offsets, context).to_host();
+  const auto copy = first_of<int64_t>(widened(offsets, context), offsets.count, context);
   const DType dtype = offsets.dtype == DType::kUInt64 ? DType::kUInt64 : DType::kInt64;
-  const auto starts =
-      cpu::checked_offsets({{copy.data(), dtype, copy.shape()}, "offsets"}, length, {});
-  return {.starts = {starts.data(), starts.data() + offsets.count}, .order = {}};
+  return {
+      .starts = cpu::checked_offsets({{copy.data(), dtype, offsets.shape}, "offsets"}, length, {}),
+      .order = {}};
 }
 
 DeviceGroups DeviceGroups::of_ids(const Operand& ids, int64_t groups, const Context& context) {
-  DeviceGroups found{.starts = std::vector<int64_t>(groups + 1), .order = {}};
+  DeviceGroups found{.starts = on_warm_pages<int64_t>(groups + 1), .order = {}};
+  const std::span starts(found.starts.data(), groups + 1);
+  std::ranges::fill(starts, 0);
   if (ids.count == 0) return found;
   const Tensor copy = widened(ids, context);
   const Dims flat{ids.count};
@@ -47,14 +56,13 @@ DeviceGroups DeviceGroups::of_ids(const Operand& ids, int64_t groups, const Cont
   const int64_t distinct = sorted.length.to_host().item<int32_t>();
   const auto values = first_of<int64_t>(sorted.unique, distinct, context);
   const auto counts = first_of<int32_t>(*sorted.counts, distinct, context);
-  if (values.back() >= groups) cpu::refuse_id(std::to_string(values.back()), groups);
-  if (values.front() < 0 && ids.dtype == DType::kUInt64)
-    cpu::refuse_id(std::to_string(static_cast<uint64_t>(values.front())), groups);
+  if (values[distinct - 1] >= groups) cpu::refuse_id(std::to_string(values[distinct - 1]), groups);
+  if (values[0] < 0 && ids.dtype == DType::kUInt64)
+    cpu::refuse_id(std::to_string(static_cast<uint64_t>(values[0])), groups);
 
   // Negative ids have been sorted first, and so come before the first group.
-  for (int64_t i = 0; i < distinct; ++i)
-    found.starts[std::max<int64_t>(values[i] + 1, 0)] += counts[i];
-  std::partial_sum(found.starts.begin(), found.starts.end(), found.starts.begin());
+  for (int64_t i = 0; i < distinct; ++i) starts[std::max<int64_t>(values[i] + 1, 0)] += counts[i];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
   found.order = std::move(sorted.positions);
   return found;
 }

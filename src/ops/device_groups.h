@@ -1,9 +1,8 @@
 // Finds the groups of ids or offsets that are on a device. It waits for the device, to check them.
 #pragma once
 
-#include <vector>
-
 #include "core/layout.h"
+#include "cpu/scratch.h"
 #include "tenfold/tensor.h"
 
 namespace tenfold {
@@ -12,8 +11,8 @@ struct DeviceGroups {
   static DeviceGroups of_offsets(const Operand& offsets, int64_t length, const Context& context);
   static DeviceGroups of_ids(const Operand& ids, int64_t groups, const Context& context);
 
-  std::vector<int64_t> starts;  // as in Groups
-  std::optional<Tensor> order;  // the same, as int32 on the device
+  cpu::Scratch<int64_t> starts;  // as in Groups
+  std::optional<Tensor> order;   // the same, as int32 on the device
 };
 
 }  // namespace tenfold

@@ -1,6 +1,7 @@
 // The parts of Call that serve groups and weights.
 #include <cstring>
 
+#include "cpu/page_cache.h"
 #include "cpu/reduce/domain/members.h"
 #include "cpu/reduce/domain/piles.h"
 #include "cpu/reduce/reduce.h"
@@ -114,7 +115,7 @@ void Call::run_in_groups(const Recipe& recipe, std::span<const MutableView> outs
       run_on_cpu(*planned, recipe);
     } else {
       gpu::Session session(x_.device, context_);
-      if (!gpu::reduce_groups(session, *planned, recipe, order)) refuse_nan();
+      if (!gpu::reduce_groups(session, *planned, recipe, order, cpu::page_cache())) refuse_nan();
     }
   };
   with_groups(recipe, outs, run);
@@ -122,11 +123,11 @@ void Call::run_in_groups(const Recipe& recipe, std::span<const MutableView> outs
 
 std::string Call::explain_groups(const Recipe& recipe, std::span<const MutableView> outs) const {
   const auto explain_plan = [&](const std::optional<Plan>& planned, const Groups& groups,
-                                const int32_t* /*order*/) -> std::string {
+                                const int32_t* order) -> std::string {
     if (!planned) return "route: no elements, " + explain_fill(shape_, x_.device, context_);
     if (x_.device.type != DeviceType::kCpu)
-      return gpu::explain(gpu::Session(x_.device, context_), planned->with_axis_of_groups(),
-                          recipe);
+      return gpu::explain(gpu::Session(x_.device, context_), planned->with_axis_of_groups(), recipe,
+                          order != nullptr);
     const char* sorted = groups.order != nullptr  ? "; sorts the positions by their ids"
                          : !groups.pieces.empty() ? "; deals the elements onto a pile for each id"
                          : planned->input != plan(recipe, outs, &groups).input

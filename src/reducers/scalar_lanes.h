@@ -108,6 +108,15 @@ TENFOLD_INLINE Scalar<T> greater(Scalar<T> a, Scalar<T> b) {
   return select(a < b, b, a);
 }
 
+#ifdef __CUDA_ARCH__  // one instruction each, in place of two
+TENFOLD_INLINE Scalar<float> lesser(Scalar<float> a, Scalar<float> b) {
+  return {fminf(a.value, b.value)};
+}
+TENFOLD_INLINE Scalar<float> greater(Scalar<float> a, Scalar<float> b) {
+  return {fmaxf(a.value, b.value)};
+}
+#endif
+
 // The same bits as another type of the same size.
 template <class U, class T>
 TENFOLD_INLINE Scalar<U> bits_as(Scalar<T> x) {

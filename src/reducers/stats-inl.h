@@ -35,13 +35,19 @@ struct Statistics : Moments<T> {
   TENFOLD_OUT_OF_LINE static State<V> state_of(Leaf<V> x, Place place, bool has_mask) {
     Counter<V> counter;
     counter.clear();
+    count_leaf(counter, x, {0, place.count}, has_mask);
+    return joined(Base::sums_of_leaf(x, place.count), counter.census(place.position));
+  }
+
+  // The place is among the leaves of this counter.
+  template <class V>
+  TENFOLD_INLINE static void count_leaf(Counter<V>& counter, Leaf<V> x, Place place,
+                                        bool has_mask) {
     if (place.count == kLeaf && in_all_lanes(is_finite(pairwise(Add{}, Itself{}, x)))) {
       counter.add(typename Counter<V>::OfFinite(x));
     } else {
-      Leaf<V> finite = x;
-      counter.add(finite, place.count, 0, has_mask);
+      counter.add(x, place.count, place.position, has_mask);
     }
-    return joined(Base::sums_of_leaf(x, place.count), counter.census(place.position));
   }
 
   template <class S>

@@ -17,8 +17,13 @@ struct IndexRow {
 
   template <class Index>
   TENFOLD_INLINE Index load(int64_t position) const {
+    const std::byte* from = data + position * stride;
+#ifdef __CUDA_ARCH__  // whose memcpy goes a byte at a time
+    if (reinterpret_cast<uintptr_t>(from) % sizeof(Index) == 0)
+      return *reinterpret_cast<const Index*>(from);
+#endif
     Index index;
-    memcpy(&index, data + position * stride, sizeof index);
+    memcpy(&index, from, sizeof index);
     return index;
   }
 

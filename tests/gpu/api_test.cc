@@ -90,8 +90,14 @@ TEST_F(Api, ExplainsTheFirstKernel) {
     return explain(op, x, options, context()).find(words) != std::string::npos;
   };
   EXPECT_TRUE(says(Op::kSum, {.axes = {1}}, "kernel: rows, loader: direct"));
-  EXPECT_TRUE(says(Op::kSum, {.axes = {0}, .nan_policy = NanPolicy::kOmit},
-                   "kernel: columns, loader: general"));
+  const Options omitting{.axes = {0}, .nan_policy = NanPolicy::kOmit};
+  EXPECT_TRUE(says(Op::kSum, omitting, "kernel: columns, loader: bundled"));
+  EXPECT_TRUE(says(Op::kProd, omitting, "kernel: columns, loader: general"));
+  const Dims shape{1024, 256};
+  const Dims strides{4, 4096};
+  const View transposed{x.data(), x.dtype(), shape, strides, device()};
+  EXPECT_NE(explain(Op::kSum, transposed, {}, context()).find("kernel: columns, loader: bundled"),
+            std::string::npos);
   EXPECT_TRUE(says(Op::kHashOrdered, {}, "kernel: pages"));
   EXPECT_TRUE(says(Op::kCount, {}, "kernel: fill"));
 }

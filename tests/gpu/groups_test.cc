@@ -55,6 +55,18 @@ TEST_F(Groups, AnyLayoutAndLongOnes) {
   }
 }
 
+TEST_F(Groups, RowsThatAreWideEnoughForVectors) {
+  for (int i = 0; i < 144 && !HasFailure(); ++i) {
+    const int64_t width = 32 + (i % 5 == 0 ? below(9, random_) : 8 * below(4, random_));
+    const GroupedCall::Wanted wanted{.has_ids = takes_ids() && below(2, random_) == 0,
+                                     .may_weigh = false,
+                                     .layout = Layout::contiguous({1 + below(400, random_), width}),
+                                     .axes = Dims{0}};
+    const Op op = std::array{Op::kSum, Op::kMean, Op::kMax, Op::kArgMin}[i % 4];
+    check({op, i % 3 == 0 ? DType::kBFloat16 : DType::kFloat32, wanted, random_});
+  }
+}
+
 TEST_F(Groups, BadNumbersAndWhatADeviceLacksAreRefused) {
   const Tensor x = upload(view(std::vector<float>{1, 2, 3}));
   const Tensor falling = upload(view(std::vector<int32_t>{0, 2, 1}));

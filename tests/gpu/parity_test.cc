@@ -43,8 +43,12 @@ class Parity : public OnDevice, public ::testing::WithParamInterface<OpInfo> {
     const int64_t last = (layout.shape[0] - 1) * slab + (depth - 1) * pitch + width - 1;
     const Storage storage(dtype, layout.offset + last + 1, any_values(), random_);
     const Mirror data(storage);
+    const Storage mask(DType::kBool, count_of(layout.shape), any_values(), random_, below(16));
     for (const Dims& axes : {Dims{2}, Dims{1}, Dims{0, 1}, Dims{0, 2}}) {
       expect_cpu_bits({op_, dtype, data, layout, axes}, tuning);
+      if (!GetParam().takes(Option::kWhere) || below(2) == 0) continue;
+      const Extras extras = Extras::skipping(op_, mask, layout.shape, random_);
+      expect_cpu_bits({op_, dtype, data, layout, axes, extras}, tuning);
     }
   }
 
@@ -154,6 +158,40 @@ TEST_F(Positions, ManyPassesAndManySteps) {
         expect_cpu_bits({op, DType::kFloat32, data, matrix, {0}}, tuning);
       }
     }
+  }
+}
+
+// Each thread has thousands of elements of each column to count, and fills every level of its
+// stack.
+TEST_F(Positions, LongColumnsThatSkip) {
+  Random random(6);
+  const Layout matrix = Layout::contiguous({40'000, 32});
+  const Storage mask(DType::kBool, matrix.stored, Values::kAnyBits, random);
+  for (const DType dtype : {DType::kBFloat16, DType::kFloat32}) {
+    const Storage storage(dtype, matrix.stored, Values::kNearOne, random);
+    const Extras extras{.nan_policy = NanPolicy::kOmit, .mask = &mask, .mask_layout = matrix};
+    for (const gpu::Tuning& tuning : kTunings) {
+      for (const Op op : {Op::kMean, Op::kVar})
+        expect_cpu_bits({op, dtype, Mirror(storage), matrix, {0}, extras}, tuning);
+    }
+  }
+}
+
+TEST_F(Positions, TransposedAxesAreReadDownColumns) {
+  Random random(7);
+  const Storage mask(DType::kBool, 3 * 768 * 600, Values::kAnyBits, random);
+  for (int i = 0; i < 60; ++i) {
+    const DType dtype = std::array{DType::kBFloat16, DType::kFloat32, DType::kFloat64}[i % 3];
+    const Op op = std::array{Op::kSum, Op::kMean, Op::kVar, Op::kLogSumExp, Op::kProd}[i % 5];
+    const int64_t line = (1 + below(3, random)) << (3 + below(6, random));
+    const int64_t width =
+        below(2, random) == 0 ? 8 * (2 + below(74, random)) : 2 + below(599, random);
+    const Layout layout =
+        Layout::contiguous({1 + below(3, random), line, width}).permuted({0, 2, 1});
+    const Storage storage(dtype, layout.stored, Values::kNearOne, random);
+    const Extras extras = i % 4 == 0 ? Extras::skipping(op, mask, layout.shape, random) : Extras{};
+    for (const Dims& axes : {Dims{1, 2}, Dims{0, 1, 2}})
+      expect_cpu_bits({op, dtype, Mirror(storage), layout, axes, extras}, kTunings[i / 20]);
   }
 }
 

@@ -47,13 +47,16 @@ inline constexpr gpu::Tuning kEagerTuning{.sequential_pieces = 0,
                                           .groups = 1 << 20,
                                           .least_steps = 1,
                                           .most_steps = 1,
+                                          .most_states = 16,
                                           .least_columns = 128,
                                           .least_bundles = 1,
+                                          .least_lines = 2,
+                                          .least_split = 16,
                                           .paged_run_bytes = 16,
                                           .least_pages = 1};
 // Leaves each thread as many steps as it can hold.
 inline constexpr gpu::Tuning kLazyTuning{
-    .sequential_pieces = 40, .least_team = 2, .team_steps = 64, .groups = 1};
+    .leaf_length = 0, .sequential_pieces = 40, .least_team = 2, .team_steps = 64, .groups = 1};
 
 struct Sample {
   Op op;

@@ -1,7 +1,7 @@
 """torch's dense tensors. The extension takes the plainest ones itself, once it has met torch."""
 
 import sys
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from types import ModuleType
 from typing import Any
 
@@ -35,7 +35,7 @@ def note_written(out: Any) -> None:
 
 
 def cuda_stream(index: int) -> CudaStream:
-    return CudaStream(internals().current_cuda_stream(index), partial(_empty_on_cuda, index))
+    return _stream_with(internals().current_cuda_stream(index), index)
 
 
 def refuse_tracers(name: str) -> None:
@@ -106,6 +106,11 @@ def _check_storage(x: Any, name: str) -> None:
             f"{name}: expected a tensor whose storage holds its {needed} bytes, got one of {held}. "
             "The storage has been freed or resized."
         )
+
+
+@lru_cache
+def _stream_with(handle: int, index: int) -> CudaStream:
+    return CudaStream(handle, partial(_empty_on_cuda, index))
 
 
 def _empty_on_cuda(index: int, shape: tuple[int, ...], dtype: str) -> tuple[Any, int]:

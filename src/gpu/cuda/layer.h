@@ -36,9 +36,17 @@ TENFOLD_DEVICE Vector load_vector(const std::byte* from) {
   return __ldg(reinterpret_cast<const Vector*>(from));
 }
 
-// One group to a processor is all that it must allow, so the compiler never has to spill.
+// Into the cache that all processors share. It takes no register while it is in flight.
+TENFOLD_DEVICE void prefetch([[maybe_unused]] const std::byte* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
+
+// Two groups to a processor leave a thread 128 registers, which nearly every kernel fits in. Three
+// or four would make them spill, and that takes more bandwidth than the extra threads bring.
 template <class Kernel>
-__global__ void __launch_bounds__(gpu::kGroupSize, 1)
+__global__ void __launch_bounds__(gpu::kGroupSize, 2)
     run(const __grid_constant__ Kernel kernel, int64_t first_group) {
   kernel(Thread{static_cast<int>(threadIdx.x), first_group + blockIdx.x});
 }

@@ -4,10 +4,22 @@
 #include <thrust/system/cuda/execution_policy.h>
 #include <thrust/system_error.h>
 
+#include "core/layout.h"
 #include "gpu/cuda/queue.h"
+#include "gpu/tuning.h"
 #include "gpu/unique/backend.h"
 
 namespace tenfold::on_cuda {
+
+#ifdef __CUDACC__
+// In Thrust's for_each, every thread copies a visitor that has arrays in it to its own memory.
+template <class Visit>
+__global__ void visit_each(const __grid_constant__ Visit visit, int64_t count) {
+  const int64_t threads = int64_t{gridDim.x} * blockDim.x;
+  for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += threads)
+    visit(i);
+}
+#endif
 
 class ThrustBackend {
  public:
@@ -25,6 +37,19 @@ class ThrustBackend {
     return thrust::cuda::par_nosync(std::move(allocator))
         .on(static_cast<cudaStream_t>(context_.stream));
   }
+
+#ifdef __CUDACC__
+  template <class Visit>
+  void launch_for_each(int64_t count, Visit visit) const {
+    if (count == 0) return;
+    const auto groups =
+        static_cast<unsigned>(std::min(divide_up(count, gpu::kGroupSize), gpu::Tuning{}.groups));
+    void* arguments[] = {&visit, &count};
+    check(cudaLaunchKernel(visit_each<Visit>, groups, gpu::kGroupSize, arguments, 0,
+                           static_cast<cudaStream_t>(context_.stream)),
+          "launch a kernel");
+  }
+#endif
 
   Tensor tensor(DType dtype, const Dims& shape) const { return {dtype, shape, device_, context_}; }
 

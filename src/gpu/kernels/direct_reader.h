@@ -2,83 +2,79 @@
 #pragma once
 
 #include "gpu/kernels/load.h"
+#include "gpu/kernels/piece.h"
+#include "gpu/kernels/skipping.h"
 
 namespace tenfold::TENFOLD_TARGET {
 
-template <class Format, class Reducer>
+template <class Format, class Reducer, bool kSkipping>
 struct DirectReader {
-  using Item = OneState<Reducer>;
+  using State = OneState<Reducer>;
   using Lane = typename Format::Stored;
-  using Element = Array<Lane, Reducer::kParts>;
-  static constexpr bool kReadsGroups = false;
+  using StoredLeaf = Leaf<Lane, Reducer::kParts>;
   static constexpr int kOutputs = 1;
+  static constexpr bool kSkips = kSkipping;
 
   // 64 bytes keep enough loads in flight. With more, a warp's load would touch too many lines.
-  static constexpr int kLeaves = std::clamp<int>(64 / (kLeaf * sizeof(Element)), 1, 4);
+  static constexpr int kLeaves =
+      std::clamp<int>(64 / sizeof(StoredLeaf), 1, Reducer::kOrdered ? 4 : 8);
   static constexpr int kPiece = kLeaves * kLeaf;
-  using Piece = Array<Element, kPiece>;
+  using Piece = Array<Array<Lane, Reducer::kParts>, kPiece>;
+  using Words = WordsOf<Piece>;
 
-  TENFOLD_DEVICE static Item merge(const Reducer& reducer, const Item& a, const Item& b) {
-    return reducer.merge(a, b);
+  TENFOLD_DEVICE Array<State, 1> read(const Reducer& reducer, const gpu::ReduceJob& job,
+                                      const Span& span, int at) {
+    const Place place{span.begin + at, least_of(kPiece, span.length - at)};
+    Words words = elements_.load(job, span, at, place.count);
+    if constexpr (kSkips) skip_and_count(job, words, load_flags(job, span, at, place.count), place);
+    if (place.count < kPiece) return {state_of_part<Format, kLeaves>(reducer, words, place)};
+    return {state_of_whole<Format>(reducer, reinterpreted<Leaves>(words), place.position)};
   }
 
-  TENFOLD_DEVICE static Partial<Item> take_partial(const Item& state, int count) {
-    return {state, count, 0};
-  }
+  TENFOLD_DEVICE Kept take_kept() const { return {count_, first_}; }
 
-  TENFOLD_DEVICE static Item read(const Reducer& reducer, const gpu::ReduceJob& job,
-                                  int64_t /*output*/, const Offsets& row, int64_t position) {
-    const auto count = static_cast<int>(least_of<int64_t>(kPiece, job.length - position));
-    return subtree<0, kLeaves>(reducer, load(job, job.input + row.input, position, count),
-                               {position, count});
-  }
+ private:
+  using Leaves = Array<StoredLeaf, kLeaves>;
+  using Lanes = Packed<sizeof(Lane)>;
 
-  TENFOLD_DEVICE static Piece load(const gpu::ReduceJob& job, const std::byte* row,
-                                   int64_t position, int count) {
-    const Indexer::Spot spot = job.reduced.locate(position);
-    const std::byte* from = row + spot.input;
-    const int64_t stride = job.reduced.run_stride().input;
-    const int bytes = count * static_cast<int>(sizeof(Element));
-    if (spot.rest_of_run < count) return load_across_runs(job, row, position, count);
-    if (stride == sizeof(Element) && can_load_vectors(job.bounds, from, bytes)) {
-      Covering<sizeof(Piece), sizeof(Lane)> covering;
-      covering.load(from, bytes);
-      return covering.template as<Piece>();
-    }
-    Piece piece{};
+  // Those past `count` are 0.
+  TENFOLD_DEVICE Flags<kPiece> load_flags(const gpu::ReduceJob& job, const Span& span, int at,
+                                          int count) {
+    Flags<kPiece> flags;
     TENFOLD_UNROLL
-    for (int i = 0; i < kPiece; ++i, from += stride) {
-      if (i < count) piece[i] = *reinterpret_cast<const Element*>(from);
+    for (int i = 0; i < flags.kSize; ++i) flags[i] = Packed<1>::kOnes;
+    if (job.mask != nullptr)
+      flags = as_keep_flags(mask_.load(job, span, at, count), job.inverts_mask);
+    if (count == kPiece) return flags;
+    TENFOLD_UNROLL
+    for (int i = 0; i < flags.kSize; ++i) {
+      const int real = count - 4 * i;
+      if (real < 4) flags[i] &= real > 0 ? (1U << 8 * real) - 1 : 0;
     }
-    return piece;
+    return flags;
   }
 
-  TENFOLD_DEVICE static Piece load_across_runs(const gpu::ReduceJob& job, const std::byte* row,
-                                               int64_t position, int count) {
-    Piece piece{};
-    Indexer::Spot spot{};
-    TENFOLD_KEEP_LOOP
-    for (int i = 0; i < count; ++i, --spot.rest_of_run) {
-      if (spot.rest_of_run == 0) spot = job.reduced.locate(position + i);
-      piece[i] = *reinterpret_cast<const Element*>(row + spot.input);
-      spot.input += job.reduced.run_stride().input;
+  TENFOLD_DEVICE void skip_and_count(const gpu::ReduceJob& job, Words& words,
+                                     const Flags<kPiece>& flags, Place place) {
+    const auto kept = skip<sizeof(Lane), kPiece>(job.preparation, words, flags);
+    if (kFindsFirst<Reducer> && count_ == 0) {
+      int first = kPiece;
+      TENFOLD_UNROLL
+      for (int i = kPiece - 1; i >= 0; --i) {
+        if ((kept[i / Lanes::kLanes] >> i % Lanes::kLanes * Lanes::kBits & 1) != 0) first = i;
+      }
+      if (first < kPiece) first_ = place.position + first;
     }
-    return in_registers(piece);
+    typename Lanes::Word counts = 0;
+    TENFOLD_UNROLL
+    for (int i = 0; i < kept.kSize; ++i) counts += kept[i];
+    count_ += Lanes::total(counts);
   }
 
-  template <int kFirst, int kCount>
-  TENFOLD_DEVICE static Item subtree(const Reducer& reducer, const Piece& piece, Place place) {
-    if constexpr (kCount == 1) {
-      return state_of_stored<Format>(
-          reducer, reinterpreted<Leaf<Lane, Reducer::kParts>>(slice<kFirst * kLeaf, kLeaf>(piece)),
-          {place.position + kFirst * kLeaf, least_of(kLeaf, place.count - kFirst * kLeaf)});
-    } else {
-      constexpr int kMiddle = kFirst + kCount / 2;
-      const Item left = subtree<kFirst, kCount / 2>(reducer, piece, place);
-      if (place.count <= kMiddle * kLeaf) return left;
-      return reducer.merge(left, subtree<kMiddle, kCount / 2>(reducer, piece, place));
-    }
-  }
+  Cursor<Piece, sizeof(Lane), &Offsets::input> elements_;
+  Cursor<Array<uint8_t, kPiece>, 1, &Offsets::mask> mask_;
+  int count_ = 0;
+  int64_t first_ = Kept::kNowhere;
 };
 
 }  // namespace tenfold::TENFOLD_TARGET

@@ -41,8 +41,8 @@ TENFOLD_DEVICE Array<Bits, kCount> gather(const std::byte* from,
   return elements;
 }
 
-TENFOLD_DEVICE Bits load_element(const std::byte* from, int bytes, bool aligned) {
-  return gather<sizeof(Bits), 1>(from, {0}, bytes, aligned)[0];
+TENFOLD_DEVICE Bits load_element(const std::byte* from, int bytes) {
+  return gather<sizeof(Bits), 1>(from, {0}, bytes, is_aligned(from, bytes))[0];
 }
 
 // Whether the mask, if there is one, keeps each element. It reads a byte at a time, which suits any
@@ -65,6 +65,8 @@ TENFOLD_DEVICE Array<bool, kCount> kept_by(const Job& job, int64_t row,
 
 // At any alignment.
 TENFOLD_DEVICE void store_element(std::byte* to, int bytes, Bits bits) {
+  if (bytes == 4 && is_aligned(to, bytes)) return store<uint32_t>(to, bits[0]);
+  if (bytes == 8 && is_aligned(to, bytes)) return store<uint64_t>(to, bits[0]);
   for (int byte = 0; byte < bytes; ++byte) {
     to[byte] = static_cast<std::byte>(bits[0]);
     bits = {bits[0] >> 8 | bits[1] << 56, bits[1] >> 8};

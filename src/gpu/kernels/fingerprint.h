@@ -5,7 +5,7 @@
 
 namespace tenfold::TENFOLD_TARGET {
 
-TENFOLD_DEVICE void store_group_sum(const Thread& thread, Total total, Partial<uint64_t>* sums) {
+TENFOLD_DEVICE void store_group_sum(const Thread& thread, Total total, uint64_t* sums) {
   Total* totals = thread.shared<Total>();
   TENFOLD_KEEP_LOOP
   for (int half = kGroupSize / 2; half > 0; half /= 2) {
@@ -13,7 +13,7 @@ TENFOLD_DEVICE void store_group_sum(const Thread& thread, Total total, Partial<u
     thread.barrier();
     if (thread.index < half) total = add_modulo(total, totals[thread.index + half]);
   }
-  if (thread.index == 0) sums[thread.group] = {total.value, 0, 0};
+  if (thread.index == 0) sums[thread.group] = total.value;
 }
 
 // A group reads a page at a time, so each thread keeps to four columns. It weighs their words by
@@ -111,7 +111,7 @@ struct ElementsKernel {
     for (int64_t number = thread.group * kGroupSize + thread.index; number < job.count;
          number += job.groups * kGroupSize) {
       const Offsets at = job.axes.locate(number);
-      Bits bits = load_element(job.input + at.input, job.from_bytes, job.aligned);
+      Bits bits = load_element(job.input + at.input, job.from_bytes);
       if (job.from != job.to) bits = cast_element(job.to, job.from, bits);
       total = add_modulo(total, term_of(bits, job.origin + at.output));
     }

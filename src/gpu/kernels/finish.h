@@ -10,11 +10,6 @@ namespace tenfold::TENFOLD_TARGET {
 template <Field kField>
 inline constexpr bool kIsPosition = is_position(kField);
 
-template <class T>
-TENFOLD_DEVICE void store(std::byte* to, T value) {
-  *reinterpret_cast<T*>(to) = value;
-}
-
 TENFOLD_DEVICE void store_value(std::byte* to, const gpu::Target& target, const FloatFormat& format,
                                 double value) {
   using enum DType;
@@ -38,35 +33,36 @@ TENFOLD_DEVICE void store_value(std::byte* to, const gpu::Target& target, const 
   store(to, target.is_float ? with_plain_nan(format, value) : value);
 }
 
-template <bool kMayBeGrouped, int kNumber = 0, class Reducer>
+template <int kNumber = 0, class Reducer>
 TENFOLD_DEVICE void finish_fields(const Reducer& reducer, const gpu::ReduceJob& job,
-                                  const Partial<OneState<Reducer>>& total, const Row& row) {
+                                  const OneState<Reducer>& state, const Kept& kept,
+                                  const Row& row) {
   constexpr auto kField = static_cast<Field>(kNumber);
   if constexpr (Gives<Reducer, kField>) {
     const gpu::Target& target = job.targets[kNumber];
     if (target.data != nullptr) {
       const Tally tally{
-          .length = row.elements, .kept = static_cast<double>(total.kept), .first = total.first};
-      auto value = reducer.finish(FieldTag<kField>{}, total.state, tally);
-      if constexpr (kMayBeGrouped && kIsPosition<kField>) {
+          .length = row.elements, .kept = static_cast<double>(kept.count), .first = kept.first};
+      auto value = reducer.finish(FieldTag<kField>{}, state, tally);
+      if constexpr (kIsPosition<kField>) {
         if (value >= 0) value = job.runs.position_of(row.start + value);
       }
       store_value(target.data + target.scale * (target.by_number ? row.number : row.output), target,
                   job.result_format, value);
     }
   }
-  if constexpr (kNumber + 1 < kFields)
-    finish_fields<kMayBeGrouped, kNumber + 1>(reducer, job, total, row);
+  if constexpr (kNumber + 1 < kFields) finish_fields<kNumber + 1>(reducer, job, state, kept, row);
 }
 
-template <bool kMayBeGrouped, class Reducer>
+template <class Reducer>
 TENFOLD_DEVICE void finish(Reducer reducer, const gpu::ReduceJob& job,
-                           const Partial<OneState<Reducer>>& total, const Row& row) {
-  if (kMayBeGrouped && job.groups != nullptr) {
-    job.runs.left[row.number] = job.runs.fills ? total.kept : 1;
-    if constexpr (requires { reducer.label; }) reducer.label = job.runs.labels[row.group];
+                           const OneState<Reducer>& state, const Kept& kept, const Row& row) {
+  if (job.runs.has_values != nullptr)
+    job.runs.has_values[row.number] = !job.runs.fills || kept.count > 0;
+  if constexpr (requires { reducer.label; }) {
+    if (job.groups != nullptr) reducer.label = job.runs.labels[row.group];
   }
-  finish_fields<kMayBeGrouped>(reducer, job, total, row);
+  finish_fields(reducer, job, state, kept, row);
 }
 
 }  // namespace tenfold::TENFOLD_TARGET

@@ -1,5 +1,4 @@
-// Reads a leaf that must be converted, masked, checked for NaN or fetched byte by byte, or is a
-// group's; or else a partial state that an earlier pass left.
+// Reads any leaf, an element at a time: one that must be converted, say, or is not aligned.
 #pragma once
 
 #include "gpu/kernels/elements.h"
@@ -25,6 +24,8 @@ constexpr Route route_from(DType from, Family family) {
   if (family == Family::kExact && (complex || kParts == 2)) {
     return cast_if(complex && kParts == 2, kComplex128);
   }
+  if (family == Family::kSearch && sizeof(Lane) == 4)
+    return cast_if(is_inexact(from) && size_of(from) == 2, kFloat32);
   if (family == Family::kXor || family == Family::kSearch) {
     return cast_if(from == kBool && sizeof(Lane) == 1, kUInt8);
   }
@@ -43,13 +44,11 @@ constexpr Route route_from(DType from, Family family) {
 
 template <Family kFamily, class Format, class Reducer>
 struct GeneralReader {
-  using Item = Partial<OneState<Reducer>>;
   using Lane = typename Format::Stored;
   using Element = Array<Lane, Reducer::kParts>;
-  static constexpr bool kReadsGroups = true;
   static constexpr int kOutputs = 1;
-  // As many partial states as a thread loads at once.
-  static constexpr int kStates = sizeof(Item) <= 32 ? 4 : 2;
+  static constexpr bool kSkips = true;
+  static constexpr int kPiece = kLeaf;
 
   template <DType kFrom>
   static constexpr Route kRoute = route_from<Lane, Reducer::kParts>(kFrom, kFamily);
@@ -63,23 +62,14 @@ struct GeneralReader {
     return most;
   }();
 
-  TENFOLD_DEVICE static Item merge(const Reducer& reducer, const Item& a, const Item& b) {
-    return {reducer.merge(a.state, b.state), a.kept + b.kept, least_of(a.first, b.first)};
-  }
-
-  TENFOLD_DEVICE static Item take_partial(const Item& item, int /*count*/) { return item; }
-
-  TENFOLD_DEVICE static Item read(const Reducer& reducer, const gpu::ReduceJob& job, int64_t output,
-                                  const Row& row, int64_t position) {
-    if (job.partials_in != nullptr) {
-      const Item* states = static_cast<const Item*>(job.partials_in) + output * job.length;
-      return merge_states<kStates>(reducer, states, position, row.length);
-    }
+  TENFOLD_DEVICE Array<OneState<Reducer>, 1> read(const Reducer& reducer, const gpu::ReduceJob& job,
+                                                  const Span& span, int at) {
     const gpu::Preparation& preparation = job.preparation;
-    const Place place{position, static_cast<int>(least_of<int64_t>(kLeaf, row.length - position))};
+    const Row& row = span.row;
+    const Place place{span.begin + at, least_of(kLeaf, span.length - at)};
     Leaf<int64_t> inputs;
     Leaf<int64_t> flags;
-    list_offsets(job, {row.start + position, place.count}, inputs, flags);
+    list_offsets(job, {row.start + place.position, place.count}, inputs, flags);
     Leaf<bool> keep = kept_by(job, row.mask, flags);
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) keep[i] &= i < place.count;
@@ -88,7 +78,6 @@ struct GeneralReader {
     if (preparation.looks_for_nans) drop_nans(preparation, elements, keep);
     if (preparation.converts) convert_all(preparation.input, elements);
 
-    Item item{{}, 0, job.length};
     Leaf<Lane, Reducer::kParts> leaf;
     TENFOLD_UNROLL
     for (int i = kLeaf - 1; i >= 0; --i) {
@@ -99,26 +88,12 @@ struct GeneralReader {
       for (int part = 0; part < Reducer::kParts; ++part) {
         leaf[i * Reducer::kParts + part] = element[part];
       }
-      item.kept += keep[i] ? 1 : 0;
-      item.first = keep[i] ? position + i : item.first;
+      if (keep[i]) kept = merged(kept, {1, kFindsFirst<Reducer> ? place.position + i : 0});
     }
-    item.state = state_of_stored<Format>(reducer, leaf, place);
-    return item;
+    return {state_of_stored<Format>(reducer, leaf, place)};
   }
 
-  // The loads depend on no branch, so that they are all in flight at once.
-  template <int kCount>
-  TENFOLD_DEVICE static Item merge_states(const Reducer& reducer, const Item* states, int64_t first,
-                                          int64_t end) {
-    if constexpr (kCount == 1) {
-      return states[least_of(first, end - 1)];
-    } else {
-      const int64_t middle = first + kCount / 2;
-      const Item left = merge_states<kCount / 2>(reducer, states, first, end);
-      const Item right = merge_states<kCount / 2>(reducer, states, middle, end);
-      return chosen(middle < end, merge(reducer, left, right), left);
-    }
-  }
+  TENFOLD_DEVICE Kept take_kept() const { return kept; }
 
   // Past the leaf's end, the last element repeats.
   TENFOLD_DEVICE static void list_offsets(const gpu::ReduceJob& job, Place place,
@@ -174,6 +149,8 @@ struct GeneralReader {
       }
     });
   }
+
+  Kept kept{0, Kept::kNowhere};
 };
 
 }  // namespace tenfold::TENFOLD_TARGET

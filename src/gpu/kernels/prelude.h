@@ -5,6 +5,7 @@
 //                 and exchange(words, distance), a shuffle with the thread at index ^ distance. The
 //                 distance is a power of two below kWarpSize.
 //   Vector        kVectorBytes, and load_vector(address) for an address aligned to that
+//   prefetch(address)  a hint that the 64 bytes around it will soon be loaded
 //   launch(queue, groups, kernel)  calls kernel(thread) on kGroupSize threads per group
 //
 // All the threads of a group must reach each shuffle and each barrier.
@@ -21,10 +22,10 @@ namespace tenfold::TENFOLD_TARGET {
 
 using gpu::Bits;
 using gpu::Indexer;
+using gpu::Kept;
 using gpu::kGroupSize;
 using gpu::kVectorBytes;
 using gpu::Offsets;
-using gpu::Partial;
 
 template <class T>
 TENFOLD_DEVICE T least_of(T a, T b) {
@@ -40,12 +41,37 @@ struct Row : Offsets {
   int64_t length;  // in this pass
 };
 
+// What one team reads of a row.
+struct Span {
+  int64_t output;  // within this job
+  Row row;
+  int64_t begin;
+  int length;
+};
+
+TENFOLD_DEVICE Kept merged(const Kept& a, const Kept& b) {
+  return {a.count + b.count, least_of(a.first, b.first)};
+}
+
+template <class Reducer>
+inline constexpr bool kFindsFirst = Gives<Reducer, Field::kIndex>;
+
 // The first bytes of one value as another, with zeros beyond them.
 template <class To, class From>
 TENFOLD_DEVICE To reinterpreted(const From& from) {
   To to{};
   memcpy(&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
   return to;
+}
+
+// `bytes` is a power of two.
+TENFOLD_DEVICE bool is_aligned(const std::byte* address, int64_t bytes) {
+  return (reinterpret_cast<uintptr_t>(address) & (bytes - 1)) == 0;
+}
+
+template <class T>
+TENFOLD_DEVICE void store(std::byte* to, T value) {
+  *reinterpret_cast<T*>(to) = value;
 }
 
 template <class T>

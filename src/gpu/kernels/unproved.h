@@ -15,9 +15,10 @@ struct UnprovedKernel {
     const Offsets row = job.kept.locate(output);
     const bool is_grouped = job.runs.starts != nullptr;
     std::byte* result = job.results + row.output * job.result_scale + part * job.result_bytes;
-    const auto first_try = reinterpreted<double>(cast_element(
-        DType::kFloat64, job.result_dtype, load_element(result, job.result_bytes, false)));
-    if (first_try == first_try || (is_grouped && job.runs.left[output] == 0)) {
+    const auto first_try = reinterpreted<double>(
+        cast_element(DType::kFloat64, job.result_dtype, load_element(result, job.result_bytes)));
+    const bool is_blank = job.runs.has_values != nullptr && !job.runs.has_values[output];
+    if (first_try == first_try || is_blank) {
       if (job.totals_out != nullptr) job.totals_out[number].kept = gpu::UnprovedJob::kProved;
       return;
     }
@@ -49,7 +50,7 @@ struct UnprovedKernel {
     if (!kept_by<1>(job, row.mask, {at.mask})[0]) return;
     const Bits element =
         cast_element(job.widest, job.input_dtype,
-                     load_element(job.input + row.input + at.input, job.input_bytes, job.aligned));
+                     load_element(job.input + row.input + at.input, job.input_bytes));
     total.take(job.kind, element[0], element[1], part, job.omit_nans);
   }
 

@@ -50,6 +50,9 @@ TENFOLD_DEVICE Vector load_vector(const std::byte* from) {
   return *reinterpret_cast<const Vector*>(from);
 }
 
+// No device has been at hand to show that a hint would pay.
+TENFOLD_DEVICE void prefetch(const std::byte* /*address*/) {}
+
 template <class Kernel>
 struct Run {
   void operator()(sycl::nd_item<1> item) const {

@@ -4,6 +4,7 @@
 //   policy()                an execution policy, whose temporary memory is a ThrustAllocator's
 //   tensor(dtype, shape)    a new Tensor where that policy runs
 //   read(to, from, bytes)   copies to the host
+//   launch_for_each(count, visit)  optional: calls visit with each index
 #pragma once
 
 #include <thrust/for_each.h>
@@ -35,7 +36,11 @@ struct ThrustAllocator {
 
 template <class Backend, class Visit>
 void for_each_index(const Backend& backend, int64_t count, Visit visit) {
-  thrust::for_each_n(backend.policy(), thrust::counting_iterator<int64_t>(0), count, visit);
+  if constexpr (requires { backend.launch_for_each(count, visit); }) {
+    backend.launch_for_each(count, visit);
+  } else {
+    thrust::for_each_n(backend.policy(), thrust::counting_iterator<int64_t>(0), count, visit);
+  }
 }
 
 template <class T, class Backend>
