@@ -96,7 +96,11 @@ Operand::Operand(const View& view, std::string_view name)
     refuse(name, "expected a stride for each size in " + describe(shape) + ", got " +
                      describe(view.byte_strides));
   }
-  if (count == 0) return;
+  if (count == 0) {
+    // Any strides will do for no elements, even ones that would overflow in a product.
+    strides = row_major_strides(shape, size_of(dtype));
+    return;
+  }
   if (data == nullptr) refuse(name, "expected data, got a null pointer");
 
   constexpr int64_t kMaxReach = int64_t{1} << 56;  // more than any address space

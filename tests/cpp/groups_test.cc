@@ -99,6 +99,16 @@ TEST(Groups, ScalarsAreDealtOntoPiles) {
   EXPECT_EQ(explain(Op::kSum, view(ids), options).find("pile"), std::string::npos);
 }
 
+// The sanitizers see it if these strides are multiplied.
+TEST(Groups, NoIdsMayHaveAnyStrides) {
+  const Dims shape{0, 16};
+  const Dims strides{8, INT64_MIN / 8};
+  const Tensor sums =
+      sum({nullptr, DType::kFloat32, shape},
+          {.axes = {0, 1}, .by = View{nullptr, DType::kInt64, shape, strides}, .groups = 2});
+  EXPECT_TRUE(std::ranges::equal(sums.values<float>(), std::array{0.0F, 0.0F}));
+}
+
 TEST(Groups, ALongOneDoesNotStall) {
   constexpr int64_t kCount = (1 << 24) + 64;
   const float one = 1;
