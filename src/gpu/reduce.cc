@@ -106,24 +106,24 @@ void set_axes(Session& session, const Plan& plan, ReduceJob& job) {
 
 }  // namespace
 
-void run_passes(Session& session, const Plan& plan, const Recipe& given, ReduceJob job) {
-  const Recipe recipe = for_device(given);
-  const ReduceKernels kernels = session.kernels().reduce(recipe);
+void run_passes(Session& session, const Plan& plan, const Recipe& recipe, ReduceJob job) {
+  const Recipe followed = for_device(recipe);
+  const ReduceKernels kernels = session.kernels().reduce(followed);
   // Runs `pass`, and points the job at the states that it leaves.
   const auto run = [&](const ReduceKernel& kernel, const Work& work, ReduceJob pass) {
     pass.shape = choose_shape(work, session.tuning);
     const int64_t states = pass.outputs * pass.shape.splits;
     if (states > job.outputs)
       pass.partials_out = new_partials(session, states, kernels.state_bytes, job.preparation.skips);
-    kernel.launch(session.queue(), recipe, pass);
+    kernel.launch(session.queue(), followed, pass);
     job.partials_in = pass.partials_out;
     job.length = states / job.outputs;
     job.unit *= pass.shape.split_length();
   };
-  if (is_paged(plan, recipe, session.tuning)) {
+  if (is_paged(plan, followed, session.tuning)) {
     sum_rows(session, plan.length * size_of(recipe.input), job);
   } else {
-    const FirstPass first(plan, recipe, job.runs.order != nullptr, kernels, session.tuning);
+    const FirstPass first(plan, followed, job.runs.order != nullptr, kernels, session.tuning);
     job.preparation.filler = first.filler;
     ReduceJob pass = job;
     if (first.lines) set_axes(session, *first.lines, pass);

@@ -1,7 +1,7 @@
 // Reads a leaf each of as many adjacent columns as fill a vector: the fast path of wide columns.
 //
 // The columns of a bundle lie side by side, and the rows of a leaf lie along one axis; see
-// is_bundled() in gpu/reduce.cc.
+// is_bundled() in gpu/first_pass.cc.
 #pragma once
 
 #include "gpu/kernels/elements.h"
