@@ -1,4 +1,4 @@
-// The sizes at which the schedule changes, as measured on an H100. No result depends on them. Tests
+// The sizes at which the schedule changes, chosen for an H100. No result depends on them. Tests
 // shrink them, to cross every boundary with little data.
 #pragma once
 
@@ -10,7 +10,7 @@ struct Tuning {
   int64_t leaf_length = 8;        // outputs this short take no tree; at most a leaf
   int64_t sequential_pieces = 2;  // a row this short is one thread's
   int64_t least_team = 2;         // of threads for a longer row, so that they share its cache lines
-  int64_t team_steps = 16;        // a team doubles, up to a warp, before its threads take more
+  int64_t team_steps = 8;         // a team doubles, up to a warp, before its threads take more
   int64_t groups = 4096;          // several waves of a large GPU, so that the last matters little
   int64_t few_groups = 256;       // fewer leave it idle, which is worse than any merging
   int64_t least_steps = 4;        // a thread with fewer would spend more on merging than on reading
