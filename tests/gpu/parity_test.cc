@@ -161,8 +161,7 @@ TEST_F(Positions, ManyPassesAndManySteps) {
   }
 }
 
-// Each thread has thousands of elements of each column to count, and fills every level of its
-// stack.
+// With the lazy tuning, a thread's stack grows past the levels that are in shared memory.
 TEST_F(Positions, LongColumnsThatSkip) {
   Random random(6);
   const Layout matrix = Layout::contiguous({40'000, 32});
