@@ -19,11 +19,12 @@ BELOW: dict[str, tuple[str, ...]] = {
     "mlir": ("core",),
     "cpu": ("reducers",),
     "cpu/model": ("cpu",),
+    "cpu/select": ("cpu",),
     "cpu/sort": ("cpu",),
     "cpu/unique": ("cpu/sort",),
     "cpu/sparse": ("cpu/sort", "sparse"),
     "gpu": ("sparse",),
-    "ops": ("cpu/model", "cpu/unique", "cpu/sparse", "gpu", "mlir"),
+    "ops": ("cpu/model", "cpu/select", "cpu/unique", "cpu/sparse", "gpu", "mlir"),
     "c": (),
 }
 

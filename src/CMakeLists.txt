@@ -42,7 +42,6 @@ add_library(tenfold STATIC
   cpu/model/functions/kernels.cc
   cpu/model/product/kernels.cc
   cpu/model/product/matmul.cc
-  cpu/model/resources.cc
   cpu/model/rows/kernels.cc
   cpu/model/rows/rows.cc
   cpu/page_cache.cc
@@ -79,6 +78,13 @@ add_library(tenfold STATIC
   cpu/reduce/small.cc
   cpu/reduce/strands.cc
   cpu/reduce/unproved.cc
+  cpu/resources.cc
+  cpu/select/brackets.cc
+  cpu/select/kernels.cc
+  cpu/select/picks.cc
+  cpu/select/quantile.cc
+  cpu/select/reader.cc
+  cpu/select/top_k.cc
   cpu/sort/kernels.cc
   cpu/sort/partition.cc
   cpu/sort/radix.cc
@@ -144,6 +150,7 @@ add_library(tenfold STATIC
   ops/reduce.cc
   ops/repeats.cc
   ops/results.cc
+  ops/select.cc
   ops/sparse.cc
   ops/unique.cc
   os/cgroup.cc

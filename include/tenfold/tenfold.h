@@ -11,6 +11,7 @@
 #include "tenfold/operations.h"
 #include "tenfold/partial.h"
 #include "tenfold/reduce.h"
+#include "tenfold/select.h"
 #include "tenfold/tensor.h"
 #include "tenfold/unique.h"
 #include "tenfold/view.h"

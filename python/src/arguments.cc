@@ -92,15 +92,21 @@ DType parse_dtype(nb::handle dtype, const char* name) {
   return *found;
 }
 
-NanPolicy parse_nan_policy(nb::handle policy) {
-  constexpr std::array kNames{"propagate", "omit", "raise"};
-  for (size_t i = 0; i < kNames.size() && PyUnicode_Check(policy.ptr()); ++i) {
-    if (PyUnicode_CompareWithASCIIString(policy.ptr(), kNames[i]) == 0)
-      return static_cast<NanPolicy>(i);
+size_t parse_choice(nb::handle choice, const char* name, std::span<const std::string_view> names) {
+  for (size_t i = 0; i < names.size() && PyUnicode_Check(choice.ptr()); ++i) {
+    if (PyUnicode_CompareWithASCIIString(choice.ptr(), names[i].data()) == 0) return i;
   }
-  throw Error(ErrorCode::kInvalidValue,
-              std::string("nan_policy: expected 'propagate', 'omit' or 'raise', got ") +
-                  nb::repr(policy).c_str());
+  std::string message = std::string(name) + ": expected ";
+  for (size_t i = 0; i < names.size(); ++i) {
+    message += i == 0 ? "'" : i + 1 < names.size() ? ", '" : " or '";
+    message.append(names[i]).append("'");
+  }
+  throw Error(ErrorCode::kInvalidValue, message + ", got " + nb::repr(choice).c_str());
+}
+
+NanPolicy parse_nan_policy(nb::handle policy) {
+  static constexpr auto kNames = std::to_array<std::string_view>({"propagate", "omit", "raise"});
+  return static_cast<NanPolicy>(parse_choice(policy, "nan_policy", kNames));
 }
 
 double parse_number(nb::handle number, const char* name) {

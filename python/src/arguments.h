@@ -20,6 +20,8 @@ Dims parse_axes(nb::handle axis);
 Dims parse_shape(nb::handle shape, const char* name);
 DType parse_dtype(nb::handle dtype, const char* name = "dtype");
 bool parse_flag(nb::handle flag);
+// Its place among the names, which must be views of literals.
+size_t parse_choice(nb::handle choice, const char* name, std::span<const std::string_view> names);
 NanPolicy parse_nan_policy(nb::handle policy);
 double parse_number(nb::handle number, const char* name);
 

@@ -56,6 +56,13 @@ void import_adapted(Array& array, nb::handle adapted, const char* name, Use use)
   if (const nb::object dtype = adapted[2]; !dtype.is_none()) array.dtype = parse_dtype(dtype);
 }
 
+bool import_mask(Array& mask, nb::handle where) {
+  if (import_plain_array(mask, where, "where", Use::kSelect)) return false;
+  const bool is_inverted = nb::isinstance(where, hook("Unless"));
+  import_array(mask, is_inverted ? where.attr("flags") : nb::borrow(where), "where", Use::kSelect);
+  return is_inverted;
+}
+
 nb::object export_like(const Array& like, std::unique_ptr<Tensor> tensor) {
   if (like.is_torch) return export_torch(std::move(tensor));
   if (like.from_dlpack.is_valid())

@@ -46,6 +46,9 @@ bool import_plain_array(Array& array, nb::handle object, const char* name, Use u
 // The last part of it, from an _adapters.Adapted.
 void import_adapted(Array& array, nb::handle adapted, const char* name, Use use);
 
+// For `where`. Returns whether its flags mark the elements to skip, as an _incomplete.Unless's do.
+bool import_mask(Array& mask, nb::handle where);
+
 [[noreturn]] void refuse_read_only(const char* name);
 
 // The module tenfold._hooks holds the rules that are written in Python, such as those for unusual

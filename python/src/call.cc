@@ -79,7 +79,9 @@ struct Inputs {
       import_adapted(x, unwrapped, "x", use);
     }
     if (const nb::handle where = arguments[parameter_of(Option::kWhere)]; is_given(where)) {
-      read_mask(where);
+      options.invert_where = import_mask(mask, where);
+      expect_same_stream(mask, x, "where");
+      options.where = mask.view();
     }
     const auto given = [&](Option option) { return is_given(arguments[parameter_of(option)]); };
     if (given(Option::kWeights) || given(Option::kBy) || given(Option::kOffsets))
@@ -111,16 +113,6 @@ struct Inputs {
       const GilReleaseIfLarge released(x);
       options.groups = group_count(options, x.context());
     }
-  }
-
-  void read_mask(nb::handle where) {
-    if (!import_plain_array(mask, where, "where", Use::kSelect)) {
-      options.invert_where = nb::isinstance(where, hook("Unless"));
-      const nb::object flags = options.invert_where ? where.attr("flags") : nb::borrow(where);
-      import_array(mask, flags, "where", Use::kSelect);
-    }
-    expect_same_stream(mask, x, "where");
-    options.where = mask.view();
   }
 
   [[gnu::cold]] nb::object hand_over(const char* name, const OpInfo& op,

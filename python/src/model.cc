@@ -3,76 +3,10 @@
 #include <nanobind/stl/string_view.h>
 
 #include "arguments.h"
-#include "torch.h"
+#include "new_arrays.h"
 
 namespace tenfold::python {
 namespace {
-
-// Makes a call's results as arrays of the same kind as `like`, and gives the GIL up for its work.
-class NewArrays final : public detail::Destination {
- public:
-  NewArrays(const Array& like, bool for_torch_op) : like_(like), for_torch_op_(for_torch_op) {}
-
-  // For attention, `like` being the queries: as in torch, the heads of a position stay together if
-  // those of its query are.
-  void follow_heads();
-
-  MutableView make(DType dtype, const Dims& shape) override;
-  void begin(double work) override;
-
-  // A tuple if there are several.
-  nb::object release();
-
- private:
-  struct Made {
-    Dims shape;
-    Dims strides;
-    MutableView view;
-    Result result;
-    nb::object tensor;
-  };
-
-  const Array& like_;
-  bool for_torch_op_;
-  bool has_heads_inside_ = false;
-  std::array<Made, 3> made_;
-  size_t count_ = 0;
-  std::optional<GilRelease> released_;  // last, so that the GIL is back before the others go
-};
-
-void NewArrays::follow_heads() {
-  const Dims& strides = like_.byte_strides;
-  has_heads_inside_ = for_torch_op_ && strides.size() == 4 && strides[1] < strides[2];
-}
-
-MutableView NewArrays::make(DType dtype, const Dims& shape) {
-  Made& made = made_.at(count_++);
-  made.shape = shape;
-  if (!for_torch_op_) {
-    made.result.allocate(like_, dtype, made.shape, made.view);
-    return made.view;
-  }
-  if (has_heads_inside_ && shape.size() == 4) {
-    made.strides = {shape[1] * shape[2] * shape[3], shape[3], shape[1] * shape[3], 1};
-  }
-  void* data = nullptr;
-  made.tensor = new_torch_tensor(dtype, shape, made.strides, &data);
-  for (size_t i = 0; i < made.strides.size(); ++i) made.strides[i] *= size_of(dtype);
-  return {data, dtype, made.shape, made.strides};
-}
-
-void NewArrays::begin(double work) {
-  if (work >= 16.0 * kElementsWorthTheGil) released_.emplace();
-}
-
-nb::object NewArrays::release() {
-  released_.reset();
-  const auto take = [this](Made& made) {
-    return for_torch_op_ ? std::move(made.tensor) : made.result.release(like_, made.view);
-  };
-  if (count_ == 1) return take(made_[0]);
-  return nb::make_tuple(take(made_[0]), take(made_[1]), take(made_[2]));
-}
 
 // An array that a call was given, or None. An op's kernel runs beneath autograd.
 struct Argument : Array {

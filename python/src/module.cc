@@ -12,6 +12,7 @@
 #include "numpy.h"
 #include "parameters.h"
 #include "partial.h"
+#include "select.h"
 #include "sparse.h"
 #include "table.h"
 #include "torch.h"
@@ -49,6 +50,7 @@ void define(nb::module_& module) {
   add_mlir(module);
   add_model(module);
   add_model_shortcuts(module);
+  add_select(module);
   add_table(module);
   add_torch_shortcut(module);
   nb::list names;

@@ -35,6 +35,9 @@ from tenfold._reductions import *  # noqa: F403
 from tenfold._runtime import get_num_threads as get_num_threads
 from tenfold._runtime import info as info
 from tenfold._runtime import set_num_threads as set_num_threads
+from tenfold._select import median as median
+from tenfold._select import quantile as quantile
+from tenfold._select import top_k as top_k
 from tenfold._stats import Stats as Stats
 from tenfold._stats import stats as stats
 from tenfold._unique import get_unique_indices as get_unique_indices

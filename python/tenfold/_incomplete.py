@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tenfold import _core, _reductions
-from tenfold._adapters import Adapted, NDArray, nulls, present_among
+from tenfold._adapters import Adapted, NDArray, Use, nulls, present_among, unwrap
 from tenfold._adapters.adapted import Missing
 from tenfold._adapters.numpy import is_masked_array
 from tenfold._table import OPERATIONS
@@ -41,6 +41,20 @@ def explain(op: str, x: Adapted, arguments: Arguments) -> str:
         )
     values, plain = _complete(op, x.source, x.missing, arguments)
     return _core.explain(op, {"x": values, **plain})
+
+
+def for_selection(x: Any, where: Any, nan_policy: str) -> tuple[Any, Any, bool]:
+    """A complete array for `top_k` or `quantile`, its `where`, and whether results get a mask."""
+    values, _, _, missing, _ = unwrap(x, "x", Use.DIFFERENTIATE)
+    if missing is None:
+        return x.compute(), where, False
+    is_masked = missing.nan_dtype is None
+    if missing.nan_dtype is not None:
+        if nan_policy != "omit":
+            nulls.refuse_rounding(values, missing.nan_dtype, "x")
+        if not nulls.would_round(values, missing.nan_dtype).any():
+            return nulls.with_nans(values, missing), where, False
+    return values, _skipping(missing.flags, {"where": where})["where"], is_masked
 
 
 def _complete(
@@ -101,7 +115,7 @@ def _slices(arguments: Arguments) -> Arguments:
 
 def _reduce_masked(op: str, values: NDArray, arguments: Arguments, out: Any) -> Any:
     """Results are masked where nothing was left, but not a count of 0, nor a `fill_value`."""
-    is_empty = _find_empty_slices(values, arguments)  # first, as `out` may overlap the input
+    is_empty = find_empty_slices(values, arguments)  # first, as `out` may overlap the input
     returned = getattr(_reductions, op)(values, **arguments)
     names = OPERATIONS[op].results
     filled = OPERATIONS[op].filled if arguments.get("fill_value") is not None else ()
@@ -112,11 +126,11 @@ def _reduce_masked(op: str, values: NDArray, arguments: Arguments, out: Any) -> 
                 each.mask = mask
         return out
     if len(names) == 1:
-        return _masked(returned, masks[0])
-    return tuple(map(_masked, returned, masks))
+        return masked(returned, masks[0])
+    return tuple(map(masked, returned, masks))
 
 
-def _find_empty_slices(values: NDArray, arguments: Arguments) -> Any:
+def find_empty_slices(values: NDArray, arguments: Arguments) -> Any:
     slices = _slices(arguments)
     where, omits = arguments.get("where"), arguments.get("nan_policy") == "omit"
     if isinstance(where, Unless) and not (omits and values.dtype.kind not in "biu"):
@@ -131,7 +145,7 @@ def _data_of(out: Any) -> Any:
     return out.data if is_masked_array(out) else out
 
 
-def _masked(result: Any, mask: Any) -> Any:
+def masked(result: Any, mask: Any) -> Any:
     if isinstance(result, np.ndarray):
         return np.ma.MaskedArray(result, mask)
     return np.ma.masked if mask else result

@@ -40,20 +40,11 @@ OptionSet given_in(const Options& options) {
 }
 
 void check_options(const OpInfo& op, const Options& options) {
-  const auto refuse = [](const char* message) { throw Error(ErrorCode::kInvalidValue, message); };
-  if (options.nan_policy > NanPolicy::kRaise)
-    refuse("nan_policy: expected propagate, omit or raise");
-  if (std::isnan(options.correction)) refuse("correction: expected a number, got NaN");
+  check_nan_policy(options.nan_policy);
+  if (std::isnan(options.correction))
+    throw Error(ErrorCode::kInvalidValue, "correction: expected a number, got NaN");
   if (const OptionSet given = given_in(options); !op.options.contains(given))
     refuse_option(op, given);
-}
-
-void check_mask(const Operand& where, const Operand& x) {
-  if (is_inexact(where.dtype)) {
-    throw Error(ErrorCode::kInvalidType, "where: expected a bool or integer dtype, got " +
-                                             std::string(info(where.dtype).name));
-  }
-  check_beside(where, x, "where");
 }
 
 // Calls `use` with the count_nonzero of the mask, broadcast to x.
@@ -68,6 +59,19 @@ auto with_mask_as_input(const Operand& where, const Operand& x, Options options,
 }
 
 }  // namespace
+
+void check_mask(const Operand& where, const Operand& x) {
+  if (is_inexact(where.dtype)) {
+    throw Error(ErrorCode::kInvalidType, "where: expected a bool or integer dtype, got " +
+                                             std::string(info(where.dtype).name));
+  }
+  check_beside(where, x, "where");
+}
+
+void check_nan_policy(NanPolicy policy) {
+  if (policy > NanPolicy::kRaise)
+    throw Error(ErrorCode::kInvalidValue, "nan_policy: expected propagate, omit or raise");
+}
 
 void refuse_nan() {
   throw Error(ErrorCode::kInvalidValue, "x: expected no NaN, as nan_policy is 'raise'");

@@ -20,6 +20,8 @@ struct Wanted {
 // In memory from the call's allocator.
 using Tensors = std::pmr::vector<Tensor>;
 
+void check_mask(const Operand& where, const Operand& x);
+void check_nan_policy(NanPolicy policy);
 [[noreturn]] void refuse_nan();
 
 // It borrows its arguments.

@@ -7,9 +7,9 @@
 #include "cpu/convert.h"
 #include "cpu/model/model.h"
 #include "cpu/model/product/stack.h"
-#include "cpu/model/resources.h"
 #include "cpu/model/rows/kernels.h"
 #include "cpu/parallel.h"
+#include "cpu/resources.h"
 
 namespace tenfold::cpu {
 namespace {

@@ -1,43 +1,14 @@
-// What the functions of tenfold/model.h share in checking arguments and making results.
+// What the functions of tenfold/model.h share in checking arguments.
 #pragma once
 
-#include <string>
-
 #include "cpu/model/model.h"
+#include "ops/arguments.h"
 
 namespace tenfold::model {
 
-using detail::Destination;
-using Shape = std::span<const int64_t>;
-
-[[noreturn]] inline void refuse(std::string_view name, const std::string& expected,
-                                const std::string& got, ErrorCode code = ErrorCode::kInvalidValue) {
-  throw Error(code, std::string(name) + ": expected " + expected + ", got " + got);
-}
-
-[[noreturn]] inline void refuse_shape(std::string_view name, const std::string& expected,
-                                      Shape shape) {
-  refuse(name, expected, "shape " + describe(shape));
-}
-
-[[noreturn]] inline void refuse_dtype(std::string_view name, const std::string& expected,
-                                      DType dtype) {
-  refuse(name, expected, std::string(info(dtype).name), ErrorCode::kInvalidType);
-}
+using namespace arguments;
 
 inline bool is_float(DType dtype) { return kind_of(dtype) == Kind::kFloat && size_of(dtype) > 1; }
-
-inline Operand on_cpu(const View& view, std::string_view name, size_t least_rank = 0) {
-  Operand operand(view, name);
-  if (operand.device.type != DeviceType::kCpu) {
-    refuse(name, "data on the CPU", "data on " + describe(operand.device),
-           ErrorCode::kUnsupportedDevice);
-  }
-  if (operand.shape.size() < least_rank) {
-    refuse_shape(name, least_rank == 1 ? "at least one axis" : "at least two axes", operand.shape);
-  }
-  return operand;
-}
 
 inline Operand floats(const View& view, std::string_view name, size_t least_rank = 0) {
   Operand operand = on_cpu(view, name, least_rank);
@@ -88,27 +59,6 @@ inline Dims joined(Shape batch, std::initializer_list<int64_t> last) {
   Dims shape = batch;
   for (const int64_t size : last) shape.push_back(size);
   return shape;
-}
-
-// The shape must outlive it.
-inline Operand make(Destination& destination, DType dtype, const Dims& shape) {
-  element_count(shape, "the result");
-  const MutableView made = destination.make(dtype, shape);
-  return {View{made.data, dtype, shape, made.byte_strides}, "the result"};
-}
-
-template <class Call>
-Tensor into_new_tensor(const Context& context, const Call& call) {
-  struct NewTensor final : Destination {
-    explicit NewTensor(const Context& given) : allocator(given.allocator) {}
-    MutableView make(DType dtype, const Dims& shape) override {
-      return tensor.emplace(dtype, shape, allocator);
-    }
-    std::pmr::memory_resource* allocator;
-    std::optional<Tensor> tensor;
-  } destination(context);
-  call(destination);
-  return std::move(*destination.tensor);
 }
 
 }  // namespace tenfold::model

@@ -1,7 +1,7 @@
 // Softmax, its relatives and the norms: check the arguments, make the result, and call the CPU.
 #include <cmath>
 
-#include "cpu/model/resources.h"
+#include "cpu/resources.h"
 #include "ops/model/arguments.h"
 
 namespace tenfold {

@@ -6,8 +6,8 @@
 #include "cpu/convert.h"
 #include "cpu/model/functions/kernels.h"
 #include "cpu/model/model.h"
-#include "cpu/model/resources.h"
 #include "cpu/parallel.h"
+#include "cpu/resources.h"
 
 namespace tenfold::cpu {
 namespace {

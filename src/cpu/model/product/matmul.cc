@@ -1,8 +1,8 @@
 // Shares a batch of matrix products out between threads.
 #include "cpu/model/model.h"
 #include "cpu/model/product/stack.h"
-#include "cpu/model/resources.h"
 #include "cpu/parallel.h"
+#include "cpu/resources.h"
 
 namespace tenfold::cpu {
 namespace {

@@ -2,9 +2,9 @@
 #include <cstring>
 
 #include "core/plan.h"
-#include "cpu/model/resources.h"
 #include "cpu/model/rows/kernels.h"
 #include "cpu/parallel.h"
+#include "cpu/resources.h"
 
 namespace tenfold::cpu {
 namespace {

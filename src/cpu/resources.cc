@@ -1,4 +1,4 @@
-#include "cpu/model/resources.h"
+#include "cpu/resources.h"
 
 #include "cpu/convert.h"
 #include "cpu/page_cache.h"

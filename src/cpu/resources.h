@@ -1,4 +1,4 @@
-// Threads, scratch and staged arguments for the parts of a model.
+// Threads, scratch and staged arguments for the operations that are no reductions.
 #pragma once
 
 #include "core/layout.h"

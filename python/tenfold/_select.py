@@ -1,0 +1,77 @@
+"""Selection: the best k elements, and exact quantiles. They run on the CPU, on every real dtype."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, SupportsIndex
+
+import numpy as np
+
+from tenfold import _core, _incomplete
+
+Mode = Literal["largest", "smallest"]
+Method = Literal["linear", "lower", "higher", "nearest", "midpoint"]
+NanPolicy = Literal["propagate", "omit", "raise"]
+Axis = SupportsIndex | Sequence[SupportsIndex] | None
+
+
+def top_k(
+    x: Any,
+    k: SupportsIndex,
+    axis: SupportsIndex = -1,
+    *,
+    mode: Mode = "largest",
+    where: Any = None,
+    nan_policy: NanPolicy = "propagate",
+) -> tuple[Any, Any]:
+    """`(values, indices)` of the best `k` elements along an axis, best first.
+
+    Of equal elements the lower index comes first, and NaNs come before all numbers. If skipping
+    leaves fewer than `k`, the rest have index -1, and NaN or an integer type's far end.
+    """
+    if (found := _core.top_k(x, k, axis, mode, where, nan_policy, False)) is not None:
+        return found
+    x, where, is_masked = _incomplete.for_selection(x, where, nan_policy)
+    values, indices = top_k(x, k, axis, mode=mode, where=where, nan_policy=nan_policy)
+    if is_masked:
+        return _incomplete.masked(values, indices < 0), _incomplete.masked(indices, indices < 0)
+    return values, indices
+
+
+def quantile(
+    x: Any,
+    q: Any,
+    axis: Axis = None,
+    *,
+    method: Method = "linear",
+    keepdims: bool = False,
+    where: Any = None,
+    nan_policy: NanPolicy = "propagate",
+) -> Any:
+    """As `numpy.quantile`, without a copy of `x`. The axes of `q` come first in the result.
+
+    It has a mean's dtype, except that "lower", "higher" and "nearest" keep an integer type.
+    """
+    found = _core.quantile(x, q, axis, method, keepdims, where, nan_policy, False, False, False)
+    if found is not None:
+        return found
+    x, where, is_masked = _incomplete.for_selection(x, where, nan_policy)
+    slices: dict[str, Any] = {"keepdims": keepdims, "where": where, "nan_policy": nan_policy}
+    found = quantile(x, q, axis, method=method, **slices)
+    if is_masked:
+        is_empty = _incomplete.find_empty_slices(x, {"axis": axis, **slices})
+        return _incomplete.masked(found, np.full(np.shape(found), is_empty))
+    return found
+
+
+def median(
+    x: Any,
+    axis: Axis = None,
+    *,
+    method: Method = "linear",
+    keepdims: bool = False,
+    where: Any = None,
+    nan_policy: NanPolicy = "propagate",
+) -> Any:
+    """`quantile(x, 0.5, ...)`."""
+    return quantile(
+        x, 0.5, axis, method=method, keepdims=keepdims, where=where, nan_policy=nan_policy
+    )
