@@ -30,7 +30,7 @@ struct Contest {
       : input(keyed),
         k(wanted),
         // Fewer would be cut back too often.
-        capacity(std::min(std::max<int64_t>(4 * k, 512), input.plan.length) + kPadding),
+        capacity(std::min(std::max<int64_t>(4 * k, 1024), input.plan.length) + kPadding),
         spare(arena, capacity) {}
 
   const KeyedInput<Key>& input;

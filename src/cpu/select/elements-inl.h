@@ -57,10 +57,8 @@ struct CollectStep {
   TENFOLD_INLINE void operator()(V keys, int64_t at, Real real) {
     using Positions = Lanes<int64_t, V::kCount>;
     const auto above = real(hn::Gt(keys.raw, threshold.raw));
-    Key lanes[V::kCount];
-    store_chosen(lane_numbers<V>(), above, lanes);
-    store_keys(widen<int64_t>(load_keys<V>(lanes)) + Positions::splat(first + at),
-               positions + count);
+    const V lanes = chosen_first<Key>(lane_numbers<V>(), above);
+    store_keys(widen<int64_t>(lanes) + Positions::splat(first + at), positions + count);
     count += store_chosen(keys, above, to + count);
   }
   V threshold;
@@ -89,6 +87,27 @@ TENFOLD_INLINE void halve(std::byte* keys, int64_t count) {
   }
 }
 
+// In either order, if NaNs come first, the best float is one of three extremes of the bits. Only
+// those three need keys.
+template <class C, class V>
+TENFOLD_INLINE V greatest_of_floats(const KeyMaker<C, V>& make, const std::byte* first,
+                                    const std::byte* data, int64_t vectors, bool is_stream) {
+  using Signed = typename V::Lane;
+  using Bits = std::make_unsigned_t<Signed>;
+  V least = V::load(data);
+  V greatest = least;
+  auto greatest_unsigned = bits_as<Bits>(least);
+  for (int64_t i = 0; i < vectors; i += 2, data += 2 * kVectorBytes) {
+    if (is_stream) prefetch_for(first, data);
+    const V a = V::load(data);
+    const V b = V::load(data + kVectorBytes);
+    least = lesser(least, lesser(a, b));
+    greatest = greater(greatest, greater(a, b));
+    greatest_unsigned = greater(greatest_unsigned, greater(bits_as<Bits>(a), bits_as<Bits>(b)));
+  }
+  return greater(greater(make(least), make(greatest)), make(bits_as<Signed>(greatest_unsigned)));
+}
+
 // These keys are as narrow as the elements, so that a vector holds more of them.
 template <class C, class Key = typename C::Key>
 void maxima(const KeyRule& rule, const Run& run, int64_t group, Key* keys, std::byte* spare) {
@@ -96,19 +115,24 @@ void maxima(const KeyRule& rule, const Run& run, int64_t group, Key* keys, std::
   using V = Along<T>;
   const KeyMaker<C, V> make(rule);
   const int64_t vectors = std::max<int64_t>(group / V::kCount, 1);  // that are merged into one
-  const int64_t ahead = run.ahead;
-  const std::byte* end = run.data + run.count * sizeof(T);
+  const auto [first, count, limit, is_stream] = run;
+  const std::byte* end = first + count * sizeof(T);
   std::byte* to = spare;
-  for (const std::byte* data = run.data; data < end; to += kVectorBytes) {
+  for (const std::byte* data = first; data < end; to += kVectorBytes) {
+    if (C::kIsFloat && vectors >= 8 && rule.nan > 0) {
+      greatest_of_floats(make, first, data, vectors, is_stream).store(to);
+      data += vectors * kVectorBytes;
+      continue;
+    }
     V greatest = V::splat(std::numeric_limits<T>::min());
     for (int64_t i = 0; i < vectors; ++i, data += kVectorBytes) {
-      __builtin_prefetch(data + ahead);
+      if (is_stream) prefetch_for(first, data);
       greatest = greater(greatest, make(data));
     }
     greatest.store(to);
   }
-  const int64_t groups = run.count / group;
-  for (int64_t left = run.count / vectors; left > groups; left /= 2) halve<T>(spare, left);
+  const int64_t groups = count / group;
+  for (int64_t left = count / vectors; left > groups; left /= 2) halve<T>(spare, left);
   for (int64_t i = 0; i < groups; i += Along<Key>::kCount)
     store_keys(widen<Key>(Lanes<T, Along<Key>::kCount>::load(spare + i * sizeof(T))), keys + i);
 }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 
+#include "cpu/copy.h"
 #include "reducers/prelude.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -16,6 +17,7 @@
 HWY_BEFORE_NAMESPACE();
 // clang-format off
 #include "cpu/lanes-inl.h"
+#include "cpu/stream-inl.h"
 #include "cpu/select/keys-inl.h"
 #include "cpu/select/elements-inl.h"
 #include "cpu/select/ranks-inl.h"

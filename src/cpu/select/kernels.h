@@ -27,7 +27,7 @@ struct Run {
   const std::byte* data;
   int64_t count;
   const std::byte* limit;
-  int64_t ahead = 0;  // if not 0, the bytes this far on are prefetched
+  bool is_stream = false;  // what follows it in memory is worth prefetching
 };
 
 template <class Key>

@@ -22,23 +22,50 @@ TENFOLD_INLINE void store_keys(V vector, typename V::Lane* keys) {
 template <class Key>
 using KeyMask = hn::Mask<typename Along<Key>::Tag>;
 
-// Stores the chosen lanes side by side, with anything after them up to a whole vector. Returns how
-// many they are.
+// For each mask of eight lanes, the numbers of those that are set.
+inline constexpr auto kChosenFirst = [] {
+  std::array<std::array<uint8_t, 8>, 256> table{};
+  for (size_t mask = 0; mask < table.size(); ++mask) {
+    for (uint8_t lane = 0, count = 0; lane < 8; ++lane) {
+      if ((mask >> lane & 1) != 0) table[mask][count++] = lane;
+    }
+  }
+  return table;
+}();
+
+// Moves the chosen lanes to the front. The others may be anything.
+template <class Key>
+TENFOLD_INLINE Along<Key> chosen_first(Along<Key> keys, KeyMask<Key> chosen) {
+#if HWY_TARGET == HWY_AVX3
+  __m512i& raw = keys.raw.raw;
+  if constexpr (sizeof(Key) == 4) raw = _mm512_mask_compress_epi32(raw, chosen.raw, raw);
+  if constexpr (sizeof(Key) == 8) raw = _mm512_mask_compress_epi64(raw, chosen.raw, raw);
+  return keys;
+#else
+  // With Highway 1.0's Compress, GCC copies a table to the stack for each vector.
+  const typename Along<Key>::Tag d;
+  const typename Along<uint32_t>::Tag words;
+  uint8_t bits[8];
+  hn::StoreMaskBits(words, hn::MaskFromVec(hn::BitCast(words, hn::VecFromMask(d, chosen))), bits);
+  const auto* order = reinterpret_cast<const std::byte*>(kChosenFirst[bits[0]].data());
+  const auto lanes = widen<uint32_t>(Lanes<uint8_t, Along<uint32_t>::kCount>::load(order));
+  return {hn::BitCast(
+      d, hn::TableLookupLanes(hn::BitCast(words, keys.raw), hn::IndicesFromVec(words, lanes.raw)))};
+#endif
+}
+
+// Stores those, with anything after them up to a whole vector. Returns how many they are.
 template <class Key>
 TENFOLD_INLINE int64_t store_chosen(Along<Key> keys, KeyMask<Key> chosen, Key* to) {
-  const typename Along<Key>::Tag d;
-#if HWY_TARGET == HWY_AVX3
-  // Highway would compress straight to memory, which is very slow on a Zen 4.
-  const __m512i raw = keys.raw.raw;
-  if constexpr (sizeof(Key) == 4) {
-    _mm512_storeu_si512(to, _mm512_mask_compress_epi32(raw, chosen.raw, raw));
+  const Along<Key> moved = chosen_first<Key>(keys, chosen);
+  if constexpr (kVectorBytes == cpu::kCacheLine) {
+    // One store would nearly always cross a line, which takes longer than two that may not.
+    store_keys(moved.lower(), to);
+    store_keys(moved.upper(), to + moved.kCount / 2);
   } else {
-    _mm512_storeu_si512(to, _mm512_mask_compress_epi64(raw, chosen.raw, raw));
+    store_keys(moved, to);
   }
-  return static_cast<int64_t>(hn::CountTrue(d, chosen));
-#else
-  return static_cast<int64_t>(hn::CompressStore(keys.raw, chosen, d, to));
-#endif
+  return static_cast<int64_t>(hn::CountTrue(typename Along<Key>::Tag(), chosen));
 }
 
 // Adds 1 to the chosen lanes.
@@ -94,7 +121,11 @@ class KeyMaker {
         ties_zeros_(V::splat(rule.ties_zeros ? -1 : 0)) {}
 
   TENFOLD_INLINE V operator()(const std::byte* elements) const {
-    const V bits = widen<Lane>(Lanes<typename C::Bits, V::kCount>::load(elements)) ^ flip_;
+    return (*this)(widen<Lane>(Lanes<typename C::Bits, V::kCount>::load(elements)));
+  }
+
+  TENFOLD_INLINE V operator()(V elements) const {
+    const V bits = elements ^ flip_;
     if constexpr (C::kIsFloat) {
       const V magnitude = bits & V::splat(std::numeric_limits<typename C::Bits>::max());
       const V negative = spread_sign(bits);
@@ -111,17 +142,23 @@ class KeyMaker {
   V ties_zeros_;
 };
 
+// Comes before each vector of a run that begins at `first`.
+TENFOLD_INLINE void prefetch_for(const std::byte* first, const std::byte* data) {
+  constexpr int64_t kBytes = 4 * cpu::kCacheLine;
+  if ((data - first) % kBytes == 0) prefetch_stream<kBytes>(reinterpret_cast<uintptr_t>(data));
+}
+
 // Calls step(keys, position, AllLanes or FirstLanes) for each vector of a run.
 template <class C, class Step>
 TENFOLD_INLINE void each_key_vector(const KeyRule& rule, const Run& run, Step& step) {
   using V = Along<typename C::Key>;
   using Maker = KeyMaker<C, V>;
   const Maker make(rule);
-  const auto [first, count, limit, ahead] = run;
+  const auto [first, count, limit, is_stream] = run;
   const std::byte* data = first;
   int64_t at = 0;
   for (; at + V::kCount <= count; at += V::kCount, data += Maker::kBytes) {
-    __builtin_prefetch(data + ahead);
+    if (is_stream) prefetch_for(first, data);
     step(make(data), at, AllLanes());
   }
   if (at == count) return;

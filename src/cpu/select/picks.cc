@@ -9,13 +9,15 @@ namespace {
 // The elements that have these keys.
 template <class Key>
 void decode(const Input& input, const Key* keys, int64_t count, std::byte* elements) {
-  with_width(input.bytes, [&]<class Bits>(Bits /*width*/) {
+  with_width(input.bytes, [&input, keys, count, elements]<class Bits>(Bits /*width*/) {
     const auto flip = static_cast<Bits>(input.rule.flip);
     const Bits magnitude = is_inexact(input.recipe.source) ? std::numeric_limits<Bits>::max() : 0;
-    for (int64_t i = 0; i < count; ++i) {
-      const auto key = static_cast<Bits>(keys[i]);
-      const auto bits = static_cast<Bits>(key ^ (key < 0 ? magnitude : 0) ^ flip);
-      std::memcpy(elements + i * sizeof(Bits), &bits, sizeof(Bits));
+    const Key* __restrict from = keys;
+    std::byte* __restrict to = elements;
+    for (int64_t i = 0, end = count; i < end; ++i) {
+      const Key negative = from[i] >> (8 * sizeof(Key) - 1);
+      const auto bits = static_cast<Bits>(from[i] ^ (negative & magnitude) ^ flip);
+      std::memcpy(to + i * sizeof(Bits), &bits, sizeof(Bits));
     }
   });
 }

@@ -144,7 +144,9 @@ bool quantiles_with(const Slices& slices, const Quantiles& wanted) {
   const int threads = threads_for(static_cast<double>(plan.outputs) *
                                       static_cast<double>(2 * plan.length + 16 * wanted.q.size()),
                                   call.context);
-  if (plan.length <= 8 * width && plan.outputs >= width) {
+  // A network's cost grows faster than a partition's, but it needs no transpose for columns.
+  const int64_t longest_sorted = (call.panel() > 1 ? 1024 : 768) / sizeof(Key);
+  if (plan.length <= longest_sorted && plan.outputs >= width) {
     const int64_t size = make_network(plan.length, nullptr);
     const Scratch<Comparator> network(size, call.context);
     make_network(plan.length, network.data());

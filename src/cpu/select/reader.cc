@@ -3,11 +3,6 @@
 #include "core/float_format.h"
 
 namespace tenfold::cpu {
-namespace {
-
-constexpr int64_t kPrefetchBytes = 4096;
-
-}  // namespace
 
 Input::Input(const Slices& slices)
     : Slices(slices), isa(choose_isa(context)), bytes(size_of(recipe.source)) {
@@ -77,7 +72,7 @@ Run Reader::row(int64_t slice) const {
   return {.data = input_.element(tile_.outputs.begin + slice, begin),
           .count = length,
           .limit = input_.plan.input_end,
-          .ahead = kPrefetchBytes};
+          .is_stream = true};
 }
 
 const double* Reader::count_kept() const {

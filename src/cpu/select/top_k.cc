@@ -171,11 +171,14 @@ class ScanWorker {
   // The best k elements lie in the k groups of elements with the best maxima. Finding maxima takes
   // the same time whatever the order of the values, and then few elements are left to look at.
   void scan(Best<Key>& best, const Run& run, int64_t first) {
-    const auto offer = [&](int64_t at, int64_t count, int64_t ahead) {
-      best.offer(contest_, call_.elements, call_.rule, call_.bytes,
-                 {run.data + at * call_.bytes, count, run.limit, ahead}, first + at);
+    const auto part = [&](int64_t at, int64_t count, bool is_stream) {
+      return Run{run.data + at * call_.bytes, count, run.limit, is_stream};
     };
-    if (run.count < 32 * call_.k || run.count < 1024) return offer(0, run.count, run.ahead);
+    const auto offer = [&](int64_t at, int64_t count, bool is_stream) {
+      best.offer(contest_, call_.elements, call_.rule, call_.bytes, part(at, count, is_stream),
+                 first + at);
+    };
+    if (run.count < 32 * call_.k || run.count < 256) return offer(0, run.count, run.is_stream);
 
     // There are then as many groups as the best k groups have elements.
     const auto balanced = static_cast<uint64_t>(std::sqrt(run.count / call_.k));
@@ -184,8 +187,7 @@ class ScanWorker {
     groups_.reset(best.threshold());
     for (int64_t at = 0, count = 0; at < whole; at += count) {
       count = std::min(kChunkBytes / call_.bytes, whole - at);
-      call_.elements.maxima(call_.rule, {run.data + at * call_.bytes, count, run.limit, run.ahead},
-                            group, maxima_, spare_);
+      call_.elements.maxima(call_.rule, part(at, count, run.is_stream), group, maxima_, spare_);
       groups_.offer(contest_, call_.keys, {}, sizeof(Key), run_of(maxima_, count / group),
                     at / group);
     }
@@ -194,11 +196,12 @@ class ScanWorker {
 
     const auto& [maxima, numbers] = groups_.entries();
     for (int64_t i = 0; i < groups_.count(); ++i) {
-      const int64_t soon = numbers[std::min(i + 8, groups_.count() - 1)];
-      if (maxima[i] > best.threshold())
-        offer(numbers[i] * group, group, (soon - numbers[i]) * group * call_.bytes);
+      const Run soon = part(numbers[std::min(i + 8, groups_.count() - 1)] * group, group, false);
+      for (int64_t at = 0; at < group * call_.bytes; at += kCacheLine)
+        __builtin_prefetch(soon.data + at);
+      if (maxima[i] > best.threshold()) offer(numbers[i] * group, group, false);
     }
-    offer(whole, run.count - whole, 0);
+    offer(whole, run.count - whole, false);
   }
 
   const Call<Key>& call_;
@@ -256,7 +259,7 @@ bool top_k_with(const Slices& slices, int64_t k, int64_t step) {
                         (static_cast<double>(plan.length) * call.bytes / 16 + 40.0 * k + 20);
   const int threads = threads_for(cycles, call.context);
   const bool suits_bands =
-      plan.length <= 256 && plan.length * k <= 200 * width && 2 * plan.outputs >= width;
+      plan.length <= 512 && plan.length * k <= 200 * width && 2 * plan.outputs >= width;
   suits_bands ? run_tiles<BandWorker<Key>>(call, threads, call.slices_of_band_tile(width, threads))
               : run_scans(call, threads);
   return !call.has_nan;

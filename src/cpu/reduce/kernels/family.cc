@@ -25,6 +25,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/lanes-inl.h"
 #include "cpu/transpose-inl.h"
 #include "cpu/stash-inl.h"
+#include "cpu/stream-inl.h"
 #include "reducers/all-inl.h"
 #include "cpu/reduce/fold/sheet-inl.h"
 #include "cpu/reduce/fold/moment_sheet-inl.h"
