@@ -23,6 +23,7 @@ from .inputs import (
 from .mlir import Compiled
 from .models import MODELS, PARTS
 from .reduction import ExactReduction, Reduction
+from .selection import CASES as SELECTION_CASES
 from .skipping import MaskedSum, OmittingNans, Pooling
 from .sparse import CASES as SPARSE_CASES
 from .summary import Summary
@@ -129,6 +130,7 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         InRuns("two huge among tiny", "sum", 500_000, 3, huge=14_000_000),
         WeightedMaps("weights", (1_500, 96, 192)),
     ],
+    "select": SELECTION_CASES,
     "unique": ID_CASES,
     "unique-rows": ROW_CASES,
     "mlir": [

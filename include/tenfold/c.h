@@ -329,6 +329,30 @@ tenfold_status tenfold_sparse_align(const tenfold_coo* a, const tenfold_coo* b, 
                                     const tenfold_context* context, tenfold_tensor** indices,
                                     tenfold_tensor** a_values, tenfold_tensor** b_values);
 
+// Selection, as tenfold/select.h describes it. Of the options, these take `where` and `nan_policy`,
+// and the quantiles also `axes` and `keepdims`.
+
+tenfold_status tenfold_top_k(const tenfold_view* x, int64_t k, int64_t axis, int smallest,
+                             const tenfold_options* options, const tenfold_context* context,
+                             tenfold_tensor** values, tenfold_tensor** indices);
+
+typedef int32_t tenfold_quantile_method;
+enum {
+  TENFOLD_METHOD_LINEAR = 0,
+  TENFOLD_METHOD_LOWER = 1,
+  TENFOLD_METHOD_HIGHER = 2,
+  TENFOLD_METHOD_NEAREST = 3,
+  TENFOLD_METHOD_MIDPOINT = 4,
+};
+
+// The result has a first axis with an entry for each q.
+tenfold_status tenfold_quantile(const tenfold_view* x, const double* q, int64_t q_count,
+                                tenfold_quantile_method method, const tenfold_options* options,
+                                const tenfold_context* context, tenfold_tensor** result);
+tenfold_status tenfold_median(const tenfold_view* x, tenfold_quantile_method method,
+                              const tenfold_options* options, const tenfold_context* context,
+                              tenfold_tensor** result);
+
 // The parts of a whole model, as tenfold/model.h describes them. `bias`, `mask`, `scale` and
 // `weight` may be null.
 

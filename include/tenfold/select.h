@@ -49,15 +49,10 @@ Tensor median(const View& x, const QuantileOptions& options = {}, const Context&
 // For the Python extension; not part of the API.
 namespace detail {
 
-struct QuantileVariant {
-  bool gives_float64 = false;
-  bool has_float32_positions = false;  // as torch has them for float32 input
-};
-
 void top_k(const View& x, int64_t k, const TopKOptions& options, Destination& destination,
            const Context& context);
 // `q` has any real dtype, and its axes come first in the result.
-void quantile(const View& x, const View& q, const QuantileOptions& options, QuantileVariant variant,
+void quantile(const View& x, const View& q, const QuantileOptions& options, bool gives_float64,
               Destination& destination, const Context& context);
 
 }  // namespace detail

@@ -45,7 +45,7 @@ nb::object call_top_k(nb::handle x, nb::handle k, nb::handle axis, nb::handle mo
 
 nb::object call_quantile(nb::handle x, nb::handle q_object, nb::handle axis, nb::handle method,
                          nb::handle keepdims, nb::handle where, nb::handle nan_policy,
-                         bool gives_float64, bool has_float32_positions, bool for_op) {
+                         bool gives_float64, bool for_op) {
   QuantileOptions options{
       .axes = axis.is_none() ? Axes() : Axes(parse_axes(axis)),
       .keepdims = parse_flag(keepdims),
@@ -62,8 +62,7 @@ nb::object call_quantile(nb::handle x, nb::handle q_object, nb::handle axis, nb:
     import_array(q, q_object, "q", for_op ? Use::kRead : Use::kDifferentiate);
   }
   NewArrays results(inputs.x, for_op);
-  detail::quantile(inputs.x.view(), q.view(), options, {gives_float64, has_float32_positions},
-                   results, inputs.x.context());
+  detail::quantile(inputs.x.view(), q.view(), options, gives_float64, results, inputs.x.context());
   return results.release();
 }
 
@@ -72,7 +71,7 @@ nb::object call_quantile(nb::handle x, nb::handle q_object, nb::handle axis, nb:
 void add_select(nb::module_& module) {
   constexpr auto kAny = nb::arg().none();
   module.def("top_k", call_top_k, kAny, kAny, kAny, kAny, kAny, kAny, kAny);
-  module.def("quantile", call_quantile, kAny, kAny, kAny, kAny, kAny, kAny, kAny, kAny, kAny, kAny);
+  module.def("quantile", call_quantile, kAny, kAny, kAny, kAny, kAny, kAny, kAny, kAny, kAny);
 }
 
 }  // namespace tenfold::python

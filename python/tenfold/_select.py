@@ -50,7 +50,7 @@ def quantile(
 
     It has a mean's dtype, except that "lower", "higher" and "nearest" keep an integer type.
     """
-    found = _core.quantile(x, q, axis, method, keepdims, where, nan_policy, False, False, False)
+    found = _core.quantile(x, q, axis, method, keepdims, where, nan_policy, False, False)
     if found is not None:
         return found
     x, where, is_masked = _incomplete.for_selection(x, where, nan_policy)

@@ -1,7 +1,7 @@
 # The C ABI: the static library's objects behind a shared one that exports only tenfold/c.h.
 add_library(tenfold_c SHARED
-  arguments.cc boundary.cc fingerprint.cc library.cc model.cc reduce.cc results.cc sparse.cc
-  unique.cc)
+  arguments.cc boundary.cc fingerprint.cc library.cc model.cc reduce.cc results.cc select.cc
+  sparse.cc unique.cc)
 add_library(tenfold::c ALIAS tenfold_c)
 target_include_directories(tenfold_c
   PRIVATE .. INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -6,20 +6,7 @@
 using namespace tenfold;
 using namespace tenfold::c;
 
-namespace {
-
 static_assert(TENFOLD_GELU_TANH + 1 == kFunctionNames.size());
-
-template <class Call>
-tenfold_status give(const tenfold_context* context, tenfold_tensor** result, const Call& call) {
-  return guarded([&] {
-    required(result, "result");
-    Results made(context);
-    made.add(result, call(made.context())).hand_over();
-  });
-}
-
-}  // namespace
 
 tenfold_status tenfold_matmul(const tenfold_view* a, const tenfold_view* b,
                               const tenfold_view* bias, const tenfold_context* context,

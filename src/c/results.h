@@ -29,4 +29,14 @@ class Results {
   std::vector<std::pair<tenfold_tensor**, std::unique_ptr<tenfold_tensor>>> handles_;
 };
 
+// For a call with one result, which call(context) gives.
+template <class Call>
+tenfold_status give(const tenfold_context* context, tenfold_tensor** result, const Call& call) {
+  return guarded([&] {
+    required(result, "result");
+    Results made(context);
+    made.add(result, call(made.context())).hand_over();
+  });
+}
+
 }  // namespace tenfold::c

@@ -99,8 +99,8 @@ void top_k_tuned(const View& x_view, int64_t k, const TopKOptions& options,
 }
 
 void quantile_tuned(const View& x_view, const View& q_view, const QuantileOptions& options,
-                    detail::QuantileVariant variant, Destination& destination,
-                    const Context& context, const cpu::SelectTuning& tuning) {
+                    bool gives_float64, Destination& destination, const Context& context,
+                    const cpu::SelectTuning& tuning) {
   const Selected input(Op::kArgMin, x_view, 0, options);
   const Operand& x = input.x;
   const Operand q = real_on_cpu(q_view, "q");
@@ -116,8 +116,7 @@ void quantile_tuned(const View& x_view, const View& q_view, const QuantileOption
     refuse_shape("q", "a shape that gives a result of at most 64 axes", q.shape);
   Dims shape = q.shape;
   for (const int64_t size : slices) shape.push_back(size);
-  const DType dtype =
-      variant.gives_float64 ? DType::kFloat64 : quantile_dtype(x.dtype, options.method);
+  const DType dtype = gives_float64 ? DType::kFloat64 : quantile_dtype(x.dtype, options.method);
   for (size_t i = 0; i < x.shape.size() && !is_inexact(dtype); ++i) {
     if (axes[i] && x.shape[i] == 0)
       refuse_shape("x", "at least one integer along the reduced axes to pick from", x.shape);
@@ -134,10 +133,8 @@ void quantile_tuned(const View& x_view, const View& q_view, const QuantileOption
   destination.begin(16.0 * static_cast<double>(x.count));
   const MutableView first{whole.data, dtype, slices};
   input.over(axes, {&first, 1}, false, context, tuning, [&](const cpu::Slices& all) {
-    return cpu::quantiles(all, {.q = std::span(shares.data(), q.count),
-                                .method = options.method,
-                                .has_float32_positions = variant.has_float32_positions,
-                                .dtype = dtype});
+    return cpu::quantiles(
+        all, {.q = std::span(shares.data(), q.count), .method = options.method, .dtype = dtype});
   });
 }
 
@@ -147,8 +144,8 @@ void detail::top_k(const View& x, int64_t k, const TopKOptions& options, Destina
 }
 
 void detail::quantile(const View& x, const View& q, const QuantileOptions& options,
-                      QuantileVariant variant, Destination& destination, const Context& context) {
-  quantile_tuned(x, q, options, variant, destination, context, {});
+                      bool gives_float64, Destination& destination, const Context& context) {
+  quantile_tuned(x, q, options, gives_float64, destination, context, {});
 }
 
 Found top_k(const View& x, int64_t k, const TopKOptions& options, const Context& context) {
@@ -159,7 +156,7 @@ Found top_k(const View& x, int64_t k, const TopKOptions& options, const Context&
 
 Tensor quantile(const View& x, double q, const QuantileOptions& options, const Context& context) {
   return into_new_tensor(context, [&](Destination& to) {
-    detail::quantile(x, {&q, DType::kFloat64, {}}, options, {}, to, context);
+    detail::quantile(x, {&q, DType::kFloat64, {}}, options, false, to, context);
   });
 }
 
@@ -167,7 +164,7 @@ Tensor quantile(const View& x, std::span<const double> q, const QuantileOptions&
                 const Context& context) {
   const Dims shape{std::ssize(q)};
   return into_new_tensor(context, [&](Destination& to) {
-    detail::quantile(x, {q.data(), DType::kFloat64, shape}, options, {}, to, context);
+    detail::quantile(x, {q.data(), DType::kFloat64, shape}, options, false, to, context);
   });
 }
 

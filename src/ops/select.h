@@ -9,7 +9,7 @@ void top_k_tuned(const View& x, int64_t k, const TopKOptions& options,
                  detail::Destination& destination, const Context& context,
                  const cpu::SelectTuning& tuning);
 void quantile_tuned(const View& x, const View& q, const QuantileOptions& options,
-                    detail::QuantileVariant variant, detail::Destination& destination,
-                    const Context& context, const cpu::SelectTuning& tuning);
+                    bool gives_float64, detail::Destination& destination, const Context& context,
+                    const cpu::SelectTuning& tuning);
 
 }  // namespace tenfold

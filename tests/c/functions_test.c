@@ -279,6 +279,35 @@ static void test_mlir(void) {
   tenfold_mlir_free(text);
 }
 
+static void test_selection(void) {
+  const tenfold_view x = VIEW(ARRAY(float, 1, 5, 5, 2, 8, 4), TENFOLD_FLOAT32, 2, 3);
+  const tenfold_view kept = VIEW(ARRAY(uint8_t, 1, 0, 1), TENFOLD_BOOL, 3);
+  const tenfold_options masked = {sizeof(masked), .where = &kept};
+  const tenfold_options rows = {sizeof(rows), .axes = ARRAY(int64_t, 1), .axis_count = 1};
+  const tenfold_options exact = {sizeof(exact), .exact = 1};
+  const double q[] = {0.25, 1, 2};
+  tenfold_tensor* y = NULL;
+  tenfold_tensor* indices = NULL;
+  SUCCEEDS(tenfold_top_k(&x, 2, -1, 0, NULL, NULL, &y, &indices));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 5, 5, 8, 4);
+  EXPECT_TENSOR(indices, TENFOLD_INT64, int64_t, 1, 2, 1, 2);
+  SUCCEEDS(tenfold_top_k(&x, 2, 1, 1, &masked, NULL, &y, &indices));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 1, 5, 2, 4);
+  EXPECT_TENSOR(indices, TENFOLD_INT64, int64_t, 0, 2, 0, 2);
+  SUCCEEDS(tenfold_quantile(&x, q, 2, TENFOLD_METHOD_LINEAR, &rows, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 3, 3, 5, 8);
+  SUCCEEDS(tenfold_median(&x, TENFOLD_METHOD_HIGHER, &masked, NULL, &y));
+  EXPECT_TENSOR(y, TENFOLD_FLOAT32, float, 4);
+  FAILS(TENFOLD_INVALID_VALUE, "k: expected", tenfold_top_k(&x, 4, 1, 0, NULL, NULL, &y, &indices));
+  FAILS(TENFOLD_INVALID_VALUE, "options: expected",
+        tenfold_top_k(&x, 1, 1, 0, &rows, NULL, &y, &indices));
+  FAILS(TENFOLD_INVALID_VALUE, "q: expected", tenfold_quantile(&x, q, 3, 0, NULL, NULL, &y));
+  FAILS(TENFOLD_INVALID_VALUE, "q: expected", tenfold_quantile(&x, NULL, 1, 0, NULL, NULL, &y));
+  FAILS(TENFOLD_INVALID_VALUE, "q_count: expected", tenfold_quantile(&x, q, -1, 0, NULL, NULL, &y));
+  FAILS(TENFOLD_INVALID_VALUE, "method: expected", tenfold_median(&x, 256, NULL, NULL, &y));
+  FAILS(TENFOLD_INVALID_VALUE, "options: expected", tenfold_median(&x, 0, &exact, NULL, &y));
+}
+
 static void test_model(void) {
   const tenfold_view x = VIEW(ARRAY(float, 1, 3, 2, 2), TENFOLD_FLOAT32, 2, 2);
   const tenfold_view pair = VIEW(ARRAY(float, 2, 3), TENFOLD_FLOAT32, 2);
@@ -322,6 +351,7 @@ int main(void) {
   test_shards();
   test_unique();
   test_sparse();
+  test_selection();
   test_model();
   test_mlir();
   test_options();

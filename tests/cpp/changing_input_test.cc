@@ -112,6 +112,32 @@ TEST(ChangingInput, IdsAndOffsets) {
   });
 }
 
+// Whole stretches change, so that a later pass finds other counts than the one before it.
+TEST(ChangingInput, Selection) {
+  constexpr int64_t kLength = 200000;
+  const Integers elements(kLength);
+  for (int64_t i = 0; i < kLength; ++i) elements.set(i, i);
+  const auto write = [&](Random& dice) {
+    const uint64_t base = below(3, dice) == 0 ? ~uint64_t{0} : dice();
+    const int64_t spread = below(64, dice);
+    const int64_t end = 1 + below(kLength, dice);
+    for (int64_t i = below(end, dice); i < end; ++i) elements.set(i, base ^ dice() >> spread);
+  };
+  Random random;
+  while_writing(write, [&](const Context& context) {
+    const int64_t rows = std::array{1, 4, 2000}[below(3, random)];
+    const Dims shape{rows, kLength / rows};
+    const DType dtype = std::array{DType::kInt64, DType::kFloat64, DType::kFloat32,
+                                   DType::kBFloat16}[below(4, random)];
+    const View x{elements.data(), dtype, shape};
+    expect_within(top_k(x, 1 + below(50, random), {}, context).indices, 0, shape[1], "indices");
+    const std::array q{0.0, 0.3, 0.5, 0.9, 0.999};
+    const Tensor found = quantile(x, std::span(q).last(1 + below(5, random)),
+                                  {.axes = {1}, .nan_policy = NanPolicy::kOmit}, context);
+    EXPECT_EQ(found.shape()[1], rows);
+  });
+}
+
 // Mostly zeros, through which single bytes come and go. So an extreme is often gone again when a
 // search comes back for its position.
 TEST(ChangingInput, Reductions) {

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "cpu/convert.h"
-#include "cpu/model/resources.h"
+#include "cpu/resources.h"
 #include "support.h"
 #include "transcript.h"
 

@@ -94,6 +94,29 @@ class Lines {
     for (const auto& [name, text] : texts) add(name, text);
   }
 
+  void add_selection() {
+    std::string best;
+    std::string quantiles;
+    const std::array q{0.5, 0.001, 0.9};
+    for (const Tensor* values : {&near_one_, &wild_, &any_bits_}) {
+      for (const View& x :
+           {at(*values, {kShort}), at(*values, {150, 40}), at(*values, {9, 300}, {1, 9})}) {
+        for (const bool smallest : {false, true}) {
+          const Found found = top_k(x, 7, {.smallest = smallest}, context_);
+          best += transcript(found.values) + transcript(found.indices);
+        }
+        for (size_t i = 0; i < kQuantileMethodNames.size(); ++i) {
+          const QuantileOptions options{.axes = {-1},
+                                        .method = static_cast<QuantileMethod>(i),
+                                        .nan_policy = NanPolicy::kOmit};
+          quantiles += transcript(quantile(x, q, options, context_));
+        }
+      }
+    }
+    add("select_top_k", best);
+    add("select_quantile", quantiles + transcript(median(at(near_one_, {kLong}), {}, context_)));
+  }
+
   void add_weights() {
     for (const Op op : {Op::kSum, Op::kMean}) {
       std::string text;
@@ -264,6 +287,7 @@ Table compute_table(const Machine& machine) {
     lines.add_groups();
     if (machine.is_cpu) lines.add_weights();
     if (machine.is_cpu && type.kind == Kind::kFloat && type.size > 1) lines.add_model();
+    if (machine.is_cpu && type.kind != Kind::kComplex) lines.add_selection();
     lines.add_fingerprints();
     if (!machine.has_unique_and_sparse) continue;
     lines.add_unique();
@@ -285,7 +309,8 @@ std::string departures_from_table(const Machine& machine) {
   }
   if (!machine.has_unique_and_sparse) return departures;
   for (const auto& [name, want] : committed) {
-    if (machine.is_cpu || !(name.starts_with("weighted_") || name.starts_with("model_")))
+    if (machine.is_cpu || !(name.starts_with("weighted_") || name.starts_with("model_") ||
+                            name.starts_with("select_")))
       departures += name + ": no call gives this line\n";
   }
   return departures;

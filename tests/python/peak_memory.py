@@ -31,12 +31,12 @@ for expression in {expressions!r}:
 """
 
 
-def assert_no_copies(setup, expressions):
-    """Each expression raises the peak by under 32 MiB plus twice the size of its result."""
+def assert_no_copies(setup, expressions, allowed=32 * MIB):
+    """Each expression raises the peak by under `allowed` plus twice the size of its result."""
     control = f"np.ones({64 * MIB}, np.uint8).max()"
     program = PROGRAM.format(setup=textwrap.dedent(setup), expressions=[control, *expressions])
     lines = run_python(program, TENFOLD_NUM_THREADS="2").splitlines()
     (seen, _), *measured = [map(int, line.split()) for line in lines]
     assert seen > 48 * MIB, "the measurement missed a 64 MiB temporary"
     for expression, (growth, size) in zip(expressions, measured, strict=True):
-        assert growth < 32 * MIB + 2 * size, f"{expression} took {growth / MIB:.0f} MiB"
+        assert growth < allowed + 2 * size, f"{expression} took {growth / MIB:.0f} MiB"

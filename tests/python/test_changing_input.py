@@ -44,6 +44,17 @@ CASES = {
             within(tenfold.min_with_index(x, 1)[1], x.shape[1])
             within(tenfold.argmax(x, 1, nan_policy="omit"), x.shape[1])
     """,
+    "selection": """
+        x = rng.standard_normal((4, 2**18), np.float32)
+        def write():
+            np.negative(x, out=x)
+            np.add(x, 3, out=x)
+        def check():
+            within(tenfold.top_k(x, 100)[1], x.shape[1])
+            within(tenfold.top_k(x, 2, 0)[1], len(x))
+            assert -9 < tenfold.quantile(x[:, :999], 0.1) < 12
+            tenfold.quantile(x, [0.5, 0.9], 1)
+    """,
     "unique": """
         ids = np.zeros(2**18, np.int64)
         others = [rng.integers(0, end, ids.size) for end in (3, 1000, 10**6, 2**63)]

@@ -76,7 +76,7 @@ def test_a_tensor_larger_than_the_memory_limit(folder, form):
     path = save_as(form, {"w": x}, folder)
     other = save_as("safetensors", {"w": x.astype(np.float32) + 1}, folder)
     commands = ["hash", path], ["check", path, "--fits", "float16"], ["diff", path, other]
-    assert statuses_within_limit(*commands) == [0, 1, 1]
+    assert statuses_within_limit(*commands, ["stats", path, "--quantiles", "0.5"]) == [0, 1, 1, 0]
 
 
 @pytest.mark.large
@@ -85,7 +85,7 @@ def test_a_quantised_tensor_whose_values_are_larger_than_the_memory_limit(folder
     length, size = gguf.GGML_QUANT_SIZES[kind]
     blocks = np.ones(((LIMIT + 32 * MIB) // 4 // length, size), np.uint8)
     path = save_gguf(folder / "model.gguf", {"w": (blocks, kind)})
-    assert statuses_within_limit(["stats", path], ["hash", path]) == [0, 0]
+    assert statuses_within_limit(["stats", path, "--quantiles", "0.9"], ["hash", path]) == [0, 0]
 
 
 @pytest.mark.parametrize("form", ["safetensors", "pt"])

@@ -66,7 +66,16 @@ def test_every_python_name_is_in_the_reference(module):
 
 
 @pytest.mark.parametrize(
-    "name", ["python.md", "groups.md", "missing.md", "models.md", "torch.md", "clusters.md"]
+    "name",
+    [
+        "python.md",
+        "groups.md",
+        "missing.md",
+        "models.md",
+        "selection.md",
+        "torch.md",
+        "clusters.md",
+    ],
 )
 def test_examples_print_what_their_comments_say(name, capsys):
     """An example is a block that has such a comment. The other blocks are signatures."""

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from peak_memory import assert_no_copies
+from peak_memory import MIB, assert_no_copies
 
 pytestmark = [
     pytest.mark.large,
@@ -31,6 +31,23 @@ def test_numpy_arrays():
             "tenfold.count_nonzero(x.view(np.uint8)[..., 1:-3].view(np.float32))",
             "tenfold.sum(memoryview(x))",
         ],
+    )
+
+
+def test_selection():
+    assert_no_copies(
+        "x = np.random.default_rng(0).random((256, 1024, 1024), np.float32)",
+        [
+            "tenfold.median(x)",
+            "tenfold.median(x.view(np.uint8))",
+            "tenfold.quantile(x, np.linspace(0, 1, 101))",
+            "tenfold.median(x, 0)",
+            "tenfold.median(x.reshape(-1, 64), 0)",
+            "tenfold.median(x.T, where=np.arange(256) > 9)",
+            "tenfold.top_k(x.reshape(-1), 1000)[1]",
+            "tenfold.top_k(x, 2, 0)[1]",
+        ],
+        allowed=56 * MIB,
     )
 
 

@@ -58,7 +58,7 @@ def _beyond_float64(tensor: Tensor) -> Stats:
     def narrowed() -> Iterator[Run]:
         nonlocal has_overflowed
         for start, wide, present in tensor.values():
-            values = _to_float64(wide)
+            values = to_float64(wide)
             overflowed = np.isinf(values) & np.isfinite(wide)
             has_overflowed |= bool(tenfold.any(overflowed, where=present))
             values[overflowed] = np.copysign(sys.float_info.max, values[overflowed])
@@ -73,7 +73,7 @@ def _beyond_float64(tensor: Tensor) -> Stats:
     )
 
 
-def _to_float64(wide: Values) -> Values:
+def to_float64(wide: Values) -> Values:
     """Or their magnitudes. Only a zero becomes zero, and only a NaN becomes NaN."""
     with np.errstate(all="ignore"):
         values = (np.abs(wide) if wide.dtype.kind == "c" else wide).astype(np.float64)

@@ -50,16 +50,8 @@ class Stream:
         if self._unpacked is not None:
             return self._unpacked
 
-        import tempfile
-
         with blame(self.file):
-            try:
-                with tempfile.TemporaryFile() as file:
-                    file.writelines(chunk.data for chunk in self.chunks())
-                    file.flush()
-                    data = map_descriptor(file.fileno(), self.size)
-            except OSError as error:
-                raise FormatError(f"cannot unpack a tensor into TMPDIR: {error.strerror}") from None
+            data = spool(self.chunks())
         if self.is_shared:
             self._unpacked = data
         return data
@@ -106,6 +98,19 @@ def random_access(store: Store) -> Bytes:
     if store.size <= _MAX_DECODED_IN_MEMORY and not store.is_shared:
         return _join([np.empty(0, np.uint8), *store.chunks()])
     return store.unpack()
+
+
+def spool(chunks: Iterable[Bytes]) -> Bytes:
+    """Writes them to a temporary file, which is mapped."""
+    import tempfile
+
+    try:
+        with tempfile.TemporaryFile() as file:
+            file.writelines(chunk.data for chunk in chunks)
+            file.flush()
+            return map_descriptor(file.fileno(), file.tell())
+    except OSError as error:
+        raise FormatError(f"cannot unpack a tensor into TMPDIR: {error.strerror}") from None
 
 
 def map_descriptor(descriptor: int, size: int) -> Bytes:

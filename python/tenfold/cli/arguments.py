@@ -41,7 +41,14 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         _add_shared_options(command)
         return command
 
-    add_command("stats", "print statistics of each tensor")
+    stats = add_command("stats", "print statistics of each tensor")
+    stats.add_argument(
+        "--quantiles",
+        type=_quantiles,
+        default=(),
+        metavar="Q,...",
+        help="also print these exact quantiles of the finite values, such as 0.5,0.999",
+    )
 
     check = add_command("check", "name the tensors that hold NaN or Inf, and where")
     check.add_argument(
@@ -85,3 +92,14 @@ def _tolerance(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"expected a finite number of at least 0, got {text!r}")
+
+
+def _quantiles(text: str) -> tuple[float, ...]:
+    """Without repeats, since each names a column."""
+    try:
+        values = [float(part) for part in text.split(",")]
+        if all(0 <= value <= 1 for value in values):
+            return tuple(dict.fromkeys(map(abs, values)))
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected numbers from 0 to 1, as in 0.5,0.999, got {text!r}")

@@ -6,3 +6,6 @@ from tenfold.torch._functions import stats as stats
 from tenfold.torch._model.functions import *  # noqa: F403
 from tenfold.torch._reductions import *  # noqa: F403
 from tenfold.torch._reproducible import reproducible as reproducible
+from tenfold.torch._select import median as median
+from tenfold.torch._select import quantile as quantile
+from tenfold.torch._select import top_k as top_k

@@ -35,9 +35,10 @@ from tenfold.torch._keys import (
 from tenfold.torch._model.safe_ops import SAFE_REDUCTIONS
 from tenfold.torch._operations import follows_numpy
 from tenfold.torch._routes import ROUTES, Declined, Direct, Route
+from tenfold.torch._select_routes import SELECT_ROUTES, SELF_RECORDING
 from tenfold.torch._uncovered import report
 
-ALL_ROUTES = ROUTES | GROUPED_ROUTES
+ALL_ROUTES = ROUTES | GROUPED_ROUTES | SELECT_ROUTES
 
 
 def _kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
@@ -54,11 +55,12 @@ def _kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
 def _python_kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
     if key is LOWER_KEY:
         route = partial(_under_autograd, route)
+    defers_gradients = key is UPPER_KEY and overload not in SELF_RECORDING
 
     @never_traced
     def kernel(keys: Any, x: Tensor, /, *arguments: Any, **options: Any) -> Any:
         if type(x) in PLAIN_TYPES and not bits_of(keys) & UNUSUAL_KEYS:
-            if key is UPPER_KEY and (may_record(x) or _any_may_record(arguments)):
+            if defers_gradients and (may_record(x) or _any_may_record(arguments)):
                 keys = keys.add(LOWER_KEY)
             elif not isinstance(results := route(x, *arguments, **options), Declined):
                 return results

@@ -100,7 +100,7 @@ def call(name: str, x: Tensor, dim: Dim, keepdim: bool, options: Options, *selec
 
 
 def _check(x: object, dim: Dim, options: Options) -> None:
-    _check_tensor(x, "x")
+    check_tensor(x, "x")
     if dim is not None and type(dim) is not int:
         as_indices(dim)  # the dispatcher would take True for a dimension, as in `var(x, True)`
     if (dtype := options.get("dtype")) is not None and not isinstance(dtype, torch.dtype):
@@ -110,7 +110,7 @@ def _check(x: object, dim: Dim, options: Options) -> None:
 def _check_selection(selection: _general.Selection) -> None:
     for name in ("where", "weights", "by", "offsets"):
         if (given := getattr(selection, name)) is not None:
-            _check_tensor(given, name)
+            check_tensor(given, name)
     for name, kind, expected in (
         ("groups", Integral, "an int"),
         ("fill_value", Number, "a number"),
@@ -119,6 +119,6 @@ def _check_selection(selection: _general.Selection) -> None:
             raise TypeError(f"{name}: expected {expected}, got {type(given).__name__}")
 
 
-def _check_tensor(x: object, name: str) -> None:
+def check_tensor(x: object, name: str) -> None:
     if not isinstance(x, Tensor) and not torch.overrides.is_tensor_like(x):
         raise TypeError(f"{name}: expected a tensor, got {type(x).__name__}")

@@ -24,8 +24,8 @@ Route = Callable[..., Any]
 FLOATS = frozenset([torch.float16, torch.bfloat16, torch.float32, torch.float64])
 _INTEGERS = frozenset([torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64])
 _INEXACT = FLOATS | {torch.complex64, torch.complex128}
-_NUMBERS = FLOATS | _INTEGERS
-_ORDERED = _NUMBERS | {torch.bool}
+NUMBERS = FLOATS | _INTEGERS
+_ORDERED = NUMBERS | {torch.bool}
 _ALL = _ORDERED | _INEXACT
 
 
@@ -133,8 +133,8 @@ _OVERLOADS: list[tuple[str, str, Route]] = [
     ("min", "dim dim_min", _to("min_with_index", _ORDERED)),
     ("max", "dim dim_max", _to("max_with_index", _ORDERED)),
     ("aminmax", "default out", _to("minmax", _ORDERED)),
-    ("argmin", "default out", _to("argmin", _NUMBERS)),
-    ("argmax", "default out", _to("argmax", _NUMBERS)),
+    ("argmin", "default out", _to("argmin", NUMBERS)),
+    ("argmax", "default out", _to("argmax", NUMBERS)),
     ("any", "default dim dims all_out out dims_out", _to("any", _ALL)),
     ("all", "default dim dims all_out out dims_out", _to("all", _ALL)),
     ("count_nonzero", "default dim_IntList", _to("count_nonzero", _ALL)),

@@ -18,10 +18,7 @@ struct Position {
 // Among `count` elements, as NumPy has it. A slice with none has the far end, or NaN, at rank 0.
 inline Position position_of(const Quantiles& wanted, double q, int64_t count) {
   if (count <= 0) return {0, std::numeric_limits<double>::quiet_NaN()};
-  const auto last = static_cast<double>(count - 1);
-  double place = wanted.has_float32_positions && count <= 1 << 24
-                     ? static_cast<float>(q) * static_cast<float>(last)
-                     : q * last;
+  double place = q * static_cast<double>(count - 1);
   if (wanted.method == QuantileMethod::kLower) place = std::floor(place);
   if (wanted.method == QuantileMethod::kHigher) place = std::ceil(place);
   if (wanted.method == QuantileMethod::kNearest) place = std::nearbyint(place);

@@ -137,7 +137,8 @@ bool quantiles_with(const Slices& slices, const Quantiles& wanted) {
   const QuantileCall<Key> call(slices, wanted);
   const Plan& plan = call.plan;
   const int64_t width = call.select.band_width;
-  if (plan.length > call.tuning.longest_copied) {
+  // With very many q, their windows would take more memory than a copy.
+  if (plan.length > call.tuning.longest_copied * (1 + std::ssize(wanted.q) / 160)) {
     bracket_quantiles(call);
     return !call.has_nan;
   }

@@ -35,7 +35,6 @@ bool top_k(const Slices& slices, int64_t k, int64_t step);
 struct Quantiles {
   std::span<const double> q;
   QuantileMethod method;
-  bool has_float32_positions;
   DType dtype;
 };
 

@@ -86,6 +86,14 @@ def test_groups(framework, back_end):
             tenfold.var(x, 1, by=framework.put(ids))
 
 
+def test_selection_names_the_device_that_it_refuses(framework, back_end):
+    for call in (tenfold.median, lambda x: tenfold.top_k(x, 1)):
+        with pytest.raises(
+            ValueError, match=f"x: expected data on the CPU, got data on {back_end}"
+        ):
+            call(framework.put(X))
+
+
 def test_shards_on_the_device_and_the_cpu(framework):
     shards = tenfold.Fingerprint(X.shape, X.dtype)
     shards.update(framework.put(X)[:, :, 7:], (0, 0, 7))

@@ -41,8 +41,8 @@ _CHOICES = """
     equal floor fmax fmin ge gt hardshrink hardshrink_backward hardtanh hardtanh_backward heaviside
     histc is_pinned is_same_size is_set_to isin isinf isnan isneginf isposinf kthvalue le
     logical_and logical_not logical_or logical_xor lt max_pool2d_with_indices
-    max_pool3d_with_indices maximum median minimum mode nan_to_num nanmedian ne neg relu
-    searchsorted sign signbit threshold threshold_backward topk trunc unique_consecutive unique_dim
+    max_pool3d_with_indices maximum minimum mode nan_to_num ne neg relu searchsorted sign signbit
+    threshold threshold_backward trunc unique_consecutive unique_dim
 """
 
 # One exactly rounded operation, or integers.
@@ -82,7 +82,9 @@ SAFE_ON_REALS = frozenset(["abs", "cumprod", "mul", "reciprocal", "sgn"])
 SAFE_ON_INTEGERS = frozenset(["floor_divide", "fmod", "gcd", "lcm", "nansum", "remainder"])
 
 # Reductions that are safe even where tenfold declines them: they choose or count, or are chains.
-SAFE_REDUCTIONS = words("all amax amin aminmax any argmax argmin count_nonzero max min scatter_add")
+SAFE_REDUCTIONS = words(
+    "all amax amin aminmax any argmax argmin count_nonzero max median min nanmedian scatter_add topk"
+)
 
 # Namespaces whose ops are tenfold's, only call others, or compute nothing.
 SAFE_NAMESPACES = frozenset(["tenfold", "prims", "prim", "profiler"])
