@@ -94,6 +94,7 @@ DType parse_dtype(nb::handle dtype, const char* name) {
 
 size_t parse_choice(nb::handle choice, const char* name, std::span<const std::string_view> names) {
   for (size_t i = 0; i < names.size() && PyUnicode_Check(choice.ptr()); ++i) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): each is a whole literal
     if (PyUnicode_CompareWithASCIIString(choice.ptr(), names[i].data()) == 0) return i;
   }
   std::string message = std::string(name) + ": expected ";

@@ -27,7 +27,8 @@ def top_k(
     Of equal elements the lower index comes first, and NaNs come before all numbers. If skipping
     leaves fewer than `k`, the rest have index -1, and NaN or an integer type's far end.
     """
-    if (found := _core.top_k(x, k, axis, mode, where, nan_policy, False)) is not None:
+    found: tuple[Any, Any] | None = _core.top_k(x, k, axis, mode, where, nan_policy, False)
+    if found is not None:
         return found
     x, where, is_masked = _incomplete.for_selection(x, where, nan_policy)
     values, indices = top_k(x, k, axis, mode=mode, where=where, nan_policy=nan_policy)

@@ -55,7 +55,7 @@ def quantile(
     where: Tensor | None = None,
     nan_policy: NanPolicy = "propagate",
 ) -> Tensor:
-    """As `tenfold.quantile`. The gradient goes to the one or two elements that a result is made of."""
+    """As `tenfold.quantile`. The gradient goes to the elements that a result is made of."""
     _check(x, dim, where)
     q = q if isinstance(q, Tensor) else torch.tensor(q, dtype=torch.float64, device="cpu")
     found: Tensor = QUANTILE(

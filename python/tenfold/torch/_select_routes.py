@@ -49,11 +49,11 @@ def _topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, _sorted: bool 
 
 
 def _lower_median(nan_policy: str, x: Tensor, dim: int | None, keepdim: bool) -> Tensor:
-    arguments = (_dims(x, dim), "lower", keepdim, None, nan_policy)
+    dims = _dims(x, dim)
     if is_profiling():
-        found: Tensor = QUANTILE(x, _HALF, arguments[0], keepdim, "lower", None, nan_policy)
+        found: Tensor = QUANTILE(x, _HALF, dims, keepdim, "lower", None, nan_policy)
     else:
-        found = _core.quantile(x, 0.5, *arguments, False, True)
+        found = _core.quantile(x, 0.5, dims, "lower", keepdim, None, nan_policy, False, True)
     return found
 
 
@@ -77,6 +77,11 @@ def _median(nan_policy: Any, x: Tensor, dim: int | None = None, keepdim: bool = 
         )
 
 
+def _are_shares(q: Any, dtype: torch.dtype) -> bool:
+    is_plain = type(q) is Tensor and q.is_cpu and q.dtype == dtype and q.ndim <= 1
+    return is_plain and not may_record(q) and bool(((q >= 0) & (q <= 1)).all())
+
+
 def _quantile(
     nan_policy: str,
     x: Tensor,
@@ -89,13 +94,9 @@ def _quantile(
     is_float = x.dtype in (torch.float32, torch.float64)
     if not (is_float and _suits(x, dim) and interpolation in get_args(Method)):
         return _UNSUITED
-    if not isinstance(q, Tensor):
-        if not 0 <= q <= 1:
-            return _UNSUITED
+    if not isinstance(q, Tensor) and 0 <= q <= 1:
         q = torch.tensor(q, dtype=x.dtype, device="cpu")  # torch too rounds it to that type
-    elif not (q.is_cpu and q.dtype == x.dtype and q.ndim <= 1 and type(q) is Tensor):
-        return _UNSUITED
-    elif may_record(q) or not ((q >= 0) & (q <= 1)).all():
+    elif not _are_shares(q, x.dtype):
         return _UNSUITED
     return QUANTILE(x, q, _dims(x, dim), keepdim, interpolation, None, nan_policy)
 
