@@ -43,13 +43,28 @@ struct Call : KeyedInput<Key> {
   mutable std::atomic<bool> has_nan = false;
 };
 
+// From `at` on, or the slice's length. A mask that allows a few tokens of a vocabulary is mostly
+// zeros, which are passed over a cache line at a time.
+int64_t next_kept(const Input& input, int64_t slice, int64_t at) {
+  static constexpr std::array<std::byte, kCacheLine> kNone{};
+  const Plan& plan = input.plan;
+  if (plan.mask_bytes == 1 && plan.reduced.span()[0].stride[kMask] == 1 &&
+      !input.recipe.inverts_mask) {
+    const std::byte* flags = plan.mask + offset_of(plan.kept_as_read(), kMask, slice);
+    while (at + kCacheLine <= plan.length && std::memcmp(flags + at, kNone.data(), kCacheLine) == 0)
+      at += kCacheLine;
+  }
+  while (at < plan.length && !input.keeps(slice, at)) ++at;
+  return at;
+}
+
 // Appends the first elements that are kept, and yet have the filler's value. Returns the new count.
 template <class Key>
 int64_t add_lowest(const Call<Key>& call, int64_t slice, int64_t* positions, int64_t count) {
   const bool is_bool = call.recipe.input == DType::kBool;
   if (is_inexact(call.recipe.input) && !call.recipe.masked) return count;
-  for (int64_t at = 0; at < call.plan.length && count < call.k; ++at) {
-    if (!call.keeps(slice, at)) continue;
+  for (int64_t at = 0; count < call.k && (at = next_kept(call, slice, at)) < call.plan.length;
+       ++at) {
     const std::byte* element = call.element(slice, at);
     const std::byte truth{is_set(element, 1)};  // which is how the loaders read a bool
     if (std::memcmp(is_bool ? &truth : element, call.filler.data(), call.bytes) == 0)
