@@ -75,10 +75,11 @@ nb::object try_small_numpy(const OpInfo& op, nb::handle x, nb::handle axis) {
   // They are copied, since an allocation may run code that reshapes the array.
   Dims shape;
   Dims strides;
+  const bool is_row_major = PyArray_IS_C_CONTIGUOUS(array);
   int64_t count = 1;
   for (size_t i = 0; i < rank; ++i) {
     shape.push_back(PyArray_DIM(array, i));
-    strides.push_back(PyArray_STRIDE(array, i));
+    if (!is_row_major) strides.push_back(PyArray_STRIDE(array, i));
     count *= std::max<int64_t>(shape[i], 1);
   }
   if (count >= kElementsWorthTheGil) return {};

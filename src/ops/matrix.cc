@@ -20,10 +20,32 @@ bool has_no_options(const Options& options) {
 
 // The others have shortcuts, or steps that follow the back end.
 bool needs_only_the_back_end(Op op, DType dtype) {
-  return static_cast<size_t>(op) < kOpCount && static_cast<size_t>(dtype) < kDTypes.size() &&
+  const bool is_refused = parts_of(dtype) == 2 && operation(op).of_complex == OfComplex::kRefused;
+  return !is_refused &&
          op != Op::kCount && op != Op::kAny && op != Op::kAll &&
          !(is_long_integer(dtype) && operation(op).family == Family::kMoments) &&
          operation(op).results.size() == 1;
+}
+
+// Working a recipe out takes a twentieth of a tiny call, so each is made once. Null if the call
+// needs more than the back end.
+const Recipe* plain_recipe(Op op, DType dtype) {
+  using Table = std::array<std::array<std::optional<Recipe>, kDTypes.size()>, kOpCount>;
+  static const Table recipes = [] {
+    Table table;
+    for (const OpInfo& each : operations()) {
+      for (const DTypeInfo& type : kDTypes) {
+        if (!needs_only_the_back_end(each.op, type.dtype)) continue;
+        const MutableView out{.dtype = result_dtype(each.op, type.dtype)};
+        table[static_cast<size_t>(each.op)][static_cast<size_t>(type.dtype)] =
+            make_recipe(each.op, type.dtype, {&out, 1}, kMostElements, {});
+      }
+    }
+    return table;
+  }();
+  if (static_cast<size_t>(op) >= kOpCount || static_cast<size_t>(dtype) >= kDTypes.size()) return nullptr;
+  const auto& recipe = recipes[static_cast<size_t>(op)][static_cast<size_t>(dtype)];
+  return recipe ? &*recipe : nullptr;
 }
 
 // The number of elements if it is small and row-major, and else 0.
@@ -45,8 +67,9 @@ int64_t count_if_plain(const View& x) {
 
 bool try_reduce_matrix(Op op, const View& x, std::span<const MutableView> outs,
                        const Options& options, const Context& context) {
-  if (outs.size() != 1 || !has_no_options(options) || !needs_only_the_back_end(op, x.dtype))
-    return false;
+  if (outs.size() != 1 || !has_no_options(options)) return false;
+  const Recipe* plain = plain_recipe(op, x.dtype);
+  if (plain == nullptr) return false;
   const MutableView& out = outs[0];
   const int64_t count = count_if_plain(x);
   if (count == 0 || x.device.type != DeviceType::kCpu || out.device.type != DeviceType::kCpu ||
@@ -70,7 +93,7 @@ bool try_reduce_matrix(Op op, const View& x, std::span<const MutableView> outs,
     if (out.shape[i] != kept_shape[i]) return false;
   }
   const int64_t length = kept_shape.empty() ? count : by_columns ? x.shape.front() : x.shape.back();
-  if (length == 1 || out.dtype != result_dtype(op, x.dtype, options)) return false;
+  if (length == 1 || out.dtype != plain->result_list[0].dtype) return false;
 
   const auto* from = static_cast<const std::byte*>(x.data);
   auto* to = static_cast<std::byte*>(out.data);
@@ -81,7 +104,10 @@ bool try_reduce_matrix(Op op, const View& x, std::span<const MutableView> outs,
                     : by_columns ? bytes
                                  : length * bytes}},
                   {length, {by_columns ? outputs * bytes : bytes}}, {to, size_of(out.dtype)});
-  return !cpu::reduce(plan, make_recipe(op, x.dtype, outs, length, options), context).refused;
+  Recipe recipe = *plain;
+  recipe.length = length;
+  if (recipe.keyed()) recipe.label = label_of_slice(x.dtype, length);
+  return !cpu::reduce(plan, recipe, context).refused;
 }
 
 }  // namespace tenfold

@@ -171,10 +171,25 @@ template <Way kWay, class Reducer, class Steps, class Sheet>
 TENFOLD_OUT_OF_LINE bool enter_in_hope(const Reducer reducer, const Steps& all_steps, Sheet& sheet,
                                        int count) {
   const Steps steps = all_steps;
-  Hopeful<LanesOf<Steps>> judge;
+  using V = LanesOf<Steps>;
+  Hopeful<V> judge;
+  if constexpr (kWay == Way::kTiny && sizeof(typename V::Lane) == 4) {
+    // In one loop, a leaf's chain of loads, conversions and sums is so long that the processor
+    // cannot overlap enough of them.
+    constexpr int64_t kFew = 8;
+    Stash<Leaf<V>> leaves[kFew];
+    for (int64_t first = 0; first < count; first += kFew) {
+      const int64_t some = std::min(kFew, count - first);
 #pragma GCC unroll 1
-  for (int64_t line = 0; line < count; ++line)
-    sheet.template try_add<kWay>(reducer, line, steps(line), judge);
+      for (int64_t i = 0; i < some; ++i) leaves[i].put(steps(first + i));
+#pragma GCC unroll 1
+      for (int64_t i = 0; i < some; ++i) sheet.try_tiny(first + i, leaves[i], judge);
+    }
+  } else {
+#pragma GCC unroll 1
+    for (int64_t line = 0; line < count; ++line)
+      sheet.template try_add<kWay>(reducer, line, steps(line), judge);
+  }
   return judge.was_right();
 }
 

@@ -78,10 +78,37 @@ class MomentSheet {
       add_with_gaps(reducer, line, x);
     }
     if constexpr (kWay == Way::kDistant) return try_distant(reducer, line, x, judge);
-    if constexpr (kWay == Way::kTiny) return try_tiny(line, x, judge);
+    if constexpr (kWay == Way::kTiny) return try_tiny(line, stashed(x), judge);
     if constexpr (kWay == Way::kMixed) return try_mixed(line, x);
     if constexpr (kWay == Way::kPatchy) return try_patchy(reducer, line, x);
     if constexpr (kWay == Way::kAny) add_any(reducer, line, x);
+    return true;
+  }
+
+  // The sums in float64 show afterwards that the plain ones would have been too small. It takes a
+  // register's worth of lanes at a time, since all of them would not fit.
+  TENFOLD_INLINE bool try_tiny(int64_t line, const Stash<Leaf<V>>& leaf, auto&& judge) {
+    OfFinite counts(leaf.get());
+    using Part = typename Stash<Leaf<V>>::WidePart;
+    // The adders are busy, so it subtracts on the multipliers.
+    Part unit = opaque(Part::splat(Base::kScales ? 0x1p600 : 1));
+    Part half_of_plain;  // at most, and of all parts together
+    TENFOLD_UNROLL
+    for (int part = 0; part < leaf.kWideParts; ++part) {
+      Leaf<Part> x;
+      Part pivot = leaf.widened(0, part);
+      if constexpr (Base::kScales) pivot = pivot * unit;
+      TENFOLD_UNROLL
+      for (int i = 1; i < kLeaf; ++i)
+        x[i] = exact_product_plus(leaf.widened(i, part), unit, Part::splat(0) - pivot);
+      Part squared = all_but_first(Square{}, x);
+      sums_[line].put_part(part, Base::sums_of(Part::splat(kLeaf), pivot,
+                                               all_but_first(Itself{}, x), squared, unit));
+      half_of_plain = exact_product_plus(pivot * pivot, Part::splat(kLeaf), part == 0 ? squared : squared + half_of_plain);
+    }
+    if (!judge.below(half_of_plain, Base::kScales ? 0x1p398 : 0x1p-112)) return false;
+    has_sums_ |= uint64_t{1} << line;
+    counter_.add(counts);
     return true;
   }
 
@@ -183,38 +210,6 @@ class MomentSheet {
   TENFOLD_INLINE static U all_but_first(Term term, const Leaf<U>& x) {
     return (term(x[1]) + (term(x[2]) + term(x[3]))) +
            ((term(x[4]) + term(x[5])) + (term(x[6]) + term(x[7])));
-  }
-
-  // The sums in float64 show afterwards that the plain ones would have been too small. It takes a
-  // register's worth of lanes at a time, since all of them would not fit.
-  TENFOLD_INLINE bool try_tiny(int64_t line, const Leaf<V>& elements, auto&& judge) {
-    OfFinite counts(elements);
-    Stash<Leaf<V>> leaf;
-    leaf.put(elements);
-    if (sizeof(T) == 4) leaf.flush();
-    using Part = typename Stash<Leaf<V>>::WidePart;
-    // The adders are busy, so it subtracts on the multipliers.
-    Part unit = opaque(Part::splat(Base::kScales ? 0x1p600 : 1));
-    Part fits = Part::splat(0) == Part::splat(0);
-    TENFOLD_UNROLL
-    for (int part = 0; part < leaf.kWideParts; ++part) {
-      Leaf<Part> x;
-      Part pivot = leaf.widened(0, part);
-      if constexpr (Base::kScales) pivot = pivot * unit;
-      TENFOLD_UNROLL
-      for (int i = 1; i < kLeaf; ++i)
-        x[i] = exact_product_plus(leaf.widened(i, part), unit, Part::splat(0) - pivot);
-      Part squared = all_but_first(Square{}, x);
-      sums_[line].put_part(part, Base::sums_of(Part::splat(kLeaf), pivot,
-                                               all_but_first(Itself{}, x), squared, unit));
-      Part half_of_plain =
-          exact_product_plus(pivot * pivot, Part::splat(kLeaf), squared);  // at most
-      fits = both(fits, half_of_plain < Part::splat(Base::kScales ? 0x1p398 : 0x1p-112));
-    }
-    if (!judge(fits)) return false;
-    has_sums_ |= uint64_t{1} << line;
-    counter_.add(counts);
-    return true;
   }
 
   TENFOLD_INLINE bool try_mixed(int64_t line, const Leaf<V>& x) {

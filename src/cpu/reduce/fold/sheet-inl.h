@@ -16,11 +16,16 @@ using cpu::Way;
 inline constexpr int kRowLines = 64;
 inline constexpr int kColumnLines = 16;
 
-// A way asks a judge whether all lanes of a mask are set.
+// A way asks a judge whether all lanes of a mask are set, or whether all of some float64 sums of
+// squares are below a power of two.
 struct Strict {
   template <class Mask>
   TENFOLD_INLINE bool operator()(Mask fits) const {
     return in_all_lanes(fits);
+  }
+  template <class W>
+  TENFOLD_INLINE bool below(W squares, double limit) const {
+    return in_all_lanes(squares < W::splat(limit));
   }
 };
 
@@ -28,28 +33,42 @@ struct Strict {
 template <class V>
 class Hopeful {
  public:
-  TENFOLD_INLINE Hopeful()
-      : narrow_(V::splat(0) == V::splat(0)), wide_(Wide::splat(0) == Wide::splat(0)) {}
+  TENFOLD_INLINE Hopeful() : fits_(V::splat(0) == V::splat(0)), shares_(Wide::splat(0)) {}
 
-  template <class Mask>
-  TENFOLD_INLINE bool operator()(Mask fits) {
-    if constexpr (std::is_same_v<Mask, V>) {
-      narrow_ = both(narrow_, fits);
-    } else if constexpr (std::is_same_v<Mask, Wide>) {
-      wide_ = both(wide_, fits);
-    } else {
-      wide_ = both(wide_, both(fits.lower(), fits.upper()));
-    }
+  TENFOLD_INLINE bool operator()(V fits) {
+    fits_ = both(fits_, fits);
     return true;
   }
 
-  TENFOLD_INLINE bool was_right() const { return in_all_lanes(narrow_) && in_all_lanes(wide_); }
+  // It asks more, that their total be below the limit, since that takes one instruction.
+  template <class W>
+  TENFOLD_INLINE bool below(W squares, double limit) {
+    if constexpr (std::is_same_v<W, Wide>) {
+      shares_ = exact_product_plus(squares, Wide::splat(1 / limit), shares_);
+      return true;
+    } else {
+      return below(squares.lower() + squares.upper(), limit);
+    }
+  }
+
+  TENFOLD_INLINE bool was_right() const {
+    return in_all_lanes(fits_) && in_all_lanes(shares_ < Wide::splat(1));
+  }
 
  private:
   using Wide = typename Stash<Leaf<V>>::WidePart;
-  V narrow_;
-  Wide wide_;
+  V fits_;
+  Wide shares_;
 };
+
+// For a way that converts to float64, which is quicker straight from memory.
+template <class V>
+TENFOLD_INLINE Stash<Leaf<V>> stashed(const Leaf<V>& x) {
+  Stash<Leaf<V>> leaf;
+  leaf.put(x);
+  if (sizeof(typename V::Lane) == 4) leaf.flush();
+  return leaf;
+}
 
 // Uses the states up.
 template <class Reducer, class State>

@@ -36,6 +36,7 @@ class Sheet<Sum64<Term>, V, kLines> : public SumSheet<Sum64<Term>, Term, V, kLin
 template <class Reducer, class V, int kLines>
 class SquareSheet : public StateSheet<Reducer, V, kLines> {
   using T = typename V::Lane;
+  using Range = SquareRange<T>;
 
  public:
   static constexpr std::array kWays{Way::kZeros, Way::kGaps, Way::kTiny, Way::kAny};
@@ -58,32 +59,27 @@ class SquareSheet : public StateSheet<Reducer, V, kLines> {
       V refused = either(unless(is_all_zeros(x), Range::is_low(total)), Range::is_high(total));
       return judge(refused == V::splat(0));
     } else if constexpr (kWay == Way::kTiny) {
-      return try_tiny(line, x, judge);
+      return try_tiny(line, stashed(x), judge);
     } else {
       return StateSheet<Reducer, V, kLines>::template try_add<kWay>(reducer, line, x, judge);
     }
   }
 
- private:
-  using Range = SquareRange<T>;
-
   // The total in float64 shows afterwards that the plain one would have been too small.
-  TENFOLD_INLINE bool try_tiny(int64_t line, const Leaf<V>& elements, auto&& judge) {
-    Stash<Leaf<V>> leaf;
-    leaf.put(elements);
-    if (sizeof(T) == 4) leaf.flush();
+  TENFOLD_INLINE bool try_tiny(int64_t line, const Stash<Leaf<V>>& leaf, auto&& judge) {
     using W = As<double, V>;
     if constexpr (sizeof(T) == 4) {
       W total = (squares(leaf, 0) + squares(leaf, 2)) + (squares(leaf, 4) + squares(leaf, 6));
       this->states_[line].put({total});
-      return judge(total < W::splat(Range::kLeast / 2));
+      return judge.below(total, Range::kLeast / 2);
     } else {
       W total = pairwise(Add{}, Scaled<Square>{Reducer::kScale}, leaf.get());
       this->states_[line].put({W::splat(0), W::splat(0), total});
-      return judge(total < W::splat(Range::kLeast / 2 * Reducer::kScale * Reducer::kScale));
+      return judge.below(total, Range::kLeast / 2 * Reducer::kScale * Reducer::kScale);
     }
   }
 
+ private:
   // float64 holds the square of a float32 exactly.
   TENFOLD_INLINE static auto squares(const Stash<Leaf<V>>& leaf, int first) {
     auto a = leaf.widened(first);
