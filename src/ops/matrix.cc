@@ -21,8 +21,7 @@ bool has_no_options(const Options& options) {
 // The others have shortcuts, or steps that follow the back end.
 bool needs_only_the_back_end(Op op, DType dtype) {
   const bool is_refused = parts_of(dtype) == 2 && operation(op).of_complex == OfComplex::kRefused;
-  return !is_refused &&
-         op != Op::kCount && op != Op::kAny && op != Op::kAll &&
+  return !is_refused && op != Op::kCount && op != Op::kAny && op != Op::kAll &&
          !(is_long_integer(dtype) && operation(op).family == Family::kMoments) &&
          operation(op).results.size() == 1;
 }
@@ -43,7 +42,8 @@ const Recipe* plain_recipe(Op op, DType dtype) {
     }
     return table;
   }();
-  if (static_cast<size_t>(op) >= kOpCount || static_cast<size_t>(dtype) >= kDTypes.size()) return nullptr;
+  if (static_cast<size_t>(op) >= kOpCount || static_cast<size_t>(dtype) >= kDTypes.size())
+    return nullptr;
   const auto& recipe = recipes[static_cast<size_t>(op)][static_cast<size_t>(dtype)];
   return recipe ? &*recipe : nullptr;
 }

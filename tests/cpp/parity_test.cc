@@ -241,6 +241,17 @@ TEST_P(Parity, RepeatsAlongAnInnerAxis) {
   }
 }
 
+// Under the tiny tuning, these are enough to be read as one stream.
+TEST_P(Parity, ExtremesOfShortRunsThatLieBackToBack) {
+  for (const Op op : {Op::kMax, Op::kMinMax, Op::kAbsMax}) {
+    const int64_t run = (65 + below(440)) / size_of(dtype_);
+    const Layout layout = Layout::contiguous({2, 1 + below(3), 130 + below(50), run});
+    const Storage storage(dtype_, layout.stored, any_values(), random_);
+    check(op, storage, layout, {3});
+    check(op, storage, layout, {1, 3});
+  }
+}
+
 TEST_P(Parity, EveryResultType) {
   const Storage storage(dtype_, 21 * 19, Values::kWild, random_);
   for (const OpInfo& op : operations()) {

@@ -14,14 +14,19 @@ int64_t channels(const Traits& t) { return t.has_channels(t.recipe.prepares()) ?
 // Whether a kernel can take the rows one by one, at little cost for each, and find in memory after
 // each row either the next or more of its own.
 bool rows_make_one_stream(const Job& job, const Traits& t) {
-  const int64_t row_bytes = t.plan.length * t.bytes;
-  if (job.route != Route::kRows || job.loading != Loading::kDirect || !t.one_run ||
-      t.plan.groups != nullptr || (t.kept.stride[kInput] != row_bytes && row_bytes < 64 * kKiB)) {
+  if (job.route != Route::kRows || job.loading != Loading::kDirect || t.plan.groups != nullptr)
     return false;
+  const int64_t row_bytes = t.run.size * t.bytes;
+  const bool lie_back_to_back = t.kept.stride[kInput] == row_bytes;
+  // The kernel for short extremes reads its rows in turn. A panel takes one run of each.
+  if (t.recipe.family == Family::kExtreme && row_bytes < kLoneRowBytes) {
+    return lie_back_to_back && t.kept.size * row_bytes >= 2 * kPageBytes &&
+           choose_row_kernel(t.kernels, t.recipe, kMaxLanes, t.run.size, true) == RowKernel::kScan;
   }
+  if (!t.one_run || (!lie_back_to_back && row_bytes < 64 * kKiB)) return false;
   const RowKernel kernel = choose_row_kernel(t.kernels, t.recipe, 1, t.plan.length, true);
   if (kernel == RowKernel::kAlong)
-    return row_bytes >= (t.recipe.family == Family::kSearch ? 1024 : 512);
+    return row_bytes >= (t.recipe.family == Family::kSearch ? 2 : 1) * kLoneRowBytes;
   // Only the cheapest sums keep up with memory in this kernel.
   return kernel == RowKernel::kInOrder && t.recipe.family == Family::kSum &&
          job.isa == Isa::kAvx512 && t.bytes >= 4 && t.plan.length >= 2048;
@@ -137,6 +142,7 @@ void Schedule::size_rows(const Job& job, const Traits& t) {
       if (!t.one_run && t.run.size < kLeastSplit) split_outputs = 0;
     }
     panel -= panel % (panel > kMaxLanes ? kMaxLanes : kStreams);
+    if (in_one_stream && !t.one_run) panel = std::min(panel, t.kept.size);
   }
 }
 
@@ -174,6 +180,7 @@ void Schedule::share_out(const Job& job, const Traits& t) {
                  : slab > 0                                                     ? 1
                                                                                 : kStreams;
   if (t.kept_dense && (t.kept.size <= chunk || channels(t) > 1)) unit = t.kept.size;
+  if (in_one_stream && !t.one_run) unit = panel;
   chunk = std::min(round_up(chunk, unit), outputs);
 }
 

@@ -104,7 +104,8 @@ class MomentSheet {
       Part squared = all_but_first(Square{}, x);
       sums_[line].put_part(part, Base::sums_of(Part::splat(kLeaf), pivot,
                                                all_but_first(Itself{}, x), squared, unit));
-      half_of_plain = exact_product_plus(pivot * pivot, Part::splat(kLeaf), part == 0 ? squared : squared + half_of_plain);
+      half_of_plain = exact_product_plus(pivot * pivot, Part::splat(kLeaf),
+                                         part == 0 ? squared : squared + half_of_plain);
     }
     if (!judge.below(half_of_plain, Base::kScales ? 0x1p398 : 0x1p-112)) return false;
     has_sums_ |= uint64_t{1} << line;

@@ -17,22 +17,24 @@ TENFOLD_INLINE auto state_of_ends(const Reducer& reducer, const std::byte* front
 }
 
 template <size_t kBytes>
-TENFOLD_INLINE void prefetch_unless_0(const std::byte* from, int64_t distance) {
-  for (size_t line = 0; line < kBytes && distance != 0; line += cpu::kCacheLine)
-    __builtin_prefetch(from + distance + line);
+TENFOLD_INLINE void prefetch_for_row(const std::byte* from, const cpu::Rows& work) {
+  if (work.in_one_stream)
+    return prefetch_twice<kBytes>(reinterpret_cast<uintptr_t>(from), work.prefetch);
+  for (size_t line = 0; line < kBytes && work.prefetch != 0; line += cpu::kCacheLine)
+    __builtin_prefetch(from + work.prefetch + line);
 }
 
 // Only with a whole leaf of loads may the row have a middle that they leave out.
 template <class V, int kLoads, class Reducer>
 TENFOLD_INLINE auto state_of_short_row(const Reducer& reducer, const std::byte* from, int64_t bytes,
-                                       int64_t prefetch) {
+                                       const cpu::Rows& work) {
   constexpr int64_t kHalf = kLoads / 2 * sizeof(V);
   const std::byte* end = from + bytes;
-  prefetch_unless_0<2 * kHalf>(from, prefetch);
+  prefetch_for_row<2 * kHalf>(from, work);
   auto state = state_of_ends<V, kLoads>(reducer, from, end);
   if constexpr (kLoads == kLeaf) {
     for (from += kHalf, end -= kHalf; from < end; from += kHalf) {
-      prefetch_unless_0<kHalf>(from + kHalf, prefetch);
+      prefetch_for_row<kHalf>(from + kHalf, work);
       state = reducer.merge(state, state_of_ends<V, kLoads / 2>(reducer, from, from + kHalf));
     }
   }
@@ -94,12 +96,11 @@ TENFOLD_OUT_OF_LINE void extremes_with_loads(const Reducer reducer, const cpu::R
       // With instructions of its own for each row, the hardware sees even steps, and follows them.
       TENFOLD_UNROLL
       for (int i = 0; i < kPerBlock<T>; ++i) {
-        states[i] = state_of_short_row<V, kLoads>(reducer, rows[i] + offset, bytes, work.prefetch);
+        states[i] = state_of_short_row<V, kLoads>(reducer, rows[i] + offset, bytes, work);
         if constexpr (sizeof(V) > kBlockBytes) {
-          states[i] =
-              merge_blocks(reducer, states[i],
-                           state_of_short_row<V, kLoads>(reducer, rows[kPerBlock<T> + i] + offset,
-                                                         bytes, work.prefetch));
+          states[i] = merge_blocks(
+              reducer, states[i],
+              state_of_short_row<V, kLoads>(reducer, rows[kPerBlock<T> + i] + offset, bytes, work));
         }
       }
       push(reducer, stack, stack.bottom.data + (repeat * work.count + first) * sizeof(T),
