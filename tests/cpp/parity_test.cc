@@ -252,6 +252,14 @@ TEST_P(Parity, ExtremesOfShortRunsThatLieBackToBack) {
   }
 }
 
+TEST_P(Parity, SumsOfRowsThatLieBackToBack) {
+  for (const Op op : {Op::kNorm2, Op::kVar, Op::kStats}) {
+    const Layout layout =
+        Layout::contiguous({33 + below(30), (528 + below(900)) / size_of(dtype_)});
+    check(op, Storage(dtype_, layout.stored, any_values(), random_), layout, {1});
+  }
+}
+
 TEST_P(Parity, EveryResultType) {
   const Storage storage(dtype_, 21 * 19, Values::kWild, random_);
   for (const OpInfo& op : operations()) {

@@ -69,8 +69,7 @@ const char* name_of(RowKernel kernel) {
 RowKernel first_row_kernel(const Job& job, const Schedule& schedule, const DenseDomain& domain) {
   const Task task = domain.task(0);
   const Panel panel = domain.first_panel(task);
-  int64_t rows = rows_at_once(job.recipe, panel.lanes(), job.plan.reduced.span().back().size,
-                              schedule.in_one_stream);
+  int64_t rows = schedule.one_by_one ? 1 : panel.lanes();
   int64_t length = schedule.slab > 0 ? schedule.slab : task.elements.length;
   if (schedule.splits(panel, length)) {
     rows *= kStreams;

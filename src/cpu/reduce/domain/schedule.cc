@@ -13,23 +13,33 @@ int64_t channels(const Traits& t) { return t.has_channels(t.recipe.prepares()) ?
 
 // Whether a kernel can take the rows one by one, at little cost for each, and find in memory after
 // each row either the next or more of its own.
-bool rows_make_one_stream(const Job& job, const Traits& t) {
-  if (job.route != Route::kRows || job.loading != Loading::kDirect || t.plan.groups != nullptr)
-    return false;
-  const int64_t row_bytes = t.run.size * t.bytes;
-  const bool lie_back_to_back = t.kept.stride[kInput] == row_bytes;
-  // The kernel for short extremes reads its rows in turn. A panel takes one run of each.
-  if (t.recipe.family == Family::kExtreme && row_bytes < kLoneRowBytes) {
-    return lie_back_to_back && t.kept.size * row_bytes >= 2 * kPageBytes &&
-           choose_row_kernel(t.kernels, t.recipe, kMaxLanes, t.run.size, true) == RowKernel::kScan;
-  }
-  if (!t.one_run || (!lie_back_to_back && row_bytes < 64 * kKiB)) return false;
+bool suits_lone_rows(const Job& job, const Traits& t) {
+  const int64_t row_bytes = t.plan.length * t.bytes;
+  if (!t.one_run || (t.kept.stride[kInput] != row_bytes && row_bytes < 64 * kKiB)) return false;
   const RowKernel kernel = choose_row_kernel(t.kernels, t.recipe, 1, t.plan.length, true);
   if (kernel == RowKernel::kAlong)
-    return row_bytes >= (t.recipe.family == Family::kSearch ? 2 : 1) * kLoneRowBytes;
+    return row_bytes >= (t.recipe.family == Family::kSearch ? 1024 : 512);
   // Only the cheapest sums keep up with memory in this kernel.
   return kernel == RowKernel::kInOrder && t.recipe.family == Family::kSum &&
          job.isa == Isa::kAvx512 && t.bytes >= 4 && t.plan.length >= 2048;
+}
+
+// Whether neighbouring runs lie back to back, and their kernel can fetch them in that order. A
+// panel then takes one run of each of its rows at a time.
+bool suits_adjacent_runs(const Traits& t) {
+  const int64_t run_bytes = t.run.size * t.bytes;
+  if (t.kept.stride[kInput] != run_bytes || t.kept.size < 2 * kStreams ||
+      t.kept.size * run_bytes < 2 * kPageBytes) {
+    return false;
+  }
+  const RowKernel kernel = choose_row_kernel(t.kernels, t.recipe, kMaxLanes, t.run.size, t.one_run);
+  const Family family = t.recipe.family;
+  if (family == Family::kExtreme) return kernel == RowKernel::kScan && run_bytes < 512;
+  // Shorter rows lose more at their ends than they gain, and longer ones overflow the cache.
+  const bool adds =
+      family == Family::kSum || family == Family::kMoments || family == Family::kStats;
+  return adds && kernel == RowKernel::kAcross && t.one_run && run_bytes >= 512 &&
+         run_bytes <= 16 * kKiB;
 }
 
 }  // namespace
@@ -119,7 +129,11 @@ void Schedule::size_rows(const Job& job, const Traits& t) {
       job.loading == Loading::kStaged && t.kernels.on_rows(RowKernel::kAlong) == nullptr;
   split_length =
       std::max(kLeastSplit, runs_along && !by_pieces ? t.tuning.streams_from_bytes / t.bytes : 0);
-  in_one_stream = prefers_one_stream && rows_make_one_stream(job, t);
+  if (prefers_one_stream && job.route == Route::kRows && job.loading == Loading::kDirect &&
+      t.plan.groups == nullptr) {
+    one_by_one = suits_lone_rows(job, t);
+    in_one_stream = one_by_one || suits_adjacent_runs(t);
+  }
   // A kernel knows a leaf's position for one stream only.
   split_outputs = t.recipe.needs_positions() || in_one_stream ? 0 : 4 * kStreams - 1;
 

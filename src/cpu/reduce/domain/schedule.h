@@ -54,7 +54,8 @@ struct Schedule {
   bool from_memory = false;
   bool beyond_caches = false;  // even the last level
   bool prefers_one_stream = false;
-  bool in_one_stream = false;  // rows are read one by one, and not as kStreams
+  bool in_one_stream = false;  // rows are fetched in the order of memory, and not as kStreams
+  bool one_by_one = false;     // and each is reduced before the next
 
  private:
   void size_columns(const Job& job, const Traits& traits);

@@ -22,17 +22,8 @@ inline RowKernel choose_row_kernel(const Kernels& kernels, const Recipe& recipe,
   return spare_lanes * length > rows * (join + length / 8) ? kInOrder : kAcross;
 }
 
-// In one stream, rows of this size or more are reduced one at a time.
-inline constexpr int64_t kLoneRowBytes = 512;
-
-inline int64_t rows_at_once(const Recipe& recipe, int64_t rows, int64_t length,
-                            bool in_one_stream) {
-  return in_one_stream && length * size_of(recipe.source) >= kLoneRowBytes ? 1 : rows;
-}
-
 inline void feed(const Job& job, const Rows& rows, bool whole, Stack& stack) {
-  const int64_t at_once =
-      rows_at_once(job.recipe, rows.count * rows.repeats, rows.length, rows.in_one_stream);
+  const int64_t at_once = rows.one_by_one ? 1 : rows.count * rows.repeats;
   const RowKernel kernel = choose_row_kernel(job.kernels, job.recipe, at_once, rows.length, whole);
   job.kernels.on_rows(kernel)(job.recipe, rows, stack);
   stack.advance(kernel == RowKernel::kAcross ? divide_up(rows.length, kLeaf) : 1, rows.length);

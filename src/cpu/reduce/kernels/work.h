@@ -161,7 +161,8 @@ struct Rows {
   int64_t length = 0;
   int64_t prefetch = 0;  // how many bytes past an element lies one that will soon be needed, or 0
   bool compact = false;  // the rows are tiny and adjacent, and the memory after them comes next
-  bool in_one_stream = false;  // the rows are read one by one, and do not take turns
+  bool in_one_stream = false;  // the rows are fetched in the order of memory, and not in turns
+  bool one_by_one = false;     // and each is reduced before the next
 };
 
 // Work for the kernel of short runs. Run i has the elements from starts[i] up to starts[i + 1].

@@ -108,6 +108,9 @@ struct LeavesAcross {
         distance(work.prefetch) {
     TENFOLD_UNROLL
     for (int i = 0; i < V::kCount; ++i) rows[i] = listed[i];
+    if (!work.in_one_stream) return;
+    const int64_t lead = std::max(V::kCount * (listed[1] - listed[0]), distance);
+    next_rows = reinterpret_cast<uintptr_t>(listed[0]) + offset + lead - V::kCount * offset;
   }
 
   // Keeps the compiler from moving each row along in a loop, and running out of registers.
@@ -137,7 +140,15 @@ struct LeavesAcross {
     return half_products_across<Format, V>(rows, offset + leaf * kLeafBytes);
   }
 
+  // In one stream, rows lie back to back. While the cursor moves kBytes on from `at` in each of
+  // its own, as much of the next ones is fetched, in the order of memory.
+  template <int64_t kBytes>
+  TENFOLD_INLINE void prefetch_next_rows(int64_t at) const {
+    prefetch_twice<V::kCount * kBytes>(next_rows, V::kCount * at);
+  }
+
   TENFOLD_INLINE void prefetch_batch() const {
+    if (next_rows != 0) return prefetch_next_rows<kQuickBatch * kLeafBytes>(offset);
     TENFOLD_UNROLL
     for (int line = 0; line < kQuickBatch * kLeafBytes; line += cpu::kCacheLine) {
       TENFOLD_UNROLL
@@ -149,6 +160,7 @@ struct LeavesAcross {
   TENFOLD_INLINE void prefetch_step(int64_t leaf) const {
     constexpr uint64_t kTurnBytes = V::kCount * kLeafBytes;
     const auto at = static_cast<uint64_t>(offset + leaf * kLeafBytes);
+    if (next_rows != 0) return prefetch_next_rows<kLeafBytes>(static_cast<int64_t>(at));
     const std::byte* from =
         listed[cpu::stream_in_turn(at / kLeafBytes % V::kCount)] + at + distance;
     TENFOLD_UNROLL
@@ -179,6 +191,7 @@ struct LeavesAcross {
   int64_t offset;
   int64_t step;
   int64_t distance;
+  uintptr_t next_rows = 0;  // 0 unless the rows are in one stream
 };
 
 // A run of whole leaves, for a sheet: steps(i) loads one, and prefetches as much as it reads.

@@ -70,7 +70,8 @@ Rows Loader::list_rows(const Source& source, const Panel& panel,
             .repeats = regular ? panel.count / group : 1,
             .prefetch = is_short ? 0 : prefetch_for(source, false),
             .compact = is_short && regular && schedule_.from_memory,
-            .in_one_stream = schedule_.in_one_stream};
+            .in_one_stream = schedule_.in_one_stream,
+            .one_by_one = schedule_.one_by_one};
   for (const Role role : kOperands) {
     if (source.data[role] == nullptr) continue;
     if (!panel.groups.empty()) list_groups(source, role, panel.width, lists[role]);
