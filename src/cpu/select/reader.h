@@ -1,8 +1,7 @@
 // How selection reads its input: the keys of a call, and tiles of its slices.
 #pragma once
 
-#include <optional>
-#include <vector>
+#include <new>
 
 #include "cpu/parallel.h"
 #include "cpu/reduce/load/stager.h"
@@ -24,8 +23,7 @@ struct Input : Slices {
   // How many whole slices to stage at a time, for bands of this width.
   int64_t slices_of_band_tile(int64_t width, int threads) const;
 
-  // Whether `where` keeps an element, and where that is.
-  bool keeps(int64_t slice, int64_t position) const;
+  bool keeps(int64_t slice, int64_t position) const;  // whether the mask does
   const std::byte* element(int64_t slice, int64_t position) const;
 
   // The key of the greatest element that the type can hold, NaNs aside.
