@@ -135,7 +135,8 @@ void expect_in_every_setting(const Tensor& first, size_t index, const Run& run) 
 
 TEST(Select, TopKIsAStableSort) {
   for_samples([](const Sample& sample, Random& random) {
-    const auto [rows, length] = std::pair(sample.shape[0], sample.shape[1]);
+    const int64_t rows = sample.shape[0];
+    const int64_t length = sample.shape[1];
     const int64_t k =
         1 + below(below(2, random) == 0 ? std::min<int64_t>(length, 9) : length, random);
     const TopKOptions options{
@@ -157,7 +158,8 @@ TEST(Select, TopKIsAStableSort) {
 
 TEST(Select, QuantilesAreRanksOfASort) {
   for_samples([](const Sample& sample, Random& random) {
-    const auto [rows, length] = std::pair(sample.shape[0], sample.shape[1]);
+    const int64_t rows = sample.shape[0];
+    const int64_t length = sample.shape[1];
     std::vector<double> q(std::array{1, 2, 17}[below(3, random)]);
     for (double& each : q) each = static_cast<double>(below(33, random)) / 32;
     QuantileOptions options{.axes = {1},

@@ -96,7 +96,7 @@ ROUTED = {
     "nanmedian of a dimension": lambda x: x.nanmedian(-1),
     "quantile": lambda x: x.quantile(0.7),
     "quantiles": lambda x: x.quantile(torch.tensor([0.25, 0.6], dtype=x.dtype), 1, True),
-    "nanquantile": lambda x: x.nanquantile(0.3, -1, interpolation="midpoint"),
+    "nanquantile": lambda x: x.nanquantile(0.375, -1, interpolation="midpoint"),
     "quantile, nearest": lambda x: x.quantile(0.5, 0, interpolation="nearest"),
     "topk": lambda x: x.topk(3, 1).values,
     "topk, smallest": lambda x: x.topk(39, largest=False).values,
