@@ -108,7 +108,7 @@ class Worker {
       const Cell<Key> cell{.low = window.low,
                            .high = window.high,
                            .sample = window.keys,
-                           .spare = window.keys + window.capacity + kPadding,
+                           .spare = window.spare,
                            .sampled = window.sampled(),
                            .each = static_cast<double>(window.step)};
       look_into(cell, window.count, progress);
@@ -239,8 +239,9 @@ class Store {
     }
     auto* next = reinterpret_cast<Key*>(memory_.data());
     each_window([&](Window<Key>& window) {
-      if (window.capacity > 0)
-        window.keys = std::exchange(next, next + 2 * (window.capacity + kPadding));
+      if (window.capacity == 0) return;
+      window.keys = std::exchange(next, next + window.capacity + kPadding);
+      window.spare = std::exchange(next, next + window.capacity + kPadding);
     });
     return is_any;
   }

@@ -31,8 +31,9 @@ struct Window {
   Key high;
   int64_t expected;  // at most this many keys, with luck; 0 if they are all alike
 
-  // It keeps every step-th key, in the order of arrival. As many spare keys follow them.
+  // It keeps every step-th key, in the order of arrival.
   Key* keys = nullptr;
+  Key* spare = nullptr;
   int64_t capacity = 0;
   int64_t step = 1;
 
