@@ -56,6 +56,13 @@ void import_adapted(Array& array, nb::handle adapted, const char* name, Use use)
   if (const nb::object dtype = adapted[2]; !dtype.is_none()) array.dtype = parse_dtype(dtype);
 }
 
+nb::object import_unless_incomplete(Array& x, nb::handle object, Use use) {
+  nb::object adapted = call_python(hook("unwrap"), object, "x", static_cast<int>(use));
+  if (!adapted.attr("missing").is_none() || parse_flag(adapted.attr("is_lazy"))) return adapted;
+  import_adapted(x, adapted, "x", use);
+  return {};
+}
+
 bool import_mask(Array& mask, nb::handle where) {
   if (import_plain_array(mask, where, "where", Use::kSelect)) return false;
   const bool is_inverted = nb::isinstance(where, hook("Unless"));

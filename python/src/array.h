@@ -46,6 +46,10 @@ bool import_plain_array(Array& array, nb::handle object, const char* name, Use u
 // The last part of it, from an _adapters.Adapted.
 void import_adapted(Array& array, nb::handle adapted, const char* name, Use use);
 
+// The slow part for an x that may have missing elements or be lazy. If it is either, this returns
+// its _adapters.Adapted for the package to deal with, and otherwise nothing.
+nb::object import_unless_incomplete(Array& x, nb::handle object, Use use);
+
 // For `where`. Returns whether its flags mark the elements to skip, as an _incomplete.Unless's do.
 bool import_mask(Array& mask, nb::handle where);
 

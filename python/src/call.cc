@@ -73,10 +73,8 @@ struct Inputs {
     read_options(arguments, options, out_shape);
     const Use use = op.differentiable() ? Use::kDifferentiate : Use::kRead;
     if (!import_plain_array(x, arguments[kX], "x", use)) {
-      unwrapped = call_python(hook("unwrap"), arguments[kX], "x", static_cast<int>(use));
-      if (!unwrapped.attr("missing").is_none() || parse_flag(unwrapped.attr("is_lazy")))
-        return false;
-      import_adapted(x, unwrapped, "x", use);
+      unwrapped = import_unless_incomplete(x, arguments[kX], use);
+      if (unwrapped.is_valid()) return false;
     }
     if (const nb::handle where = arguments[parameter_of(Option::kWhere)]; is_given(where)) {
       options.invert_where = import_mask(mask, where);
@@ -127,7 +125,7 @@ struct Inputs {
   Array x;
   Array mask;
   std::forward_list<Array> others;
-  nb::object unwrapped;  // an _adapters.Adapted, unless x is plain
+  nb::object unwrapped;  // an _adapters.Adapted, if the package takes the call over
 };
 
 }  // namespace

@@ -14,11 +14,9 @@ struct Inputs {
             Given& options) {
     const Use use = for_op ? Use::kRead : Use::kDifferentiate;
     options.nan_policy = parse_nan_policy(nan_policy);
-    if (!import_plain_array(x, object, "x", use)) {
-      const nb::object adapted = call_python(hook("unwrap"), object, "x", static_cast<int>(use));
-      if (!adapted.attr("missing").is_none() || parse_flag(adapted.attr("is_lazy"))) return false;
-      import_adapted(x, adapted, "x", use);
-    }
+    if (!import_plain_array(x, object, "x", use) &&
+        import_unless_incomplete(x, object, use).is_valid())
+      return false;
     if (!where.is_none()) {
       options.invert_where = import_mask(mask, where);
       options.where = mask.view();

@@ -18,14 +18,12 @@ from tenfold.torch import _general
 from tenfold.torch._keys import without_keys
 from tenfold.torch._library import GENERAL_OVERLOADS
 from tenfold.torch._operations import OPERATIONS
-from tenfold.torch._routes import FLOATS, Declined, Route
+from tenfold.torch._routes import FLOATS, UNSUITED, Declined, Route
 
 _INDEX_TYPES = (torch.int32, torch.int64)
 _NAMES = {"sum": "sum", "mean": "mean", "prod": "prod", "amax": "max", "amin": "min"}
 _OF_EMPTY_SEGMENTS = {"sum": 0, "mean": math.nan, "prod": 1, "max": -math.inf, "min": math.inf}
 _GATHERED_BYTES = 1 << 22  # of an embedding's rows at a time
-
-_UNSUITED = Declined("torch refuses these arguments, or has another rule for them")
 
 
 def _reduce(
@@ -70,17 +68,17 @@ def _segment_reduce(
     name = _NAMES.get(reduce, reduce)
     is_plain = indices is None and initial is None and (lengths is None or offsets is None)
     if given is None or not (is_plain and _suits(data) and _is_index_vector(given)):
-        return _UNSUITED
+        return UNSUITED
     if offsets is None:
         offsets = torch.nn.functional.pad(given.cumsum(0), (1, 0))
     if name not in _OF_EMPTY_SEGMENTS or axis not in (0, -data.ndim) or len(offsets) < 2:
-        return _UNSUITED
+        return UNSUITED
     if (
         not _never_fall(offsets)
         or not _lie_below(offsets, len(data) + 1)
         or (lengths is not None and offsets[-1] != len(data))
     ):
-        return _UNSUITED
+        return UNSUITED
     return _reduce(name, data, 0, offsets=offsets, fill_value=_OF_EMPTY_SEGMENTS[name])
 
 
@@ -96,15 +94,15 @@ def _into_rows(
 ) -> Any:
     """Reduces the rows of `source` by their ids, and combines each result with that row of `x`."""
     if not (_suits(x) and _suits(source) and _is_index_vector(ids) and -x.ndim <= dim < x.ndim):
-        return _UNSUITED
+        return UNSUITED
     dim %= x.ndim
     if source.dtype != x.dtype or source.shape != (*x.shape[:dim], len(ids), *x.shape[dim + 1 :]):
-        return _UNSUITED
+        return UNSUITED
     shares_memory = (
         in_place and x.untyped_storage().data_ptr() == source.untyped_storage().data_ptr()
     )
     if shares_memory or isinstance(alpha, complex) or not _lie_below(ids, x.shape[dim]):
-        return _UNSUITED
+        return UNSUITED
     if x.shape[dim] <= 2 * len(ids):
         new = _combined(x, dim, ids, source, name, alpha, include_self)
         return x.copy_(new) if in_place else new.contiguous()
@@ -153,7 +151,7 @@ def _scatter(
         or not index.numel()
         or not -index.ndim <= dim < index.ndim
     ):
-        return _UNSUITED
+        return UNSUITED
     ids = index.movedim(dim, 0)
     if any(
         size > 1 and stride for size, stride in zip(ids.shape[1:], ids.stride()[1:], strict=True)
@@ -182,7 +180,7 @@ def _embedding_bag(
         and _is_index_vector(indices)
         and _is_index_vector(offsets)
     ):
-        return _UNSUITED
+        return UNSUITED
     bounds = (
         offsets.long()
         if include_last_offset
@@ -194,7 +192,7 @@ def _embedding_bag(
         or not _never_fall(bounds)
         or not _lie_below(indices, len(weight))
     ):
-        return _UNSUITED
+        return UNSUITED
     # On one column, torch checks the rest, and makes the results that its backward pass needs.
     with without_keys():
         _, *others = overload(

@@ -35,6 +35,7 @@ class Declined:
     is_exact: bool = False  # torch then has the same bits on any machine by itself
 
 
+UNSUITED = Declined("torch refuses these arguments, or has another rule for them")
 _BAD_DIMS = Declined("torch has its own rule or error for these dimensions")
 
 

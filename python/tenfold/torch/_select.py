@@ -250,7 +250,7 @@ class _Quantile(internals.SingleLevelFunction):
         return ctx.rows.restored(spread).to(rows.dtype), *[None] * 7
 
     @staticmethod
-    def jvp(ctx: Any, tangent: Tensor, of_q: Tensor | None, *_: None) -> Any:
+    def jvp(ctx: Any, tangent: Tensor, *_: Any) -> Any:
         shape, dtype = ctx.result
         with internals.forward_mode(True):
             rows, indices, weights = _Quantile.terms(ctx)

@@ -11,11 +11,8 @@ from tenfold._select import Method
 from tenfold._torch_internals import is_profiling
 from tenfold.torch._autograd import may_record
 from tenfold.torch._keys import without_keys
-from tenfold.torch._routes import NUMBERS, Declined, Route
+from tenfold.torch._routes import NUMBERS, UNSUITED, Route
 from tenfold.torch._select import QUANTILE, TOP_K, index_at_rank
-
-_UNSUITED = Declined("torch refuses these arguments, or has another rule for them")
-_HALF = torch.tensor(0.5, device="cpu")
 
 
 def _suits(x: Tensor, dim: int | None) -> bool:
@@ -29,14 +26,10 @@ def _dims(x: Tensor, dim: int | None) -> list[int]:
 
 def _topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, _sorted: bool = True) -> Any:
     if not _suits(x, dim) or not 0 <= k <= x.shape[dim]:
-        return _UNSUITED
+        return UNSUITED
     # To torch a NaN is the largest, so it comes last among the smallest.
-    arguments = (
-        x,
-        k,
-        dim,
-        *(("largest", None, "propagate") if largest else ("smallest", None, "omit")),
-    )
+    mode, nan_policy = ("largest", "propagate") if largest else ("smallest", "omit")
+    arguments = (x, k, dim, mode, None, nan_policy)
     values, indices = TOP_K(*arguments) if is_profiling() else _core.top_k(*arguments, True)
     if not largest and k > 0 and _reductions.min(indices) < 0:
         with without_keys():
@@ -51,7 +44,8 @@ def _topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, _sorted: bool 
 def _lower_median(nan_policy: str, x: Tensor, dim: int | None, keepdim: bool) -> Tensor:
     dims = _dims(x, dim)
     if is_profiling():
-        found: Tensor = QUANTILE(x, _HALF, dims, keepdim, "lower", None, nan_policy)
+        half = torch.tensor(0.5, device="cpu")
+        found: Tensor = QUANTILE(x, half, dims, keepdim, "lower", None, nan_policy)
     else:
         found = _core.quantile(x, 0.5, dims, "lower", keepdim, None, nan_policy, False, True)
     return found
@@ -59,7 +53,7 @@ def _lower_median(nan_policy: str, x: Tensor, dim: int | None, keepdim: bool) ->
 
 def _median(nan_policy: Any, x: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     if not _suits(x, dim):
-        return _UNSUITED
+        return UNSUITED
     if dim is None:
         return _lower_median(nan_policy, x, None, False)
     with without_keys():
@@ -93,11 +87,11 @@ def _quantile(
 ) -> Any:
     is_float = x.dtype in (torch.float32, torch.float64)
     if not (is_float and _suits(x, dim) and interpolation in get_args(Method)):
-        return _UNSUITED
+        return UNSUITED
     if not isinstance(q, Tensor) and 0 <= q <= 1:
         q = torch.tensor(q, dtype=x.dtype, device="cpu")  # torch too rounds it to that type
     elif not _are_shares(q, x.dtype):
-        return _UNSUITED
+        return UNSUITED
     return QUANTILE(x, q, _dims(x, dim), keepdim, interpolation, None, nan_policy)
 
 

@@ -1,6 +1,5 @@
 #include "cpu/select/picks.h"
 
-#include "core/filler.h"
 #include "reducers/prelude.h"
 
 namespace tenfold::cpu {
