@@ -18,13 +18,14 @@ BELOW: dict[str, tuple[str, ...]] = {
     "sparse": ("reducers",),
     "mlir": ("core",),
     "cpu": ("reducers",),
+    "cpu/compare": ("cpu",),
     "cpu/model": ("cpu",),
     "cpu/select": ("cpu",),
     "cpu/sort": ("cpu",),
     "cpu/unique": ("cpu/sort",),
     "cpu/sparse": ("cpu/sort", "sparse"),
     "gpu": ("sparse",),
-    "ops": ("cpu/model", "cpu/select", "cpu/unique", "cpu/sparse", "gpu", "mlir"),
+    "ops": ("cpu/compare", "cpu/model", "cpu/select", "cpu/unique", "cpu/sparse", "gpu", "mlir"),
     "c": (),
 }
 

@@ -30,6 +30,9 @@ add_library(tenfold STATIC
   core/shard.cc
   core/tensor.cc
   core/unique_plan.cc
+  cpu/compare/compare.cc
+  cpu/compare/differences.cc
+  cpu/compare/kernels.cc
   cpu/convert.cc
   cpu/copy.cc
   cpu/copy_matrix.cc
@@ -46,6 +49,7 @@ add_library(tenfold STATIC
   cpu/model/rows/rows.cc
   cpu/page_cache.cc
   cpu/parallel_copy.cc
+  cpu/reduce/domain/collection.cc
   cpu/reduce/domain/groups.cc
   cpu/reduce/domain/members.cc
   cpu/reduce/domain/piles.cc
@@ -130,6 +134,11 @@ add_library(tenfold STATIC
   mlir/types.cc
   ops/call.cc
   ops/blanks.cc
+  ops/collection/each.cc
+  ops/collection/exact_total.cc
+  ops/collection/members.cc
+  ops/collection/total.cc
+  ops/compare.cc
   ops/device_groups.cc
   ops/device_tensor.cc
   ops/exact.cc

@@ -353,6 +353,27 @@ tenfold_status tenfold_median(const tenfold_view* x, tenfold_quantile_method met
                               const tenfold_options* options, const tenfold_context* context,
                               tenfold_tensor** result);
 
+// Compares a with the reference b, as tenfold/compare.h describes it. Of the options, it takes
+// `axes` and `keepdims`. It fills an array of TENFOLD_COMPARISON_FIELDS handles, in this order.
+
+enum {
+  TENFOLD_COMPARED_COUNT = 0,
+  TENFOLD_MISMATCH_COUNT = 1,
+  TENFOLD_FIRST_MISMATCH = 2,
+  TENFOLD_MAX_ABS = 3,
+  TENFOLD_MAX_ABS_INDEX = 4,
+  TENFOLD_MAX_REL = 5,
+  TENFOLD_MAX_REL_INDEX = 6,
+  TENFOLD_REL_L2 = 7,
+  TENFOLD_COSINE = 8,
+  TENFOLD_FLUSHED_COUNT = 9,
+  TENFOLD_COMPARISON_FIELDS = 10,
+};
+
+tenfold_status tenfold_compare(const tenfold_view* a, const tenfold_view* b, double rtol,
+                               double atol, int equal_nan, const tenfold_options* options,
+                               const tenfold_context* context, tenfold_tensor** fields);
+
 // The parts of a whole model, as tenfold/model.h describes them. `bias`, `mask`, `scale` and
 // `weight` may be null.
 

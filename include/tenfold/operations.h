@@ -133,7 +133,9 @@ enum class Field : uint8_t {
   kInfCount,
   kZeroCount,
   kFirstNonfinite,
-  kHighPart,  // with the next, a sum before any rounding
+  kNearPart,  // with kLowPart, it is within kDoubt of a sum before any rounding
+  kDoubt,
+  kHighPart,  // with the next, exactly that sum
   kLowPart,
   kHighSquares,  // and likewise a sum of squares
   kLowSquares,   // stays last, since kFields counts up to it

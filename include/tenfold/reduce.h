@@ -49,7 +49,7 @@ struct Options {
   std::optional<View> where = {};  // bools or integers, broadcast to x: 0 skips an element
   NanPolicy nan_policy = NanPolicy::kPropagate;
   double correction = 0;      // var and std divide by n - correction
-  bool exact = false;         // sum and mean are correctly rounded, and so independent of order
+  bool exact = false;         // sum, mean and the norms add without rounding, in any order
   bool invert_where = false;  // `where` marks the elements to skip, as a mask of missing ones does
   std::optional<View> weights = {};  // of sum and mean: real numbers, broadcast to x
 
@@ -79,6 +79,10 @@ void reduce_into(Op op, const View& x, std::span<const MutableView> outs,
 // For an operation with one result.
 Tensor reduce(Op op, const View& x, const Options& options = {}, const Context& context = {});
 
+// One number for all the elements of a collection; see collection.h.
+Tensor reduce(Op op, std::span<const View> tensors, const Options& options = {},
+              const Context& context = {});
+
 // One line that names the route, kernel, loader and threads that the call would use. It checks the
 // arguments as the call would, but reads no element. The wording may change in any release.
 std::string explain(Op op, const View& x, const Options& options = {}, const Context& context = {});
@@ -88,6 +92,10 @@ template <Op kOp>
 struct Reduction {
   Tensor operator()(const View& x, const Options& options = {}, const Context& context = {}) const {
     return reduce(kOp, x, options, context);
+  }
+  Tensor operator()(std::span<const View> tensors, const Options& options = {},
+                    const Context& context = {}) const {
+    return reduce(kOp, tensors, options, context);
   }
 };
 

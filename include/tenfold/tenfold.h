@@ -2,6 +2,8 @@
 #pragma once
 
 #include "tenfold/back_ends.h"
+#include "tenfold/collection.h"
+#include "tenfold/compare.h"
 #include "tenfold/context.h"
 #include "tenfold/dtype.h"
 #include "tenfold/error.h"

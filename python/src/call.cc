@@ -5,6 +5,7 @@
 #include <string>
 
 #include "arguments.h"
+#include "collection.h"
 #include "devices.h"
 
 namespace tenfold::python {
@@ -68,11 +69,14 @@ nb::object into_out(const OpInfo& op, const Array& x, const Options& options, nb
 struct Inputs {
   Inputs() {}  // NOLINT(modernize-use-equals-default): see Dims
 
-  // Returns false if x is lazy or has missing elements. The package then takes the call over.
+  // Returns false if x is a collection. So it does if x is lazy or has missing elements, and the
+  // package then takes the call over.
   bool read(const OpInfo& op, const Arguments& arguments) {
     read_options(arguments, options, out_shape);
     const Use use = op.differentiable() ? Use::kDifferentiate : Use::kRead;
     if (!import_plain_array(x, arguments[kX], "x", use)) {
+      members = call_python(hook("members_if_collection"), arguments[kX]);
+      if (is_given(members)) return false;
       unwrapped = import_unless_incomplete(x, arguments[kX], use);
       if (unwrapped.is_valid()) return false;
     }
@@ -126,6 +130,7 @@ struct Inputs {
   Array mask;
   std::forward_list<Array> others;
   nb::object unwrapped;  // an _adapters.Adapted, if the package takes the call over
+  nb::object members;    // a _members.Members, if x is a collection
 };
 
 }  // namespace
@@ -137,7 +142,10 @@ nb::object new_results(const OpInfo& op, const Array& x, const Options& options)
 
 nb::object call(const OpInfo& op, const Arguments& arguments) {
   Inputs inputs;
-  if (!inputs.read(op, arguments)) return inputs.hand_over("reduce_incomplete", op, arguments);
+  if (!inputs.read(op, arguments)) {
+    return is_given(inputs.members) ? total_of(op, inputs.members, arguments)
+                                    : inputs.hand_over("reduce_incomplete", op, arguments);
+  }
   const Array& x = inputs.x;
   nb::object results = is_given(arguments[kOut]) ? into_out(op, x, inputs.options, arguments[kOut])
                                                  : new_results(op, x, inputs.options);
@@ -153,6 +161,8 @@ nb::object call(const OpInfo& op, const Arguments& arguments) {
 std::string explain_call(const OpInfo& op, const Arguments& arguments) {
   Inputs inputs;
   if (!inputs.read(op, arguments)) {
+    if (is_given(inputs.members))
+      throw Error(ErrorCode::kInvalidType, "x: expected one array to explain, got a collection");
     return nb::str(inputs.hand_over("explain_incomplete", op, arguments)).c_str();
   }
   const Array& x = inputs.x;

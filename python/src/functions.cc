@@ -8,6 +8,7 @@
 
 #include "arguments.h"
 #include "call.h"
+#include "collection.h"
 #include "numpy.h"
 
 namespace tenfold::python {
@@ -33,11 +34,13 @@ const OpInfo& operation_of(size_t function, const Arguments& arguments) {
   return info(function == kReduce ? parse_mode(arguments[kMode]) : static_cast<Op>(function));
 }
 
-std::string explain_function(const std::string& name, const nb::dict& named) {
+// Calls use(op, arguments) for the function of this name.
+template <class Use>
+auto with_named(const std::string& name, const nb::dict& named, const Use& use) {
   const size_t function =
       std::ranges::find(signatures, name, &Signature::name) - signatures.begin();
   const Arguments arguments = signatures.at(function).bind(named);
-  return explain_call(operation_of(function, arguments), arguments);
+  return use(operation_of(function, arguments), arguments);
 }
 
 [[gnu::noinline]] PyObject* invoke(size_t function, PyObject* const* values, Py_ssize_t count,
@@ -91,7 +94,12 @@ void add_reductions(nb::module_& module) {
   signatures[kReduce] = signature_of_reduce();
   axis_error = nb::object(nb::module_::import_("numpy.exceptions").attr("AxisError")).release();
   add_functions(module, std::make_index_sequence<kReduce + 1>());
-  module.def("explain", explain_function);
+  module.def("explain", [](const std::string& name, const nb::dict& named) {
+    return with_named(name, named, explain_call);
+  });
+  module.def("each", [](const std::string& name, const nb::dict& named) {
+    return with_named(name, named, each_of);
+  });
 }
 
 void raise_in_python(const Error& error) {

@@ -2,6 +2,8 @@
 #include <nanobind/stl/string_view.h>
 
 #include "arguments.h"
+#include "collection.h"
+#include "compare.h"
 #include "devices.h"
 #include "functions.h"
 #include "hashes.h"
@@ -43,6 +45,8 @@ void define(nb::module_& module) {
   module.attr("max_rank") = kMaxRank;
   module.def("set_hooks", set_hooks);
   add_reductions(module);
+  add_collection(module);
+  add_compare(module);
   add_hashes(module);
   add_partial(module);
   add_devices(module);

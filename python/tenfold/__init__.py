@@ -3,6 +3,10 @@
 from tenfold import _core, _hooks
 from tenfold import mlir as mlir
 from tenfold import sparse as sparse
+from tenfold import testing as testing
+from tenfold._compare import Comparison as Comparison
+from tenfold._compare import compare as compare
+from tenfold._each import each as each
 from tenfold._explain import explain as explain
 from tenfold._fingerprint import fingerprint as fingerprint
 from tenfold._hashes import Fingerprint as Fingerprint

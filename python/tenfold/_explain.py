@@ -7,8 +7,8 @@ from tenfold import _core, _reductions
 from tenfold._hashes import hash_name, hash_tensor
 from tenfold._stats import stats
 
-_FUNCTIONS = {name: getattr(_reductions, name) for name in _reductions.__all__}
-_FUNCTIONS |= {"stats": stats, "hash_tensor": hash_tensor}
+FUNCTIONS = {name: getattr(_reductions, name) for name in _reductions.__all__}
+FUNCTIONS |= {"stats": stats, "hash_tensor": hash_tensor}
 
 
 def explain(op: Callable[..., Any] | str, x: Any, axis: "_core.Axis" = None, **options: Any) -> str:
@@ -17,15 +17,15 @@ def explain(op: Callable[..., Any] | str, x: Any, axis: "_core.Axis" = None, **o
     `op` is one of tenfold's reductions, `reduce`, `stats` or `hash_tensor`, or its name. The
     arguments are checked, but no element is reduced. The wording may change between releases.
     """
-    name = _name_of(op)
+    name = name_of(op, FUNCTIONS)
     if name == "hash_tensor":
         name = hash_name(options.pop("mode", "xor"))
     return _core.explain(name, {"x": x, "axis": axis, **options})
 
 
-def _name_of(op: object) -> str:
-    for name, function in _FUNCTIONS.items():
+def name_of(op: object, functions: dict[str, Any]) -> str:
+    for name, function in functions.items():
         if op is function or (isinstance(op, str) and op == name):
             return name
     kind = ValueError if isinstance(op, str) or callable(op) else TypeError
-    raise kind(f"op: expected tenfold's own {', '.join(_FUNCTIONS)} or such a name, got {op!r}")
+    raise kind(f"op: expected tenfold's own {', '.join(functions)} or such a name, got {op!r}")

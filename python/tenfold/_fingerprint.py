@@ -1,23 +1,60 @@
-"""The fingerprint of a whole array, in memory or in Dask."""
+"""The fingerprint of a whole array, in memory or in Dask, and of a mapping of arrays."""
 
+from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from tenfold import _core, _dtypes
 from tenfold._adapters import dask
 from tenfold._hashes import Fingerprint, checked_seed
+from tenfold._members import Members, is_mapping, members_of
 
 
 def fingerprint(x: Any, *, seed: int = 0) -> str:
     """A string that stands for the dtype, the shape and each element's bits, in any layout.
 
-    It guards against accidents, not attackers. For a Dask array, it comes as a `Delayed`.
+    It guards against accidents, not attackers. For a Dask array, it comes as a `Delayed`. For a
+    mapping of names to arrays, it is what `tenfold hash` gives for a file of them.
     """
     if dask.is_array(x):
         from tenfold import _dask
 
         return _dask.fingerprint(x, seed)  # type: ignore[no-any-return]
-    if _dtypes.foreign_width(getattr(x, "dtype", None)) is None:
+    if not hasattr(x, "dtype") and is_mapping(x):
+        return _of_mapping(members_of(x, "x"), seed)
+    if not _is_foreign(x):
         return _core.fingerprint(x, checked_seed(seed))
     whole = Fingerprint(x.shape, x.dtype, seed=seed)
     whole.update(x, 0)
     return whole.hexdigest()
+
+
+def fingerprints_of(members: Members, *, seed: int = 0) -> list[Any]:
+    return members.map(
+        lambda some: _core.each_fingerprint(some, checked_seed(seed)),
+        lambda x: fingerprint(x, seed=seed),
+        is_special=_is_foreign,
+    )
+
+
+def whole_fingerprint(fingerprints: Mapping[str, str], seed: int = 0) -> str:
+    """From each tensor's name and fingerprint. A stored format, defined in docs/hashes.md."""
+    joined = bytearray()
+    for name in sorted(fingerprints):  # UTF-8 keeps the order of code points
+        encoded = name.encode("utf-8", "surrogatepass")
+        joined += len(encoded).to_bytes(8, "little") + encoded + fingerprints[name].encode("ascii")
+    return fingerprint(np.frombuffer(joined, np.uint8), seed=seed)
+
+
+def _is_foreign(x: Any) -> bool:
+    return _dtypes.foreign_width(getattr(x, "dtype", None)) is not None
+
+
+def _of_mapping(members: Members, seed: int) -> str:
+    for key in members.keys:
+        if not isinstance(key, str):
+            raise TypeError(f"x: expected names that are strings, got {key!r}")
+    found = fingerprints_of(members, seed=seed)
+    texts = (each if isinstance(each, str) else each.compute() for each in found)
+    return whole_fingerprint(dict(zip(members.keys, texts, strict=True)), seed)

@@ -11,6 +11,7 @@ from tenfold._dtypes import dtype_name, numpy_dtype
 from tenfold._incomplete import Unless
 from tenfold._incomplete import explain as explain_incomplete
 from tenfold._incomplete import reduce as reduce_incomplete
+from tenfold._members import members_if_collection
 
 __all__ = [
     "Unless",
@@ -18,6 +19,7 @@ __all__ = [
     "capsule_of",
     "dtype_name",
     "explain_incomplete",
+    "members_if_collection",
     "note_written",
     "numpy_dtype",
     "reduce_incomplete",

@@ -38,7 +38,7 @@ class Reduction(NamedTuple):
         options = {name: given[name] for name in taken if name in given}
         if arguments.get("dtype") is not None:
             options["dtype"] = whole.result_dtypes[0]
-        if "exact" in taken:
+        if op in ("sum", "mean"):
             options["exact"] = True  # only an exact result is the same for every sharding
         return cls(op, whole.shape, whole.dtype, whole.axes, keepdims, whole.result_dtypes, options)
 

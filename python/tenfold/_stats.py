@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from tenfold import _core, _reductions
+from tenfold._record import Record
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Stats:
+class Stats(Record):
     """Each field is a result of the input's kind: int64 for the first five, float64 for the rest.
 
     The floats describe the finite elements, or their magnitudes if they are complex. With no

@@ -1,6 +1,6 @@
 # The C ABI: the static library's objects behind a shared one that exports only tenfold/c.h.
 add_library(tenfold_c SHARED
-  arguments.cc boundary.cc fingerprint.cc library.cc model.cc reduce.cc results.cc select.cc
+  arguments.cc boundary.cc compare.cc fingerprint.cc library.cc model.cc reduce.cc results.cc select.cc
   sparse.cc unique.cc)
 add_library(tenfold::c ALIAS tenfold_c)
 target_include_directories(tenfold_c

@@ -38,4 +38,10 @@ class Host final : Executor, std::pmr::memory_resource {
   tenfold_context given_;
 };
 
+// Whether any option is given besides axes, keepdims, where and nan_policy.
+inline bool has_options_of_reductions(const Options& given) {
+  return given.dtype || given.out_shape || given.correction != 0 || given.exact || given.weights ||
+         given.is_grouped() || given.groups || given.fill_value;
+}
+
 }  // namespace tenfold::c

@@ -12,9 +12,8 @@ static_assert(TENFOLD_METHOD_MIDPOINT + 1 == kQuantileMethodNames.size());
 
 Options selecting(const tenfold_options* options, const View& x, bool takes_axes) {
   Options given = to_options(options, x.shape.size());
-  const bool has_others = given.dtype || given.out_shape || given.correction != 0 || given.exact ||
-                          given.weights || given.is_grouped() || given.groups || given.fill_value;
-  if (has_others || (!takes_axes && (!given.axes.is_all() || given.keepdims))) {
+  if (has_options_of_reductions(given) ||
+      (!takes_axes && (!given.axes.is_all() || given.keepdims))) {
     refuse("options",
            takes_axes ? "only axes, keepdims, where and nan_policy" : "only where and nan_policy",
            "others");

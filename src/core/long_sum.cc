@@ -2,9 +2,10 @@
 
 namespace tenfold {
 
-void LongSum::append_to(std::vector<uint32_t>& words) const {
+template <int kBelow, int kAbove>
+void FixedSum<kBelow, kAbove>::append_to(std::vector<uint32_t>& words) const {
   if (specials_ != 0) return words.push_back(is_nan() ? kNaN : specials_);
-  LongSum magnitude = *this;
+  FixedSum magnitude = *this;
   const uint32_t sign = magnitude.drop_sign() ? kNegative : 0;
   const int count = magnitude.high_ + 1 - magnitude.low_;
   words.push_back(count <= 0 ? 0 : sign | magnitude.low_ << 8 | count << 16);
@@ -13,17 +14,19 @@ void LongSum::append_to(std::vector<uint32_t>& words) const {
   }
 }
 
-std::optional<LongSum> LongSum::read_from(std::span<const uint32_t>& words) {
+template <int kBelow, int kAbove>
+auto FixedSum<kBelow, kAbove>::read_from(std::span<const uint32_t>& words)
+    -> std::optional<FixedSum> {
   if (words.empty()) return std::nullopt;
   const uint32_t head = words[0];
   const uint32_t low = head >> 8 & 0xFF;
   const uint32_t count = head >> 16;
-  LongSum sum;
+  FixedSum sum;
   if (count == 0) {
     if (head > kMinusInfinity && head != kNaN) return std::nullopt;
     sum.specials_ = head;
   } else {
-    constexpr uint32_t kTopLimit = 1 << 17;  // 2^63 terms reach no further
+    constexpr uint32_t kTopLimit = 1 << kBits % kLimbBits;
     if ((head & 0xFF & ~kNegative) != 0 || low + count > kLimbs || count >= words.size() ||
         words[1] == 0 || words[count] == 0 ||
         (low + count == kLimbs && words[count] >= kTopLimit)) {
@@ -36,5 +39,8 @@ std::optional<LongSum> LongSum::read_from(std::span<const uint32_t>& words) {
   words = words.subspan(1 + count);
   return sum;
 }
+
+template class FixedSum<1074, 1024>;
+template class FixedSum<2 * 1074 + 52, 2 * 1024>;
 
 }  // namespace tenfold

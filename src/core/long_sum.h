@@ -1,6 +1,8 @@
-// A fixed-point accumulator that holds any sum of float64 values exactly, on any back end.
+// Fixed-point accumulators that hold any sum of float64 values, or of their squares, exactly, on
+// any back end.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -8,11 +10,16 @@
 
 #include "core/float_format.h"
 #include "core/portable.h"
+#include "core/recipe.h"
 
 namespace tenfold {
 
-class LongSum {
+// Its terms are below 2^kAbove, and multiples of 2^-kBelow.
+template <int kBelow, int kAbove>
+class FixedSum {
  public:
+  static constexpr bool kHoldsSquares = kAbove > 1024;
+
   TENFOLD_INLINE void add(double value) {
     const auto bits = __builtin_bit_cast(uint64_t, value);
     const auto exponent = static_cast<int>(bits >> 52 & 0x7FF);
@@ -20,12 +27,36 @@ class LongSum {
     if (exponent == 0x7FF) {
       specials_ |= fraction != 0 ? kNaN : value < 0 ? kMinusInfinity : kPlusInfinity;
     } else if (value != 0) {
-      add_at(exponent == 0 ? 0 : exponent - 1, exponent == 0 ? fraction : fraction | kHiddenBit,
-             static_cast<int64_t>(bits) >> 63);
+      add_at(kBelow - 1074 + (exponent == 0 ? 0 : exponent - 1),
+             exponent == 0 ? fraction : fraction | kHiddenBit, static_cast<int64_t>(bits) >> 63);
     }
   }
 
-  TENFOLD_INLINE void merge(const LongSum& other) {
+  // The square is rounded to 53 bits, but its exponent has no bound.
+  TENFOLD_INLINE void add_square(double value) requires kHoldsSquares {
+    const double size = __builtin_fabs(value);
+    if (size == 0 || !(size < __builtin_inf())) return add(size);
+    const int shift = size > 0x1p500 ? -600 : size < 0x1p-500 ? 600 : 0;
+    const double scaled = size * power_of_two(shift);
+    const auto bits = __builtin_bit_cast(uint64_t, scaled * scaled);
+    add_at(kBelow - 1075 + static_cast<int>(bits >> 52) - 2 * shift,
+           (bits & (kHiddenBit - 1)) | kHiddenBit, 0);
+  }
+
+  // A float64 would round a long integer before it was squared.
+  TENFOLD_INLINE void add_square(uint64_t size) requires kHoldsSquares {
+    if (size < 2 * kHiddenBit) return add_square(static_cast<double>(size));
+    const uint64_t high = size >> 32;
+    const uint64_t low = size & kLimbMask;
+    const uint64_t middle = high * low + (low * low >> 33);  // in units of 2^33
+    const uint64_t upper = high * high + (middle >> 31);
+    const uint64_t lower = size * size;
+    const int spare = 64 - width_of(upper);
+    const uint64_t top = upper << spare | lower >> 1 >> (63 - spare);
+    add(static_cast<double>(top | (lower << spare != 0 ? 1 : 0)) * power_of_two(64 - spare));
+  }
+
+  TENFOLD_INLINE void merge(const FixedSum& other) {
     carry();
     for (int i = other.low_; i <= other.high_; ++i) limbs_[i] += other.limbs_[i];
     reach(other.low_, other.high_);
@@ -36,27 +67,33 @@ class LongSum {
   // Whether nothing that is added can change the sum any more.
   TENFOLD_INLINE bool is_nan() const { return specials_ >= (kPlusInfinity | kMinusInfinity); }
 
-  // The sum over `count`, as a float64 whose cast to `result` is correctly rounded.
-  TENFOLD_INLINE double quotient(int64_t count, DType result) const {
+  // The sum over `count`, as a float64 whose cast to `result` is correctly rounded. Of squares, it
+  // is the root of their sum.
+  TENFOLD_INLINE double finish(int64_t count, DType result) const {
     if (is_nan() || count == 0) return __builtin_nan("");
     if (specials_ != 0) return specials_ == kPlusInfinity ? __builtin_inf() : -__builtin_inf();
-    LongSum magnitude = *this;
+    FixedSum magnitude = *this;
     const uint64_t sign = magnitude.drop_sign() ? uint64_t{1} << 63 : 0;
-    return __builtin_bit_cast(double, sign | magnitude.divided(count, !holds_float64(result)));
+    if constexpr (kHoldsSquares) {
+      return sign != 0 ? 0 : magnitude.root();
+    } else {
+      return __builtin_bit_cast(double, sign | magnitude.divided(count, !holds_float64(result)));
+    }
   }
 
   // The stored form, which equal sums share. Its first word has flags for +inf, -inf, NaN and a
   // negative sum in bits 0 to 3, a number i in the second byte, and a count n in the third. Then
-  // come n words of the magnitude, from the lowest, whose unit is 2^(32 i - 1074).
+  // come n words of the magnitude, from the lowest, whose unit is 2^(32 i - kBelow).
   void append_to(std::vector<uint32_t>& words) const;
   // Takes one such form off the front of `words`. Empty if they do not begin with one.
-  static std::optional<LongSum> read_from(std::span<const uint32_t>& words);
+  static std::optional<FixedSum> read_from(std::span<const uint32_t>& words);
 
  private:
   static constexpr uint64_t kHiddenBit = uint64_t{1} << 52;
   static constexpr int kLimbBits = 32;
   static constexpr int64_t kLimbMask = 0xFFFFFFFF;
-  static constexpr int kLimbs = 68;          // from 2^-1074 up, with room for 2^63 terms
+  static constexpr int kBits = kBelow + kAbove + 63;  // with room for 2^63 terms
+  static constexpr int kLimbs = kBits / kLimbBits + 1;
   static constexpr int kAddsPerCarry = 512;  // of up to 2^52 each
   static constexpr uint32_t kPlusInfinity = 1;
   static constexpr uint32_t kMinusInfinity = 2;
@@ -69,6 +106,10 @@ class LongSum {
       if (bits >> step != 0) bits >>= step, width += step;
     }
     return width;
+  }
+
+  TENFOLD_INLINE static double power_of_two(int exponent) {
+    return __builtin_bit_cast(double, (1023 + exponent) * kHiddenBit);
   }
 
   TENFOLD_INLINE static int least(int a, int b) { return a < b ? a : b; }
@@ -114,8 +155,9 @@ class LongSum {
   // Up to 32 bits of a magnitude. Those below position 0 are zeros.
   TENFOLD_INLINE uint64_t bits_at(int position, int count) const {
     const int limb = position >> 5;
-    const uint64_t pair = (limb < 0 ? 0 : static_cast<uint64_t>(limbs_[limb])) |
-                          (limb + 1 < kLimbs ? static_cast<uint64_t>(limbs_[limb + 1]) << 32 : 0);
+    const uint64_t pair =
+        (limb < 0 ? 0 : static_cast<uint64_t>(limbs_[limb])) |
+        (limb + 1 >= 0 && limb + 1 < kLimbs ? static_cast<uint64_t>(limbs_[limb + 1]) << 32 : 0);
     return pair >> (position & 31) & ((uint64_t{1} << count) - 1);
   }
 
@@ -146,6 +188,21 @@ class LongSum {
     return bits + (half && (sticky || (bits & 1) != 0) ? 1 : 0);
   }
 
+  // Of a magnitude that is first rounded to 53 bits.
+  TENFOLD_INLINE double root() const {
+    if (low_ > high_) return 0;
+    // The top 63 or 64 bits, so that the exponent is even.
+    static_assert(kBelow % 2 == 0);
+    const int position = (high_ * kLimbBits + width_of(limbs_[high_]) - 63) & ~1;
+    const int unread = position - low_ * kLimbBits;
+    const bool sticky = unread > 0 && bits_at(low_ * kLimbBits, least(unread, kLimbBits)) != 0;
+    const uint64_t top = bits_at(position + kLimbBits, kLimbBits) << kLimbBits |
+                         bits_at(position, kLimbBits) | (sticky ? 1 : 0);
+    const int exponent = (position - kBelow) / 2;
+    return std::sqrt(static_cast<double>(top)) * power_of_two(exponent / 2) *
+           power_of_two(exponent - exponent / 2);
+  }
+
   Array<int64_t, kLimbs> limbs_{};
   int low_ = kLimbs;  // the limbs outside low_ to high_ are zero
   int high_ = -1;
@@ -153,23 +210,53 @@ class LongSum {
   uint32_t specials_ = 0;
 };
 
+using LongSum = FixedSum<1074, 1024>;
+using SquareSum = FixedSum<2 * 1074 + 52, 2 * 1024>;
+
+// Calls visit with the type that holds the sum of such terms. The larger takes twice the time to
+// clear, and on a GPU twice the memory.
+template <class Visit>
+auto with_long_sum(Addend addend, const Visit& visit) {
+  return addend == Addend::kSquare ? visit(std::type_identity<SquareSum>{})
+                                   : visit(std::type_identity<LongSum>{});
+}
+
 // One part of one output, real or imaginary, and how many elements it has kept.
+template <class Sum>
 struct LongTotal {
   // `first` and `second` are the bits of an element as the widest type of its kind. The second
   // counts only if that is complex.
-  TENFOLD_INLINE void take(Kind kind, uint64_t first, uint64_t second, int part, bool omit_nans) {
+  TENFOLD_INLINE void take(Addend addend, Kind kind, uint64_t first, uint64_t second, int part,
+                           bool omit_nans) {
     if (kind == Kind::kFloat || kind == Kind::kComplex) {
       const auto real = __builtin_bit_cast(double, first);
       const double imaginary = kind == Kind::kComplex ? __builtin_bit_cast(double, second) : 0;
       if (omit_nans && (real != real || imaginary != imaginary)) return;
-      sum.add(part == 0 ? real : imaginary);
-    } else {  // in two halves, each of which a float64 holds
-      const uint64_t low = first & 0xFFFFFFFF;
-      sum.add(static_cast<double>(low));
-      sum.add(kind == Kind::kSigned ? static_cast<double>(static_cast<int64_t>(first - low))
-                                    : static_cast<double>(first - low));
+      take_float(addend, part == 0 ? real : imaginary);
+    } else {
+      const bool is_negative = kind == Kind::kSigned && static_cast<int64_t>(first) < 0;
+      take_integer(is_negative ? 0 - first : first,
+                   is_negative && addend == Addend::kItself ? -1 : 1);
     }
     ++kept;
+  }
+
+  TENFOLD_INLINE void take_float(Addend addend, double value) {
+    if constexpr (Sum::kHoldsSquares) {
+      sum.add_square(value);
+    } else {
+      sum.add(addend == Addend::kMagnitude ? __builtin_fabs(value) : value);
+    }
+  }
+
+  TENFOLD_INLINE void take_integer(uint64_t size, [[maybe_unused]] double sign) {
+    if constexpr (Sum::kHoldsSquares) {
+      sum.add_square(size);
+    } else {  // in two halves, each of which a float64 holds
+      const uint64_t low = size & 0xFFFFFFFF;
+      sum.add(sign * static_cast<double>(low));
+      sum.add(sign * static_cast<double>(size - low));
+    }
   }
 
   TENFOLD_INLINE void merge(const LongTotal& other) {
@@ -177,7 +264,7 @@ struct LongTotal {
     kept += other.kept;
   }
 
-  LongSum sum;
+  Sum sum;
   int64_t kept = 0;
 };
 

@@ -112,11 +112,14 @@ Choice for_extreme(const Recipe& recipe) {
           .value = result_dtype(recipe.op, recipe.input)};
 }
 
-Choice for_exact(DType input) {
+Choice for_exact(const Recipe& recipe) {
+  const DType input = recipe.input;
   if (kind_of(input) == Kind::kComplex) {
     return {.family = Family::kExact, .source = DType::kComplex128, .value = DType::kComplex128};
   }
-  const bool narrow = size_of(input) <= (is_inexact(input) ? 4 : 1);
+  // The quick way to add the squares of float32 proves too few bits for a float64.
+  const bool narrow = size_of(input) <= (is_inexact(input) ? 4 : 1) &&
+                      !(recipe.op == Op::kNorm2 && asks_for_float64(recipe));
   return {.family = Family::kExact,
           .source = narrow ? DType::kFloat32 : DType::kFloat64,
           .value = DType::kFloat64};
@@ -164,7 +167,7 @@ Choice choose(const Recipe& recipe, const Operation& row) {
     case Family::kExact:
       break;
   }
-  return for_exact(input);
+  return for_exact(recipe);
 }
 
 bool is_neutral(Filler filler) { return filler == Filler::kZero || filler == Filler::kOne; }
@@ -206,7 +209,7 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
   recipe.result_count = outs.size();
   for (size_t i = 0; i < outs.size(); ++i) recipe.result_list[i].dtype = outs[i].dtype;
 
-  const Choice choice = exact             ? for_exact(input)
+  const Choice choice = exact             ? for_exact(recipe)
                         : options.weights ? for_weights(recipe)
                                           : choose(recipe, row);
   recipe.family = choice.family;
@@ -235,16 +238,19 @@ Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_
   return recipe;
 }
 
-Recipe make_unrounded_recipe(DType input, int64_t length, const Options& options) {
-  const DType wide = for_exact(input).value;
-  const MutableView mean{.dtype = wide};
+Recipe make_unrounded_recipe(Op op, DType input, DType result, bool may_doubt, int64_t length,
+                             const Options& options) {
+  const MutableView rounded{.dtype = result};
   Options exactly = options;
   exactly.exact = true;
-  Recipe recipe = make_recipe(Op::kMean, input, {&mean, 1}, length, exactly);
-  recipe.result_count = 3;
-  recipe.result_list = {{{Field::kHighPart, wide, wide},
+  Recipe recipe = make_recipe(op, input, {&rounded, 1}, length, exactly);
+  const DType wide = recipe.result_list[0].value;
+  recipe.tallies = recipe.skips();
+  recipe.result_count = may_doubt ? 4 : 3;
+  recipe.result_list = {{{may_doubt ? Field::kNearPart : Field::kHighPart, wide, wide},
                          {Field::kLowPart, wide, wide},
-                         {Field::kCount, DType::kInt64, DType::kInt64}}};
+                         {Field::kCount, DType::kInt64, DType::kInt64},
+                         {Field::kDoubt, wide, wide}}};
   return recipe;
 }
 

@@ -14,6 +14,15 @@ inline constexpr int kFields = static_cast<int>(Field::kLowSquares) + 1;
 // and kWeighted pairs it with its weight. A complex type stands for such a pair.
 enum class Conversion : uint8_t { kNone, kCast, kMagnitude, kTwice, kWeighted };
 
+// What an exact sum adds for each element.
+enum class Addend : uint8_t { kItself, kMagnitude, kSquare };
+
+constexpr Addend addend_of(Op op) {
+  return op == Op::kNorm2   ? Addend::kSquare
+         : op == Op::kNorm1 ? Addend::kMagnitude
+                            : Addend::kItself;
+}
+
 // A type that holds every value of this one exactly.
 constexpr DType widest_of(DType dtype) {
   const Kind kind = kind_of(dtype);
@@ -90,8 +99,11 @@ inline constexpr int64_t kLongestIntegerMean = int64_t{1} << 31;
 Recipe make_recipe(Op op, DType input, std::span<const MutableView> outs, int64_t length,
                    const Options& options);
 
-// For the first pass of an exact sum. Its results are the high part, the low one and the count.
-Recipe make_unrounded_recipe(DType input, int64_t length, const Options& options);
+// For the first pass of an exact sum, mean or norm that will be rounded to `result`. Its results
+// are the high part, the low one and the count. With `may_doubt`, the first is kNearPart, and a
+// fourth is kDoubt.
+Recipe make_unrounded_recipe(Op op, DType input, DType result, bool may_doubt, int64_t length,
+                             const Options& options);
 
 // For 64-bit integers. Its results are the count, and then the high and low words of their sum and
 // of the sum of their squares. Signed ones are first raised by 2^63.

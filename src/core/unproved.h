@@ -9,6 +9,7 @@
 namespace tenfold {
 
 // `output` counts through the plan's kept axes. Each part of a complex one is proved by itself.
-using TakeTotal = std::function<void(int64_t output, int part, const LongTotal& total)>;
+template <class Sum>
+using TakeTotal = std::function<void(int64_t output, int part, const LongTotal<Sum>& total)>;
 
 }  // namespace tenfold

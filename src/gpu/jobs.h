@@ -212,13 +212,15 @@ struct UnprovedJob {
   Kind kind;
   int input_bytes;
   bool omit_nans;
+  Addend addend;
   bool is_mean;
   std::byte* results;
   int64_t result_scale;
   DType result_dtype;  // of one part
   int result_bytes;
-  const LongTotal* totals_in;  // a row for each sum; if set, they are read in place of the input
-  LongTotal* totals_out;       // if set, they are written in place of the results
+  // These two are the LongTotals that suit the addend.
+  const void* totals_in;  // a row for each sum; if set, they are read in place of the input
+  void* totals_out;       // if set, they are written in place of the results
 };
 
 // Puts one level of a long list of axes on the device. Unlike a copy, a graph can capture it.

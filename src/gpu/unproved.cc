@@ -29,6 +29,7 @@ UnprovedJob job_for(Session& session, const Plan& plan, const Recipe& recipe) {
           .kind = kind_of(recipe.input),
           .input_bytes = size_of(recipe.input),
           .omit_nans = recipe.nan_policy == NanPolicy::kOmit,
+          .addend = addend_of(recipe.op),
           .is_mean = recipe.op == Op::kMean,
           .results = plan.targets[0].data,
           .result_scale = plan.targets[0].scale,
@@ -40,11 +41,12 @@ UnprovedJob job_for(Session& session, const Plan& plan, const Recipe& recipe) {
 
 // Few long sums are shared between threads, whose totals further passes merge. The last one writes
 // to `totals` if there are any.
-void run_passes(Session& session, UnprovedJob job, LongTotal* totals) {
+template <class Total>
+void run_passes(Session& session, UnprovedJob job, Total* totals) {
   job.ways =
       std::clamp<int64_t>(kMostTotals / job.count, 1, divide_up(job.length, kElementsPerThread));
   while (true) {
-    job.totals_out = job.ways > 1 ? session.scratch<LongTotal>(job.count * job.ways) : totals;
+    job.totals_out = job.ways > 1 ? session.scratch<Total>(job.count * job.ways) : totals;
     session.kernels().unproved(session.queue(), job);
     if (job.ways == 1) return;
     job.totals_in = job.totals_out;
@@ -55,16 +57,17 @@ void run_passes(Session& session, UnprovedJob job, LongTotal* totals) {
 
 }  // namespace
 
+template <class Sum>
 void total_unproved(Session& session, const Plan& plan, const Recipe& recipe,
-                    const TakeTotal& take) {
+                    const TakeTotal<Sum>& take) {
   UnprovedJob job = job_for(session, plan, recipe);
   const int64_t all = job.count;
-  std::vector<LongTotal> totals(std::min(all, kMostTotals));
-  auto* on_device = session.scratch<LongTotal>(std::ssize(totals));
+  std::vector<LongTotal<Sum>> totals(std::min(all, kMostTotals));
+  auto* on_device = session.scratch<LongTotal<Sum>>(std::ssize(totals));
   for (; job.first < all; job.first += job.count) {
     job.count = std::min(all - job.first, kMostTotals);
     run_passes(session, job, on_device);
-    session.queue().copy_and_wait(totals.data(), on_device, job.count * sizeof(LongTotal));
+    session.queue().copy_and_wait(totals.data(), on_device, job.count * sizeof(totals[0]));
     for (int64_t i = 0; i < job.count; ++i) {
       const int64_t number = job.first + i;
       if (totals[i].kept != UnprovedJob::kProved) {
@@ -73,11 +76,15 @@ void total_unproved(Session& session, const Plan& plan, const Recipe& recipe,
     }
   }
 }
+template void total_unproved(Session&, const Plan&, const Recipe&, const TakeTotal<LongSum>&);
+template void total_unproved(Session&, const Plan&, const Recipe&, const TakeTotal<SquareSum>&);
 
 void settle_unproved(Session& session, const Plan& plan, const Recipe& recipe, const Runs& runs) {
   UnprovedJob job = job_for(session, plan, recipe);
   job.runs = runs;
-  run_passes(session, job, nullptr);
+  with_long_sum(job.addend, [&]<class Sum>(std::type_identity<Sum> /*type*/) {
+    run_passes<LongTotal<Sum>>(session, job, nullptr);
+  });
 }
 
 }  // namespace tenfold::gpu

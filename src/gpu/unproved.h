@@ -8,8 +8,9 @@
 namespace tenfold::gpu {
 
 // Waits for the device, and calls `take` on the host.
+template <class Sum>
 void total_unproved(Session& session, const Plan& plan, const Recipe& recipe,
-                    const TakeTotal& take);
+                    const TakeTotal<Sum>& take);
 
 // Queues the writing of their results. The kernel looks at each, so the host need not wait.
 void settle_unproved(Session& session, const Plan& plan, const Recipe& recipe,

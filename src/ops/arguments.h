@@ -1,6 +1,7 @@
 // What the CPU's operations that are no reductions share in checking arguments and making results.
 #pragma once
 
+#include <charconv>
 #include <optional>
 #include <string>
 
@@ -12,6 +13,11 @@ namespace tenfold::arguments {
 
 using detail::Destination;
 using Shape = std::span<const int64_t>;
+
+inline std::string shortest_text(double number) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), number).ptr};
+}
 
 [[noreturn]] inline void refuse(std::string_view name, const std::string& expected,
                                 const std::string& got, ErrorCode code = ErrorCode::kInvalidValue) {

@@ -88,6 +88,11 @@ Call::Call(Op op, const View& x, const Options& options, const Context& context,
       groups_(options.is_grouped() ? read_groups() : 0),
       shape_(shape_after(x.shape, reduced_, options, groups_)) {
   check_options(op_, options);
+  if (options.exact && addend_of(op) != Addend::kItself && kind_of(x_.dtype) == Kind::kComplex) {
+    throw Error(ErrorCode::kInvalidType, "x: expected a real dtype for an exact " +
+                                             std::string(op_.name) + ", got " +
+                                             std::string(info(x_.dtype).name));
+  }
   if (options.where) check_mask(where_.emplace(*options.where, "where"), x_);
   if (options.weights) read_weights();
   if (!grouping_ && (options.groups || options.fill_value))
@@ -172,8 +177,7 @@ Tensors Call::run_for_integer_totals() const {
 
 // Only an ordinary recipe may take a shortcut, since those give just the operation's own results.
 Tensors Call::run_to_host(const Recipe& recipe, bool is_ordinary) const {
-  std::pmr::memory_resource* memory = on_host(x_.device, context_).allocator;
-  Tensors results(memory != nullptr ? memory : std::pmr::get_default_resource());
+  Tensors results(host_memory(x_.device, context_));
   results.reserve(recipe.result_count);  // the views point into them
   std::array<MutableView, kMaxResults> views;
   for (size_t i = 0; i < recipe.result_count; ++i) {

@@ -12,10 +12,10 @@
 
 namespace tenfold {
 
-void for_each_exact_sum(
-    const View& x, const Options& options, const Context& context,
-    const std::function<void(int64_t output, int part, const LongSum& sum, int64_t kept)>& take) {
-  const Call call(Op::kSum, x, options, context);
+template <class Sum>
+void for_each_exact_sum(Op op, const View& x, const Options& options, const Context& context,
+                        const TakeSum<Sum>& take) {
+  const Call call(op, x, options, context);
   const Dims& shape = call.result_shape();
   const int64_t outputs = element_count(shape, "x");
   const int parts = parts_of(x.dtype);
@@ -29,7 +29,7 @@ void for_each_exact_sum(
   std::array terms{Tensor(wide, shape, x.device, context), Tensor(wide, shape, x.device, context),
                    Tensor(DType::kInt64, shape, x.device, context)};
   const std::array<MutableView, 3> outs{terms[0], terms[1], terms[2]};
-  const Recipe recipe = make_unrounded_recipe(x.dtype, call.length(), options);
+  const Recipe recipe = make_unrounded_recipe(op, x.dtype, wide, false, call.length(), options);
   const Plan plan = call.plan(recipe, outs);
 
   const cpu::DefaultFloatMode mode;
@@ -47,7 +47,7 @@ void for_each_exact_sum(
 
   if (std::any_of(high, high + outputs * parts, [](double value) { return std::isnan(value); })) {
     // A total stops counting at its first NaN, so the count comes from the first pass.
-    const TakeTotal give = [&](int64_t output, int part, const LongTotal& total) {
+    const TakeTotal<Sum> give = [&](int64_t output, int part, const LongTotal<Sum>& total) {
       const int64_t number =
           (plan.address(0, output) - static_cast<std::byte*>(outs[0].data)) / size_of(wide);
       take(number, part, total.sum, kept[number]);
@@ -57,11 +57,16 @@ void for_each_exact_sum(
   }
   for (int64_t i = 0; i < outputs * parts; ++i) {
     if (std::isnan(high[i])) continue;
-    LongSum sum;
+    Sum sum;
     sum.add(high[i]);
     sum.add(low[i]);
     take(i / parts, static_cast<int>(i % parts), sum, kept[i / parts]);
   }
 }
+
+template void for_each_exact_sum(Op, const View&, const Options&, const Context&,
+                                 const TakeSum<LongSum>&);
+template void for_each_exact_sum(Op, const View&, const Options&, const Context&,
+                                 const TakeSum<SquareSum>&);
 
 }  // namespace tenfold

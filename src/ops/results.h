@@ -33,6 +33,11 @@ inline Context on_host(Device device, const Context& context) {
   return device.type == DeviceType::kCpu ? context : Context{};
 }
 
+inline std::pmr::memory_resource* host_memory(Device device, const Context& context) {
+  std::pmr::memory_resource* given = on_host(device, context).allocator;
+  return given != nullptr ? given : std::pmr::get_default_resource();
+}
+
 // A copy of a tensor that is on the host, in another dtype.
 Tensor cast_on_host(const Tensor& from, DType dtype, const Context& context);
 

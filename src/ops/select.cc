@@ -1,8 +1,6 @@
 // top_k and quantiles: check the arguments, make the results, and call the CPU.
 #include "ops/select.h"
 
-#include <charconv>
-
 #include "cpu/resources.h"
 #include "ops/arguments.h"
 #include "ops/call.h"
@@ -56,10 +54,7 @@ cpu::Scratch<double> checked_q(const Operand& q, const Context& context) {
   cpu::Scratch<double> copy(q.count, context);
   cpu::convert_array(reinterpret_cast<std::byte*>(copy.data()), DType::kFloat64, q, context);
   for (const double each : std::span(copy.data(), q.count)) {
-    if (each >= 0 && each <= 1) continue;
-    std::array<char, 32> text{};
-    refuse("q", "numbers from 0 to 1",
-           {text.data(), std::to_chars(text.begin(), text.end(), each).ptr});
+    if (!(each >= 0 && each <= 1)) refuse("q", "numbers from 0 to 1", shortest_text(each));
   }
   return copy;
 }

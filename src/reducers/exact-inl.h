@@ -1,6 +1,6 @@
-// The first pass of correctly rounded sums and means, in any order. It keeps a sum as two float64
-// parts and a bound on what they have lost, which for ordinary data is nothing. If that does not
-// prove how the result rounds, it gives NaN, and a LongSum then settles that output.
+// The first pass of exact sums, means and norms, in any order. It keeps a sum as two float64 parts
+// and a bound on what they have lost, which for ordinary data is nothing. If that does not prove
+// how the result rounds, it gives NaN, and a LongTotal then settles that output.
 
 namespace tenfold::TENFOLD_TARGET {
 
@@ -54,7 +54,10 @@ struct ExactBase {
   using State = Array<As<double, V>, 3>;
 
   explicit ExactBase(const Recipe& recipe)
-      : limit(is_inexact(recipe.input) ? 0x1p900 : 0x1p53),
+      : addend(addend_of(recipe.op)),
+        limit(is_inexact(recipe.input)    ? 0x1p900
+              : addend == Addend::kSquare ? 0x1p106
+                                          : 0x1p53),
         narrow(!holds_float64(recipe.result_list[0].dtype)),
         format(size_of(recipe.result_list[0].dtype) < 4 ? recipe.result_list[0].dtype
                                                         : DType::kFloat32) {}
@@ -64,9 +67,10 @@ struct ExactBase {
     return V::splat(0);
   }
 
-  // Two biased totals take the elements' upper and lower bits, down to 2^-94 of the largest.
+  // Two biased totals take the terms' upper and lower bits, down to 2^-94 of the largest. `sizes`
+  // are the terms before any squaring, which may have overflowed.
   template <class V>
-  TENFOLD_INLINE State<V> leaf_of_doubles(const Leaf<V>& x) const {
+  TENFOLD_INLINE State<V> leaf_of_doubles(const Leaf<V>& x, const Leaf<V>& sizes) const {
     const V zero = V::splat(0);
     V largest = pairwise(Greater{}, Magnitude{}, x);
     V high_bias = largest * V::splat(32);
@@ -85,7 +89,7 @@ struct ExactBase {
       return state;
     }
     return select_each(ordinary, state,
-                       {pairwise(Add{}, IfNotFinite{}, x), zero, V::splat(kInfinity)});
+                       {pairwise(Add{}, IfNotFinite{}, sizes), zero, V::splat(kInfinity)});
   }
 
   template <class S>
@@ -98,10 +102,14 @@ struct ExactBase {
 
   TENFOLD_INLINE double finish(FieldTag<Field::kValue>, const State<Real>& state, Tally) const {
     const auto [total, error] = exact_sum_of(state[0], state[1]);
-    const Real lost = state[2];
-    return if_proved(
-        state, total, error,
-        select(lost == Real{0}, lost, (lost + absolute(error) * Real{0x1p-52}) * Real{2}));
+    return if_proved(state, total, error, doubt_of(state[2], error));
+  }
+
+  TENFOLD_INLINE double finish(FieldTag<Field::kNorm2>, const State<Real>& state, Tally) const {
+    const auto [total, error] = exact_sum_of(state[0], state[1]);
+    const Real doubt = doubt_of(state[2], error);
+    return if_alike(state, root(greater(total + (error - doubt), Real{0})),
+                    root(total + (error + doubt)));
   }
 
   TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state,
@@ -129,8 +137,19 @@ struct ExactBase {
   TENFOLD_INLINE double finish(FieldTag<Field::kLowPart>, const State<Real>& state, Tally) const {
     return select(is_finite(state[0]), state[1], Real{0}).value;
   }
+  TENFOLD_INLINE double finish(FieldTag<Field::kNearPart>, const State<Real>& state, Tally) const {
+    return state[0].value;
+  }
+  TENFOLD_INLINE double finish(FieldTag<Field::kDoubt>, const State<Real>& state, Tally) const {
+    return select(is_finite(state[0]), state[2] * Real{2}, Real{0}).value;
+  }
   TENFOLD_INLINE int64_t finish(FieldTag<Field::kCount>, const State<Real>&, Tally tally) const {
     return static_cast<int64_t>(tally.kept);
+  }
+
+  // It allows for the rounding of the bound itself, and of adding it to `error`.
+  TENFOLD_INLINE static Real doubt_of(Real lost, Real error) {
+    return select(lost == Real{0}, lost, (lost + absolute(error) * Real{0x1p-52}) * Real{2});
   }
 
   // Whether products of it are safe from underflow.
@@ -149,17 +168,22 @@ struct ExactBase {
 
   // What every number within `doubt` of a + b rounds to, if they agree.
   TENFOLD_INLINE double if_proved(const State<Real>& state, Real a, Real b, Real doubt) const {
-    const Real low = rounded_sum(a, b - doubt);
-    const Real high = rounded_sum(a, b + doubt);
+    return if_alike(state, rounded_sum(a, b - doubt), rounded_sum(a, b + doubt));
+  }
+
+  TENFOLD_INLINE double if_alike(const State<Real>& state, Real low, Real high) const {
+    // A format without infinities has one NaN for both ends of its range.
     const bool same_when_narrow =
-        encode_minifloat(format, low.value) == encode_minifloat(format, high.value);
+        both(encode_minifloat(format, low.value) == encode_minifloat(format, high.value),
+             (low < Real{0}) == (high < Real{0}));
     const Real proved =
         select(both(low == low, either(low == high, both(narrow, same_when_narrow))), low,
                bits_as<double>(Scalar<uint64_t>{kInDoubtBits}));
     return select(is_finite(state[0]), proved, state[0]).value;
   }
 
-  double limit;  // of the elements: beyond it totals could overflow, or integers were rounded
+  Addend addend;
+  double limit;  // of the terms: beyond it totals could overflow, or integers were rounded
   bool narrow;
   FloatFormat format;  // of a narrow result
 };
@@ -168,14 +192,44 @@ struct Exact64 : ExactBase<double> {
   using ExactBase::ExactBase;
 
   template <class V>
-  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
-    return leaf_of_doubles(x);
+  TENFOLD_INLINE State<V> leaf(Leaf<V> x) const {
+    const V zero = V::splat(0);
+    Leaf<V> terms = x;
+    V underflow = zero;
+    if (addend != Addend::kItself) {
+      TENFOLD_UNROLL
+      for (int i = 0; i < kLeaf; ++i) terms[i] = x[i] = absolute(x[i]);
+    }
+    if (addend == Addend::kSquare) {
+      // Such squares count as lost, and are not made: some processors take a hundred cycles.
+      const V least = V::splat(0x1p-500);
+      TENFOLD_UNROLL
+      for (int i = 0; i < kLeaf; ++i) {
+        const auto is_tiny = x[i] < least;
+        const V kept = select(is_tiny, zero, x[i]);
+        underflow = greater(underflow, if_else_zero(is_tiny, x[i]));
+        terms[i] = kept * kept;
+      }
+    }
+    State<V> state = leaf_of_doubles(terms, x);
+    if (addend == Addend::kSquare)
+      state[2] = state[2] + select(underflow == zero, zero, V::splat(0x1p-997));
+    return state;
   }
 };
 
 // float64 adds float32 values exactly, so long as they are of similar size.
 struct Exact32 : ExactBase<float> {
-  using ExactBase::ExactBase;
+  explicit Exact32(const Recipe& recipe)
+      : ExactBase(recipe), kept_bits(addend == Addend::kItself ? UINT32_MAX : INT32_MAX) {}
+
+  template <class V>
+  TENFOLD_INLINE Leaf<V> terms_of(Leaf<V> x) const {
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i)
+      x[i] = bits_as<float>(bits_as<uint32_t>(x[i]) & As<uint32_t, V>::splat(kept_bits));
+    return x;
+  }
 
   template <class V>
   struct Run {
@@ -185,7 +239,7 @@ struct Exact32 : ExactBase<float> {
   };
 
   template <class V>
-  TENFOLD_INLINE static Run<V> run_of(const Leaf<V>& x) {
+  TENFOLD_INLINE Run<V> run_of(const Leaf<V>& x) const {
     using Bits = As<uint32_t, V>;
     Leaf<Bits> sizes;
     Leaf<Bits> below;
@@ -194,8 +248,8 @@ struct Exact32 : ExactBase<float> {
       sizes[i] = bits_as<uint32_t>(absolute(x[i]));
       below[i] = sizes[i] - Bits::splat(1);
     }
-    return {pairwise(Add{}, Widened<double, Itself>{}, x), pairwise(Greater{}, Itself{}, sizes),
-            pairwise(Lesser{}, Itself{}, below)};
+    return {pairwise(Add{}, Widened<double, Itself>{}, terms_of(x)),
+            pairwise(Greater{}, Itself{}, sizes), pairwise(Lesser{}, Itself{}, below)};
   }
 
   // float64 has 29 bits to spare, of which the carries of 2^kLevels terms take some. Beside a NaN
@@ -215,10 +269,11 @@ struct Exact32 : ExactBase<float> {
     if (is_exact<3>(run)) [[likely]] {
       return {run.total, Wide::splat(0), Wide::splat(0)};
     }
+    const Leaf<V> terms = terms_of(x);
     Leaf<Wide> wide;
     TENFOLD_UNROLL
-    for (int i = 0; i < kLeaf; ++i) wide[i] = widen<double>(x[i]);
-    return leaf_of_doubles(wide);
+    for (int i = 0; i < kLeaf; ++i) wide[i] = widen<double>(terms[i]);
+    return leaf_of_doubles(wide, wide);
   }
 
   // Folding the lanes in two halves the work of the merges.
@@ -250,6 +305,65 @@ struct Exact32 : ExactBase<float> {
     state = {run.total, S::Item::splat(0), S::Item::splat(0)};
     return is_exact<5>(run);
   }
+
+  uint32_t kept_bits;
+};
+
+// For a norm that is rounded to 24 bits or fewer. The squares of float32 are exact in float64 and
+// never cancel, so the error has a bound that holds for any values, and nothing need be checked.
+// The state is {high, low}.
+struct NearSquares : ExactBase<float> {
+  using ExactBase::ExactBase;
+  template <class V>
+  using State = Array<As<double, V>, 2>;
+
+  template <class V>
+  TENFOLD_INLINE static As<double, V> squares_of(const Leaf<V>& x) {
+    Leaf<As<double, V>> wide;
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaf; ++i) wide[i] = widen<double>(x[i]);
+    auto total = wide[0] * wide[0];
+    TENFOLD_UNROLL
+    for (int i = 1; i < kLeaf; ++i) total = exact_product_plus(wide[i], wide[i], total);
+    return total;
+  }
+
+  template <class V>
+  TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
+    return {squares_of(x), As<double, V>::splat(0)};
+  }
+
+  template <class V>
+  TENFOLD_INLINE auto mixed_leaf(const Leaf<V>& x) const {
+    using Half = decltype(x[0].lower());
+    const auto total = squares_of(x);
+    return State<Half>{total.lower() + total.upper(), As<double, Half>::splat(0)};
+  }
+
+  template <class Leaves, class S>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, S& state) const {
+    auto total = squares_of(leaves(0));
+    TENFOLD_UNROLL
+    for (int i = 1; i < kQuickBatch; ++i) total = total + squares_of(leaves(i));
+    state = {total, S::Item::splat(0)};
+    return true;
+  }
+
+  template <class S>
+  TENFOLD_INLINE S merge(const S& a, const S& b) const {
+    auto high = exact_sum_of(a[0], b[0]);
+    return {high.value, a[1] + (b[1] + high.error)};
+  }
+
+  // A square meets at most ten roundings on its way to `high`. What each merge drops from that goes
+  // to `low`, where it meets at most two more for each element.
+  template <Field kField>
+  requires(Gives<Exact32, kField>) TENFOLD_INLINE
+      auto finish(FieldTag<kField> field, const State<Real>& state, Tally tally) const {
+    const Real drift = Real{static_cast<double>(tally.length)} * Real{0x1p-52};
+    return ExactBase::finish(
+        field, {state[0], state[1], state[0] * (Real{0x1p-49} + drift * drift)}, tally);
+  }
 };
 
 struct ExactComplex : ByPart<Exact64> {
@@ -272,6 +386,8 @@ struct ExactComplex : ByPart<Exact64> {
 
 template <class Visit>
 auto with_reducer(FamilyTag<Family::kExact> /*family*/, const Recipe& recipe, const Visit& visit) {
+  if (recipe.source == DType::kFloat32 && recipe.op == Op::kNorm2)
+    return visit(Plain<float>{}, std::type_identity<NearSquares>{});
   if (recipe.source == DType::kFloat32) return visit(Plain<float>{}, std::type_identity<Exact32>{});
   if (recipe.source == DType::kFloat64)
     return visit(Plain<double>{}, std::type_identity<Exact64>{});

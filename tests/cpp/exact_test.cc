@@ -81,7 +81,7 @@ TEST(LongSum, DividesOneValueAsTheProcessorDoes) {
   const Storage storage(DType::kFloat64, 20000, Values::kWild, random);
   for (const double value : std::span(reinterpret_cast<const double*>(storage.data()), 20000)) {
     const int64_t count = (1 + below(int64_t{1} << below(53, random), random)) << below(10, random);
-    ASSERT_EQ(sum_of({value}).quotient(count, DType::kFloat64), value / static_cast<double>(count));
+    ASSERT_EQ(sum_of({value}).finish(count, DType::kFloat64), value / static_cast<double>(count));
   }
 }
 
@@ -106,15 +106,15 @@ TEST(Exact, KernelsAgreeWithTheLongSum) {
       const Context context{.isa = isa};
       const Tensor means = mean(x, {.axes = {1}, .dtype = DType::kFloat64, .exact = true}, context);
       int64_t calls = 0;
-      for_each_exact_sum(x, {.axes = {1}}, context,
-                         [&](int64_t output, int /*part*/, const LongSum& sum, int64_t kept) {
-                           ++calls;
-                           EXPECT_EQ(words_of(sum), words_of(want[output]));
-                           EXPECT_EQ(kept, length);
-                           EXPECT_EQ(
-                               std::bit_cast<uint64_t>(means.values<double>()[output]),
-                               std::bit_cast<uint64_t>(sum.quotient(length, DType::kFloat64)));
-                         });
+      for_each_exact_sum<LongSum>(
+          Op::kSum, x, {.axes = {1}}, context,
+          [&](int64_t output, int /*part*/, const LongSum& sum, int64_t kept) {
+            ++calls;
+            EXPECT_EQ(words_of(sum), words_of(want[output]));
+            EXPECT_EQ(kept, length);
+            EXPECT_EQ(std::bit_cast<uint64_t>(means.values<double>()[output]),
+                      std::bit_cast<uint64_t>(sum.finish(length, DType::kFloat64)));
+          });
       ASSERT_TRUE(calls == outputs && !HasFailure()) << "trial " << trial << ", " << isa;
     }
   }

@@ -22,6 +22,12 @@ def recognises(x: object) -> bool:
     return isinstance(x, (np.ndarray, np.generic, list, tuple, int, float, complex))
 
 
+def is_array_type(kind: type) -> bool:
+    """Of any library. NumPy's scalars do not count."""
+    protocols = ("__array__", "__dlpack__")
+    return not issubclass(kind, np.generic) and any(hasattr(kind, name) for name in protocols)
+
+
 def is_masked_array(x: object) -> bool:
     return is_instance(x, "numpy.ma", "MaskedArray")
 
@@ -96,9 +102,7 @@ def _innermost_items(level: list[Any], name: str) -> tuple[list[Any], set[type]]
     for _ in range(_core.max_rank + 1):
         kinds = set(map(type, level))
         for kind in kinds:
-            if not issubclass(kind, np.generic) and (
-                hasattr(kind, "__array__") or hasattr(kind, "__dlpack__")
-            ):
+            if is_array_type(kind):
                 raise TypeError(
                     f"{name}: expected an array or nested lists of scalars, "
                     f"got a list of {kind.__name__}. Stack the arrays first."

@@ -1,6 +1,6 @@
 """Compare two stored tensors of one shape, a piece at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 import tenfold
 
+from .._compare import compare_mismatches
 from .element_types import ElementType, Values, widen
 from .stores import Bytes
 from .tensor import Tensor
@@ -32,21 +33,16 @@ class Differences:
     index: int | None = None
     """Of the first with that gap, unless the elements are packed beyond telling apart."""
 
-    def add(self, start: int, chosen: _Mask, gaps: Values | None) -> None:
-        count = int(tenfold.count_nonzero(chosen))
-        if count and gaps is not None:
-            with np.errstate(over="ignore"):
-                gaps = gaps.astype(np.float64, copy=False)
-            gap, index = tenfold.max_with_index(gaps, where=chosen)
-            if self.gap is None or gap > self.gap:
-                self.gap, self.index = float(gap), start + int(index)
-        elif count and self.index is None:
-            self.index = start + int(tenfold.argmax(chosen))
-        self.count += count
+    def add(self, start: int, later: "Differences") -> None:
+        """The later tally's index counts from `start`."""
+        self.count += later.count
+        if later.index is not None and (self.index is None or (later.gap or 0) > (self.gap or 0)):
+            self.gap, self.index = later.gap, start + later.index
 
 
 class Comparison(NamedTuple):
     unequal: Differences
+    """Complete only if none is too far."""
     too_far: Differences
     """Those beyond the tolerance; with none given, all the unequal."""
     same_bytes: bool
@@ -74,22 +70,24 @@ def compare(a: Tensor, b: Tensor, tolerance: Tolerance | None) -> Comparison:
             continue
         same_bytes = False
         if changed is not None and not (_is_numeric(a) and _is_numeric(b)):
-            too_far.add(start, _in_units(changed, 1 if element.packed else element.size), None)
+            too_far.add(start, _marked(_in_units(changed, 1 if element.packed else element.size)))
             continue
         x, y = a.decode(piece_a, start), b.decode(piece_b, start)
-        reference = widen(y)
-        gaps = _gaps(widen(x), reference)
-        if changed is None:
-            differing = gaps > 0
-        elif per_block == 1:
-            differing = _in_units(changed, element.size)
-        else:  # only the values show which numbers of a block differ
-            differing = x.view(f"u{x.itemsize}") != y.view(f"u{y.itemsize}")
-        if tolerance is None:
-            too_far.add(start, differing, gaps)
-        else:
-            unequal.add(start, differing, gaps)
-            too_far.add(start, _beyond(tolerance, gaps, reference), gaps)
+        if tolerance is not None:
+            too_far.add(start, _beyond(tolerance, x, y))
+            if too_far.count:
+                continue  # the others will not be shown
+        differing = _beyond(Tolerance(0, 0), x, y)
+        if changed is not None:
+            # Only the values show which numbers of a block differ.
+            bits = _marked(
+                _in_units(changed, element.size) if per_block == 1 else _bits(x) != _bits(y)
+            )
+            # Zeros and NaNs can differ in their bits alone.
+            differing = replace(
+                differing if differing.count else replace(bits, gap=0.0), count=bits.count
+            )
+        (too_far if tolerance is None else unequal).add(start, differing)
     if element.decode is None and element.packed:
         too_far.index = None
     return Comparison(unequal if unequal.count else too_far, too_far, same_bytes)
@@ -114,19 +112,30 @@ def _in_units(changed: _Mask, size: int) -> _Mask:
     return mask
 
 
-def _gaps(x: Values, y: Values) -> Values:
-    """|x - y|: 0 for two NaNs or equal infinities, and Inf for a lone one."""
-    with np.errstate(all="ignore"):
-        gaps: Values = np.abs(x - y)
-        if not np.isfinite(gaps.max()):
-            gaps[np.isnan(gaps)] = np.inf
-            gaps[(x == y) | (np.isnan(x) & np.isnan(y))] = 0
-    return gaps
+def _bits(values: Values) -> Values:
+    return values.view(f"u{values.itemsize}")
 
 
-def _beyond(tolerance: Tolerance, gaps: Values, reference: Values) -> _Mask:
+def _marked(mask: _Mask) -> Differences:
+    count = int(tenfold.count_nonzero(mask))
+    return Differences(count, None, int(tenfold.argmax(mask)) if count else None)
+
+
+def _beyond(tolerance: Tolerance, x: Values, y: Values) -> Differences:
+    if any(each.dtype.type in (np.longdouble, np.clongdouble) for each in (x, y)):
+        return _beyond_in_long_double(tolerance, widen(x), widen(y))
+    found = compare_mismatches(x, y, *tolerance, equal_nan=True)
+    if not found.mismatch_count:
+        return Differences()
+    return Differences(int(found.mismatch_count), float(found.max_abs), int(found.max_abs_index))
+
+
+def _beyond_in_long_double(tolerance: Tolerance, x: Values, y: Values) -> Differences:
+    """tenfold has no such dtype, and rounding to float64 would hide differences."""
     with np.errstate(all="ignore"):
-        # In this order, since the magnitude of a finite complex number can overflow.
-        allowed = tolerance.absolute + np.abs(tolerance.relative * reference)
-        mask: _Mask = (gaps > allowed) | np.isinf(gaps)
-    return mask
+        fails = ~np.isclose(x, y, *tolerance, equal_nan=True)
+        gaps = np.nan_to_num(np.abs(x - y).astype(np.float64), nan=np.inf, posinf=np.inf)
+    if not (count := int(tenfold.count_nonzero(fails))):
+        return Differences()
+    gap, index = tenfold.max_with_index(gaps, where=fails)
+    return Differences(count, float(gap), int(index))

@@ -1,8 +1,4 @@
-"""The fingerprint of a stored tensor, and of a whole checkpoint."""
-
-from collections.abc import Mapping
-
-import numpy as np
+"""The fingerprint of a stored tensor."""
 
 import tenfold
 
@@ -20,12 +16,3 @@ def fingerprint_of(tensor: Tensor) -> str:
         result.update(piece, offset)
         offset += piece.size
     return result.hexdigest()
-
-
-def whole_fingerprint(fingerprints: Mapping[str, str]) -> str:
-    """From each tensor's name and fingerprint. A stored format, defined in docs/hashes.md."""
-    joined = bytearray()
-    for name in sorted(fingerprints):  # UTF-8 keeps the order of code points
-        encoded = name.encode("utf-8", "surrogatepass")
-        joined += len(encoded).to_bytes(8, "little") + encoded + fingerprints[name].encode("ascii")
-    return tenfold.fingerprint(np.frombuffer(joined, np.uint8))

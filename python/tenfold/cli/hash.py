@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from ..checkpoint.fingerprints import fingerprint_of, whole_fingerprint
+from .._fingerprint import whole_fingerprint
+from ..checkpoint.fingerprints import fingerprint_of
 from ..checkpoint.manifest import VERSION
 from .inputs import Inputs
 from .progress import map_with_progress

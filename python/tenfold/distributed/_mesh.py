@@ -1,11 +1,11 @@
 """A reduction of a DTensor: each rank reads its shard, and then they merge along the mesh."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch.distributed.tensor import DTensor
+from torch.distributed.tensor import DTensor, Replicate
 
 from tenfold import _adapters, _dtypes
 from tenfold._hashes import Fingerprint
@@ -46,14 +46,36 @@ def fingerprint(x: Any, seed: int) -> str:
     return whole.hexdigest()
 
 
-def _merge_along(exchange: Exchange, part: Any, x: Any, axes: Container[int | None]) -> Any:
+def read_shards(tensors: Sequence[Any], read: Callable[[list[Any]], list[Any]]) -> list[Any]:
+    """What `read` lists for each rank's shards, leaving replicas out. They are placed alike."""
+    whole = [Replicate() if each.is_partial() else each for each in tensors[0].placements]
+    if tuple(whole) != tensors[0].placements:
+        tensors = [x.redistribute(placements=whole) for x in tensors]
+    x = tensors[0]
+    if x.device_mesh.get_coordinate() is None:
+        return []
+    exchange = Exchange()
+    own = exchange.attempt(lambda: read([each.to_local() for each in tensors]))
+    listed: list[Any] = _merge_along(
+        exchange, own, x, range(x.ndim), lambda parts: [each for part in parts for each in part]
+    )
+    return listed
+
+
+def _merge_along(
+    exchange: Exchange,
+    part: Any,
+    x: Any,
+    axes: Container[int | None],
+    merge: Callable[[list[Any]], Any] = merged,
+) -> Any:
     """Every rank merges in the same order, and so gets the same bits."""
     for dimension, placement in enumerate(x.placements):
         # Along the other dimensions of the mesh, only a failure has to travel.
         merges = _shards.sharded_axis(placement) in axes
         parts = exchange.gather(part if merges else None, x.device_mesh.get_group(dimension))
         if merges:
-            part = exchange.attempt(merged, parts)
+            part = exchange.attempt(merge, parts)
     exchange.check()
     return part
 

@@ -53,8 +53,11 @@ struct Wanted {
   int part;
 };
 
+template <class Sum>
 class SecondPass {
  public:
+  using Total = LongTotal<Sum>;
+
   SecondPass(const Plan& plan, const Recipe& recipe, const Context& context)
       : plan_(plan),
         recipe_(recipe),
@@ -106,7 +109,7 @@ class SecondPass {
     const int64_t ways = std::min(kSlots / count, divide_up(longest, kElementsPerTask));
     const int64_t span = divide_up(longest, ways);
     const int workers = span >= kElementsPerTask / count / 2 ? thread_limit(context_) : 1;
-    std::array<LongTotal, kSlots> totals;
+    std::array<Total, kSlots> totals;
     // A NaN among the elements is the usual cause, and is far quicker to look for than a sum.
     std::array<std::atomic<bool>, kSlots> has_nan{};
     for (const bool nans_only : {true, false}) {
@@ -122,7 +125,7 @@ class SecondPass {
     }
     for (int64_t i = 0; i < count; ++i) {
       for (int64_t way = 1; way < ways; ++way) totals[i * ways].merge(totals[i * ways + way]);
-      const LongTotal& total = totals[i * ways];
+      const Total& total = totals[i * ways];
       const bool is_blank = plan_.groups != nullptr && total.kept == 0 && !total.sum.is_nan();
       if (!is_blank)
         take(wanted[i].group * plan_.outputs + wanted[i].output, wanted[i].part, total);
@@ -134,14 +137,15 @@ class SecondPass {
   }
 
   // With `nans_only`, it leaves out the chunks that have none.
-  LongTotal total_of(Wanted wanted, int64_t begin, int64_t end, bool nans_only) const {
+  Total total_of(Wanted wanted, int64_t begin, int64_t end, bool nans_only) const {
+    const Addend addend = addend_of(recipe_.op);
     const Kind kind = kind_of(recipe_.input);
     const int words = parts_of(recipe_.input);
     alignas(kCacheLine) std::array<std::byte, Stager::most_bytes(kChunk)> scratch;
     Arena arena(scratch.data());
     Stager stager(plan_, widening_, isa_, arena, kChunk);
     std::array<uint64_t, 2 * kChunk> wide;
-    LongTotal total;
+    Total total;
     for (; begin < end && !total.sum.is_nan(); begin += kChunk) {
       const Tile tile{.outputs = {wanted.output, 1},
                       .elements = {begin, std::min(kChunk, end - begin)},
@@ -149,7 +153,7 @@ class SecondPass {
       stager.stage(reinterpret_cast<std::byte*>(wide.data()), tile);
       if (nans_only && !any_nan(wide.data(), tile.count() * words)) continue;
       for (int64_t i = 0; i < tile.count() * words; i += words) {
-        total.take(kind, wide[i], wide[i + words - 1], wanted.part, false);
+        total.take(addend, kind, wide[i], wide[i + words - 1], wanted.part, false);
       }
       // The skipped elements have been taken as zeros.
       if (!recipe_.skips()) continue;
@@ -169,19 +173,26 @@ class SecondPass {
 
 }  // namespace
 
+template <class Sum>
 void total_unproved(const Plan& plan, const Recipe& recipe, const Context& context,
-                    const TakeTotal& take) {
-  SecondPass(plan, recipe, context).run(take);
+                    const TakeTotal<Sum>& take) {
+  SecondPass<Sum>(plan, recipe, context).run(take);
 }
+template void total_unproved(const Plan&, const Recipe&, const Context&, const TakeTotal<LongSum>&);
+template void total_unproved(const Plan&, const Recipe&, const Context&,
+                             const TakeTotal<SquareSum>&);
 
 void settle_unproved(const Plan& plan, const Recipe& recipe, const Context& context) {
   const DType real = real_of(recipe.results()[0].dtype);
   const Converter round(real, DType::kFloat64, Isa::kBaseline);
-  SecondPass(plan, recipe, context).run([&](int64_t output, int part, const LongTotal& total) {
-    const double value = total.sum.quotient(recipe.op == Op::kMean ? total.kept : 1, real);
+  const auto write = [&](int64_t output, int part, const auto& total) {
+    const double value = total.sum.finish(recipe.op == Op::kMean ? total.kept : 1, real);
     round(plan.address(0, output % plan.outputs) + plan.shift_of(0, output / plan.outputs) +
               part * size_of(real),
           reinterpret_cast<const std::byte*>(&value), 1);
+  };
+  with_long_sum(addend_of(recipe.op), [&]<class Sum>(std::type_identity<Sum> /*type*/) {
+    SecondPass<Sum>(plan, recipe, context).run(write);
   });
 }
 

@@ -8,8 +8,9 @@
 namespace tenfold::cpu {
 
 // Calls `take` on the calling thread. Neither function allocates.
+template <class Sum>
 void total_unproved(const Plan& plan, const Recipe& recipe, const Context& context,
-                    const TakeTotal& take);
+                    const TakeTotal<Sum>& take);
 
 // Writes their results.
 void settle_unproved(const Plan& plan, const Recipe& recipe, const Context& context);

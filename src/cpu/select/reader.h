@@ -1,13 +1,11 @@
 // How selection reads its input: the keys of a call, and tiles of its slices.
 #pragma once
 
-#include <new>
-
 #include "cpu/parallel.h"
 #include "cpu/reduce/load/stager.h"
-#include "cpu/resources.h"
 #include "cpu/select/kernels.h"
 #include "cpu/select/select.h"
+#include "cpu/workers.h"
 
 namespace tenfold::cpu {
 
@@ -75,40 +73,6 @@ class Reader {
   double* kept_;
   Tile tile_;
 };
-
-// Objects that take their memory from an arena, one for each thread or task.
-template <class Worker>
-class Workers {
- public:
-  // Each is made from an arena, and then these arguments.
-  template <class... Arguments>
-  Workers(int64_t count, const Context& context, const Arguments&... arguments) {
-    Arena sizes(nullptr);
-    sizes.take<Worker>(1);
-    [[maybe_unused]] const Worker measured(sizes, arguments...);
-    bytes_ = sizes.used();
-    memory_ = scratch_for(static_cast<int>(count), bytes_, context);
-    for (int64_t i = 0; i < count; ++i) {
-      Arena arena(memory_.data() + i * bytes_);
-      auto* place = arena.take<Worker>(1);
-      new (place) Worker(arena, arguments...);
-    }
-  }
-
-  Worker& operator[](int64_t i) const {
-    return *std::launder(reinterpret_cast<Worker*>(memory_.data() + i * bytes_));
-  }
-
- private:
-  static_assert(std::is_trivially_destructible_v<Worker>);
-  int64_t bytes_;
-  Scratch<std::byte> memory_;
-};
-
-// The index-th stretch of this length, among `all`.
-inline Stretch nth_stretch(int64_t index, int64_t length, int64_t all) {
-  return {index * length, std::min(length, all - index * length)};
-}
 
 // Calls run(slices) of a thread's Worker for each tile. Workers are made from the input, the number
 // of slices in a tile, and the arguments.

@@ -32,7 +32,9 @@ void sum_elements(gpu::Queue& queue, const gpu::ElementsJob& job) {
 }
 
 void unproved(gpu::Queue& queue, const gpu::UnprovedJob& job) {
-  launch(queue, divide_up(job.count * job.ways, kGroupSize), UnprovedKernel{job});
+  with_long_sum(job.addend, [&]<class Sum>(std::type_identity<Sum> /*type*/) {
+    launch(queue, divide_up(job.count * job.ways, kGroupSize), UnprovedKernel<LongTotal<Sum>>{job});
+  });
 }
 
 }  // namespace

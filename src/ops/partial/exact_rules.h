@@ -40,32 +40,33 @@ struct IntegerRule {
   DType dtype;
 };
 
-// Float sums and means.
+// Float sums and means, and exact norms.
+template <class Sum>
 struct SumRule {
   struct State {
     int64_t kept = 0;
-    std::vector<uint32_t> sums;  // of each part in turn, in LongSum's compact form
+    std::vector<uint32_t> sums;  // of each part in turn, in its compact form
   };
 
   explicit SumRule(const Subject& subject)
       : parts(parts_of(subject.input)), result(real_of(subject.result())) {}
 
-  static LongSum take_sum(std::span<const uint32_t>& words) {
-    const std::optional<LongSum> sum = LongSum::read_from(words);
+  static Sum take_sum(std::span<const uint32_t>& words) {
+    const std::optional<Sum> sum = Sum::read_from(words);
     if (!sum) refuse_damaged("a sum in them is malformed");
     return *sum;
   }
 
   State nothing() const {
     State state;
-    for (int part = 0; part < parts; ++part) LongSum().append_to(state.sums);
+    for (int part = 0; part < parts; ++part) Sum().append_to(state.sums);
     return state;
   }
 
   std::vector<State> read(const Block& block) const {
     std::vector<State> states(block.box.along(~block.subject.reduced).count());
     std::vector<uint32_t> words;
-    const auto keep = [&](int64_t output, int part, const LongSum& sum, int64_t kept) {
+    const auto keep = [&](int64_t output, int part, const Sum& sum, int64_t kept) {
       State& state = states[output];
       state.kept = kept;
       words.clear();
@@ -73,7 +74,7 @@ struct SumRule {
       state.sums.insert(part == 0 ? state.sums.begin() : state.sums.end(), words.begin(),
                         words.end());
     };
-    for_each_exact_sum(block.x, block.options, block.context, keep);
+    for_each_exact_sum<Sum>(block.subject.op, block.x, block.options, block.context, keep);
     return states;
   }
 
@@ -83,7 +84,7 @@ struct SumRule {
     std::vector<uint32_t> sums;
     sums.reserve(std::max(left.size(), right.size()));
     for (int part = 0; part < parts; ++part) {
-      LongSum sum = take_sum(left);
+      Sum sum = take_sum(left);
       sum.merge(take_sum(right));
       sum.append_to(sums);
     }
@@ -94,7 +95,7 @@ struct SumRule {
   Value finish(const State& state, Field field) const {
     std::span<const uint32_t> words = state.sums;
     const int64_t count = field == Field::kMean ? state.kept : 1;
-    const auto next = [&] { return count > 0 ? take_sum(words).quotient(count, result) : kNaN; };
+    const auto next = [&] { return count > 0 ? take_sum(words).finish(count, result) : kNaN; };
     if (parts == 1) return next();
     return Array<double, 2>{next(), next()};
   }

@@ -9,7 +9,6 @@ namespace {
 
 constexpr auto kSignature =
     std::bit_cast<uint64_t>(std::array{'t', 'f', 'p', 'a', 'r', 't', '\r', '\n'});
-constexpr uint64_t kVersion = 1;
 
 uint64_t checksum_of(std::span<const uint32_t> words) {
   const Dims shape{static_cast<int64_t>(words.size_bytes())};
@@ -23,9 +22,9 @@ void refuse_damaged(const char* problem) {
               std::string("saved: expected the bytes of a saved Partial, but ") + problem);
 }
 
-RecordWriter::RecordWriter() {
+RecordWriter::RecordWriter(uint64_t version) {
   put(kSignature);
-  put(kVersion);
+  put(version);
 }
 
 void RecordWriter::put_words(std::span<const uint32_t> words) {
@@ -42,10 +41,11 @@ RecordReader::RecordReader(std::span<const std::byte> saved)
     : words_(saved.size() / sizeof(uint32_t)), rest_(words_) {
   if (!words_.empty()) std::memcpy(words_.data(), saved.data(), rest_.size_bytes());
   if (take<uint64_t>() != kSignature) refuse_damaged("they lack its signature");
-  if (const auto version = take<uint64_t>(); version != kVersion) {
-    throw Error(ErrorCode::kInvalidValue, "saved: expected a Partial of format version " +
-                                              std::to_string(kVersion) + ", got version " +
-                                              std::to_string(version));
+  version_ = take<uint64_t>();
+  if (version_ < 1 || version_ > kExactNormVersion) {
+    throw Error(ErrorCode::kInvalidValue,
+                "saved: expected a Partial of format version 1 or 2, got version " +
+                    std::to_string(version_));
   }
   if (rest_.size() < 2 || saved.size() % sizeof(uint32_t) != 0) refuse_damaged("they end early");
   uint64_t checksum = 0;

@@ -15,11 +15,14 @@ static_assert(std::endian::native == std::endian::little);
 template <class T>
 concept Storable = std::is_trivially_copyable_v<T> && sizeof(T) % sizeof(uint64_t) == 0;
 
+// An exact norm is saved as version 2, and all else as version 1, which any release can load.
+inline constexpr uint64_t kExactNormVersion = 2;
+
 [[noreturn]] void refuse_damaged(const char* problem);
 
 class RecordWriter {
  public:
-  RecordWriter();
+  explicit RecordWriter(uint64_t version);
 
   template <Storable T>
   void put(const T& value) {
@@ -47,6 +50,8 @@ class RecordReader {
   }
   uint64_t take_at_most(uint64_t most);
 
+  uint64_t version() const { return version_; }
+
   // The words that have not been taken. A caller may drop some from the front.
   std::span<const uint32_t>& rest() { return rest_; }
 
@@ -55,6 +60,7 @@ class RecordReader {
 
   std::vector<uint32_t> words_;
   std::span<const uint32_t> rest_;
+  uint64_t version_;
 };
 
 }  // namespace tenfold::partial

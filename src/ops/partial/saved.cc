@@ -42,12 +42,15 @@ Subject take_subject(RecordReader& record) {
       static_cast<NanPolicy>(record.take_at_most(static_cast<uint64_t>(NanPolicy::kRaise)));
   options.keepdims = record.take_at_most(1) != 0;
   options.correction = record.take<double>();
+  options.exact = record.version() == partial::kExactNormVersion;
   const AxisSet reduced = record.take<uint64_t>();
   const Dims shape(take_list(record, record.take_at_most(kMaxRank)));
   options.axes = list_of(reduced, kMaxRank);
   try {
     Subject subject(op, shape, input, options);
-    if (subject.result() == result && subject.reduced == reduced) return subject;
+    if (subject.result() == result && subject.reduced == reduced &&
+        subject.options.exact == options.exact)
+      return subject;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it would blame other arguments
   }
   refuse_damaged("they describe no valid reduction");
@@ -56,7 +59,7 @@ Subject take_subject(RecordReader& record) {
 }  // namespace
 
 std::vector<std::byte> Partial::save() const {
-  RecordWriter record;
+  RecordWriter record(contents_->subject.options.exact ? partial::kExactNormVersion : 1);
   put_subject(record, contents_->subject);
   record.put(contents_->elements);
   record.put(contents_->position_checksum);

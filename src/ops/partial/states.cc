@@ -104,14 +104,15 @@ std::unique_ptr<States> States::create(const Subject& subject) {
   const Operation& row = operation(subject.op);
   switch (row.combine.value) {
     case Combine::kSum:
-      return wraps ? table<IntegerRule>(subject) : table<SumRule>(subject);
+      return wraps ? table<IntegerRule>(subject) : table<SumRule<LongSum>>(subject);
     case Combine::kProduct:
       return wraps || subject.input == DType::kBool ? table<IntegerRule>(subject)
                                                     : table_by_parts<ProductRule>(subject);
     case Combine::kNorm1:
+      if (subject.options.exact) return table<SumRule<LongSum>>(subject);
       return wraps ? table<IntegerRule>(subject) : table<Norm1Rule>(subject);
     case Combine::kNorm2:
-      return table<Norm2Rule>(subject);
+      return subject.options.exact ? table<SumRule<SquareSum>>(subject) : table<Norm2Rule>(subject);
     case Combine::kOneExtreme:
       return row.of_complex == OfComplex::kMagnitude ? table<ExtremeRule<1, 1>>(subject)
                                                      : table_by_parts<ExtremeRule, 1>(subject);

@@ -62,6 +62,8 @@ Subject::Subject(Op operation, const Dims& whole, DType dtype, const Options& gi
   if (info(op).takes(Option::kDtype)) options.dtype = result_dtype(op, input, given);
   options.nan_policy = given.nan_policy;
   options.correction = given.correction;
+  // Sums and means are exact anyway, and so are integer results.
+  options.exact = given.exact && addend_of(op) != Addend::kItself && is_inexact(result());
 }
 
 void Subject::expect_same(const Subject& other) const {
@@ -78,6 +80,7 @@ void Subject::expect_same(const Subject& other) const {
   expect(options.dtype == other.options.dtype, "result dtype");
   expect(options.nan_policy == other.options.nan_policy, "nan_policy");
   expect(options.correction == other.options.correction, "correction");
+  expect(options.exact == other.options.exact, "exact");
 }
 
 }  // namespace tenfold::partial

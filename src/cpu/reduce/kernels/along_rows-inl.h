@@ -39,28 +39,31 @@ TENFOLD_INLINE V load_near_limit(const std::byte* from, const std::byte* limit) 
 }
 
 // The next eight vectors of a row that has `count` elements left.
-template <class V, bool kInCache = false, class Reducer>
+template <class V, bool kInCache = false, class Format = Plain<typename V::Lane>, class Reducer>
 TENFOLD_INLINE Leaf<V> load_chunk(const Reducer& reducer, const std::byte* from, int64_t count,
                                   const std::byte* limit) {
+  using Bits = Raw<Format, V>;
+  constexpr size_t kBytes = V::kCount * sizeof(typename Bits::Lane);
   Leaf<V> x;
   if (count >= kLeaf * V::kCount) [[likely]] {
     TENFOLD_UNROLL
     for (int k = 0; k < kLeaf; ++k) {
-      x[k] = V::load(from + k * sizeof(V));
+      x[k] = load_elements<Format, V>(from + k * kBytes);
       // Nothing else prefetches there, and the hardware does only if lines are read in order.
       if constexpr (sizeof(V) == cpu::kCacheLine && kInCache) settle(x[k]);
     }
     return x;
   }
-  typename V::Lane first;
+  typename Bits::Lane first;
   std::memcpy(&first, from, sizeof(first));
-  const V pad = reducer.pad(V::splat(first), 0);
+  const V pad = reducer.pad(decode<Format>(Bits::splat(first)), 0);
   const auto whole = static_cast<int>(count / V::kCount);
   TENFOLD_UNROLL
-  for (int k = 0; k < kLeaf - 1; ++k) x[k] = k < whole ? V::load(from + k * sizeof(V)) : pad;
+  for (int k = 0; k < kLeaf - 1; ++k)
+    x[k] = k < whole ? load_elements<Format, V>(from + k * kBytes) : pad;
   x[kLeaf - 1] = pad;
   if (const size_t rest = count % V::kCount; rest != 0) {
-    const V last = load_near_limit<V>(from + whole * sizeof(V), limit);
+    const V last = decode<Format>(load_near_limit<Bits>(from + whole * kBytes, limit));
     x[kLeaf - 1] = {hn::IfThenElse(hn::FirstN(typename V::Tag(), rest), last.raw, pad.raw)};
   }
   return x;
@@ -73,16 +76,16 @@ TENFOLD_INLINE int64_t elements_to_alignment(const std::byte* from) {
 }
 
 // For less than a vector, which aligning leaves over at an end of a row.
-template <class Reducer>
+template <class Format, class Reducer>
 TENFOLD_OUT_OF_LINE auto state_of_scrap(const Reducer reducer, const std::byte* from, int64_t count,
                                         const std::byte* limit) {
   using V = Along<typename Reducer::Input>;
   if (count >= V::kCount) __builtin_unreachable();
-  return row_leaf(reducer, load_chunk<V>(reducer, from, count, limit));
+  return row_leaf(reducer, load_chunk<V, false, Format>(reducer, from, count, limit));
 }
 
 // One row at a time, with its state in registers. The order is free, so the ragged ends come first.
-template <class Reducer>
+template <class Reducer, class Format = Plain<typename Reducer::Input>>
 TENFOLD_OUT_OF_LINE void along_rows_in_cache(const Reducer reducer, const cpu::Rows& work,
                                              const cpu::Stack& stack) {
   using V = Along<typename Reducer::Input>;
@@ -99,7 +102,8 @@ TENFOLD_OUT_OF_LINE void along_rows_in_cache(const Reducer reducer, const cpu::R
       const std::byte* end = from + whole * kLeaf * sizeof(V);
       auto state = row_leaf(
           reducer, load_chunk<V>(reducer, end, work.length - head - whole * kStep, input.limit));
-      if (head > 0) state = reducer.merge(state, state_of_scrap(reducer, start, head, nullptr));
+      if (head > 0)
+        state = reducer.merge(state, state_of_scrap<Format>(reducer, start, head, nullptr));
       for (; from != end; from += kLeaf * sizeof(V)) {
         state = reducer.merge(
             state, row_leaf(reducer, load_chunk<V, true>(reducer, from, kStep, nullptr)));
@@ -109,16 +113,17 @@ TENFOLD_OUT_OF_LINE void along_rows_in_cache(const Reducer reducer, const cpu::R
   }
 }
 
-template <class Reducer>
+template <class Format, class Reducer>
 void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cpu::Stack& target) {
   using V = Along<typename Reducer::Input>;
+  using Bits = Raw<Format, V>;
   constexpr int64_t kStep = kLeaf * V::kCount;
   // Hashes and exact sums are bound by their arithmetic, and gain nothing from a loop of their own.
   constexpr Family kFamily = Family::TENFOLD_FAMILY;
   if constexpr (kFamily == Family::kExtreme || kFamily == Family::kInteger) {
     if (all_rows.prefetch == 0) return along_rows_in_cache(Reducer(recipe), all_rows, target);
   }
-  constexpr int64_t kBytes = sizeof(typename V::Lane);
+  constexpr int64_t kBytes = sizeof(typename Bits::Lane);
   constexpr int64_t kStepBytes = kStep * kBytes;
   // These are copies, so the compiler knows that no store to the stack changes them.
   const Reducer reducer(recipe);
@@ -135,14 +140,15 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
     TENFOLD_UNROLL
     for (int64_t i = 0; i < kTurns; ++i) {
       middles[i] = input.rows[round.row + std::min(i, round.rows() - 1)] + offset;
-      if (aligns) middles[i] += elements_to_alignment<V>(middles[i]) * kBytes;
+      if (aligns) middles[i] += elements_to_alignment<Bits>(middles[i]) * kBytes;
     }
     for (int64_t at = 0; at < whole_bytes; at += kStepBytes) {
       TENFOLD_UNROLL
       for (int64_t i = 0; i < kTurns; ++i) {
         if (i >= round.rows()) break;
-        prefetch_chunk<V>(middles[i] + at, work.prefetch, work.in_one_stream);
-        auto state = row_leaf(reducer, load_chunk<V>(reducer, middles[i] + at, kStep, nullptr));
+        prefetch_chunk<Bits>(middles[i] + at, work.prefetch, work.in_one_stream);
+        auto state = row_leaf(
+            reducer, load_chunk<V, false, Format>(reducer, middles[i] + at, kStep, nullptr));
         states[i] = at == 0 ? state : reducer.merge(states[i], state);
       }
     }
@@ -152,13 +158,15 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
       const int64_t head = (middles[i] - start) / kBytes;
       const int64_t tail = work.length - head - whole_bytes / kBytes;
       const std::byte* from = middles[i] + whole_bytes;
-      prefetch_chunk<V>(from, work.prefetch, work.in_one_stream);
-      auto state = row_leaf(reducer, load_chunk<V>(reducer, from, tail, input.limit));
+      prefetch_chunk<Bits>(from, work.prefetch, work.in_one_stream);
+      auto state =
+          row_leaf(reducer, load_chunk<V, false, Format>(reducer, from, tail, input.limit));
       if (whole_bytes > 0) state = reducer.merge(states[i], state);
-      if (head > 0) state = reducer.merge(state, state_of_scrap(reducer, start, head, nullptr));
+      if (head > 0)
+        state = reducer.merge(state, state_of_scrap<Format>(reducer, start, head, nullptr));
       if (tail > kStep) {
         state = reducer.merge(
-            state, state_of_scrap(reducer, from + kStepBytes, tail - kStep, input.limit));
+            state, state_of_scrap<Format>(reducer, from + kStepBytes, tail - kStep, input.limit));
       }
       push(reducer, stack, stack.bottom.data + (round.lane() + i) * kStateBytes<Reducer>,
            stack.leaves, merge_lanes(reducer, state));

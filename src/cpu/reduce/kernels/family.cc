@@ -133,7 +133,7 @@ constexpr cpu::Kernels direct_kernels() {
   } else if constexpr (kFamily == Family::kOrderedHash) {
     kernels.on_rows(kAlong) = hash_along_rows<Reducer>;
   } else if constexpr (Reducer::kParts == 1 && !Reducer::kOrdered) {
-    kernels.on_rows(kAlong) = reduce_along_rows<Reducer>;
+    kernels.on_rows(kAlong) = reduce_along_rows<Format, Reducer>;
     // The route leaves such rows to AVX2 where there is AVX-512.
     if constexpr (kFamily == Family::kExtreme && !kOutrunsAcross && kHasAllKernels) {
       kernels.on_rows(kScan) = extremes_of_short_rows<Reducer>;
@@ -162,7 +162,8 @@ constexpr cpu::Kernels all_kernels() {
       using InRange = SumInRange<typename Reducer::Summand>;
       kernels.narrow[2] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[2]>, InRange>;
       kernels.narrow[3] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[3]>, InRange>;
-    } else if constexpr (kFamily == Family::kProduct || kFamily == Family::kLogSumExp) {
+    } else if constexpr (kFamily == Family::kProduct || kFamily == Family::kLogSumExp ||
+                         kFamily == Family::kExact) {
       using InRange = std::conditional_t<kFamily == Family::kProduct, ProductInRange, Reducer>;
       kernels.narrow[0] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[0]>, InRange>;
       kernels.narrow[1] = &kDirectKernels<Minifloat<cpu::kNarrowFloats[1]>, Reducer>;

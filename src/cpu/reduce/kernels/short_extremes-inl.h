@@ -114,7 +114,7 @@ template <class Reducer>
 void extremes_of_short_rows(const Recipe& recipe, const cpu::Rows& work, const cpu::Stack& stack) {
   // Longer rows come from memory more quickly in fewer streams.
   if (work.prefetch != 0 && work.length * sizeof(typename Reducer::Input) >= 512)
-    return reduce_along_rows<Reducer>(recipe, work, stack);
+    return reduce_along_rows<Plain<typename Reducer::Input>, Reducer>(recipe, work, stack);
   const int64_t vectors = divide_up(work.length, Across<typename Reducer::Input>::kCount);
   (vectors <= 2   ? extremes_with_loads<2, Reducer>
    : vectors <= 4 ? extremes_with_loads<4, Reducer>

@@ -1,0 +1,13 @@
+// The CPU back end of `compare`.
+#pragma once
+
+#include "core/plan.h"
+#include "cpu/compare/kernels.h"
+
+namespace tenfold::cpu {
+
+// The plan's input is a, and b lies where its weights would. Its targets are a Comparison's fields.
+void compare(const Plan& plan, DType a, DType b, const Tolerance& tolerance,
+             const Context& context);
+
+}  // namespace tenfold::cpu
