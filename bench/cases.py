@@ -23,6 +23,7 @@ from .inputs import (
 from .mlir import Compiled
 from .models import MODELS, PARTS
 from .reduction import ExactReduction, Reduction
+from .pairs import COLLECTION_CASES, COMPARE_CASES, WATCH_CASES
 from .selection import CASES as SELECTION_CASES
 from .skipping import MaskedSum, OmittingNans, Pooling
 from .sparse import CASES as SPARSE_CASES
@@ -131,6 +132,9 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         WeightedMaps("weights", (1_500, 96, 192)),
     ],
     "select": SELECTION_CASES,
+    "compare": COMPARE_CASES,
+    "collections": COLLECTION_CASES,
+    "watch": WATCH_CASES,
     "unique": ID_CASES,
     "unique-rows": ROW_CASES,
     "mlir": [

@@ -18,25 +18,21 @@ class Members {
     const nb::object values = members.attr("values");
     const nb::tuple objects{nb::handle(values)};  // a copy, which no other thread can change
     views_.reserve(objects.size());
+    held_.reserve(objects.size());
     for (const nb::handle object : objects) {
-      Array& array = arrays_.emplace_back();
       try {
-        if (!import_plain_array(array, object, "x", use)) {
-          const nb::object adapt = members.attr("adapt");
-          import_adapted(array, call_python(adapt, views_.size(), static_cast<int>(use)), "x", use);
-        }
-        expect_same_stream(array, first(), "x");
+        add(object, use);
       } catch (const Error& error) {
         refuse(MemberError(views_.size(), error));
       }
-      views_.push_back(array.view());
     }
   }
 
   std::span<const View> views() const { return views_; }
-  const Array& operator[](size_t member) const { return arrays_[member]; }
+  // An array of the member's kind, for making its results.
+  const Array& like(size_t member) const { return *held_[member].like; }
   // Whose kind of array a total is, and whose threads or stream do the work.
-  const Array& first() const { return arrays_.empty() ? none_ : arrays_.front(); }
+  const Array& first() const { return kinds_.empty() ? none_ : kinds_.front(); }
 
   // Gives an error of the step the name that its member has for the caller.
   template <class Step>
@@ -60,14 +56,39 @@ class Members {
   nb::object queued(nb::object results) const {
     if (!first().stream.is_valid()) return results;
     nb::list used;
-    for (const Array& array : arrays_) used.append(array.owner);
-    is_list(results) ? used.extend(results) : used.append(results);
+    for (const Held& member : held_) used.append(member.owner);
+    nb::isinstance<nb::list>(results) ? used.extend(results) : used.append(results);
     note_queued(first(), nb::tuple(used));
     return results;
   }
 
  private:
-  static bool is_list(nb::handle object) { return nb::isinstance<nb::list>(object); }
+  struct Held {
+    nb::object owner;
+    const Array* like;
+  };
+
+  // An Array takes over a kilobyte, so one is kept only where the kind of array changes.
+  void add(nb::handle object, Use use) {
+    Array array;
+    if (!import_plain_array(array, object, "x", use)) {
+      const nb::object adapt = members_.attr("adapt");
+      import_adapted(array, call_python(adapt, views_.size(), static_cast<int>(use)), "x", use);
+    }
+    expect_same_stream(array, first(), "x");
+    views_.push_back({array.data, array.dtype, kept(array.shape), kept(array.byte_strides), array.device});
+    nb::object owner = array.owner;
+    const auto kind = [](const Array& x) {
+      return std::tuple(x.is_torch, x.from_dlpack.ptr(), x.stream.ptr());
+    };
+    if (kinds_.empty() || kind(array) != kind(kinds_.back())) kinds_.push_back(std::move(array));
+    held_.push_back({std::move(owner), &kinds_.back()});
+  }
+
+  std::span<const int64_t> kept(std::span<const int64_t> dims) {
+    int64_t* copy = std::pmr::polymorphic_allocator<int64_t>(&dims_).allocate(dims.size());
+    return {copy, std::ranges::copy(dims, copy).out};
+  }
 
   [[noreturn]] void refuse(const MemberError& error) const {
     const nb::str name(call_python(members_.attr("name"), error.member()));
@@ -75,7 +96,9 @@ class Members {
   }
 
   nb::handle members_;
-  std::deque<Array> arrays_;
+  std::deque<Array> kinds_;
+  std::pmr::monotonic_buffer_resource dims_;
+  std::vector<Held> held_;
   std::vector<View> views_;
   Array none_;
 };
@@ -147,12 +170,12 @@ nb::object each_of(const OpInfo& op, const Arguments& arguments) {
   std::vector<Result> results(members.views().size() * count);
   std::vector<MutableView> views(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
-    const Array& x = members[i / count];
+    const View& x = members.views()[i / count];
     const std::span shape =
         std::span<const int64_t>(ones).first(options.keepdims ? x.shape.size() : 0);
     members.naming([&] {
       try {
-        results[i].allocate(x, result_dtype(op.op, x.dtype, options, i % count), shape, views[i]);
+        results[i].allocate(members.like(i / count), result_dtype(op.op, x.dtype, options, i % count), shape, views[i]);
       } catch (const Error& error) {
         throw MemberError(i / count, error);
       }
@@ -164,7 +187,7 @@ nb::object each_of(const OpInfo& op, const Arguments& arguments) {
   });
   nb::list all;
   for (size_t first = 0; first < results.size(); first += count) {
-    const auto take = [&](size_t i) { return results[i].release(members[i / count], views[i]); };
+    const auto take = [&](size_t i) { return results[i].release(members.like(i / count), views[i]); };
     if (count == 1) {
       all.append(take(first));
       continue;

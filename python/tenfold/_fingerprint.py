@@ -23,7 +23,7 @@ def fingerprint(x: Any, *, seed: int = 0) -> str:
         return _dask.fingerprint(x, seed)  # type: ignore[no-any-return]
     if not hasattr(x, "dtype") and is_mapping(x):
         return _of_mapping(members_of(x, "x"), seed)
-    if not _is_foreign(x):
+    if _dtypes.foreign_width(getattr(x, "dtype", None)) is None:
         return _core.fingerprint(x, checked_seed(seed))
     whole = Fingerprint(x.shape, x.dtype, seed=seed)
     whole.update(x, 0)
@@ -34,7 +34,6 @@ def fingerprints_of(members: Members, *, seed: int = 0) -> list[Any]:
     return members.map(
         lambda some: _core.each_fingerprint(some, checked_seed(seed)),
         lambda x: fingerprint(x, seed=seed),
-        is_special=_is_foreign,
     )
 
 
@@ -45,10 +44,6 @@ def whole_fingerprint(fingerprints: Mapping[str, str], seed: int = 0) -> str:
         encoded = name.encode("utf-8", "surrogatepass")
         joined += len(encoded).to_bytes(8, "little") + encoded + fingerprints[name].encode("ascii")
     return fingerprint(np.frombuffer(joined, np.uint8), seed=seed)
-
-
-def _is_foreign(x: Any) -> bool:
-    return _dtypes.foreign_width(getattr(x, "dtype", None)) is not None
 
 
 def _of_mapping(members: Members, seed: int) -> str:

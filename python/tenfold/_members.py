@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenfold import _adapters
+from tenfold import _adapters, _dtypes
 from tenfold._adapters.numpy import RawBits, is_array_type
 
 
@@ -33,11 +33,11 @@ class Members(NamedTuple):
         self,
         together: Callable[["Members"], list[Any]],
         alone: Callable[[Any], Any],
-        is_special: Callable[[Any], bool] = lambda _: False,
     ) -> list[Any]:
-        """A result for each. Those that may be lazy or have a mask get a call of their own."""
-        plain = {kind for kind in set(map(type, self.values)) if _is_plain(kind)}
-        chosen = [i for i, x in enumerate(self.values) if type(x) in plain and not is_special(x)]
+        """A result for each. An array that the extension may not read as it is goes alone."""
+        kinds = [(type(x), getattr(x, "dtype", None)) for x in self.values]
+        plain = {kind for kind in set(kinds) if _is_plain(*kind)}
+        chosen = [i for i, kind in enumerate(kinds) if kind in plain]
         if len(chosen) == len(self.values):
             return together(self)
         keys, values = ([each[i] for i in chosen] for each in (self.keys, self.values))
@@ -53,8 +53,11 @@ class Members(NamedTuple):
             raise kind(f"{self.name(member)}: {str(error).removeprefix('x: ')}") from None
 
 
-def _is_plain(kind: type) -> bool:
-    return kind in (np.ndarray, np.memmap) or kind.__module__.partition(".")[0] in ("torch", "cupy")
+def _is_plain(kind: type, dtype: Any) -> bool:
+    """Others may be lazy, have a mask, or be of a dtype that only a fingerprint takes."""
+    library = kind.__module__.partition(".")[0]
+    is_complete = kind in (np.ndarray, np.memmap) or library in ("torch", "cupy")
+    return is_complete and _dtypes.foreign_width(dtype) is None
 
 
 def is_mapping(x: object) -> bool:

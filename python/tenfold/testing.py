@@ -59,6 +59,10 @@ def assert_close(
 
 
 def _failures(actual: Any, expected: Any, name: str, rules: _Rules) -> Iterator[str]:
+    if actual is None or expected is None:
+        if actual is not expected:
+            yield f"{name}: expected {type(expected).__name__}, got {type(actual).__name__}"
+        return
     kind = _kind_of(actual, name)
     if kind != _kind_of(expected, name):
         raise TypeError(
@@ -81,8 +85,6 @@ def _failures(actual: Any, expected: Any, name: str, rules: _Rules) -> Iterator[
 
 
 def _kind_of(x: Any, name: str) -> str:
-    if x is None:
-        return "none"
     if is_array_type(type(x)) or isinstance(x, numbers.Number | np.generic):
         return "array"
     if isinstance(x, Sequence) and not isinstance(x, str):

@@ -267,7 +267,7 @@ struct Exact32 : ExactBase<float> {
     using Wide = As<double, V>;
     Run<V> run = run_of(x);
     if (is_exact<3>(run)) [[likely]] {
-      return {run.total, Wide::splat(0), Wide::splat(0)};
+      return state_of(run);
     }
     const Leaf<V> terms = terms_of(x);
     Leaf<Wide> wide;
@@ -278,23 +278,31 @@ struct Exact32 : ExactBase<float> {
 
   // Folding the lanes in two halves the work of the merges.
   template <class V>
+  TENFOLD_INLINE static auto folded(const Run<V>& all) {
+    return Run<decltype(V{}.lower())>{all.total.lower() + all.total.upper(),
+                                      greater(all.largest.lower(), all.largest.upper()),
+                                      lesser(all.below_least.lower(), all.below_least.upper())};
+  }
+
+  template <class V>
+  TENFOLD_INLINE static State<V> state_of(const Run<V>& run) {
+    return {run.total, As<double, V>::splat(0), As<double, V>::splat(0)};
+  }
+
+  template <class V>
   TENFOLD_INLINE auto mixed_leaf(const Leaf<V>& x) const {
     using Half = decltype(x[0].lower());
-    using Wide = As<double, Half>;
-    Run<V> all = run_of(x);
-    Run<Half> run{all.total.lower() + all.total.upper(),
-                  greater(all.largest.lower(), all.largest.upper()),
-                  lesser(all.below_least.lower(), all.below_least.upper())};
+    const Run<Half> run = folded(run_of(x));
     if (is_exact<4>(run)) [[likely]] {
-      return State<Half>{run.total, Wide::splat(0), Wide::splat(0)};
+      return state_of(run);
     }
     State<V> state = leaf(x);
     return merge(State<Half>{state[0].lower(), state[1].lower(), state[2].lower()},
                  State<Half>{state[0].upper(), state[1].upper(), state[2].upper()});
   }
 
-  template <class Leaves, class S>
-  TENFOLD_INLINE bool try_batch(const Leaves& leaves, S& state) const {
+  template <class Leaves>
+  TENFOLD_INLINE auto run_of_batch(const Leaves& leaves) const {
     auto run = run_of(leaves(0));
     TENFOLD_UNROLL
     for (int i = 1; i < kQuickBatch; ++i) {
@@ -302,8 +310,27 @@ struct Exact32 : ExactBase<float> {
       run = {run.total + next.total, greater(run.largest, next.largest),
              lesser(run.below_least, next.below_least)};
     }
-    state = {run.total, S::Item::splat(0), S::Item::splat(0)};
+    return run;
+  }
+
+  template <class Leaves, class S>
+  TENFOLD_INLINE bool try_batch(const Leaves& leaves, S& state) const {
+    const auto run = run_of_batch(leaves);
+    state = state_of(run);
     return is_exact<5>(run);
+  }
+
+  template <class Leaves>
+  TENFOLD_INLINE auto mixed_batch(const Leaves& leaves) const {
+    const auto run = folded(run_of_batch(leaves));
+    if (is_exact<6>(run)) [[likely]] {
+      return state_of(run);
+    }
+    const auto zero = decltype(run.total)::splat(0);
+    decltype(state_of(run)) state{zero, zero, zero};
+    TENFOLD_KEEP_LOOP
+    for (int i = 0; i < kQuickBatch; ++i) state = merge(state, mixed_leaf(leaves(i)));
+    return state;
   }
 
   uint32_t kept_bits;
@@ -317,36 +344,55 @@ struct NearSquares : ExactBase<float> {
   template <class V>
   using State = Array<As<double, V>, 2>;
 
+  // Four totals take turns, so that no addition waits for the one before it.
+  template <int kLeaves, class Leaves>
+  TENFOLD_INLINE static auto squares_of(const Leaves& leaves) {
+    Array<As<double, LanesOf<Leaves>>, 4> totals;
+    TENFOLD_UNROLL
+    for (int i = 0; i < kLeaves; ++i) {
+      const auto x = leaves(i);
+      TENFOLD_UNROLL
+      for (int k = 0; k < kLeaf; ++k) {
+        const auto wide = widen<double>(x[k]);
+        totals[k % 4] =
+            i == 0 && k < 4 ? wide * wide : exact_product_plus(wide, wide, totals[k % 4]);
+      }
+    }
+    return (totals[0] + totals[1]) + (totals[2] + totals[3]);
+  }
+
   template <class V>
-  TENFOLD_INLINE static As<double, V> squares_of(const Leaf<V>& x) {
-    Leaf<As<double, V>> wide;
-    TENFOLD_UNROLL
-    for (int i = 0; i < kLeaf; ++i) wide[i] = widen<double>(x[i]);
-    auto total = wide[0] * wide[0];
-    TENFOLD_UNROLL
-    for (int i = 1; i < kLeaf; ++i) total = exact_product_plus(wide[i], wide[i], total);
-    return total;
+  struct OneLeaf {
+    TENFOLD_INLINE Leaf<V> operator()(int /*number*/) const { return x; }
+    const Leaf<V>& x;
+  };
+
+  template <class Wide>
+  TENFOLD_INLINE static Array<Wide, 2> state_of(Wide total) {
+    return {total, Wide::splat(0)};
   }
 
   template <class V>
   TENFOLD_INLINE State<V> leaf(const Leaf<V>& x) const {
-    return {squares_of(x), As<double, V>::splat(0)};
+    return state_of(squares_of<1>(OneLeaf<V>{x}));
   }
 
   template <class V>
   TENFOLD_INLINE auto mixed_leaf(const Leaf<V>& x) const {
-    using Half = decltype(x[0].lower());
-    const auto total = squares_of(x);
-    return State<Half>{total.lower() + total.upper(), As<double, Half>::splat(0)};
+    const auto total = squares_of<1>(OneLeaf<V>{x});
+    return state_of(total.lower() + total.upper());
   }
 
   template <class Leaves, class S>
   TENFOLD_INLINE bool try_batch(const Leaves& leaves, S& state) const {
-    auto total = squares_of(leaves(0));
-    TENFOLD_UNROLL
-    for (int i = 1; i < kQuickBatch; ++i) total = total + squares_of(leaves(i));
-    state = {total, S::Item::splat(0)};
+    state = state_of(squares_of<kQuickBatch>(leaves));
     return true;
+  }
+
+  template <class Leaves>
+  TENFOLD_INLINE auto mixed_batch(const Leaves& leaves) const {
+    const auto total = squares_of<kQuickBatch>(leaves);
+    return state_of(total.lower() + total.upper());
   }
 
   template <class S>

@@ -308,6 +308,33 @@ static void test_selection(void) {
   FAILS(TENFOLD_INVALID_VALUE, "options: expected", tenfold_median(&x, 0, &exact, NULL, &y));
 }
 
+static void test_compare(void) {
+  const tenfold_view a = VIEW(ARRAY(float, 3, 4, 0, 2), TENFOLD_FLOAT32, 2, 2);
+  const tenfold_view b = VIEW(ARRAY(int32_t, 3, 4, 8, 0), TENFOLD_INT32, 2, 2);
+  const tenfold_view other = VIEW(ARRAY(int32_t, 3, 4), TENFOLD_INT32, 2);
+  const tenfold_options rows = {
+      .struct_size = sizeof rows, .axes = ARRAY(int64_t, 1), .axis_count = 1};
+  const tenfold_options exact = {.struct_size = sizeof exact, .exact = 1};
+  tenfold_tensor* found[TENFOLD_COMPARISON_FIELDS] = {0};
+  SUCCEEDS(tenfold_compare(&a, &b, 0, 2, 1, &rows, NULL, found));
+  EXPECT_TENSOR(found[TENFOLD_COMPARED_COUNT], TENFOLD_INT64, int64_t, 2, 2);
+  EXPECT_TENSOR(found[TENFOLD_MISMATCH_COUNT], TENFOLD_INT64, int64_t, 0, 1);
+  EXPECT_TENSOR(found[TENFOLD_FIRST_MISMATCH], TENFOLD_INT64, int64_t, -1, 0);
+  EXPECT_TENSOR(found[TENFOLD_MAX_ABS], TENFOLD_FLOAT64, double, 0, 8);
+  EXPECT_TENSOR(found[TENFOLD_MAX_ABS_INDEX], TENFOLD_INT64, int64_t, 0, 0);
+  EXPECT_TENSOR(found[TENFOLD_MAX_REL], TENFOLD_FLOAT64, double, 0, 1);
+  EXPECT_TENSOR(found[TENFOLD_MAX_REL_INDEX], TENFOLD_INT64, int64_t, 0, 0);
+  EXPECT_TENSOR(found[TENFOLD_REL_L2], TENFOLD_FLOAT64, double, 0, 1.0307764064044151);
+  EXPECT_TENSOR(found[TENFOLD_COSINE], TENFOLD_FLOAT64, double, 1, 0);
+  EXPECT_TENSOR(found[TENFOLD_FLUSHED_COUNT], TENFOLD_INT64, int64_t, 0, 1);
+  FAILS(TENFOLD_INVALID_VALUE, "b: expected",
+        tenfold_compare(&a, &other, 0, 0, 1, NULL, NULL, found));
+  FAILS(TENFOLD_INVALID_VALUE, "rtol: expected",
+        tenfold_compare(&a, &b, -1, 0, 1, NULL, NULL, found));
+  FAILS(TENFOLD_INVALID_VALUE, "options: expected",
+        tenfold_compare(&a, &b, 0, 0, 1, &exact, NULL, found));
+}
+
 static void test_model(void) {
   const tenfold_view x = VIEW(ARRAY(float, 1, 3, 2, 2), TENFOLD_FLOAT32, 2, 2);
   const tenfold_view pair = VIEW(ARRAY(float, 2, 3), TENFOLD_FLOAT32, 2);
@@ -352,6 +379,7 @@ int main(void) {
   test_unique();
   test_sparse();
   test_selection();
+  test_compare();
   test_model();
   test_mlir();
   test_options();

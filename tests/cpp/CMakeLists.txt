@@ -4,6 +4,8 @@ add_executable(tenfold_tests
   cast_test.cc
   cgroup_test.cc
   changing_input_test.cc
+  collection_test.cc
+  compare_test.cc
   exact_test.cc
   fingerprint_test.cc
   gpu_schedule_test.cc

@@ -191,7 +191,7 @@ TEST(Api, RefusesExactlyTheOptionsThatTheTableDoesNotList) {
     }
   }
   EXPECT_EQ(takers[static_cast<size_t>(Option::kCorrection)], 2);
-  EXPECT_EQ(takers[static_cast<size_t>(Option::kExact)], 2);
+  EXPECT_EQ(takers[static_cast<size_t>(Option::kExact)], 4);
   EXPECT_EQ(takers[static_cast<size_t>(Option::kWeights)], 2);
   EXPECT_EQ(takers[static_cast<size_t>(Option::kFillValue)], kOpCount);
 }

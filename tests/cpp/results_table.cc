@@ -37,9 +37,41 @@ class Lines {
     for (const OpInfo& op : operations()) {
       if (accepts(op.op, dtype_)) add(op.name, reductions(op.op, {}));
     }
-    for (const Op op : {Op::kSum, Op::kMean}) {
-      add("exact_" + std::string(info(op).name), reductions(op, {.exact = true}));
+    for (const Op op : {Op::kSum, Op::kMean, Op::kNorm1, Op::kNorm2}) {
+      if (kind_of(dtype_) != Kind::kComplex || op == Op::kSum || op == Op::kMean)
+        add("exact_" + std::string(info(op).name), reductions(op, {.exact = true}));
     }
+  }
+
+  void add_collections() {
+    std::string text;
+    for (const Tensor* values : {&near_one_, &wild_, &any_bits_}) {
+      const std::array tensors{at(*values, {19, 300}, {1, 19}), at(*values, {0}),
+                               at(near_one_, {kShort}), at(flags_, {77}), at(*values, {})};
+      const Options options{.nan_policy = NanPolicy::kOmit};
+      for (const OpInfo& op : operations()) {
+        const bool is_norm = op.op == Op::kNorm1 || op.op == Op::kNorm2;
+        if (has_total(op.op) && !(is_norm && kind_of(dtype_) == Kind::kComplex))
+          text += transcript(reduce(op.op, tensors, options, context_));
+      }
+      for (const Tensor& result : each(Op::kVar, tensors, options, context_))
+        text += transcript(result);
+      for (const std::string& digits : each_fingerprint(tensors, 5, context_)) text += digits;
+    }
+    add("collection", text);
+  }
+
+  void add_comparisons() {
+    std::string text;
+    const auto run = [&](const View& a, const View& b, const Axes& axes) {
+      text += transcript(compare(a, b, {.axes = axes, .rtol = 0.25, .atol = 1}, context_));
+    };
+    run(at(near_one_, {kLong - 1}), at(near_one_, {kLong - 1}, {}, 1), {});
+    for (const Tensor* values : {&wild_, &any_bits_, &flags_}) {
+      run(at(*values, {kShort}), at(wild_, {kShort}, {-1}, kShort - 1), {});
+      run(at(near_one_, {70, 37}), at(*values, {70, 37}, {1, 70}), {0});
+    }
+    add("compare", text);
   }
 
   // These draw from a generator of their own, so that they change no other line.
@@ -285,6 +317,8 @@ Table compute_table(const Machine& machine) {
     Lines lines(type.dtype, machine, table);
     lines.add_reductions();
     lines.add_groups();
+    lines.add_collections();
+    if (machine.is_cpu) lines.add_comparisons();
     if (machine.is_cpu) lines.add_weights();
     if (machine.is_cpu && type.kind == Kind::kFloat && type.size > 1) lines.add_model();
     if (machine.is_cpu && type.kind != Kind::kComplex) lines.add_selection();
@@ -310,7 +344,7 @@ std::string departures_from_table(const Machine& machine) {
   if (!machine.has_unique_and_sparse) return departures;
   for (const auto& [name, want] : committed) {
     if (machine.is_cpu || !(name.starts_with("weighted_") || name.starts_with("model_") ||
-                            name.starts_with("select_")))
+                            name.starts_with("select_") || name.starts_with("compare ")))
       departures += name + ": no call gives this line\n";
   }
   return departures;

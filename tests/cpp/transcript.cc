@@ -59,4 +59,15 @@ std::string transcript_of(Op op, const View& x, const Options& options, const Co
   }
 }
 
+std::string transcript(const Comparison& found) {
+  std::string text;
+  for (const Tensor* field :
+       {&found.count, &found.mismatch_count, &found.first_mismatch, &found.max_abs,
+        &found.max_abs_index, &found.max_rel, &found.max_rel_index, &found.rel_l2, &found.cosine,
+        &found.flushed_count}) {
+    text += transcript(*field);
+  }
+  return text;
+}
+
 }  // namespace tenfold::testing

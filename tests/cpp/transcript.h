@@ -9,6 +9,7 @@
 
 namespace tenfold::testing {
 
+std::string transcript(const Comparison& found);
 std::string transcript(const Tensor& tensor);
 std::string transcript(const Unique& found);
 std::string transcript(const UniqueIndices& found);

@@ -11,13 +11,15 @@ namespace {
 
 class Exact : public OnDevice {
  protected:
-  static auto unrounded(const View& x, const Options& options, const Context& context) {
+  static auto unrounded(Op op, const View& x, const Options& options, const Context& context) {
     std::map<int64_t, std::vector<uint32_t>> sums;
-    for_each_exact_sum(x, options, context,
-                       [&](int64_t output, int part, const LongSum& sum, int64_t kept) {
-                         sum.append_to(sums[2 * output + part]);
-                         sums[2 * output + part].push_back(kept);
-                       });
+    with_long_sum(addend_of(op), [&]<class Sum>(std::type_identity<Sum> /*type*/) {
+      for_each_exact_sum<Sum>(op, x, options, context,
+                              [&](int64_t output, int part, const Sum& sum, int64_t kept) {
+                                sum.append_to(sums[2 * output + part]);
+                                sums[2 * output + part].push_back(kept);
+                              });
+    });
     return sums;
   }
 
@@ -38,14 +40,16 @@ class Exact : public OnDevice {
       on_host.where = View{mask.data(), DType::kBool, layout.shape};
       options.where = View{flags.data(), DType::kBool, layout.shape, {}, device()};
     }
-    for (const Op op : {Op::kSum, Op::kMean}) {
+    for (const Op op : {Op::kSum, Op::kMean, Op::kNorm1, Op::kNorm2}) {
+      if (addend_of(op) != Addend::kItself && kind_of(dtype) == Kind::kComplex) continue;
       const Tensor want = reduce(op, host, on_host);
       const Tensor got = reduce(op, x, options, context()).to_host();
       EXPECT_EQ(std::memcmp(got.data(), want.data(), want.size() * size_of(want.dtype())), 0)
           << info(op).name << " of " << info(dtype).name << describe(layout.shape);
+      if (op == Op::kMean) continue;
+      EXPECT_TRUE(unrounded(op, x, options, context()) == unrounded(op, host, on_host, {}))
+          << info(op).name << " of " << info(dtype).name << describe(layout.shape);
     }
-    EXPECT_TRUE(unrounded(x, options, context()) == unrounded(host, on_host, {}))
-        << info(dtype).name << describe(layout.shape);
   }
 
   Random random_{1};

@@ -10,11 +10,13 @@ import pytest
 import torch
 import torch.distributed as dist
 from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
+from torch.distributed.fsdp import fully_shard
 from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
 from torch.distributed.tensor.placement_types import _StridedShard
 
 import tenfold
 import tenfold.distributed as td
+import tenfold.torch
 from sharding_support import EVERY_OP, apply, as_list, assert_agrees, awkward, random_options
 from support import COMPLEX, DTYPES, FLOAT32, from_torch, sample, to_torch
 
@@ -257,7 +259,76 @@ def check_majorities_and_subgroups():
             td.assert_in_sync(torch.tensor(rank), group)
 
 
+def clipped(gradients, place, order):
+    """The norm, and the gradients afterwards."""
+    parameters = [
+        torch.nn.Parameter(place(i, torch.zeros_like(x))) for i, x in enumerate(gradients)
+    ]
+    for i, (parameter, x) in enumerate(zip(parameters, gradients, strict=True)):
+        parameter.grad = place(i, x.clone())
+    norm = tenfold.torch.clip_grad_norm_(parameters, 1e-3, order)
+    return norm, [each.grad for each in parameters]
+
+
+def check_clipping(mesh, layouts):
+    torch.manual_seed(0)
+    noise = [
+        torch.randn(shape) * 10.0**i for i, shape in enumerate([(7, 300), (1, 5), (40, 2), (5, 5)])
+    ]
+    tie = [
+        torch.tensor([[2.0**24, 2**12], [2**12, 1], [0.5, 0]])
+    ]  # which the bounds cannot settle
+
+    def cut(i, x):
+        placements = layouts[i % len(layouts)]
+        return distribute_tensor(x, mesh, placements, src_data_rank=None) if placements else x
+
+    for gradients in (noise, tie, [noise[0].bfloat16(), noise[1].double()]):
+        for order in (2, 1, "inf", 3, 0, "-inf"):
+            want, scaled = clipped(gradients, lambda _, x: x, order)
+            got, shards = clipped(gradients, cut, order)
+            assert (type(got), got.dtype, got.item()) == (torch.Tensor, want.dtype, want.item())
+            for shard, whole in zip(shards, scaled, strict=True):
+                assert torch.equal(
+                    shard.full_tensor() if isinstance(shard, DTensor) else shard, whole
+                )
+    assert clipped(tie, cut, 2)[0] == 2**24 + 2
+
+
+def check_the_gradient_norm_ignores_the_sharding():
+    mesh = line()
+    check_clipping(mesh, [[Shard(0)], [Shard(1)], [Replicate()], None])
+
+    parameter = torch.nn.Parameter(distribute_tensor(torch.zeros(4), mesh, [Replicate()]))
+    parameter.grad = DTensor.from_local(torch.ones(4), mesh, [Partial()])
+    assert tenfold.torch.clip_grad_norm_(parameter, 100) == 2 * mesh.size()
+
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Linear(5, 7), torch.nn.Tanh(), torch.nn.Linear(7, 1))
+    fully_shard(model, mesh=mesh)
+    with tenfold.torch.watch(model) as log:
+        model(torch.randn(3, 5)).sum().backward()
+    assert {each.name for each in log} >= {"", "0", "0.weight", "2.bias"}
+    whole = [each.grad.full_tensor() for each in model.parameters()]
+    assert tenfold.torch.clip_grad_norm_(model.parameters(), 0.1) == tenfold.norm2(whole)
+
+
+def check_the_gradient_norm_in_a_square():
+    mesh = init_device_mesh("cpu", (2, 2))
+    check_clipping(mesh, [[Replicate(), Shard(0)], [Shard(0), Shard(1)], [Shard(0), Shard(0)]])
+
+
+def check_sums_and_norms_of_a_collection_keep_their_bits():
+    tensors = [sample("sum", FLOAT32, size, seed) for seed, size in enumerate([1000, 1, 77])]
+    whole = placed(np.concatenate(tensors), line(), [Shard(0)])
+    for op in ("sum", "norm1", "norm2"):
+        got = getattr(td, op)(whole, exact=True).to_local().item()
+        assert got == getattr(tenfold, op)(tensors)
+
+
 ON_A_LINE = [
+    check_the_gradient_norm_ignores_the_sharding,
+    check_sums_and_norms_of_a_collection_keep_their_bits,
     check_even_uneven_and_empty_shards,
     check_kept_axes_stay_sharded,
     check_masks,
@@ -276,4 +347,4 @@ def test_three_ranks(tmp_path):
 
 
 def test_four_ranks_in_a_square(tmp_path):
-    launch(4, tmp_path, check_meshes_of_two_dimensions)
+    launch(4, tmp_path, check_meshes_of_two_dimensions, check_the_gradient_norm_in_a_square)

@@ -1,13 +1,13 @@
 """`exact=True` against rational arithmetic, rounded once."""
 
 import math
-from fractions import Fraction
+import pickle
 
 import numpy as np
 import pytest
 
 import tenfold
-from reference import as_rows, result_dtype
+from exact_reference import expected
 from support import (
     COMPLEX,
     DTYPES,
@@ -15,6 +15,7 @@ from support import (
     FLOAT64,
     FLOATS,
     INEXACT,
+    SUMS,
     THREAD_COUNTS,
     assert_same_bits,
     axis_subsets,
@@ -25,54 +26,12 @@ from support import (
     threads,
 )
 
-UNIT = 2**1074  # every float is a whole number of its reciprocal
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
-
-
-def rounded(value, dtype):
-    """A fraction to nearest, ties to even, as a float that `dtype` holds (or an infinity)."""
-    if value == 0:
-        return 0.0
-    size = abs(value)
-    exponent = size.numerator.bit_length() - size.denominator.bit_length()
-    exponent -= Fraction(2) ** exponent > size
-    step = Fraction(2) ** (max(exponent, finfo(dtype).minexp) - finfo(dtype).nmant)
-    size = round(size / step) * step
-    result = math.inf if size > Fraction(float(finfo(dtype).max)) else float(size)
-    return -result if value < 0 else result
-
-
-def in_units(value):
-    numerator, denominator = value.as_integer_ratio()
-    return numerator * (UNIT // denominator)
-
-
-def of_row(op, row, dtype):
-    values = (row.astype(FLOAT64) if row.dtype in FLOATS else row + row.dtype.type(0)).tolist()
-    if not all(map(math.isfinite, values)):
-        return sum(value for value in values if not math.isfinite(value))
-    if op == "mean" and not values:
-        return math.nan
-    total = Fraction(sum(map(in_units, values)), UNIT)
-    return rounded(total / len(values) if op == "mean" else total, dtype)
-
-
-def expected(op, x, axis=None, dtype=None, keep=None):
-    dtype = np.dtype(dtype or result_dtype(op, x.dtype))
-    rows, shape = as_rows(x, axis)
-    flags, _ = as_rows(np.broadcast_to(True if keep is None else keep, x.shape), axis)
-    part_type = np.finfo(dtype).dtype if dtype in COMPLEX else dtype
-    parts = []
-    for part in (rows.real, rows.imag) if dtype in COMPLEX else (rows,):
-        values = [of_row(op, row[kept], part_type) for row, kept in zip(part, flags, strict=True)]
-        parts.append(np.array(values, FLOAT64).astype(part_type))
-        parts[-1][np.isnan(parts[-1])] = np.nan
-    return np.stack(parts, -1).view(dtype).reshape(shape)
 
 
 def check(x, axis=None, dtype=None, case="", **skipping):
     keep = skipping.get("where", True) & ((x == x) | ("nan_policy" not in skipping))
-    for op in ("sum", "mean"):
+    for op in SUMS[:2] if x.dtype in COMPLEX or dtype in COMPLEX else SUMS:
         got = call(op, x, axis, dtype=dtype, exact=True, **skipping)
         assert_same_bits(got, expected(op, x, axis, dtype, keep), f"{op} {case}")
 
@@ -111,7 +70,7 @@ def test_ill_conditioned_rows_and_columns(dtype, spread):
 def test_order_and_threads_change_nothing(dtype, spread):
     rng = np.random.default_rng(spread)
     x = ill_conditioned(dtype, (300 * 401,), spread, rng)
-    for op in ("sum", "mean"):
+    for op in SUMS:
         want = expected(op, x)
         for count in THREAD_COUNTS:
             with threads(count):
@@ -202,7 +161,47 @@ def test_out_nothing_and_other_operations():
     assert tenfold.reduce(x, "AVG", exact=True) == expected("mean", x)
     assert tenfold.sum(x[:0], exact=True) == 0
     assert np.isnan(tenfold.mean(x[:0], exact=True))
-    with pytest.raises(ValueError, match="exact: norm2 does not take"):
-        tenfold.reduce(x, "NORM2", exact=True)
+    with pytest.raises(ValueError, match="exact: prod does not take"):
+        tenfold.reduce(x, "MUL", exact=True)
     with pytest.raises(TypeError, match="exact"):
         tenfold.max(x, exact=True)
+
+
+def test_a_sum_in_doubt_is_not_taken_for_float8s_overflow():
+    x = np.array([1e300, 1, -1e300])
+    assert tenfold.sum(x, dtype="float8_e4m3fn", exact=True) == 1
+
+
+def test_norms_at_the_ends_of_the_range_and_beside_ties():
+    for rows in (
+        [[1e308, 1e308, 1e-308], [5e-324, 5e-324, 0], [3e-200, 4e-200, 0], [1.7e308] * 3],
+        [[1, 2**-27, 2**-27], [1, 2**-26.5, 5e-324], [2.0**500, 2.0**473.5, 2.0**-500]],
+    ):
+        check(np.array(rows), 1)
+    # The squares of these add up to that of a float32 midpoint, or all but.
+    tie = np.float32([2**24, 2**12, 2**12, 1, 0])
+    for nudge in (0, 1e-3, 0.5):
+        tie[-1] = nudge
+        check(tie)
+        assert (
+            tenfold.norm2(tie, exact=True)
+            == tenfold.norm2(list(tie[:, None]))
+            == 2**24 + 2 * (nudge == 0.5)
+        )
+
+
+@pytest.mark.parametrize("op", ["norm1", "norm2"])
+def test_norms_in_groups_and_in_saved_shards(op):
+    x = ill_conditioned(FLOAT64, (6, 300), 1500, np.random.default_rng(6))
+    assert_same_bits(
+        call(op, x.ravel(), offsets=np.arange(7) * 300, exact=True), expected(op, x, 1)
+    )
+    parts = [tenfold.Partial(op, x.shape, x.dtype, 1, exact=True) for _ in range(2)]
+    parts[0].update(x[:, 77:], (0, 77))
+    parts[1].update(x[:, :77], (0, 0))
+    with pytest.raises(ValueError, match="same exact"):
+        parts[0].merge(tenfold.Partial(op, x.shape, x.dtype, 1))
+    parts[0].merge(pickle.loads(pickle.dumps(parts[1])))
+    assert_same_bits(parts[0].finish(), expected(op, x, 1))
+    with pytest.raises(TypeError, match="real dtype for an exact"):
+        call(op, x.astype(complex), exact=True)

@@ -54,6 +54,11 @@ def workload(x, ids):
         "top_k": partial(tenfold.top_k, x, 2, 0),
         "quantiles": partial(tenfold.quantile, x, [0.3, 0.9], 1),
         "median": partial(tenfold.median, x),
+        "compare": partial(tenfold.compare, x, ids.reshape(x.shape), 0),
+        "compare, transposed": partial(tenfold.compare, x.T, ids.reshape(x.shape).T),
+        "norm2 of a collection": partial(tenfold.norm2, [x.T, ids, *x[:40]]),
+        "max of a collection": partial(tenfold.max, [x.T, ids, *x[:40]]),
+        "each": lambda: tuple(tenfold.each("var", [x.T, ids, *x[:40]])),
         "coalesce": partial(sparse.coalesce, a),
         "multiply": partial(sparse.multiply, a, b),
         "multiply by a number": partial(sparse.multiply, a, 3),
@@ -74,7 +79,7 @@ def digest(result):
     """Stands for all the bits of any call's result."""
     if isinstance(result, sparse.COO):
         result = result.indices, result.values
-    elif isinstance(result, tenfold.Stats):
+    elif isinstance(result, tenfold.Stats | tenfold.Comparison):
         result = dataclasses.astuple(result)
     parts = result if isinstance(result, tuple) else [result]
     return hashlib.sha1(b"".join(np.asarray(part).tobytes() for part in parts)).hexdigest()

@@ -1,6 +1,7 @@
 // A result for each tensor of a collection.
 #include "ops/call.h"
 #include "ops/collection/members.h"
+#include "ops/matrix.h"
 #include "tenfold/hash.h"
 
 namespace tenfold {
@@ -9,8 +10,9 @@ void detail::each_into(Op op, std::span<const View> tensors, std::span<const Mut
                        const Options& options, const Context& context) {
   const size_t results = info(op).results.size();
   const auto work = [&](size_t member, const Context& own, const cpu::Tuning& tuning) {
-    Call(op, tensors[member], options, own, tuning)
-        .run_into(outs.subspan(member * results, results));
+    const std::span its = outs.subspan(member * results, results);
+    if (!try_reduce_matrix(op, tensors[member], its, options, own))
+      Call(op, tensors[member], options, own, tuning).run_into(its);
   };
   Collection(tensors, context).for_each(std::cref(work));
 }

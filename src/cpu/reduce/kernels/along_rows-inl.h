@@ -113,6 +113,22 @@ TENFOLD_OUT_OF_LINE void along_rows_in_cache(const Reducer reducer, const cpu::R
   }
 }
 
+// Consecutive whole chunks of a row, as the leaves of a batch.
+template <class Format, class Reducer>
+struct Chunks {
+  using V = Along<typename Reducer::Input>;
+  static constexpr int64_t kBytes = kLeaf * V::kCount * sizeof(typename Format::Stored);
+
+  TENFOLD_INLINE Leaf<V> operator()(int i) const {
+    prefetch_chunk<Raw<Format, V>>(from + i * kBytes, work.prefetch, work.in_one_stream);
+    return load_chunk<V, false, Format>(reducer, from + i * kBytes, kLeaf * V::kCount, nullptr);
+  }
+
+  const Reducer& reducer;
+  const cpu::Rows& work;
+  const std::byte* from;
+};
+
 template <class Format, class Reducer>
 void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cpu::Stack& target) {
   using V = Along<typename Reducer::Input>;
@@ -142,13 +158,22 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
       middles[i] = input.rows[round.row + std::min(i, round.rows() - 1)] + offset;
       if (aligns) middles[i] += elements_to_alignment<Bits>(middles[i]) * kBytes;
     }
-    for (int64_t at = 0; at < whole_bytes; at += kStepBytes) {
+    using Leaves = Chunks<Format, Reducer>;
+    int64_t at = 0;
+    if constexpr (requires(Leaves leaves) { reducer.mixed_batch(leaves); }) {
+      for (; at + kQuickBatch * kStepBytes <= whole_bytes; at += kQuickBatch * kStepBytes) {
+        for (int64_t turn = 0; turn < round.rows(); ++turn) {
+          const int64_t i = round.row_at(turn);
+          auto state = reducer.mixed_batch(Leaves{reducer, work, middles[i] + at});
+          states[i] = at == 0 ? state : reducer.merge(states[i], state);
+        }
+      }
+    }
+    for (; at < whole_bytes; at += kStepBytes) {
       TENFOLD_UNROLL
       for (int64_t i = 0; i < kTurns; ++i) {
         if (i >= round.rows()) break;
-        prefetch_chunk<Bits>(middles[i] + at, work.prefetch, work.in_one_stream);
-        auto state = row_leaf(
-            reducer, load_chunk<V, false, Format>(reducer, middles[i] + at, kStep, nullptr));
+        auto state = row_leaf(reducer, Leaves{reducer, work, middles[i] + at}(0));
         states[i] = at == 0 ? state : reducer.merge(states[i], state);
       }
     }
