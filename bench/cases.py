@@ -22,8 +22,8 @@ from .inputs import (
 )
 from .mlir import Compiled
 from .models import MODELS, PARTS
-from .reduction import ExactReduction, Reduction
 from .pairs import COLLECTION_CASES, COMPARE_CASES, WATCH_CASES
+from .reduction import ExactReduction, Reduction
 from .selection import CASES as SELECTION_CASES
 from .skipping import MaskedSum, OmittingNans, Pooling
 from .sparse import CASES as SPARSE_CASES

@@ -59,7 +59,7 @@ class TotalNorm:
 
     def prepare(self) -> Contest:
         x = random_array(self.dtype, (sum(self.sizes),))
-        tensors = list(as_torch(x).split(list(self.sizes)))
+        tensors = list(torch.split(as_torch(x), list(self.sizes)))
         return Contest(
             tenfold=partial(tenfold.norm2, tensors),
             peers={"torch": partial(torch.nn.utils.get_total_norm, tensors, foreach=True)},

@@ -76,7 +76,8 @@ class Members {
       import_adapted(array, call_python(adapt, views_.size(), static_cast<int>(use)), "x", use);
     }
     expect_same_stream(array, first(), "x");
-    views_.push_back({array.data, array.dtype, kept(array.shape), kept(array.byte_strides), array.device});
+    views_.push_back(
+        {array.data, array.dtype, kept(array.shape), kept(array.byte_strides), array.device});
     nb::object owner = array.owner;
     const auto kind = [](const Array& x) {
       return std::tuple(x.is_torch, x.from_dlpack.ptr(), x.stream.ptr());
@@ -175,7 +176,8 @@ nb::object each_of(const OpInfo& op, const Arguments& arguments) {
         std::span<const int64_t>(ones).first(options.keepdims ? x.shape.size() : 0);
     members.naming([&] {
       try {
-        results[i].allocate(members.like(i / count), result_dtype(op.op, x.dtype, options, i % count), shape, views[i]);
+        results[i].allocate(members.like(i / count),
+                            result_dtype(op.op, x.dtype, options, i % count), shape, views[i]);
       } catch (const Error& error) {
         throw MemberError(i / count, error);
       }
@@ -187,7 +189,9 @@ nb::object each_of(const OpInfo& op, const Arguments& arguments) {
   });
   nb::list all;
   for (size_t first = 0; first < results.size(); first += count) {
-    const auto take = [&](size_t i) { return results[i].release(members.like(i / count), views[i]); };
+    const auto take = [&](size_t i) {
+      return results[i].release(members.like(i / count), views[i]);
+    };
     if (count == 1) {
       all.append(take(first));
       continue;

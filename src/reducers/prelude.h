@@ -18,6 +18,7 @@
 //                     each. With Leaves::kJoinsAsItLoads, that takes less time than loading them,
 //                     and so does leaves.half_products(i).
 //   mixed_leaf(x)     optional, if not ordered: a state whose lanes, merged, give that of all of x
+//   mixed_batch(leaves)  optional: the same for kQuickBatch whole leaves
 //   merge(a, b)       the state of a's elements followed by b's
 //   moved(state, n)   if the state holds positions: the same, n elements later
 //   lanes_moved(state, distances)  optional: that for vectors, each lane by its own distance

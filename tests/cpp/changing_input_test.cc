@@ -135,8 +135,10 @@ TEST(ChangingInput, SelectionAndComparison) {
     const Tensor found = quantile(x, std::span(q).last(1 + below(5, random)),
                                   {.axes = {1}, .nan_policy = NanPolicy::kOmit}, context);
     EXPECT_EQ(found.shape()[1], rows);
-    const Comparison compared = compare(x, {elements.data(), DType::kFloat32, shape}, {.axes = {1}}, context);
-    for (const Tensor* index : {&compared.first_mismatch, &compared.max_abs_index, &compared.max_rel_index})
+    const Comparison compared =
+        compare(x, {elements.data(), DType::kFloat32, shape}, {.axes = {1}}, context);
+    for (const Tensor* index :
+         {&compared.first_mismatch, &compared.max_abs_index, &compared.max_rel_index})
       expect_within(*index, -1, shape[1], "a comparison's index");
   });
 }
@@ -170,7 +172,9 @@ TEST(ChangingInput, Reductions) {
     const Dims shape = below(2, random) == 0 ? Dims{width, height} : Dims{height, width};
     const View x{elements.data() + kBytes - width * height * size_of(dtype), dtype, shape};
     const int64_t axis = below(2, random);
-    Options options{.axes = {axis}, .exact = op.takes(Option::kExact) && (parts_of(dtype) == 1 || op.op <= Op::kMean) && below(2, random) == 0};
+    Options options{.axes = {axis},
+                    .exact = op.takes(Option::kExact) &&
+                             (parts_of(dtype) == 1 || op.op <= Op::kMean) && below(2, random) == 0};
     const Dims mask_shape{shape[0], below(3, random) == 0 ? 1 : shape[1]};
     if (op.takes(Option::kWhere) && below(3, random) == 0) {
       options.where = {flags.data() + kBytes - mask_shape[0] * mask_shape[1], DType::kBool,

@@ -275,9 +275,7 @@ def check_clipping(mesh, layouts):
     noise = [
         torch.randn(shape) * 10.0**i for i, shape in enumerate([(7, 300), (1, 5), (40, 2), (5, 5)])
     ]
-    tie = [
-        torch.tensor([[2.0**24, 2**12], [2**12, 1], [0.5, 0]])
-    ]  # which the bounds cannot settle
+    tie = [torch.tensor([[2.0**24, 2**12], [2**12, 1], [0.5, 0]])]  # which the bounds cannot settle
 
     def cut(i, x):
         placements = layouts[i % len(layouts)]

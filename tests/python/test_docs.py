@@ -43,10 +43,10 @@ def parameters(function):
 
 
 # Callers do not build these, or they have a page of their own.
-NAMED_ONLY = {"Stats", "Tensor", "CheckpointError", "Partial"}
+NAMED_ONLY = {"Stats", "Comparison", "Tensor", "CheckpointError", "Partial"}
 
 
-@pytest.mark.parametrize("module", ["", ".sparse", ".mlir", ".checkpoint"])
+@pytest.mark.parametrize("module", ["", ".sparse", ".mlir", ".checkpoint", ".testing"])
 def test_every_python_name_is_in_the_reference(module):
     reference = page("python.md")
     shared = re.search(r"^tenfold\.OP\((.*)\)$", reference, re.M)[1].split(", ")
@@ -73,6 +73,8 @@ def test_every_python_name_is_in_the_reference(module):
         "missing.md",
         "models.md",
         "selection.md",
+        "collections.md",
+        "diverge.md",
         "torch.md",
         "clusters.md",
     ],

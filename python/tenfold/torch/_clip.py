@@ -87,7 +87,7 @@ def _norm(gradients: list[Members], order: float, dtype: torch.dtype) -> float:
 
         # Every rank has the same shares, so all agree on whether to read again.
         quick = _core.join_shares(power, shares(False), result)
-        return quick if quick is not None else _core.join_shares(power, shares(True), result)
+        return float(_core.join_shares(power, shares(True), result) if quick is None else quick)
 
     if order == 2:
         return exact(2, dtype, lambda own: [_real(own, torch.view_as_real)])

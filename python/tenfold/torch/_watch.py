@@ -47,7 +47,8 @@ def watch(model: nn.Module) -> Iterator[WatchLog]:
         for name, each in model.named_parameters():
             if each.requires_grad:
                 hook = partial(after_gradient, name)
-                hooks.enter_context(each.register_post_accumulate_grad_hook(hook))
+                handle = each.register_post_accumulate_grad_hook(hook)  # type: ignore[no-untyped-call]
+                hooks.enter_context(handle)
         yield log
 
 

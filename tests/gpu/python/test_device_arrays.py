@@ -101,6 +101,21 @@ def test_shards_on_the_device_and_the_cpu(framework):
     assert shards.hexdigest() == tenfold.fingerprint(X)
 
 
+def test_collections(framework):
+    arrays = [X, X[0].astype(np.float16), X[1, 2] > 0]
+    placed = list(map(framework.put, arrays))
+    for function in (tenfold.norm2, tenfold.mean, tenfold.max, tenfold.count_nonzero):
+        assert_same(framework, function(placed), function(arrays))
+    for op in ("std", "minmax"):
+        for got, want in zip(tenfold.each(op, placed), tenfold.each(op, arrays), strict=True):
+            assert_same(framework, got, want)
+    assert tenfold.fingerprint({"x": placed[0]}) == tenfold.fingerprint({"x": X})
+    assert tenfold.stats(placed[0], (1, 2)).to_dict() == tenfold.stats(X, (1, 2)).to_dict()
+    tenfold.testing.assert_close(placed, arrays)
+    with pytest.raises(ValueError, match=r"x\[1\]: expected data on (cuda|sycl):0, as the first"):
+        tenfold.sum([placed[0], X])
+
+
 def test_operands_must_share_a_device(framework):
     x = framework.put(X)
     with pytest.raises(ValueError, match=r"where: expected data on (cuda|sycl):0, got data on cpu"):
