@@ -3,9 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-import numpy as np
-
-from tenfold._adapters import dask
+from tenfold import _adapters
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -18,12 +16,8 @@ class Record:
 def _plain(value: Any) -> Any:
     if isinstance(value, Record):
         return value.to_dict()
-    if isinstance(value, str | int):
+    if type(value) in (str, int, float):
         return value
-    if isinstance(value, float | tuple):
-        return np.asarray(value).tolist()
-    if dask.is_array(value):
-        return value.compute().tolist()
     if hasattr(value, "full_tensor"):  # a DTensor
-        return value.full_tensor().tolist()
-    return (value if hasattr(value, "tolist") else np.from_dlpack(value, device="cpu")).tolist()
+        value = value.full_tensor()
+    return (value if hasattr(value, "tolist") else _adapters.on_host(value, "a field")).tolist()

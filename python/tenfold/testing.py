@@ -101,7 +101,7 @@ def _array_failures(actual: Any, expected: Any, name: str, rules: _Rules) -> Ite
     ):
         yield f"{name}: expected a tensor on {expected.device}, got one on {actual.device}"
         return
-    a, b = (_on_host(x, name) for x in (actual, expected))
+    a, b = (_adapters.on_host(x, name) for x in (actual, expected))
     dtypes = [_dtypes.dtype_name(x.dtype) for x in (a, b)]
     if tuple(a.shape) != tuple(b.shape):
         yield f"{name}: expected shape {tuple(b.shape)}, got {tuple(a.shape)}"
@@ -116,10 +116,6 @@ def _array_failures(actual: Any, expected: Any, name: str, rules: _Rules) -> Ite
             raise TypeError(f"{name}: cannot compare them ({error})") from None
         if found.mismatch_count:
             yield _describe(found, a, b, f"{name}: ", f"rtol={rtol:g}, atol={atol:g}")
-
-
-def _on_host(x: Any, name: str) -> Any:
-    return x.detach().cpu() if _adapters.torch.recognises(x) else _adapters.as_array(x, name)
 
 
 def _describe(found: Comparison, a: Any, b: Any, head: str, tolerance: str) -> str:

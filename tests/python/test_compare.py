@@ -3,6 +3,7 @@
 import json
 import math
 
+import dask.array
 import numpy as np
 import pytest
 import torch
@@ -137,6 +138,8 @@ def test_records_are_of_the_first_arrays_kind_and_become_plain():
         assert torch.equal(record.count, torch.tensor([3, 3]))
         assert json.loads(json.dumps(record.to_dict()))["count"] == [3, 3]
     assert type(tenfold.stats(np.ones(2)).to_dict()["mean"]) is float
+    assert tenfold.stats(dask.array.ones((2, 3)), 1).to_dict()["count"] == [3, 3]
+    assert tenfold.stats(np.ma.masked_all(2)).to_dict()["mean"] is None
 
 
 def test_refusals():

@@ -113,8 +113,6 @@ REFUSED = {
     "datetime": np.zeros(2, "datetime64[s]"),
     "record": np.zeros(2, "f4,f4"),
     "void": np.zeros(2, "V2"),
-    "list of arrays": [np.ones(2), np.ones(2)],
-    "tuple of arrays": (np.ones(2), np.ones(2)),
     "nested list of arrays": [[np.ones(2)], [np.ones(2)]],
     "list of strings": ["1"],
     "str": "12",

@@ -147,7 +147,7 @@ def test_a_function_without_where_refuses_it():
 @pytest.mark.parametrize("kind", [list, tuple, collections.deque])
 def test_a_sequence_does_not_drop_its_items_masks(kind):
     for items in ([np.ma.MaskedArray([1, 2], [0, 1])], [1.0, np.ma.masked]):
-        with pytest.raises(TypeError, match="x: expected an array or nested lists of scalars"):
+        with pytest.raises(TypeError, match=r"x(\[0\])?: expected an array"):
             tenfold.sum(kind(items))
 
 

@@ -126,7 +126,8 @@ def test_every_truncation_extension_and_flipped_bit_is_refused():
     ("word", "value", "message"),
     [
         (0, 0, "lack its signature"),
-        (1, 2, "format version 1, got version 2"),
+        (1, 3, "format version 1 or 2, got version 3"),
+        (1, 2, "no valid reduction"),
         (2, 200, "out of range"),
         (3, 17, "out of range"),
         (4, INT8, "no valid reduction"),

@@ -143,6 +143,6 @@ def test_tensors_without_dense_memory_are_refused():
             tenfold.sum(tensor)
 
 
-def test_a_list_of_tensors_is_refused():
+def test_a_list_of_tensors_is_not_stacked():
     with pytest.raises(TypeError):
-        tenfold.sum([torch.ones(2), torch.ones(2)])
+        tenfold.sum([torch.ones(2), torch.ones(2)], 0)

@@ -5,6 +5,7 @@ and imports nothing. `unwrap(x, name, use)` gives its data, what is missing from
 wrap a result. `name` is the argument that an error blames.
 """
 
+import sys
 from typing import Any, Protocol
 
 import numpy as np
@@ -92,6 +93,15 @@ def as_array(x: Any, name: str) -> Any:
     adapted = adapt(x, name, Use.READ)
     is_numpy = isinstance(adapted.source, np.ndarray) and adapted.from_dlpack is None
     return adapted.source if is_numpy else x
+
+
+def on_host(x: Any, name: str) -> Any:
+    """The same, and a copy if it is on a GPU."""
+    if torch.recognises(x):
+        return x.detach().cpu()
+    if cupy.recognises(x):
+        return sys.modules["cupy"].asnumpy(x)
+    return x.__array_namespace__().asnumpy(x) if dpctl.recognises(x) else as_array(x, name)
 
 
 def as_unsigned(x: Any) -> Any:
