@@ -3,6 +3,7 @@
 import math
 import pickle
 
+import dask.array
 import numpy as np
 import pytest
 
@@ -203,5 +204,7 @@ def test_norms_in_groups_and_in_saved_shards(op):
         parts[0].merge(tenfold.Partial(op, x.shape, x.dtype, 1))
     parts[0].merge(pickle.loads(pickle.dumps(parts[1])))
     assert_same_bits(parts[0].finish(), expected(op, x, 1))
+    lazy = call(op, dask.array.from_array(x, (4, 70)), 1, exact=True)
+    assert_same_bits(lazy.compute(), expected(op, x, 1))
     with pytest.raises(TypeError, match="real dtype for an exact"):
         call(op, x.astype(complex), exact=True)

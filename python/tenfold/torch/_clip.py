@@ -19,7 +19,6 @@ Read = Callable[[Members], list[Any]]
 
 
 @never_traced
-@torch.no_grad()
 def clip_grad_norm_(
     parameters: Tensor | Iterable[Tensor],
     max_norm: float,
@@ -34,7 +33,7 @@ def clip_grad_norm_(
     """
     listed = [parameters] if isinstance(parameters, Tensor) else list(parameters)
     if not listed and isinstance(parameters, GeneratorType):
-        warnings.warn("parameters: the generator is empty, so nothing is clipped", stacklevel=4)
+        warnings.warn("parameters: the generator is empty, so nothing is clipped", stacklevel=2)
     with_gradients = {i: each for i, each in enumerate(listed) if each.grad is not None}
     if not with_gradients:
         return torch.tensor(0.0)
@@ -47,7 +46,8 @@ def clip_grad_norm_(
     ]
     kinds = {gradient.dtype.to_real() for group in gradients for gradient in group.values}
     dtype = torch.float64 if torch.float64 in kinds else torch.float32
-    value = _norm(gradients, float(norm_type), dtype)
+    with torch.no_grad():
+        value = _norm(gradients, float(norm_type), dtype)
     norm = torch.tensor(value, dtype=dtype)
     if error_if_nonfinite and not norm.isfinite():
         raise RuntimeError(
@@ -95,7 +95,7 @@ def _norm(gradients: list[Members], order: float, dtype: torch.dtype) -> float:
         return exact(1, dtype, lambda own: [_real(own, _magnitudes)])
     if order == math.inf:
         greatest = gathered(lambda own: [float(_reductions.absmax(own.values, dtype="float64"))])
-        return float(_reductions.max(greatest))
+        return float(_reductions.max([*greatest, 0.0]))
     if order == -math.inf:
         least = gathered(lambda own: [float(x.abs().min()) for x in own.values if x.numel()])
         return float(_reductions.min([*least, math.inf]))

@@ -129,9 +129,9 @@ void Schedule::size_rows(const Job& job, const Traits& t) {
       job.loading == Loading::kStaged && t.kernels.on_rows(RowKernel::kAlong) == nullptr;
   split_length =
       std::max(kLeastSplit, runs_along && !by_pieces ? t.tuning.streams_from_bytes / t.bytes : 0);
-  if (prefers_one_stream && job.route == Route::kRows && job.loading == Loading::kDirect &&
+  if (prefers_one_stream && job.route == Route::kRows && job.loading != Loading::kStaged &&
       t.plan.groups == nullptr) {
-    one_by_one = suits_lone_rows(job, t);
+    one_by_one = job.loading == Loading::kDirect && suits_lone_rows(job, t);
     in_one_stream = one_by_one || suits_adjacent_runs(t);
   }
   // A kernel knows a leaf's position for one stream only.

@@ -18,6 +18,7 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
                                              const cpu::Stack& target, Pack pack, cpu::Pace& pace) {
   using Reducer = typename Loader::Reducer;
   using Leaves = typename Loader::template Transposed<Across<typename Reducer::Input>>;
+  using State = typename Reducer::template State<typename Leaves::V>;
   const cpu::Stack stack = target;
   const int64_t end = stack.leaves + work.length / kLeaf;
   Leaves leaves(work, pack.row);
@@ -33,7 +34,7 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
             leaf + kQuickBatch <= end) {
           const int64_t first = leaf;
           for (; leaf + kQuickBatch <= end; leaf += kQuickBatch, leaves.advance(kQuickBatch)) {
-            typename Reducer::template State<typename Leaves::V> state;
+            State state;
             if (leaves.distance != 0) leaves.prefetch_batch();
             if (!loader.reducer.try_batch(leaves, state)) [[unlikely]]
               break;
@@ -42,6 +43,15 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
           pace.took(leaf - first);
           if (leaf == end) break;
         }
+      }
+      if constexpr (State state; requires { loader.try_unmasked_batch(leaves, state, {}); }) {
+        for (; !loader.masks && leaf % kQuickBatch == 0 && leaf + kQuickBatch <= end;
+             leaf += kQuickBatch, leaves.advance(kQuickBatch)) {
+          if (leaves.distance != 0) leaves.prefetch_batch();
+          if (!loader.try_unmasked_batch(leaves, state, {stack.tallies, lane})) break;
+          push_batch(loader.reducer, stack, lanes, leaf, kQuickBatch, state);
+        }
+        if (leaf == end) break;
       }
       const int batch = batch_size<Loader, kRowLines>(leaf, end, pace);
       if (batch == 1) {

@@ -108,9 +108,14 @@ struct LeavesAcross {
         distance(work.prefetch) {
     TENFOLD_UNROLL
     for (int i = 0; i < V::kCount; ++i) rows[i] = listed[i];
-    if (!work.in_one_stream) return;
-    const int64_t lead = std::max(V::kCount * (listed[1] - listed[0]), distance);
-    next_rows = reinterpret_cast<uintptr_t>(listed[0]) + offset + lead - V::kCount * offset;
+    if (work.in_one_stream) next_rows = stream_after(listed, offset, distance);
+  }
+
+  // Where prefetch_next_rows() counts from, for rows that begin at `start`.
+  TENFOLD_INLINE static uintptr_t stream_after(const std::byte* const* list, int64_t start,
+                                               int64_t least_lead) {
+    const int64_t lead = std::max(V::kCount * (list[1] - list[0]), least_lead);
+    return reinterpret_cast<uintptr_t>(list[0]) + start + lead - V::kCount * start;
   }
 
   // Keeps the compiler from moving each row along in a loop, and running out of registers.
@@ -170,6 +175,7 @@ struct LeavesAcross {
 
   // Outside a batch: prefetches for all rows, whenever `bytes` more take them to a new line.
   TENFOLD_INLINE void prefetch(int64_t bytes) const {
+    if (next_rows != 0) return prefetch_next_rows<kLeafBytes>(offset);
     if ((offset & (cpu::kCacheLine - 1)) < bytes) prefetch_rows(0, 1);
   }
 

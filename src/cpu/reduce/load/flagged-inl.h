@@ -70,7 +70,10 @@ struct FlaggedAcross : LeavesAcross<Format, V, 1> {
         mask_rows(work.operands[kMask].rows != nullptr ? work.operands[kMask].rows + first_row
                                                        : nullptr),
         mask_offset(work.operands[kMask].offset),
-        mask_step(work.operands[kMask].step) {}
+        mask_step(work.operands[kMask].step) {
+    if (has_mask() && work.in_one_stream)
+      next_flags = Base::stream_after(mask_rows, mask_offset, this->distance);
+  }
 
   TENFOLD_INLINE bool has_mask() const { return mask_rows != nullptr; }
   TENFOLD_INLINE Flags flags_of(int64_t leaf) const {
@@ -109,6 +112,7 @@ struct FlaggedAcross : LeavesAcross<Format, V, 1> {
   // One row's flags with each leaf, so that each has had its turn before its line is used up.
   TENFOLD_INLINE void prefetch_flags(int64_t at) const {
     if (!has_mask()) return;
+    if (next_flags != 0) return prefetch_twice<V::kCount * kLeaf>(next_flags, V::kCount * at);
     const auto turn = static_cast<uint64_t>(at) / kLeaf % V::kCount;
     __builtin_prefetch(mask_rows[cpu::stream_in_turn(turn)] + at + this->distance / 2);
   }
@@ -116,6 +120,7 @@ struct FlaggedAcross : LeavesAcross<Format, V, 1> {
   const std::byte* const* mask_rows;
   int64_t mask_offset;
   int64_t mask_step;
+  uintptr_t next_flags = 0;  // as next_rows is
 };
 
 // Eight consecutive vectors of one row, which stand for a leaf where the order is free.

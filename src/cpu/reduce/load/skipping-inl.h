@@ -13,6 +13,33 @@ TENFOLD_INLINE As<double, V> small_as_double(V n) {
   }
 }
 
+// The term of an element, or 0 for a NaN.
+template <class Term>
+struct UnlessNan {
+  template <class V>
+  TENFOLD_INLINE V operator()(V x) const {
+    return select(x == x, Term{}(x), V::splat(0));
+  }
+};
+
+struct One {
+  template <class V>
+  TENFOLD_INLINE V operator()(V /*x*/) const {
+    return V::splat(1);
+  }
+};
+
+// A quick batch of a sum, whose NaNs are dropped as they are loaded.
+template <class Leaves>
+struct BatchWithoutNans {
+  template <class Term>
+  TENFOLD_INLINE auto totals(Term /*term*/) const {
+    return leaves.totals(UnlessNan<Term>{});
+  }
+
+  const Leaves& leaves;
+};
+
 template <class TheFormat, class TheReducer>
 struct SkippingLoader {
   using Format = TheFormat;
@@ -114,6 +141,19 @@ struct SkippingLoader {
     auto found = state(leaves, place, skipped);
     count(skipped, place, tally);
     return found;
+  }
+
+  // Along rows, a sum with no mask need not transpose its elements, and nor need their count.
+  template <class Leaves, class S>
+  requires(kFamily == Family::kSum && Gives<Reducer, Field::kValue>) TENFOLD_INLINE
+      bool try_unmasked_batch(const Leaves& leaves, S& state, TallyLanes tally) const {
+    if (!reducer.try_batch(BatchWithoutNans<Leaves>{leaves}, state)) [[unlikely]]
+      return false;
+    if (tally.tallies.kept == nullptr) return true;
+    const auto [a, b, c, d] = leaves.totals(UnlessNan<One>{});
+    auto* totals = reinterpret_cast<std::byte*>(tally.tallies.kept + tally.lane);
+    (S::Item::load(totals) + widen<double>((a + b) + (c + d))).store(totals);
+    return true;
   }
 
   // Steps that skip, and count what they keep. So each must be taken once.
