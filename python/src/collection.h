@@ -1,11 +1,11 @@
-// Calls on many arrays. `members` is a _members.Members.
+// Calls on many arrays. `objects` is a _members.Members.
 #pragma once
 
 #include "parameters.h"
 
 namespace tenfold::python {
 
-nb::object total_of(const OpInfo& op, nb::handle members, const Arguments& arguments);
+nb::object total_of(const OpInfo& op, nb::handle objects, const Arguments& arguments);
 
 // The members are the argument x. It gives a list, with a tuple for each member if the operation
 // has several results.

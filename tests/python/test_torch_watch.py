@@ -163,6 +163,7 @@ def test_the_saved_form(tmp_path):
         (text.replace('"version": 1', '"version": 2'), "version 2"),
         (text.replace('"call"', '"calls"'), "lacks 'call'"),
         (text.replace('"name": ""', '"name": []'), "name is"),
+        (text.replace('"output"', '"Output"'), "kind is"),
     ]:
         path.write_text(damaged)
         with pytest.raises(ValueError, match=f"log.json: expected a log .*{message}"):

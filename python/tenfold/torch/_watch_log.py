@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from tenfold._record import Record
 from tenfold._stats import Stats
@@ -82,7 +82,7 @@ class WatchLog:
             if not isinstance(whole, dict) or whole.get("format") != _FORMAT:
                 raise ValueError("it is JSON of another kind")
             if whole["version"] != _VERSION:
-                raise ValueError(f"it has version {whole['version']}, and this reads {_VERSION}")
+                raise ValueError(f"it has version {whole['version']!r}, and this reads {_VERSION}")
             return cls([_record_from(each) for each in whole["records"]])
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else error
@@ -96,7 +96,9 @@ def _key(record: WatchRecord) -> tuple[str, str, int, str]:
 def _record_from(saved: dict[str, Any]) -> WatchRecord:
     kinds = {"kind": str, "name": str, "call": int, "path": str, "dtype": str, "fingerprint": str}
     for name, kind in kinds.items():
-        if not isinstance(saved[name], kind):
+        if not isinstance(saved[name], kind) or (
+            name == "kind" and saved[name] not in get_args(Kind)
+        ):
             raise ValueError(f"a record's {name} is {saved[name]!r}")
     summary = {name: x if isinstance(x, int) else float(x) for name, x in saved["stats"].items()}
     named = {name: saved[name] for name in kinds}
