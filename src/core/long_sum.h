@@ -32,10 +32,11 @@ class FixedSum {
     }
   }
 
-  // The square is rounded to 53 bits, but its exponent has no bound.
-  TENFOLD_INLINE void add_square(double value) requires kHoldsSquares {
+  // For a sum that holds squares. This one is rounded to 53 bits, but its exponent has no bound.
+  TENFOLD_INLINE void add_square(double value) {
     const double size = __builtin_fabs(value);
-    if (size == 0 || !(size < __builtin_inf())) return add(size);
+    // Two tests of the float would be merged into one, which DPC++ gets wrong for subnormals.
+    if (__builtin_bit_cast(uint64_t, size) - 1 >= 0x7FF * kHiddenBit - 1) return add(size);
     const int shift = size > 0x1p500 ? -600 : size < 0x1p-500 ? 600 : 0;
     const double scaled = size * power_of_two(shift);
     const auto bits = __builtin_bit_cast(uint64_t, scaled * scaled);
@@ -44,7 +45,7 @@ class FixedSum {
   }
 
   // A float64 would round a long integer before it was squared.
-  TENFOLD_INLINE void add_square(uint64_t size) requires kHoldsSquares {
+  TENFOLD_INLINE void add_square(uint64_t size) {
     if (size < 2 * kHiddenBit) return add_square(static_cast<double>(size));
     const uint64_t high = size >> 32;
     const uint64_t low = size & kLimbMask;

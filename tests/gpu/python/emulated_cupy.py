@@ -27,10 +27,15 @@ class _Device(contextlib.nullcontext):
 class ndarray:
     device = _Device()
 
+    __module__ = "cupy"
+
     def __init__(self, on_host):
         self._on_host = on_host
         self.data = SimpleNamespace(ptr=on_host.ctypes.data)
         self.shape, self.strides, self.dtype = on_host.shape, on_host.strides, on_host.dtype
+
+    def __array__(self, *arguments, **options):
+        raise TypeError("as in CuPy, there is no implicit copy to the host")
 
     def __getitem__(self, index):
         index = index if isinstance(index, tuple) else (index,)
