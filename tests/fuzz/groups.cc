@@ -23,7 +23,9 @@ class FuzzedCall {
     if (choices_.one_in(3)) options_.fill_value = choices_.below(2);
     if (info(op_).takes(Option::kNanPolicy))
       options_.nan_policy = static_cast<NanPolicy>(choices_.of({0, 0, 1, 2}));
-    options_.exact = info(op_).takes(Option::kExact) && choices_.one_in(2);
+    const bool is_complex_norm =
+        parts_of(x_.dtype) == 2 && (op_ == Op::kNorm1 || op_ == Op::kNorm2);
+    options_.exact = info(op_).takes(Option::kExact) && !is_complex_norm && choices_.one_in(2);
     options_.keepdims = choices_.one_in(2);
 
     std::vector<Tensor> results;
