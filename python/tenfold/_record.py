@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from tenfold import _adapters
+from tenfold._adapters.torch import is_dtensor
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -18,6 +19,6 @@ def _plain(value: Any) -> Any:
         return value.to_dict()
     if type(value) in (str, int, float):
         return value
-    if hasattr(value, "full_tensor"):  # a DTensor
+    if is_dtensor(value):
         value = value.full_tensor()
     return (value if hasattr(value, "tolist") else _adapters.on_host(value, "a field")).tolist()

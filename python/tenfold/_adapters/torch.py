@@ -14,6 +14,10 @@ def recognises(x: object) -> bool:
     return is_instance(x, "torch", "Tensor")
 
 
+def is_dtensor(x: object) -> bool:
+    return is_instance(x, "torch.distributed.tensor", "DTensor")
+
+
 def module_of(x: object) -> Any:
     """torch, if `x` is a tensor, and otherwise None."""
     return sys.modules["torch"] if recognises(x) else None

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from tenfold import _core, _model, _reductions
-from tenfold._adapters.adapted import is_instance
+from tenfold._adapters.torch import is_dtensor
 from tenfold._members import Members
 from tenfold._torch_internals import never_traced
 
@@ -60,13 +60,9 @@ def clip_grad_norm_(
     return norm.to(gradients[0].values[0].device)
 
 
-def _is_dtensor(x: Any) -> bool:
-    return is_instance(x, "torch.distributed.tensor", "DTensor")
-
-
 def _place_of(gradient: Any) -> Any:
     """Gradients with the same one can be read, exchanged and scaled together."""
-    if type(gradient) is Tensor or not _is_dtensor(gradient):
+    if type(gradient) is Tensor or not is_dtensor(gradient):
         return gradient.device
     return gradient.device_mesh, gradient.placements
 
@@ -106,7 +102,7 @@ def _norm(gradients: list[Members], order: float, dtype: torch.dtype) -> float:
 
 
 def _from_all_shards(group: Members, read: Read) -> list[Any]:
-    if not _is_dtensor(group.values[0]):
+    if not is_dtensor(group.values[0]):
         values = [each.coalesce().values() if each.is_sparse else each for each in group.values]
         return read(group._replace(values=values))
     from tenfold.distributed import _mesh  # not at the top, because it imports torch.distributed

@@ -10,7 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from tenfold._adapters.adapted import is_instance
+from tenfold._adapters.torch import is_dtensor
+from tenfold._dtypes import dtype_name
 from tenfold._fingerprint import fingerprint
 from tenfold._stats import Stats, stats
 from tenfold._torch_internals import never_traced
@@ -75,7 +76,7 @@ def _parts_of(value: Any) -> Mapping[Any, Any] | None:
 
 
 def _parts_of_tensor(x: Any) -> Mapping[Any, Tensor] | None:
-    if is_instance(x, "torch.distributed.tensor", "DTensor"):
+    if is_dtensor(x):
         return {"local": x.detach().to_local()}
     if x.is_nested:
         return dict(enumerate(x.detach().unbind()))
@@ -94,5 +95,4 @@ def _record_of(x: Tensor, kind: Kind, name: str, call: int, path: str) -> WatchR
     except (TypeError, ValueError, RuntimeError) as error:
         error.add_note(f"watch() could not read the {kind} of {name!r}")
         raise
-    dtype = str(x.dtype).removeprefix("torch.")
-    return WatchRecord(kind, name, call, path, dtype, tuple(x.shape), digest, summary)
+    return WatchRecord(kind, name, call, path, dtype_name(x.dtype), tuple(x.shape), digest, summary)
