@@ -16,8 +16,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN tenfold
   src/arguments.cc src/array.cc src/call.cc src/collection.cc src/compare.cc
-  src/devices.cc src/dlpack.cc src/functions.cc
-  src/hashes.cc src/mapping.cc src/mlir.cc src/model.cc src/model_shortcuts.cc src/module.cc
+  src/devices.cc src/dlpack.cc src/functions.cc src/hashes.cc src/histogram.cc
+  src/mapping.cc src/mlir.cc src/model.cc src/model_shortcuts.cc src/module.cc
   src/new_arrays.cc src/numpy.cc src/parameters.cc src/partial.cc src/select.cc src/sparse.cc
   src/table.cc src/torch.cc src/torch_shortcut.cc src/torch_threads.cc src/unique.cc)
 target_compile_definitions(_core PRIVATE TENFOLD_VERSION="${PROJECT_VERSION}")

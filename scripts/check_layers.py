@@ -19,13 +19,17 @@ BELOW: dict[str, tuple[str, ...]] = {
     "mlir": ("core",),
     "cpu": ("reducers",),
     "cpu/compare": ("cpu",),
+    "cpu/histogram": ("cpu",),
     "cpu/model": ("cpu",),
     "cpu/select": ("cpu",),
     "cpu/sort": ("cpu",),
     "cpu/unique": ("cpu/sort",),
     "cpu/sparse": ("cpu/sort", "sparse"),
     "gpu": ("sparse",),
-    "ops": ("cpu/compare", "cpu/model", "cpu/select", "cpu/unique", "cpu/sparse", "gpu", "mlir"),
+    "ops": (
+        *("cpu/compare", "cpu/histogram", "cpu/model", "cpu/select", "cpu/unique", "cpu/sparse"),
+        *("gpu", "mlir"),
+    ),
     "c": (),
 }
 

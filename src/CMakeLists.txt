@@ -39,6 +39,7 @@ add_library(tenfold STATIC
   cpu/copy_tiles.cc
   cpu/hash/run_sum.cc
   cpu/hash/shard_sum.cc
+  cpu/histogram/histogram.cc
   cpu/isa.cc
   cpu/model/attention.cc
   cpu/model/functions/elements.cc
@@ -139,6 +140,7 @@ add_library(tenfold STATIC
   ops/collection/members.cc
   ops/collection/total.cc
   ops/compare.cc
+  ops/histogram.cc
   ops/device_groups.cc
   ops/device_tensor.cc
   ops/exact.cc

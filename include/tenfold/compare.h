@@ -38,10 +38,21 @@ inline constexpr auto kComparisonTypes = std::to_array(
 // Checks the arguments, and gives the shape of the results.
 Dims comparison_shape(const View& a, const View& b, const CompareOptions& options);
 
-// `outs` are dense and new, in the order of a Comparison. With `ranks_mismatches`, the greatest
-// differences are of the mismatches alone.
+// What rel_l2 and cosine come from, so that comparisons can be merged: the sums of |a - b|^2,
+// |a|^2, |b|^2 and a * b. Each is a value, and the power of two that multiplies it.
+struct ComparisonSums {
+  std::array<double, 4> values{};
+  std::array<int, 4> exponents{};
+};
+
+struct ComparisonTargets {
+  std::span<const MutableView> fields;  // dense and new, in the order of a Comparison
+  ComparisonSums* sums = nullptr;       // one for each result, if they are wanted
+};
+
+// With `ranks_mismatches`, the greatest differences are of the mismatches alone.
 void compare_into(const View& a, const View& b, const CompareOptions& options,
-                  bool ranks_mismatches, std::span<const MutableView> outs, const Context& context);
+                  bool ranks_mismatches, ComparisonTargets targets, const Context& context);
 
 }  // namespace detail
 }  // namespace tenfold

@@ -7,6 +7,7 @@
 #include "devices.h"
 #include "functions.h"
 #include "hashes.h"
+#include "histogram.h"
 #include "mapping.h"
 #include "mlir.h"
 #include "model.h"
@@ -47,6 +48,7 @@ void define(nb::module_& module) {
   add_reductions(module);
   add_collection(module);
   add_compare(module);
+  add_histogram(module);
   add_hashes(module);
   add_partial(module);
   add_devices(module);

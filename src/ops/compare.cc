@@ -28,7 +28,8 @@ Comparison new_comparison(const View& a, const View& b, const CompareOptions& op
                           const Context& context, std::index_sequence<kField...> /*fields*/) {
   const Dims shape = detail::comparison_shape(a, b, options);
   std::array fields{Tensor(detail::kComparisonTypes[kField], shape, context.allocator)...};
-  detail::compare_into(a, b, options, false, std::array{MutableView(fields[kField])...}, context);
+  const std::array views{MutableView(fields[kField])...};
+  detail::compare_into(a, b, options, false, {.fields = views}, context);
   return {std::move(fields[kField])...};
 }
 
@@ -45,8 +46,9 @@ Dims detail::comparison_shape(const View& a, const View& b, const CompareOptions
 }
 
 void detail::compare_into(const View& a_view, const View& b_view, const CompareOptions& options,
-                          bool ranks_mismatches, std::span<const MutableView> outs,
+                          bool ranks_mismatches, ComparisonTargets targets,
                           const Context& context) {
+  const auto outs = targets.fields;
   const Operand a(a_view, "a");
   const Operand b(b_view, "b");
   if (a.count == 0) {
@@ -63,7 +65,7 @@ void detail::compare_into(const View& a_view, const View& b_view, const CompareO
                 .absolute = finite_tolerance(options.atol, "atol"),
                 .equal_nan = options.equal_nan,
                 .ranks_mismatches = ranks_mismatches},
-               context);
+               targets.sums, context);
 }
 
 Comparison compare(const View& a, const View& b, const CompareOptions& options,

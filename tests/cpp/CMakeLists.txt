@@ -11,6 +11,7 @@ add_executable(tenfold_tests
   gpu_schedule_test.cc
   groups_test.cc
   guard_test.cc
+  histogram_test.cc
   isa_test.cc
   loaders_test.cc
   mlir_test.cc

@@ -139,17 +139,22 @@ class Worker {
   int wariness_ = 0;
 };
 
-[[gnu::noinline]] void write(const Plan& plan, int64_t output, const Differences& tally) {
+[[gnu::noinline]] void write(const Plan& plan, detail::ComparisonSums* sums, int64_t output,
+                             const Differences& tally) {
   const int64_t offset = offset_of(plan.kept.span(), kOutput, output) * sizeof(int64_t);
   const auto fields = tally.finish(plan.length);
   for (size_t i = 0; i < fields.size(); ++i)
     std::memcpy(plan.targets[i].data + offset, &fields[i], sizeof(int64_t));
+  for (size_t i = 0; sums != nullptr && i < kProducts; ++i) {
+    sums[output].values[i] = tally.sums[i].value;
+    sums[output].exponents[i] = tally.sums[i].exponent;
+  }
 }
 
 }  // namespace
 
 void compare(const Plan& plan, DType a, DType b, const Tolerance& tolerance,
-             const Context& context) {
+             detail::ComparisonSums* sums, const Context& context) {
   constexpr double kCyclesPerOutput = 150;
   const Layout layout(plan, a, b, context);
   const int threads = threads_for(
@@ -169,7 +174,8 @@ void compare(const Plan& plan, DType a, DType b, const Tolerance& tolerance,
                          [&](int64_t output, int64_t begin, const Differences& tally) {
                            Differences& total = workers[id].totals()[output - outputs.begin];
                            begin == 0 ? void(total = tally) : total.merge(tally);
-                           if (begin + layout.segment >= plan.length) write(plan, output, total);
+                           if (begin + layout.segment >= plan.length)
+                             write(plan, sums, output, total);
                          });
       }
     });
@@ -188,7 +194,7 @@ void compare(const Plan& plan, DType a, DType b, const Tolerance& tolerance,
   parallel_for(context, 1, plan.outputs, [&](int /*id*/, int64_t output) {
     Differences* row = &table[output * layout.segments];
     for (int64_t i = 1; i < layout.segments; ++i) row->merge(row[i]);
-    write(plan, output, *row);
+    write(plan, sums, output, *row);
   });
 }
 

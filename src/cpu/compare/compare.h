@@ -8,6 +8,6 @@ namespace tenfold::cpu {
 
 // The plan's input is a, and b lies where its weights would. Its targets are a Comparison's fields.
 void compare(const Plan& plan, DType a, DType b, const Tolerance& tolerance,
-             const Context& context);
+             detail::ComparisonSums* sums, const Context& context);
 
 }  // namespace tenfold::cpu
