@@ -22,6 +22,7 @@ run: build
 	$(BIN)/tenfold stats "$(MODEL)"
 
 test: build-dev
+	@scripts/require-packages chromium
 	$(CTEST) --test-dir $(BUILD)
 	$(BIN)/lit --succinct --verbose tests/mlir
 	$(BIN)/pytest --quiet --numprocesses 2 $(PYTEST_ARGS)
@@ -86,7 +87,7 @@ build-dev: .venv/.dev
 # Those of every target, in one go.
 all-packages:
 	@scripts/require-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(SANITIZER_PACKAGES) \
-		$(ARM_PACKAGES) $(EMULATOR_PACKAGES) ccache clang-format pkg-config
+		$(ARM_PACKAGES) $(EMULATOR_PACKAGES) ccache chromium clang-format pkg-config
 
 clean:
 	rm -rf build .venv .venv-floors .venv-gpu .deps

@@ -40,6 +40,32 @@ with safe_open(sys.argv[1], "pt") as file:
         ))
 print(json.dumps({"tensors": rows}))
 """
+_TORCH_DIFF = """
+import json, sys, torch
+from safetensors import safe_open
+
+rows, totals = [], torch.zeros(4, dtype=torch.float64)
+with safe_open(sys.argv[1], "pt") as copy, safe_open(sys.argv[2], "pt") as original:
+    stored = set(copy.keys())
+    for name in sorted(original.keys()):
+        a, b = copy.get_tensor(name).float(), original.get_tensor(name).float()
+        if name + "_scale" in stored:
+            a *= copy.get_tensor(name + "_scale")
+        a, b = a.flatten(), b.flatten()
+        gaps = (a - b).abs_()
+        max_abs, at = gaps.max(0)
+        sums = torch.stack([gaps @ gaps, a @ a, b @ b, a @ b]).double()
+        totals += sums
+        rows.append(dict(
+            name=name, differing=int(gaps.count_nonzero()), at=int(at), max_abs=float(max_abs),
+            rel_l2=float((sums[0] / sums[2]).sqrt()),
+            cosine=float(sums[3] / (sums[1] * sums[2]).sqrt()),
+            flushed_count=int(((a == 0) & (b != 0)).count_nonzero()),
+        ))
+total = dict(rel_l2=float((totals[0] / totals[2]).sqrt()))
+print(json.dumps({"total": total, "tensors": rows}))
+"""
+_CONVERTER = Path(__file__).parents[1] / "examples" / "convert_to_fp8.py"
 
 
 def main() -> int:
@@ -57,19 +83,44 @@ def main() -> int:
         "tenfold stats": [*_TENFOLD, "stats", path, "--json"],
         "safetensors and torch": [sys.executable, "-c", _TORCH_STATS, path],
     }
-    if not _agree(*map(_output, stats.values())):  # which also warms the page cache
-        print("bench: tenfold and torch disagree about the statistics", file=sys.stderr)
-        return 1
+    exact = ("count", "nan_count", "inf_count", "zero_count", "min", "max")
+    _require_agreement(stats, exact)  # which also warms the page cache
     print(f"{path.stat().st_size / 1e6:.0f} MB, from the page cache")
-    hashes: dict[str, Command] = {
-        "tenfold hash": [*_TENFOLD, "hash", path],
-        "sha256sum": ["sha256sum", path],
-    }
-    for contest in (stats, hashes):
-        (ours, our_time), (peer, peer_time) = _best_times(contest, arguments.rounds).items()
-        print(f"{ours}: {our_time:.2f} s; {peer}: {peer_time:.2f} s; {peer_time / our_time:.1f}x")
+    _race(stats, arguments.rounds)
+    _race(
+        {"tenfold hash": [*_TENFOLD, "hash", path], "sha256sum": ["sha256sum", path]},
+        arguments.rounds,
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        _time_conversion(path, Path(folder), arguments.rounds)
     _time_tiny_tensors()
     return 0
+
+
+def _race(contest: Mapping[str, Command], rounds: int) -> None:
+    (ours, our_time), (peer, peer_time) = _best_times(contest, rounds).items()
+    print(f"{ours}: {our_time:.2f} s; {peer}: {peer_time:.2f} s; {peer_time / our_time:.1f}x")
+
+
+def _time_conversion(path: Path, folder: Path, rounds: int) -> None:
+    copy, page = folder / "fp8.safetensors", folder / "report.html"
+    _output([sys.executable, _CONVERTER, path, copy])
+    diffs: dict[str, Command] = {
+        "tenfold diff of an FP8 copy": [*_TENFOLD, "diff", copy, path, "--dequantize", "--json"],
+        "safetensors and torch": [sys.executable, "-c", _TORCH_DIFF, copy, path],
+    }
+    _require_agreement(diffs, ("differing", "flushed_count"))
+    _race(diffs, rounds)
+    for what, sources in (
+        ("the model", [path]),
+        ("the copy against it", [copy, path, "--dequantize"]),
+    ):
+        report: Command = [*_TENFOLD, "report", *sources, "-o", page]
+        ours, stats = _best_times(
+            {"report": report, "stats": [*_TENFOLD, "stats", path]}, rounds
+        ).values()
+        size = f"{page.stat().st_size / 1e3:.0f} kB"
+        print(f"tenfold report of {what}: {ours:.2f} s, {ours / stats:.1f}x that of stats; {size}")
 
 
 def _time_tiny_tensors() -> None:
@@ -93,17 +144,20 @@ def _best_times(commands: Mapping[str, Command], rounds: int) -> dict[str, float
 
 
 def _output(command: Command) -> bytes:
-    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    done = subprocess.run(command, stdout=subprocess.PIPE)
+    if done.returncode != 1 or "diff" not in command:  # a difference is no failure
+        done.check_returncode()
+    return done.stdout
 
 
-def _agree(ours: bytes, theirs: bytes) -> bool:
-    """On the counts and the extremes. Torch's float32 sums are too rough to compare."""
-    exact = ("name", "count", "nan_count", "inf_count", "zero_count", "min", "max")
-    a, b = (
-        [[row[field] for field in exact] for row in json.loads(text)["tensors"]]
-        for text in (ours, theirs)
+def _require_agreement(contest: Mapping[str, Command], fields: Sequence[str]) -> None:
+    """On fields that are exact. Torch's float32 sums are too rough to compare."""
+    ours, theirs = (
+        [[row[field] for field in ("name", *fields)] for row in json.loads(text)["tensors"]]
+        for text in map(_output, contest.values())
     )
-    return a == b
+    if ours != theirs:
+        sys.exit(f"bench: {' and '.join(contest)} disagree")
 
 
 if __name__ == "__main__":

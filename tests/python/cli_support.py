@@ -67,7 +67,7 @@ def run_capped(*argv, seconds=30, memory=2**29, descriptors=1024):
     return done.returncode, done.stdout, done.stderr
 
 
-def on_terminal(*argv, stdout=None, **variables):
+def on_terminal(*argv, stdout=None, status=0, **variables):
     """What a terminal shows. It is stdout, or else stderr if `stdout` goes elsewhere."""
     reader, terminal = pty.openpty()
     streams = {"stdout": stdout, "stderr": terminal} if stdout else {"stdout": terminal}
@@ -80,5 +80,5 @@ def on_terminal(*argv, stdout=None, **variables):
             while chunk := os.read(reader, 4096):
                 text += chunk
     os.close(reader)
-    assert process.returncode == 0
+    assert process.returncode == status
     return text.decode()

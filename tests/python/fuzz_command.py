@@ -15,6 +15,8 @@ COMMANDS = [
     ["stats", "{case}"],
     ["hash", "{case}", "--json"],
     ["check", "{case}", "--fits", "int4"],
+    ["check", "{case}", "--fits", "int4", "--underflow", "--dequantize", "--group-by", "1"],
+    ["report", "{case}", "{sample}", "-o", "{folder}/report.html", "--group-by", "1"],
     ["dups", "{case}", "--sort", "shape"],
     ["diff", "{case}", "{sample}", "--atol", "1"],
 ]

@@ -138,9 +138,9 @@ def test_names_survive_any_encoding(write, encoding, shown):
 
 
 @pytest.mark.parametrize(("columns", "height"), [(200, 3), (100, 5), (70, 7)])
-def test_a_terminal_gets_whole_names_and_numbers(write, columns, height):
+def test_chosen_columns_fold_with_whole_names_and_numbers(write, columns, height):
     name = "[red]encoder.layer.11.attention.output.LayerNorm:smile:.weight"
-    text = on_terminal("stats", write({name: W}), COLUMNS=str(columns))
+    text = on_terminal("stats", write({name: W}), "--columns", "all", COLUMNS=str(columns))
     assert "\x1b[1m" in text
     lines = re.sub(r"\x1b\[\d+m", "", text).splitlines()
     assert len(lines) == height
@@ -184,6 +184,10 @@ def test_many_columns_fold_without_losing_a_cell(limit, height):
         (["stats", __file__, "--json"], "test_cli.py: not a safetensors file"),
         (["stats", "x", "--sort", "size"], "no column 'size'; choose from name, dtype"),
         (["check", "x", "--fits", "fp8"], "--fits: expected one of float16"),
+        (["check", "x", "--underflow"], "--underflow needs --fits"),
+        (["hash", "x", "--dequantize"], "unrecognized arguments"),
+        (["diff", "x", "y", "--rename", "=b"], "--rename: expected OLD=NEW"),
+        (["diff", "x", "y", "--rename", "a"], "--rename: expected OLD=NEW"),
         (["verify", "x"], "required: MANIFEST"),
         (["diff", "x", "y", "--rtol", "-1"], "--rtol: expected a finite number"),
         (["diff", "x", "y", "--atol", "nan"], "--atol: expected a finite number"),
@@ -225,7 +229,15 @@ def test_a_local_file_imports_no_heavy_library(tmp_path, form, dtype):
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert done.returncode == 0
     assert "tenfold.checkpoint.statistics" in imported
-    heavy = {"torch", "safetensors", "huggingface_hub", "rich.console", "ml_dtypes", "gguf"}
+    heavy = {
+        "torch",
+        "safetensors",
+        "huggingface_hub",
+        "rich.console",
+        "ml_dtypes",
+        "gguf",
+        "jinja2",
+    }
     assert not imported & heavy
 
 

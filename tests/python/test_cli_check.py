@@ -27,7 +27,7 @@ def test_says_how_many_and_where(tmp_path, form):
 
     rows = rows_of("check", path, "--fits", "fp16", status=1)
     assert list(rows) == ["bad", "large", "scalar"]
-    assert list(rows["bad"].values())[7:] == [8e4, 2, 2 * x.shape[1] + 5, [2, 5]]
+    assert list(rows["bad"].values())[7:] == [8e4, 2, 2 * x.shape[1] + 5, [2, 5], 0]
 
 
 def overflowing(folder, values, target):
@@ -67,6 +67,40 @@ def test_fits_agrees_with_a_real_cast(tmp_path, target):
 )
 def test_the_ends_of_other_types(tmp_path, target, fitting, too_large):
     assert overflowing(tmp_path, [*too_large, *fitting], target) == list(range(len(too_large)))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("source", [np.float16, ml_dtypes.bfloat16, np.float32])
+@pytest.mark.parametrize(
+    "target", ["float16", "bfloat16", "float8_e4m3fn", "float4_e2m1fn", "int8"]
+)
+def test_underflow_agrees_with_a_real_cast(tmp_path, source, target):
+    halves = np.arange(2**16, dtype=np.uint16).view(
+        np.float16 if source is np.float16 else ml_dtypes.bfloat16
+    )
+    with np.errstate(all="ignore"):
+        x = halves[abs(halves) < 6].astype(source)
+        if source is np.float32:  # the neighbours of each tie
+            x = np.concatenate([x, np.nextafter(x, 0), np.nextafter(x, 9), x / 2])
+        cast = np.rint(x) if target == "int8" else x.astype(getattr(ml_dtypes, target, target))
+    want = ((x != 0) & (cast == 0)).sum()
+    rows = rows_of(
+        "check", save_as("safetensors", {"w": x}, tmp_path), "--fits", target, "--underflow"
+    )
+    assert [row["underflow_count"] for row in rows.values()] == [want] * bool(want)
+
+
+def test_underflow_is_counted_but_never_fails(tmp_path):
+    tensors = {"tiny": np.float64([1e-300, -1e-9, 0, 1] * PIECE), "ints": np.int8([0, 1])}
+    tensors |= {"complex": np.complex64([1e-9j, 1 + 1e-9j]), "long": np.longdouble([1e-9])}
+    path = save_as("npz", tensors | {"bad": np.float32([1e-9, 1e9, np.nan])}, tmp_path)
+    argv = "check", path, "--fits", "fp16"
+    assert [row["underflow_count"] for row in rows_of(*argv, status=1).values()] == [1]
+    rows = rows_of(*argv, "--underflow", "--exclude", "bad")
+    assert [row["underflow_count"] for row in rows.values()] == [1, 1, 2 * PIECE]
+    assert text_of(*argv, "--underflow", status=1).endswith(
+        f"fp16 in 1 of 5 tensors; {2 * PIECE + 3} values in 4 tensors would round to 0\n"
+    )
 
 
 def test_says_what_it_had_no_need_to_check(tmp_path):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from checkpoint_support import PIECE, save_as
-from cli_support import rows_of, text_of
+from cli_support import error_of, json_of, rows_of, run, text_of
 
 NAN, INF = np.nan, np.inf
 f4, f8 = np.float32, np.float64
@@ -76,11 +76,108 @@ def test_the_table(tmp_path):
     a = save_as("npz", {"same": f4([1]), "old": f4([1]), "w": f4([[1, 2]])}, tmp_path)
     b = save_as("pt", {"same": f4([1]), "new": f4([1]), "w": f4([[1, 2.5]])}, tmp_path)
     assert text_of("diff", a, b, status=1).splitlines() == [
-        "name  dtype    shape  status     differing  max_gap  at     b_dtype  b_shape",
-        "new   float32  [1]    only_in_b          -        -  -            -        -",
-        "old   float32  [1]    only_in_a          -        -  -            -        -",
-        "same  float32  [1]    equal              0        -  -            -        -",
-        "w     float32  [1,2]  different          1      0.5  [0,1]        -        -",
-        "4 tensors: 1 different, 1 equal, 1 only_in_a, 1 only_in_b",
+        "name  dtype    shape  status     differing  max_gap  at     b_dtype  b_shape"
+        "  max_abs  rel_l2   cosine  flushed_count",
+        "new   float32  [1]    only_in_b          -        -  -            -        -"
+        "        -       -        -              -",
+        "old   float32  [1]    only_in_a          -        -  -            -        -"
+        "        -       -        -              -",
+        "same  float32  [1]    equal              0        -  -            -        -"
+        "        0       0        1              0",
+        "w     float32  [1,2]  different          1      0.5  [0,1]        -        -"
+        "      0.5  0.1857  0.99655              0",
+        "4 tensors: 1 different, 1 equal, 1 only_in_a, 1 only_in_b; "
+        "total: max_abs 0.5, rel_l2 0.17408, cosine 0.99494, flushed_count 0; most damaged: w",
     ]
     assert list(rows_of("diff", a, b, "--filter", "same")) == ["same"]
+
+
+MEASURES = ("max_abs", "rel_l2", "cosine", "flushed_count")
+
+
+def measures_of(pairs):
+    a, b = (
+        np.concatenate([x.ravel() for x in side], dtype=np.clongdouble)
+        for side in zip(*pairs, strict=True)
+    )
+    gap, size_a, size_b = (np.sqrt((abs(x) ** 2).sum()) for x in (a - b, a, b))
+    cosine = (a * b.conj()).real.sum() / size_a / size_b
+    want = abs(a - b).max(), gap / size_b, cosine, ((a == 0) & (b != 0)).sum()
+    return pytest.approx(dict(zip(MEASURES, map(float, want), strict=True)), rel=1e-9, abs=0)
+
+
+def measured(row):
+    return {field: row[field] for field in MEASURES}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [1, 1e-300, 1e300])
+@pytest.mark.parametrize("options", ["", "--rtol 9 --atol 1e308"])
+def test_measures_of_rows_groups_and_the_total(tmp_path, size, options):
+    rng = np.random.default_rng(0)
+    shapes = {"g.long": (3, PIECE // 2), "g.same": (9,), "complex": (5,), "wide": (2, 3)}
+    b = {name: rng.normal(size=shape) * size for name, shape in shapes.items()}
+    b |= {"complex": b["complex"] * (1 + 2j), "wide": b["wide"].astype(np.longdouble)}
+    a = {name: x * rng.choice([0, 0.9, 1, 1.2], x.shape) for name, x in b.items()}
+    a["g.same"] = b["g.same"]
+    argv = (
+        "diff",
+        save_as("fortran.npz", a, tmp_path),
+        save_as("npz", b, tmp_path),
+        *options.split(),
+    )
+    found = json_of(*argv, status=int(not options))
+    assert found["total"] == measures_of((a[name], b[name]) for name in b)
+    for row in found["tensors"]:
+        assert measured(row) == measures_of([(a[row["name"]], b[row["name"]])])
+    group = rows_of(*argv, "--group-by", 1, status=int(not options))["g"]
+    assert measured(group) == measures_of((a[name], b[name]) for name in ("g.long", "g.same"))
+    assert group["status"] == ("close" if options else "different")
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "want"),
+    [
+        (f4([0, 0]), f4([0, 0]), [0, 0, None, 0]),
+        (f4([]), f4([]), [0, 0, None, 0]),
+        (f4([1, 0]), f4([0, 0]), [1, None, None, 0]),
+        (f4([NAN, 2]), f4([1, 2]), [None, 0, 1, 0]),
+        (np.longdouble([NAN, 0, 2]), f4([1, 0, 2]), [None, 0, 1, 0]),
+        (f4([1]), f4([1, 2]), [None] * 4),
+        (np.array(["a"]), np.array(["b"]), [None] * 4),
+    ],
+)
+def test_measures_that_are_not_numbers(tmp_path, a, b, want):
+    paths = save_as("npz", {"w": a}, tmp_path, "a"), save_as("npz", {"w": b}, tmp_path, "b")
+    found = json_of("diff", *paths, status=int(a.tobytes() != b.tobytes()))
+    assert list(found["total"].values()) == list(measured(found["tensors"][0]).values()) == want
+
+
+def test_top_takes_the_most_damaged(tmp_path):
+    a = {"a same": [1, 1], "b little": [1, 1.1], "c nan": [1, NAN], "d much": [1, 9], "e new": [1]}
+    paths = (
+        save_as("npz", {name: f4(x) for name, x in a.items()}, tmp_path, "a"),
+        save_as("npz", {name: f4([1, 1]) for name in list(a)[:-1]}, tmp_path, "b"),
+    )
+    assert "".join(name[0] for name in rows_of("diff", *paths, "--top", 5, status=1)) == "cdbea"
+    assert text_of("diff", *paths, status=1).endswith("most damaged: c nan, d much, b little\n")
+
+
+def test_names_are_matched_on_both_sides(tmp_path):
+    a = {"module.bert.layer.0.gamma": f4([1]), "cls": f4([2])}
+    b = {"layers.0.weight": f4([1]), "bert.cls": f4([2])}
+    argv = ["diff", save_as("npz", a, tmp_path), save_as("pt", b, tmp_path)]
+    argv += ["--strip-prefix", "module.", "--strip-prefix", "bert."]
+    argv += ["--rename", "gamma=weight", "--rename", "layer=layers"]
+    assert list(rows_of(*argv)) == ["cls", "layers.0.weight"]
+    assert list(rows_of(*argv, "--filter", "layers.*.weight")) == ["layers.0.weight"]
+    message = error_of(*argv, "--rename", "layers.0.weight=cls")
+    assert "model.npz: 'cls' and 'module.bert.layer.0.gamma' would both be called 'cls'" in message
+
+
+def test_narrow_floats_are_compared_without_ml_dtypes(tmp_path):
+    scaled = {"weight": np.ones((1, 1), ml_dtypes.float8_e4m3fn), "weight_scale": bf16([2])}
+    a = save_as("safetensors", scaled, tmp_path, "a")
+    b = save_as("safetensors", {"weight": bf16([[2]])}, tmp_path, "b")
+    done = run("diff", a, b, "--dequantize", "--atol", "0", PYTHONPROFILEIMPORTTIME="1")
+    assert done.returncode == 0 and b"ml_dtypes" not in done.stderr  # it takes a second to import

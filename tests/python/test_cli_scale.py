@@ -88,10 +88,23 @@ def test_a_quantised_tensor_whose_values_are_larger_than_the_memory_limit(folder
     assert statuses_within_limit(["stats", path, "--quantiles", "0.9"], ["hash", path]) == [0, 0]
 
 
+@pytest.mark.large
+def test_a_report_on_scaled_values_that_are_larger_than_the_memory_limit(folder):
+    weight = np.ones((1000, (LIMIT + 32 * MIB) // 4000), np.int8)
+    tensors = {"weight": weight, "weight_scale": np.ones((1000, weight.shape[1]), np.float16)}
+    path = save_as("safetensors", tensors, folder)
+    report = ["report", path, path, "--dequantize", "-o", folder / "r.html"]
+    check = ["check", path, "--dequantize", "--fits", "int4", "--underflow"]
+    assert statuses_within_limit(report, check) == [0, 0]
+
+
 @pytest.mark.parametrize("form", ["safetensors", "pt"])
 def test_many_tiny_tensors(folder, form):
     values = np.random.default_rng(0).random((100_000, 4), np.float32)
     tensors = {f"model.layers.{i}.mlp.weight": row for i, row in enumerate(values)}
     WRITERS[form](path := folder / "many", tensors)
-    commands = {"safetensors": [["stats", path], ["diff", path, path]], "pt": [["hash", path]]}
+    commands = {
+        "safetensors": [["stats", path], ["diff", path, path]],
+        "pt": [["hash", path], ["report", path, "-o", folder / "r.html"]],
+    }
     assert set(statuses_within_limit(*commands[form])) == {0}

@@ -2,11 +2,15 @@
 
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from cli_support import on_terminal
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
@@ -52,3 +56,29 @@ def test_the_readme_prints_what_its_comments_say(number, tmp_path):
     expected = re.findall(r"^\s*print\(.*\) {2,}# (.*)$", block, re.M)
     assert expected, "the block has no `print(...)  # expected` line"
     assert printed("-c", block, cwd=tmp_path) == expected
+
+
+@pytest.mark.network
+@pytest.mark.large
+def test_the_commands_that_judge_a_conversion(tmp_path, monkeypatch):
+    """Each prints what the page shows, on a terminal of 80 columns."""
+    page = (ROOT / "docs" / "conversion.md").read_text("utf-8")
+    sessions = "".join(re.findall(r"^```console\n(.*?)^```", page, re.M | re.S))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    steps = sessions.replace("\\\n", "").split("$ ")[1:]
+    assert steps
+    for step in steps:
+        command, *expected = step.splitlines()
+        program, *argv = shlex.split(command, comments=True)
+        if program == "tenfold":
+            status = int("# exit 1" in command)
+            shown = on_terminal(*argv, status=status, COLUMNS="80", NO_COLOR="1")
+            assert shown.splitlines() == expected, command
+        else:
+            subprocess.run(
+                [Path(sys.executable).with_name(program), *argv], check=True, timeout=600
+            )
+    assert 0 < (tmp_path / "report.html").stat().st_size < 2e6
+    monkeypatch.undo()
+    shutil.rmtree(tmp_path)  # pytest would keep the models

@@ -9,10 +9,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+import tenfold
+
+from .._adapters.numpy import RawBits
 from .._dtypes import numpy_dtype
 from .stores import Bytes
 
 Values = NDArray[Any]
+Numbers = Values | RawBits
 Kind = Literal["integer", "float", "complex", "other"]
 
 
@@ -107,10 +111,12 @@ COMPUTABLE_TYPES = {
 FP4_PAIR = ElementType(
     "float4_e2m1fn_x2", 1, "float", partial(_look_up_pairs, "float4_e2m1fn"), numbers=2
 )
+[E8M0] = _coded("float", "float8_e8m0fnu")
 _NAMED_TYPES = COMPUTABLE_TYPES | {
     element.name: element
     for element in (
-        *_coded("float", "float8_e3m4", "float8_e4m3", "float8_e8m0fnu"),
+        *_coded("float", "float8_e3m4", "float8_e4m3"),
+        E8M0,
         *_coded("float", "float8_e4m3fnuz", "float8_e4m3b11fnuz", "float8_e5m2fnuz"),
         *_coded("float", "float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn"),
         *_coded("integer", "int2", "uint2", "int4", "uint4"),
@@ -143,6 +149,18 @@ def type_named(name: str) -> ElementType | None:
         return _NAMED_TYPES[name]
     is_one_byte = name.startswith(_NEW_ONE_BYTE_TYPES) and name.isidentifier()
     return ElementType(name, 1, "float") if is_one_byte else None
+
+
+def as_array(numbers: Numbers) -> Values:
+    return (
+        numbers.bits.view(numpy_dtype(numbers.dtype)) if isinstance(numbers, RawBits) else numbers
+    )
+
+
+def converted(numbers: Numbers, dtype: str) -> Values:
+    """A copy in float32 or float64."""
+    values: Values = tenfold.max(numbers, (), dtype=dtype)  # over no axes, it only converts
+    return values
 
 
 def widen(values: Values) -> Values:

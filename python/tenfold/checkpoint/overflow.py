@@ -1,4 +1,4 @@
-"""Find the finite values that would round past the ends of a narrower type."""
+"""Find the finite values that would round past the ends of a narrower type, or to 0."""
 
 import math
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 import tenfold
 
-from .element_types import widen
+from .element_types import converted, widen
 from .tensor import Tensor
 
 _SHORT_NAMES = {"fp16": "float16", "half": "float16", "bf16": "bfloat16", "fp32": "float32"}
@@ -31,6 +31,8 @@ class Range(NamedTuple):
 
     low: np.longdouble
     high: np.longdouble
+    tiny: np.longdouble
+    """The greatest magnitude that rounds to 0."""
 
 
 class Overflow(NamedTuple):
@@ -43,7 +45,8 @@ def range_of(name: str) -> Range | None:
     if name in _INTEGERS:
         bits, is_signed = int(name.rpartition("t")[2]), not name.startswith("u")
         least, step = np.longdouble(-(2 ** (bits - 1)) * is_signed), np.longdouble(1)
-        return Range(-_last_to_round_to(-least, step), _last_to_round_to(least + 2**bits - 1, step))
+        low, high = -_last_to_round_to(-least, step), _last_to_round_to(least + 2**bits - 1, step)
+        return Range(low, high, step / 2)
     if name in _NUMPY_FLOATS:
         info = np.finfo(name)
     elif name in _OTHER_FLOATS:
@@ -55,7 +58,7 @@ def range_of(name: str) -> Range | None:
     largest = np.longdouble(float(info.max))
     step = np.ldexp(np.longdouble(1), np.frexp(largest)[1] - 1 - info.nmant)
     high = _last_to_round_to(largest, step)
-    return Range(-high, high)
+    return Range(-high, high, np.longdouble(float(info.smallest_subnormal)) / 2)
 
 
 def find_overflow(tensor: Tensor, stats: tenfold.Stats, allowed: Range) -> Overflow:
@@ -77,6 +80,24 @@ def find_overflow(tensor: Tensor, stats: tenfold.Stats, allowed: Range) -> Overf
         if total and first < 0:
             first = tensor.position(start + int(tenfold.argmax(outside)))
     return Overflow(total, first)
+
+
+def count_underflow(tensor: Tensor, allowed: Range) -> int:
+    """The values that are not 0, but round to it."""
+    if tensor.is_structure or (tensor.element.kind == "integer" and tensor.scaling is None):
+        return 0
+    total = 0
+    for _, values, present in tensor.values():
+        if values.itemsize < 4:  # NumPy is slow on narrower types
+            values = converted(values, "float32")
+        with np.errstate(all="ignore"):
+            sizes = abs(values.real)
+            if values.dtype.kind == "c":
+                sizes = np.maximum(sizes, abs(values.imag))
+            # A power of two is exact in the values' type, or else is 0 there.
+            is_lost = (sizes <= allowed.tiny.astype(sizes.dtype)) & (sizes > 0)
+        total += int(tenfold.count_nonzero(is_lost, where=present))
+    return total
 
 
 def could_fail(tensor: Tensor, allowed: Range | None) -> bool:

@@ -1,43 +1,40 @@
-"""Exact quantiles of a stored tensor's finite numbers, in bounded memory."""
+"""Exact quantiles of the finite numbers of stored tensors, in bounded memory."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
-from tenfold import Stats, _core
+from tenfold import _core
 
 from .element_types import Values
-from .statistics import to_float64
+from .statistics import finite_numbers
 from .stores import spool
 from .tensor import Tensor
 
 _MAX_NUMBERS_IN_MEMORY = 2**21
 
 
-def quantiles_of(tensor: Tensor, stats: Stats, q: Sequence[float]) -> list[float]:
+def quantiles_of(
+    tensors: Sequence[Tensor], q: Sequence[float], *, finite_count: int, inf_count: int
+) -> list[float]:
     """In float64, like the statistics. For complex numbers, they are those of the magnitudes."""
-    finite = stats.count - stats.nan_count - stats.inf_count
-    is_plain = tensor.mask is None and tensor.element.kind != "complex" and not stats.inf_count
-    numbers: Any = tensor.operand if is_plain else None
-    if not finite:
+    first, *others = tensors
+    is_plain = first.mask is None and first.element.kind != "complex" and not inf_count
+    numbers = first.operand if is_plain and not others else None
+    if not finite_count:
         numbers = np.empty(0)
-    elif numbers is None and finite <= _MAX_NUMBERS_IN_MEMORY:
-        numbers = np.concatenate(list(_finite_numbers(tensor)))
     elif numbers is None:
-        pieces = _finite_numbers(tensor)
-        first = next(pieces)
-        numbers = spool(piece.view(np.uint8) for piece in chain([first], pieces)).view(first.dtype)
+        numbers = _gathered(tensors, finite_count)
     found = _core.quantile(numbers, q, None, "linear", False, None, "omit", True, False)
     return [float(each) for each in found]
 
 
-def _finite_numbers(tensor: Tensor) -> Iterator[Values]:
-    for _, values, present in tensor.values():
-        with np.errstate(invalid="ignore"):
-            kept = np.isfinite(values) if present is None else np.isfinite(values) & present
-        numbers = values[kept]
-        if numbers.dtype.kind == "c":
-            numbers = numbers.astype(np.promote_types(numbers.dtype, np.complex128))
-        yield to_float64(numbers) if numbers.itemsize > 8 else numbers
+def _gathered(tensors: Sequence[Tensor], count: int) -> Values:
+    pieces: Iterator[Values] = chain.from_iterable(map(finite_numbers, tensors))
+    if len({(t.dtype, t.element.fields, t.scaling and t.scaling.dtype) for t in tensors}) > 1:
+        pieces = (piece.astype(np.float64) for piece in pieces)
+    if count <= _MAX_NUMBERS_IN_MEMORY:
+        return np.concatenate(list(pieces))
+    first = next(pieces)
+    return spool(piece.view(np.uint8) for piece in chain([first], pieces)).view(first.dtype)

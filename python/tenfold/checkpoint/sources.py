@@ -48,6 +48,7 @@ def open_checkpoint(
     excluded: Collection[str] = (),
     listed: Collection[str] = (),
     is_compared: bool = False,
+    dequantize: bool = False,
 ) -> Checkpoint:
     """In a folder, `excluded` paths are not opened. `listed` are the names in a manifest.
 
@@ -68,6 +69,10 @@ def open_checkpoint(
         for part in parts:
             for name in part.stale:
                 passed_over[f"{os.path.relpath(part.path, top)}/{name}"] = "not the index's copy"
+        if dequantize:
+            from .dequantize import dequantized
+
+            parts = dequantized(parts, files)
         tensors = _select(parts, wanted)
         _check_total_size(tensors, files)
     return Checkpoint(tensors, passed_over, notice)

@@ -16,6 +16,8 @@ from .tensor import Run, Tensor
 
 STATISTICS = tuple(field.name for field in dataclasses.fields(Stats))
 as_tuple = attrgetter(*STATISTICS)
+_LONG_DOUBLES = (np.longdouble, np.clongdouble)
+_NO_BYTES = np.empty(0, np.uint8)
 
 
 def statistics_of(tensor: Tensor) -> Stats | None:
@@ -24,7 +26,7 @@ def statistics_of(tensor: Tensor) -> Stats | None:
         return None
     if tensor.mask is None and (operand := tensor.operand) is not None:
         stats = _plain(tenfold.stats(operand))
-    elif decode(np.empty(0, np.uint8)).dtype.type in (np.longdouble, np.clongdouble):
+    elif tensor.element.size > 8 and decode(_NO_BYTES).dtype.type in _LONG_DOUBLES:
         return _beyond_float64(tensor)
     else:
         stats = _in_pieces(tensor, tensor.values())
@@ -39,7 +41,7 @@ def _plain(stats: Stats) -> Stats:
 
 
 def _in_pieces(tensor: Tensor, runs: Iterable[Run]) -> Stats:
-    length, partial = math.prod(tensor.shape) * tensor.element.numbers, None
+    length, partial = tensor.size * tensor.element.numbers, None
     whole = tenfold.stats(np.empty(0)) if length == 0 else None
     for start, values, present in runs:
         if values.size == length:  # most tensors, for which a Partial costs more than the work
@@ -58,7 +60,7 @@ def _beyond_float64(tensor: Tensor) -> Stats:
     def narrowed() -> Iterator[Run]:
         nonlocal has_overflowed
         for start, wide, present in tensor.values():
-            values = to_float64(wide)
+            values = _to_float64(wide)
             overflowed = np.isinf(values) & np.isfinite(wide)
             has_overflowed |= bool(tenfold.any(overflowed, where=present))
             values[overflowed] = np.copysign(sys.float_info.max, values[overflowed])
@@ -73,7 +75,18 @@ def _beyond_float64(tensor: Tensor) -> Stats:
     )
 
 
-def to_float64(wide: Values) -> Values:
+def finite_numbers(tensor: Tensor) -> Iterator[Values]:
+    """In a real type that tenfold has: magnitudes stand for complex numbers."""
+    for _, values, present in tensor.values():
+        with np.errstate(invalid="ignore"):
+            kept = np.isfinite(values) if present is None else np.isfinite(values) & present
+        numbers = values if tenfold.all(kept) else values[kept]
+        if numbers.dtype.kind == "c":
+            numbers = numbers.astype(np.promote_types(numbers.dtype, np.complex128))
+        yield _to_float64(numbers) if numbers.itemsize > 8 else numbers
+
+
+def _to_float64(wide: Values) -> Values:
     """Or their magnitudes. Only a zero becomes zero, and only a NaN becomes NaN."""
     with np.errstate(all="ignore"):
         values = (np.abs(wide) if wide.dtype.kind == "c" else wide).astype(np.float64)

@@ -66,6 +66,12 @@ def note_sharing(stores: Iterable[Store]) -> None:
         stream.is_shared = views > 2 and views * stream.size > _MAX_DECODED_AGAIN
 
 
+def keep_decoded(store: Store) -> None:
+    """For bytes that each piece of another tensor looks at."""
+    if isinstance(store, Stream) and store.size > CHUNK_BYTES:
+        store.is_shared = True
+
+
 def read_range(store: Store, start: int, stop: int) -> Iterator[Bytes]:
     """The bytes from `start` to `stop`, in parts of any size."""
     if not isinstance(store, Stream) or store.is_shared:

@@ -10,8 +10,9 @@ import numpy as np
 from .._adapters.numpy import RawBits
 from .._dtypes import ML_DTYPES, numpy_dtype
 from .corrections import Corrections
-from .element_types import COMPUTABLE_TYPES, FP4_PAIR, ElementType, Values
+from .element_types import COMPUTABLE_TYPES, FP4_PAIR, ElementType, Numbers, Values, converted
 from .limits import MAX_HEADER_BYTES, check_limit
+from .scaling import Scaling
 from .stores import Bytes, Store, Stream, random_access, read_range, regroup
 
 Shape = tuple[int, ...]
@@ -39,7 +40,7 @@ class Tensor:
     corrections: Corrections = ()
     is_structure: bool = False
     """Whether it says where another's values are or what they mean, as indices and scales do."""
-    scaling: "Scaling | None" = None
+    scaling: Scaling | None = None
     mask: "Tensor | None" = None
     """True where an element is missing."""
     test_checksum: Callable[[], None] | None = None
@@ -50,12 +51,16 @@ class Tensor:
         return self.element.name
 
     @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
     def array(self) -> Values | None:
         """The values as a read-only view of the file, if tenfold can compute on them there."""
         return self.view(numpy_dtype(self.dtype)) if self._is_in_place() else None
 
     @property
-    def operand(self) -> Values | RawBits | None:
+    def operand(self) -> Numbers | None:
         """The same for tenfold's functions, without the second that importing ml_dtypes takes."""
         if self.dtype in ML_DTYPES and self._is_in_place():
             return RawBits(self.view(np.dtype(f"u{self.element.size}")), self.dtype)
@@ -85,23 +90,34 @@ class Tensor:
         for piece in regroup(parts, blocks * size):
             yield self._corrected(piece.copy()) if self.corrections else piece
 
+    def numbered_pieces(self) -> Iterator[tuple[int, Bytes]]:
+        """Each piece, after the count of the numbers before it."""
+        start, element = 0, self.element
+        for piece in self.pieces():
+            yield start, piece
+            start += piece.size // element.size * element.block_length * element.numbers
+
     def decode(self, piece: Bytes, start: int) -> Values:
         """The numbers that a piece stands for. `start` of them come before it."""
+        if self.scaling is not None:
+            return self.scaling.apply(converted(self._stored(piece), self.scaling.dtype), start)
         assert self.element.decode is not None
-        values = self.element.decode(piece)
-        return values if self.scaling is None else self.scaling.apply(values, start)
+        return self.element.decode(piece)
+
+    def numbers(self, piece: Bytes, start: int) -> Numbers:
+        """The same for tenfold's functions, as `operand` is."""
+        return self._stored(piece) if self.scaling is None else self.decode(piece, start)
 
     def values(self) -> Iterator["Run"]:
-        start, masks = 0, None if self.mask is None else self.mask.pieces()
-        for piece in self.pieces():
-            values = self.decode(piece, start)
-            yield Run(start, values, None if masks is None else next(masks) == 0)
-            start += values.size
+        masks = None if self.mask is None else self.mask.pieces()
+        for start, piece in self.numbered_pieces():
+            yield Run(start, self.decode(piece, start), None if masks is None else next(masks) == 0)
 
-    def take(self, indices: Values) -> Values:
-        """The numbers at these places, in a tensor of at most one axis."""
-        elements = np.atleast_1d(self.view(np.dtype(f"V{self.element.size}")))[indices]
-        return self.decode(self._corrected(elements.view(np.uint8)), 0)
+    def take(self, indices: Values, dtype: str) -> Values:
+        """The stored numbers at these row-major places."""
+        elements = self.view(np.dtype(f"u{self.element.size}"))
+        taken = (elements.flat if self.strides else elements.reshape(-1))[indices]
+        return converted(self._stored(self._corrected(taken.view(np.uint8))), dtype)
 
     def position(self, number: int) -> int:
         """The row-major index in `value_shape` of the element that has this number, or -1."""
@@ -116,6 +132,12 @@ class Tensor:
         data = random_access(self.store)
         return np.ndarray(self.shape, dtype, data, self.offset if self.nbytes else 0, self.strides)
 
+    def _stored(self, piece: Bytes) -> Numbers:
+        if self.dtype in ML_DTYPES:
+            return RawBits(piece.view(f"u{self.element.size}"), self.dtype)
+        assert self.element.decode is not None
+        return self.element.decode(piece)
+
     def _corrected(self, piece: Bytes) -> Bytes:
         for correct in self.corrections:
             correct(piece)
@@ -123,7 +145,7 @@ class Tensor:
 
     def _is_in_place(self) -> bool:
         is_plain = not self.corrections and not isinstance(self.store, Stream)
-        return is_plain and self.element.name in COMPUTABLE_TYPES
+        return is_plain and self.scaling is None and self.element.name in COMPUTABLE_TYPES
 
 
 class Run(NamedTuple):
@@ -133,25 +155,6 @@ class Run(NamedTuple):
     values: Values
     present: Values | None
     """Which of them are not missing, if any can be."""
-
-
-class Scaling(NamedTuple):
-    """A quantised number stands for (itself - zero) * scale, with those of its channel."""
-
-    scales: Tensor
-    zeros: Tensor
-    channel_length: int
-    """How many consecutive numbers are in one channel. The channels then repeat."""
-
-    def apply(self, numbers: Values, start: int) -> Values:
-        channels = np.zeros(1, np.int64)
-        if self.scales.shape:
-            places = np.arange(start, start + numbers.size)
-            channels = places // self.channel_length % self.scales.shape[0]
-        zeros, scales = self.zeros.take(channels), self.scales.take(channels)
-        with np.errstate(all="ignore"):  # a scale may be NaN or Inf, which is for others to report
-            values: Values = (numbers - zeros.astype(np.float64)) * scales
-        return values
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,8 +10,8 @@ from ..checkpoint import CheckpointError
 from ..checkpoint.errors import first_line
 from .arguments import UsageError, parse_arguments
 from .emit import module_for
-from .output import discard, print_report, say
-from .report import sort_column
+from .output import discard, print_findings, say
+from .shaping import Shaping
 from .verdict import reach_verdict
 
 _FOUND = 1
@@ -53,13 +53,12 @@ def _run(argv: Sequence[str] | None) -> int:
     # The hub's client logs notices and retries, which would bury a one-line error.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     command = import_module(f".{arguments.command}", __package__)
-    column = sort_column(arguments.sort, command.fields(arguments))  # before the long work
-    report = reach_verdict(command.run, arguments)
-    report.sort(
-        column or ("name" if arguments.json else report.table_order), reverse=arguments.reverse
+    shaping = Shaping(arguments, command.fields(arguments))
+    findings = reach_verdict(
+        lambda inputs: shaping.apply(command.run(arguments, inputs)), arguments
     )
-    print_report(report, as_json=arguments.json)
-    return _FOUND if report.failed else 0
+    getattr(command, "show", print_findings)(findings, arguments)
+    return _FOUND if findings.failed else 0
 
 
 def _fail(message: str) -> int:

@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 
 from ..checkpoint import Tensor
 from ..checkpoint.fingerprints import fingerprint_of
+from .findings import IDENTITY, Findings, Row, counted
 from .inputs import Inputs
 from .progress import map_with_progress
-from .report import IDENTITY, Report, Row, counted
 
 
 def fields(arguments: Namespace) -> tuple[str, ...]:
     return (*IDENTITY, "fingerprint", "group", "wasted_bytes")
 
 
-def run(arguments: Namespace, inputs: Inputs) -> Report:
+def run(arguments: Namespace, inputs: Inputs) -> Findings:
     [tensors] = inputs.load(arguments.path)
     groups = _find_groups(tensors)
     rows: list[Row] = []
@@ -26,7 +26,15 @@ def run(arguments: Namespace, inputs: Inputs) -> Report:
     summary = "no two tensors are identical"
     if groups:
         summary = f"{counted(len(groups), 'group')} of identical tensors, wasting {total} bytes"
-    return Report(fields(arguments), rows, summary, {"wasted_bytes": total}, table_order="group")
+    return Findings(
+        fields(arguments),
+        rows,
+        summary,
+        {"wasted_bytes": total},
+        table_order="group",
+        essential=("group", "wasted_bytes"),
+        optional=("shape", "dtype", "fingerprint"),
+    )
 
 
 def _find_groups(tensors: list[Tensor]) -> list[tuple[str, list[Tensor]]]:

@@ -5,16 +5,16 @@ from argparse import Namespace
 from .._fingerprint import whole_fingerprint
 from ..checkpoint.fingerprints import fingerprint_of
 from ..checkpoint.manifest import VERSION
+from .findings import IDENTITY, Findings, Record, Row, counted
 from .inputs import Inputs
 from .progress import map_with_progress
-from .report import IDENTITY, Report, Row, counted
 
 
 def fields(arguments: Namespace) -> tuple[str, ...]:
     return (*IDENTITY, "fingerprint")
 
 
-def run(arguments: Namespace, inputs: Inputs) -> Report:
+def run(arguments: Namespace, inputs: Inputs) -> Findings:
     [tensors] = inputs.load(arguments.path)
     fingerprints = map_with_progress(fingerprint_of, tensors)
     rows: list[Row] = [(t.name, t.dtype, t.shape, fingerprints[t.name]) for t in tensors]
@@ -23,4 +23,16 @@ def run(arguments: Namespace, inputs: Inputs) -> Report:
     totals: dict[str, object] = {"version": VERSION, "fingerprint": whole}
     if records := {t.name: t.element.fields for t in tensors if t.element.fields is not None}:
         totals["fields"] = records
-    return Report(fields(arguments), rows, summary, totals, summary_comes_last=True)
+    return Findings(
+        fields(arguments),
+        rows,
+        summary,
+        totals,
+        summary_comes_last=True,
+        merge=_merge,
+        essential=("fingerprint",),
+    )
+
+
+def _merge(rows: list[Record]) -> Record:
+    return {"fingerprint": whole_fingerprint({row["name"]: row["fingerprint"] for row in rows})}

@@ -5,15 +5,18 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from ..checkpoint import CheckpointError, Tensor
-from ..checkpoint.errors import quote_all
+from ..checkpoint.errors import blame, quote_all
 from ..checkpoint.sources import open_checkpoint
 from ..checkpoint.watch import Watch
+from .renaming import Renaming
 
 
 class Inputs:
     def __init__(self, arguments: Namespace, watch: Watch, *, may_be_empty: bool) -> None:
         self._filters: list[str] = arguments.filter
         self._exclusions: list[str] = arguments.exclude
+        self._renaming = Renaming(arguments.strip_prefix, arguments.rename)
+        self._dequantize: bool = arguments.dequantize
         self._unmatched = list(self._filters)
         self._watch, self._may_be_empty = watch, may_be_empty
         self.is_partial = bool(self._filters or self._exclusions)
@@ -22,12 +25,16 @@ class Inputs:
         """Why each of these files and folders was not read."""
         self.notices: list[str] = []
 
-    def wants(self, name: str) -> bool:
+    def wants(self, stored_name: str) -> bool:
+        name = self._renaming.of(stored_name)
         if self._unmatched:
             self._unmatched = [each for each in self._unmatched if not _matches(name, [each])]
         if self._filters and not _matches(name, self._filters):
             return False
-        return not self._exclusions or not _matches(name, self._exclusions)
+        # A message that advises --exclude gives the stored name.
+        return not self._exclusions or not any(
+            _matches(each, self._exclusions) for each in {name, stored_name}
+        )
 
     def load(self, *sources: str, listed: Collection[str] = ()) -> list[list[Tensor]]:
         """The tensors of each source. `listed` are the wanted names of a manifest."""
@@ -40,7 +47,10 @@ class Inputs:
                 excluded=self._exclusions,
                 listed=listed,
                 is_compared=bool(listed) or len(sources) > 1,
+                dequantize=self._dequantize,
             )
+            with blame(source):
+                tensors = self._renaming.apply(tensors)
             loaded.append(tensors)
             self.tensors += tensors
             folder = f"{source.removesuffix('/')}/" if len(sources) > 1 else ""

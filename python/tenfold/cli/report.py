@@ -1,79 +1,108 @@
-"""What a command found, before it is printed: a row for each tensor, and a verdict."""
+"""`tenfold report`: a page with a row and a histogram for each tensor, and charts by layer."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
-from operator import itemgetter
-from typing import Any
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 
+from ..checkpoint import Tensor
+from ..checkpoint.histograms import histogram_of
+from ..checkpoint.statistics import STATISTICS
+from . import diff, stats
 from .arguments import UsageError
+from .findings import IDENTITY, Findings, Record, Row, counted
+from .inputs import Inputs
+from .output import print_findings
+from .page import HISTOGRAM, Page, check_destination, write_page
+from .page.charts import Mark, chart_by_layer, natural_order, outline_of
+from .progress import map_with_progress
 
-Value = str | int | float | tuple[int, ...] | None
-Row = tuple[Value, ...]  # not a dict, of which 100,000 would take too much memory
-
-IDENTITY = ("name", "dtype", "shape")
-# Short enough that 80 columns hold a tensor's counts on one line and its values on the next.
-TERMINAL_HEADINGS = {
-    "nan_count": "nans",
-    "inf_count": "infs",
-    "zero_count": "zeros",
-    "first_nonfinite": "bad_at",
+_OF_VALUES = (*STATISTICS, HISTOGRAM)
+_MAGNITUDES = {
+    "rms": "Typical magnitude (root mean square)",
+    "absmax": "Largest magnitude (absmax)",
 }
+_ERRORS = {"rel_l2": "Relative error (rel_l2)", "max_abs": "Largest error (max_abs)"}
+_ABOUT_ONE = ("min", "max", "absmax", "mean", "std", "zero_count", "nan_count", "inf_count")
+_ABOUT_TWO = (
+    *("b_dtype", "b_shape", "status", "rel_l2", "cosine", "max_abs", "flushed_count"),
+    *("std", "absmax", "nan_count", "inf_count"),
+)
 
 
-@dataclass
-class Report:
-    fields: Sequence[str]
-    rows: list[Row]
-    summary: str | None = None
-    """A last line for people. It replaces a table that has no rows."""
-    totals: dict[str, object] = field(default_factory=dict)
-    """What JSON has instead."""
-    failed: bool = False
-    changed: Set[Value] = frozenset()
-    """The names of the tensors whose contents it found to differ."""
-    remark: str | None = None
-    """What the summary leaves out. It joins that line."""
-    summary_comes_last: bool = False
-    """For a summary whose last word is taken by scripts."""
-    notices: list[str] = field(default_factory=list)
-    """For stderr."""
-    alarming: Callable[[Mapping[str, Value]], bool] = lambda row: False
-    table_order: str = "name"
-    """The column that orders a table if the user names none."""
-
-    def sort(self, column: str, *, reverse: bool) -> None:
-        """Ties are in order of name, and rows without a value come last."""
-        position = self.fields.index(column)
-        by_size = column.endswith("shape")
-
-        def key(row: Row) -> Any:
-            value = row[position]
-            return math.prod(value) if by_size and isinstance(value, tuple) else value
-
-        self.rows.sort(key=itemgetter(0))
-        blank = [row for row in self.rows if _is_blank(row[position])]
-        valued = [row for row in self.rows if not _is_blank(row[position])]
-        self.rows = sorted(valued, key=key, reverse=reverse) + blank
+def fields(arguments: Namespace) -> tuple[str, ...]:
+    return (*(IDENTITY if arguments.other is None else diff.fields(arguments)), *_OF_VALUES)
 
 
-def sort_column(heading: str | None, fields: Sequence[str]) -> str | None:
-    """The field that `--sort` names, by its own name or by its heading on a terminal."""
-    if heading is None:
+def run(arguments: Namespace, inputs: Inputs) -> Page:
+    check_destination(arguments.output)
+    if arguments.other is not None:
+        own, reference = inputs.load(arguments.path, arguments.other)
+        base = diff.compare_all(arguments, own, reference)
+        tensors = {tensor.name: tensor for tensor in (*reference, *own)}
+    elif arguments.rtol is not None or arguments.atol is not None:
+        raise UsageError("--rtol and --atol need OTHER, the checkpoint to compare with")
+    else:
+        [own] = inputs.load(arguments.path)
+        base = Findings(IDENTITY, [(t.name, t.dtype, t.shape) for t in own], counted(len(own)))
+        tensors = {tensor.name: tensor for tensor in own}
+
+    of_values = map_with_progress(_of_values, list(tensors.values()))
+    findings = replace(
+        base,
+        fields=fields(arguments),
+        rows=[(*row, *of_values.pop(str(row[0]))) for row in base.rows],
+        failed=False,
+        alarming=lambda row: stats.has_nonfinite(row) or _is_unexpected(row),
+        merge=lambda rows: {**base.merge(rows), **_merge(tensors, rows)},
+        essential=(HISTOGRAM, "dtype", "shape", *(_ABOUT_TWO if arguments.other else _ABOUT_ONE)),
+    )
+    if nonfinite := sum(map(stats.has_nonfinite, findings.records())):
+        findings.remarks.append(f"NaN or Inf in {counted(nonfinite)}")
+    # These are of every tensor, whatever is then done to the table.
+    charts = [
+        chart_by_layer(title, map(partial(_mark, field), findings.records()))
+        for field, title in (_MAGNITUDES if arguments.other is None else _ERRORS).items()
+    ]
+    return Page(**vars(findings), charts=charts)
+
+
+def show(findings: Page, arguments: Namespace) -> None:
+    if arguments.sort is None and arguments.top is None:
+        findings.rows.sort(key=lambda row: natural_order(str(row[0])), reverse=arguments.reverse)
+    write_page(arguments.output, findings, arguments.path, arguments.other)
+    remarks = [*findings.remarks, f"wrote {arguments.output}"]
+    print_findings(replace(findings, rows=[], remarks=remarks), arguments)
+
+
+def _mark(field: str, row: Record) -> Mark:
+    count = stats.finite_count(row)
+    if field == "rms":
+        return Mark(row["name"], row["norm2"] / math.sqrt(count) if count else None, count)
+    return Mark(row["name"], row[field], count)
+
+
+def _is_unexpected(row: Record) -> bool:
+    """A conversion changes types and rounds values, so that alone is no cause for alarm."""
+    is_unmatched = row.get("status") in ("different", "other_shape", "only_in_a", "only_in_b")
+    return is_unmatched or row.get("max_abs") == math.inf
+
+
+def _of_values(tensor: Tensor) -> Row:
+    row = stats.statistics_row(tensor)
+    record = dict(zip(STATISTICS, row, strict=True), name=tensor.name)
+    return (*row, _histogram({tensor.name: tensor}, [record]))
+
+
+def _merge(tensors: Mapping[str, Tensor], rows: list[Record]) -> Record:
+    return {**stats.merged_moments(rows), HISTOGRAM: _histogram(tensors, rows)}
+
+
+def _histogram(tensors: Mapping[str, Tensor], rows: list[Record]) -> str | None:
+    if not (rows := [row for row in rows if stats.finite_count(row)]):
         return None
-    for name in fields:
-        if heading in (name, TERMINAL_HEADINGS.get(name)):
-            return name
-    raise UsageError(f"--sort: no column {heading!r}; choose from {', '.join(fields)}")
-
-
-def counted(count: int, noun: str = "tensor") -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
-def tally(statuses: Mapping[Value, int]) -> str:
-    return ", ".join(f"{statuses[status]} {status}" for status in sorted(statuses, key=str))
-
-
-def _is_blank(value: Value) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value))
+    low, high = min(row["min"] for row in rows), max(row["max"] for row in rows)
+    if math.isinf(low) or math.isinf(high):  # a long double beyond float64
+        return None
+    return outline_of(histogram_of((tensors[row["name"]] for row in rows), low, high))

@@ -6,16 +6,16 @@ from collections import Counter
 from .._fingerprint import whole_fingerprint
 from ..checkpoint.fingerprints import fingerprint_of
 from ..checkpoint.manifest import read_manifest
+from .findings import IDENTITY, Findings, Row, counted, tally
 from .inputs import Inputs
 from .progress import map_with_progress
-from .report import IDENTITY, Report, Row, counted, tally
 
 
 def fields(arguments: Namespace) -> tuple[str, ...]:
     return (*IDENTITY, "status", "fingerprint", "expected")
 
 
-def run(arguments: Namespace, inputs: Inputs) -> Report:
+def run(arguments: Namespace, inputs: Inputs) -> Findings:
     manifest = read_manifest(arguments.manifest)
     listed = {name: entry for name, entry in manifest.tensors.items() if inputs.wants(name)}
     [tensors] = inputs.load(arguments.path, listed=listed)
@@ -44,4 +44,13 @@ def run(arguments: Namespace, inputs: Inputs) -> Report:
     if "extra" in statuses:
         summary += "; if the extra ones belong, hash again so that the manifest covers them"
     changed = {row[0] for row in rows if row[len(IDENTITY)] == "changed"}
-    return Report(fields(arguments), rows, summary, {"ok": ok}, failed=not ok, changed=changed)
+    return Findings(
+        fields(arguments),
+        rows,
+        summary,
+        {"ok": ok},
+        failed=not ok,
+        changed=changed,
+        essential=("status",),
+        optional=("shape", "dtype", "fingerprint", "expected"),
+    )

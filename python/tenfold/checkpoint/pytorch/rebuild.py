@@ -1,6 +1,5 @@
 """Turn the unpickled record of a tensor into a view of the file."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,8 +13,9 @@ from ..element_types import COMPUTABLE_TYPES, ElementType, type_named
 from ..errors import FormatError, about_tensor, quote
 from ..geometry import are_sizes, byte_count, byte_strides, checked_shape
 from ..numpy_types import type_of
+from ..scaling import Scaling, by_channel
 from ..stores import Store, note_sharing
-from ..tensor import Entry, Scaling, Tensor, Unreadable
+from ..tensor import Entry, Tensor, Unreadable
 from .arrays import is_listed_array, rebuild_array
 from .naming import Named
 from .records import Global, Instance
@@ -77,13 +77,11 @@ class Rebuilder:
         tensor, scales, zeros = (self._entry(name, part) for part in (integers, scale, zero))
         if not isinstance(tensor, Tensor) or not (element := _with_values(tensor.dtype)):
             return tensor
-        if axis is None:
-            channels, channel_length = tensor.shape[:0], 1
-        elif type(axis) is int and 0 <= axis < len(tensor.shape):
-            channels, channel_length = (tensor.shape[axis],), math.prod(tensor.shape[axis + 1 :])
-        else:
+        if axis is not None and not (type(axis) is int and 0 <= axis < len(tensor.shape)):
             raise FormatError(f"bad axis {quote(axis)} for its scales")
-        scaling = Scaling(_factors(scales, channels), _factors(zeros, channels), channel_length)
+        channels = () if axis is None else (tensor.shape[axis],)
+        factors = _factors(scales, channels), _factors(zeros, channels)
+        scaling = Scaling(*factors, *by_channel(tensor.shape, axis), dtype="float64")
         return replace(tensor, element=element, scaling=scaling)
 
     def _view(
