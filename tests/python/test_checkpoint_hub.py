@@ -7,7 +7,7 @@ import sys
 import huggingface_hub
 import numpy as np
 import pytest
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 from checkpoint_support import FIRST, INDEX, SECOND, index_of, write_files
 from cli_support import run
@@ -52,6 +52,16 @@ def refusal(source, **variables):
     assert (done.returncode, done.stdout) == (2, b"")
     [line] = done.stderr.decode().splitlines()
     return line
+
+
+def test_dequantize_fetches_the_size_of_a_block(hub, tmp_path):
+    config = '{"quantization_config": {"weight_block_size": [3, 3]}}'
+    folder = write_files(tmp_path / "commit", {"config.json": config})
+    tensors = {"weight": np.ones((4, 1), np.int8), "weight_scale_inv": np.float32([[1], [5]])}
+    save_file(tensors, folder / "model.safetensors")
+    hub.push(folder, "main")
+    [row] = json.loads(run("stats", MODEL, "--dequantize", "--json").stdout)["tensors"]
+    assert row["mean"] == 2
 
 
 def test_downloads_only_the_weights(hub, push):

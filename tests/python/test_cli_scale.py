@@ -105,6 +105,6 @@ def test_many_tiny_tensors(folder, form):
     WRITERS[form](path := folder / "many", tensors)
     commands = {
         "safetensors": [["stats", path], ["diff", path, path]],
-        "pt": [["hash", path], ["report", path, "-o", folder / "r.html"]],
+        "pt": [["hash", path], ["report", path, path, "-o", folder / "r.html"]],
     }
     assert set(statuses_within_limit(*commands[form])) == {0}

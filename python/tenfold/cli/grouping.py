@@ -30,13 +30,19 @@ _RULES: dict[str, Callable[[Sequence[Any]], Value]] = {
 
 
 def grouped(findings: Findings, depth: int) -> Findings:
+    """This uses up the rows of `findings`."""
     groups: dict[str, list[Row]] = defaultdict(list)
     for row in findings.rows:
         groups[".".join(str(row[0]).split(".")[:depth])].append(row)
+    findings.rows.clear()  # so that a group's rows are freed once they are merged
+    merged = []
+    while groups:
+        name, rows = groups.popitem()
+        merged.append((name, *_merged(findings, rows)[1:], len(rows)))
     return replace(
         findings,
         fields=(*findings.fields, COUNT),
-        rows=[(name, *_merged(findings, rows)[1:], len(rows)) for name, rows in groups.items()],
+        rows=merged,
         essential=(*findings.essential, COUNT),
     )
 

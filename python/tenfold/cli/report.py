@@ -48,11 +48,13 @@ def run(arguments: Namespace, inputs: Inputs) -> Page:
         base = Findings(IDENTITY, [(t.name, t.dtype, t.shape) for t in own], counted(len(own)))
         tensors = {tensor.name: tensor for tensor in own}
 
-    of_values = map_with_progress(_of_values, list(tensors.values()))
+    rows = {str(row[0]): row for row in base.rows}
+    base.rows.clear()  # each row is then freed as its longer one is made
+    longer = map_with_progress(lambda t: rows.pop(t.name) + _of_values(t), list(tensors.values()))
     findings = replace(
         base,
         fields=fields(arguments),
-        rows=[(*row, *of_values.pop(str(row[0]))) for row in base.rows],
+        rows=list(longer.values()),
         failed=False,
         alarming=lambda row: stats.has_nonfinite(row) or _is_unexpected(row),
         merge=lambda rows: {**base.merge(rows), **_merge(tensors, rows)},
