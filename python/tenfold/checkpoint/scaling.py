@@ -1,23 +1,29 @@
 """Turn quantised numbers into the values that they stand for."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from .element_types import Values
-    from .tensor import Shape, Tensor
+from .element_types import Values
+
+Shape = tuple[int, ...]
+
+
+class Table(Protocol):
+    """A stored tensor with a number for each block."""
+
+    def take(self, indices: Values, dtype: str) -> Values: ...
 
 
 class Scaling(NamedTuple):
     """A number stands for (itself - zero) * scale, with those of its block."""
 
-    scales: "Tensor"
-    zeros: "Tensor | None"
-    shape: "Shape"
+    scales: Table
+    zeros: Table | None
+    shape: Shape
     """Of the numbers, with at least one axis."""
-    block: "Shape"
+    block: Shape
     """Its length along each axis. The last block along an axis may be shorter."""
     dtype: str
     """Of the arithmetic."""
@@ -27,7 +33,7 @@ class Scaling(NamedTuple):
     is_hidden: bool = False
     """Whether the scales have left the list of tensors, so that only the values show them."""
 
-    def apply(self, numbers: "Values", start: int) -> "Values":
+    def apply(self, numbers: Values, start: int) -> Values:
         """Changes them in place. They are in `dtype`, and `start` others come before them."""
         blocks, lengths = self._runs(start, start + numbers.size)
         with np.errstate(all="ignore"):  # a scale may be NaN or Inf, which is for others to report
@@ -37,7 +43,7 @@ class Scaling(NamedTuple):
             _by_runs(np.multiply, numbers, scales, lengths)
         return numbers
 
-    def _runs(self, start: int, stop: int) -> tuple["Values", "Values"]:
+    def _runs(self, start: int, stop: int) -> tuple[Values, Values]:
         """The block and the length of each run of numbers in one row and one block."""
         columns, width = self.shape[-1], self.block[-1]
         per_row = blocks_along(columns, width)
@@ -52,7 +58,7 @@ class Scaling(NamedTuple):
         return blocks, np.diff(begins, append=stop)
 
 
-def _by_runs(operation: np.ufunc, numbers: "Values", each: "Values", lengths: "Values") -> None:
+def _by_runs(operation: np.ufunc, numbers: Values, each: Values, lengths: Values) -> None:
     """In place. Runs are mostly of one length, and then need no operand as long as the numbers."""
     inner = lengths[1:-1]  # a piece may begin and end within a run
     width = inner.max(initial=0)
@@ -69,7 +75,7 @@ def blocks_along(size: int, length: int) -> int:
     return -(-size // length)
 
 
-def by_channel(shape: "Shape", axis: int | None) -> tuple["Shape", "Shape"]:
+def by_channel(shape: Shape, axis: int | None) -> tuple[Shape, Shape]:
     """A `Scaling`'s shape and block for a scale at each place along an axis, or for just one."""
     if axis is None:
         return (math.prod(shape),), (math.prod(shape),)
