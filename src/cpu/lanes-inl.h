@@ -114,20 +114,6 @@ TENFOLD_INLINE auto unordered(V a, V b) {
   return hn::Or(hn::IsNaN(a), hn::IsNaN(b));
 }
 
-// With AVX-512, Highway compares into a mask register, and GCC would not see through the way back
-// to a vector. Given its own operators, it keeps each mask where it is best used.
-#if HWY_TARGET == HWY_AVX3
-#define TENFOLD_COMPARED(op, name) \
-  decltype(x) { reinterpret_cast<decltype(x.raw)>(as_native(x) op as_native(y)) }
-template <class V>
-TENFOLD_INLINE auto as_native(V x) {
-  using Native [[gnu::vector_size(sizeof(x.raw))]] = hn::TFromV<V>;
-  return reinterpret_cast<Native>(x.raw);
-}
-#else
-#define TENFOLD_COMPARED(op, name) hn::VecFromMask(d, hn::name(x, y))
-#endif
-
 // Defines a function of Lanes by what it does to one register: `x` and `y`, whose tag is `d`.
 #define TENFOLD_UNARY(name, expression)                                      \
   template <class T, int kLanes, bool kSplit>                                \
@@ -167,21 +153,30 @@ TENFOLD_BINARY(operator|, hn::Or(x, y))
 TENFOLD_BINARY(operator^, hn::Xor(x, y))
 TENFOLD_BINARY(lesser, hn::Min(x, y))
 TENFOLD_BINARY(greater, hn::Max(x, y))
+// Given a NaN, x86 picks its second operand, and Arm the number.
+TENFOLD_BINARY(lesser_unless_nan, hn::Min(y, x))
+TENFOLD_BINARY(greater_unless_nan, hn::Max(y, x))
 
 // A mask is a vector whose lanes are all ones or all zeros.
-TENFOLD_BINARY(operator<, TENFOLD_COMPARED(<, Lt))
-TENFOLD_BINARY(operator==, TENFOLD_COMPARED(==, Eq))
+#if HWY_TARGET != HWY_AVX3
+TENFOLD_BINARY(operator<, hn::VecFromMask(d, hn::Lt(x, y)))
+TENFOLD_BINARY(operator==, hn::VecFromMask(d, hn::Eq(x, y)))
 TENFOLD_BINARY(either_is_nan, hn::VecFromMask(d, unordered(x, y)))
+#endif
 TENFOLD_BINARY(both, hn::And(x, y))
 TENFOLD_BINARY(either, hn::Or(x, y))
 
-// Only vectors have these. The first gives y where the mask x is not set, and 0 where it is.
+// Only vectors have the next three. This gives y where the mask x is not set, and 0 where it is.
 TENFOLD_BINARY(unless, hn::AndNot(x, y))
-TENFOLD_UNARY(is_nan, hn::VecFromMask(hn::DFromV<decltype(x)>(), hn::IsNaN(x)))
+TENFOLD_UNARY(inverted, hn::Not(x))
 
-#undef TENFOLD_COMPARED
 #undef TENFOLD_UNARY
 #undef TENFOLD_BINARY
+
+template <class T, int kLanes, bool kSplit>
+TENFOLD_INLINE auto is_nan(Lanes<T, kLanes, kSplit> x) {
+  return either_is_nan(x, x);
+}
 
 template <class T, int kLanes, bool kSplit>
 TENFOLD_INLINE bool in_all_lanes(Lanes<T, kLanes, kSplit> mask) {
@@ -253,14 +248,6 @@ TENFOLD_INLINE Lanes<T, kLanes, kSplit> select(Lanes<M, kLanes, kSplit> mask,
         : "=x"(no.raw.raw)
         : "x"(no.raw.raw), "x"(yes.raw.raw), "x"(mask.raw.raw));
     return no;
-#elif HWY_TARGET == HWY_AVX3
-  } else if constexpr (sizeof(no) == kVectorBytes) {
-    // In these operators the compiler recognises a comparison, and keeps it in a mask register.
-    using Bits = Signed<sizeof(T)>;
-    const auto chosen = as_native(bits_as<Bits>(mask).raw);
-    const auto bits =
-        (chosen & as_native(bits_as<Bits>(yes).raw)) | (~chosen & as_native(bits_as<Bits>(no).raw));
-    return {{reinterpret_cast<decltype(no.raw.raw)>(bits)}};
 #endif
   } else {
     return {hn::IfVecThenElse(bits_as<T>(mask).raw, yes.raw, no.raw)};
@@ -383,3 +370,7 @@ TENFOLD_INLINE Lanes<T, kLanes, kSplit> shift_right(Lanes<T, kLanes, kSplit> x) 
 }
 
 }  // namespace tenfold::HWY_NAMESPACE
+
+#if HWY_TARGET == HWY_AVX3
+#include "cpu/mask_registers-inl.h"
+#endif

@@ -117,6 +117,16 @@ TENFOLD_INLINE Scalar<float> greater(Scalar<float> a, Scalar<float> b) {
 }
 #endif
 
+// These two give a if b is a quiet NaN.
+template <class T>
+TENFOLD_INLINE Scalar<T> lesser_unless_nan(Scalar<T> a, Scalar<T> b) {
+  return lesser(a, b);
+}
+template <class T>
+TENFOLD_INLINE Scalar<T> greater_unless_nan(Scalar<T> a, Scalar<T> b) {
+  return greater(a, b);
+}
+
 // The same bits as another type of the same size.
 template <class U, class T>
 TENFOLD_INLINE Scalar<U> bits_as(Scalar<T> x) {

@@ -20,7 +20,7 @@ class SumSheet : public StateSheet<Reducer, V, kLines> {
       // Sixteenths cannot overflow, so if their total is not finite, it is what float64 would give.
       V safe = pairwise(Add{}, Scaled<Term>{1.0 / 16}, x);
       this->states_[line].put(Reducer::of_ordinary(select(is_finite(total), total, safe)));
-      return judge(unless(is_finite(total), is_finite(safe)) == V::splat(0));
+      return judge(inverted(unless(is_finite(total), is_finite(safe))));
     } else {
       this->states_[line].put(reducer.leaf(x));
     }
@@ -56,8 +56,9 @@ class SquareSheet : public StateSheet<Reducer, V, kLines> {
       if constexpr (kWay == Way::kGaps)
         return Range::holds(total, pairwise(Greater{}, Magnitude{}, x));
       // The total of zeros is not low, and that of a NaN is neither low nor high.
-      V refused = either(unless(is_all_zeros(x), Range::is_low(total)), Range::is_high(total));
-      return judge(refused == V::splat(0));
+      const auto refused =
+          either(unless(is_all_zeros(x), Range::is_low(total)), Range::is_high(total));
+      return judge(inverted(refused));
     } else if constexpr (kWay == Way::kTiny) {
       return try_tiny(line, stashed(x), judge);
     } else {
