@@ -54,7 +54,8 @@ class Counter {
   }
 
   // For the lanes that fit. It does no harm to add the whole leaf again later.
-  TENFOLD_INLINE void add_if(V fits, const OfNonzero& leaf) {
+  template <class Mask>
+  TENFOLD_INLINE void add_if(Mask fits, const OfNonzero& leaf) {
     least_ = lesser(least_, select(fits, leaf.least, V::splat(kInfinity)));
     greatest_ = greater(greatest_, select(fits, leaf.greatest, V::splat(-kInfinity)));
   }
@@ -73,34 +74,33 @@ class Counter {
     Bits finite = Bits::splat(0);
     Bits numbers = Bits::splat(0);
     Bits zeros = zeros_;
-    V found = V::splat(kInfinity);
+    Bits leading = Bits::splat(0);  // the finite ones before any other
+    V least = least_;
+    V greatest = greatest_;
     TENFOLD_UNROLL
     for (int i = kLeaf - 1; i >= 0; --i) {
       x[i] = V::splat(0);
       if (i >= count) continue;
-      const auto kept = is_finite(given[i]);
+      const V finite_or_nan = exact_product_plus(given[i], V::splat(0), given[i]);
+      const auto kept = finite_or_nan == finite_or_nan;
+      least = lesser_unless_nan(least, finite_or_nan);
+      greatest = greater_unless_nan(greatest, finite_or_nan);
       finite = count_in(kept, finite);
+      leading = if_else_zero(kept, leading + Bits::splat(1));
       numbers = count_in(given[i] == given[i], numbers);
       zeros = count_in(given[i] == V::splat(0), zeros);
-      found = select(kept, found, V::splat(static_cast<T>(i)));
       x[i] = if_else_zero(kept, given[i]);
       settle(finite, numbers);
-      settle(zeros, found);
+      settle(zeros, leading);
     }
+    V found = select(leading == Bits::splat(count), V::splat(kInfinity), as_float(leading));
     if (has_mask) found = first_kept_nonfinite(given, count);
     first_ = lesser(first_, found + V::splat(static_cast<T>(index)));
     nans_ = nans_ + (Bits::splat(count) - numbers);
     zeros_ = zeros;
-
-    // A 0 may stand in for the other elements if it lies between the extremes.
-    const V low = lesser(least_, pairwise(Lesser{}, Itself{}, x));
-    const V high = greater(greatest_, pairwise(Greater{}, Itself{}, x));
-    if (in_all_lanes(both(low < V::splat(0), V::splat(0) < high))) {
-      least_ = low;
-      greatest_ = high;
-    } else {
-      add_extremes(given, count);
-    }
+    least_ = least;
+    greatest_ = greatest;
+    if (!in_no_lane(either(least == V::splat(0), greatest == V::splat(0)))) add_signs(given, count);
     return as_float(finite);
   }
 
@@ -119,16 +119,14 @@ class Counter {
   using Bits = BitsOf<V>;
   using Lane = typename Bits::Lane;
 
-  TENFOLD_INLINE void add_extremes(const Leaf<V>& x, int count) {
+  TENFOLD_INLINE void add_signs(const Leaf<V>& x, int count) {
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) {
       if (i >= count) break;
-      const V low = select(is_finite(x[i]), x[i], V::splat(kInfinity));
-      const V high = select(is_finite(x[i]), x[i], V::splat(-kInfinity));
-      least_ = lesser(least_, low);
-      greatest_ = greater(greatest_, high);
-      any_bits_ = any_bits_ | bits_as<Lane>(low);
-      common_bits_ = common_bits_ & bits_as<Lane>(high);
+      const Bits bits = bits_as<Lane>(x[i]);
+      const auto is_zero = bits + bits == Bits::splat(0);  // whatever its sign
+      any_bits_ = select(is_zero, any_bits_ | bits, any_bits_);
+      common_bits_ = select(is_zero, common_bits_ & bits, common_bits_);
     }
   }
 

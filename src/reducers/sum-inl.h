@@ -89,11 +89,16 @@ struct SquareRange {
   TENFOLD_INLINE static bool holds_for(const Leaves& leaves, const Four<V>& totals) {
     const auto& [a, b, c, d] = totals;
     const auto high = is_high((a + b) + (c + d));
-    if (in_no_lane(either(is_low(lesser(lesser(a, b), lesser(c, d))), high))) [[likely]] {
+    const auto low = is_low(lesser(lesser(a, b), lesser(c, d)));
+    if (in_no_lane(either(low, high))) [[likely]] {
       return true;
     }
-    // Such a cursor goes through the leaves a second time sooner than a sheet takes their zeros.
+    // Such a cursor goes through the leaves a second time sooner than a sheet takes them.
     if constexpr (Leaves::kJoinsAsItLoads) {
+      if (in_no_lane(low)) {
+        const Four<V> zeros = leaves.totals(Scaled<Itself>{0});  // NaN beside an infinity
+        return in_no_lane(both(high, (zeros.a + zeros.b) + (zeros.c + zeros.d) == V::splat(0)));
+      }
       const Four<V> sizes = leaves.totals(Magnitude{});
       const V lost = (if_else_zero(is_low(a), sizes.a) + if_else_zero(is_low(b), sizes.b)) +
                      (if_else_zero(is_low(c), sizes.c) + if_else_zero(is_low(d), sizes.d));
