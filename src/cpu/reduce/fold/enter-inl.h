@@ -58,15 +58,52 @@ TENFOLD_INLINE int for_each_entry(const Source& source, Entries<Sheet> entries, 
   return count;
 }
 
+// The same, but each leaf is loaded a few turns early, and given as a stash. This is for a chain of
+// loads, conversions and sums so long that the processor could not overlap enough of them.
+template <class Source, class Sheet, class Enter>
+TENFOLD_INLINE int for_each_stashed(const Source& source, Entries<Sheet> entries, int count,
+                                    const Enter& enter) {
+  constexpr int64_t kLead = 2;
+  const auto steps = source.open();
+  const int64_t sheet_step = Source::kMayGoSideways && entries.sideways ? 1 : 0;
+  const int64_t first = source.first;
+  Stash<decltype(steps(0))> leaves[2 * kLead];
+#pragma GCC unroll 1
+  for (int64_t step = -kLead; step < count; ++step) {
+    if (step + kLead < count)
+      leaves[(step + kLead) & (2 * kLead - 1)].put(steps(first + step + kLead));
+    if (step >= 0 && !enter(entries.sheet[step * sheet_step],
+                            entries.line + step * (1 - sheet_step), leaves[step & (2 * kLead - 1)]))
+        [[unlikely]] {
+      return static_cast<int>(step);
+    }
+  }
+  return count;
+}
+
 // Enters leaves until one is refused, and returns how many were accepted.
+template <Way kWay, class Reducer, class Source, class Sheet>
+TENFOLD_INLINE int enter_as_judged(auto&& judge, const Reducer& reducer, const Source& source,
+                                   Entries<Sheet> entries, int count) {
+  if constexpr (kWay == Way::kTiny && sizeof(typename Reducer::Input) == 4) {
+    const auto enter = [&](Sheet & sheet, int64_t line, const auto& leaf)
+        __attribute__((always_inline)) {
+      return sheet.try_tiny(line, leaf, judge);
+    };
+    return for_each_stashed(source, entries, count, enter);
+  } else {
+    const auto enter = [&](Sheet & sheet, int64_t line, const auto& x)
+        __attribute__((always_inline)) {
+      return sheet.template try_add<kWay>(reducer, line, x, judge);
+    };
+    return for_each_entry(source, entries, count, enter);
+  }
+}
+
 template <Way kWay, class Reducer, class Source, class Sheet>
 TENFOLD_OUT_OF_LINE int enter_while_accepted(const Reducer reducer, const Source source,
                                              Entries<Sheet> entries, int count) {
-  const auto enter = [&](Sheet & sheet, int64_t line, const auto& x)
-      __attribute__((always_inline)) {
-    return sheet.template try_add<kWay>(reducer, line, x, Strict{});
-  };
-  return for_each_entry(source, entries, count, enter);
+  return enter_as_judged<kWay>(Strict{}, reducer, source, entries, count);
 }
 
 // Enters up to 64 leaves in the plain way, with no branch for a stray NaN to upset. Returns a bit
@@ -168,29 +205,12 @@ TENFOLD_OUT_OF_LINE void enter_all(const Reducer reducer, Source source, Entries
 
 // Fills a whole sheet, and returns false if it must be cleared and filled again.
 template <Way kWay, class Reducer, class Steps, class Sheet>
-TENFOLD_OUT_OF_LINE bool enter_in_hope(const Reducer reducer, const Steps& all_steps, Sheet& sheet,
+TENFOLD_OUT_OF_LINE bool enter_in_hope(const Reducer reducer, const Steps& steps, Sheet& sheet,
                                        int count) {
-  const Steps steps = all_steps;
-  using V = LanesOf<Steps>;
-  Hopeful<V> judge;
-  if constexpr (kWay == Way::kTiny && sizeof(typename V::Lane) == 4) {
-    // In one loop, a leaf's chain of loads, conversions and sums is so long that the processor
-    // cannot overlap enough of them.
-    constexpr int64_t kFew = 8;
-    Stash<Leaf<V>> leaves[kFew];
-    for (int64_t first = 0; first < count; first += kFew) {
-      const int64_t some = std::min(kFew, count - first);
-#pragma GCC unroll 1
-      for (int64_t i = 0; i < some; ++i) leaves[i].put(steps(first + i));
-#pragma GCC unroll 1
-      for (int64_t i = 0; i < some; ++i) sheet.try_tiny(first + i, leaves[i], judge);
-    }
-  } else {
-#pragma GCC unroll 1
-    for (int64_t line = 0; line < count; ++line)
-      sheet.template try_add<kWay>(reducer, line, steps(line), judge);
-  }
-  return judge.was_right();
+  Hopeful<LanesOf<Steps>> judge;
+  return enter_as_judged<kWay>(judge, reducer, InPlace<Steps>{&steps, 0}, Entries<Sheet>{&sheet},
+                               count) == count &&
+         judge.was_right();
 }
 
 template <size_t kIndex = 0, class Reducer, class Steps, class Sheet>

@@ -13,7 +13,7 @@ struct NanCounter {
 
   TENFOLD_INLINE void clear() { nans = BitsOf<V>::splat(0); }
   void add(const OfNonzero& /*leaf*/) {}
-  TENFOLD_INLINE void add_if(V /*fits*/, const OfNonzero& /*leaf*/) {}
+  TENFOLD_INLINE void add_if(auto /*fits*/, const OfNonzero& /*leaf*/) {}
 
   BitsOf<V> nans;
 };
@@ -137,7 +137,7 @@ class MomentSheet {
     Plain plain = Plain::of_all(x);
     // If no square is small, there is no zero to count.
     const V least = kCounts ? pairwise(LesserPositive{}, Square{}, x) : plain.squared;
-    const V fits =
+    const auto fits =
         both(plain.stable(), both(plain.in_range(), V::splat(Plain::kLeastSquare) < least));
     set(line, plain);
     // If hope fails, the whole sheet is cleared.
@@ -148,7 +148,7 @@ class MomentSheet {
 
   TENFOLD_INLINE bool try_zeros(int64_t line, const Leaf<V>& x, auto&& judge) {
     OfFinite counts(x);
-    V only_zeros = is_all_zeros(x);
+    const auto only_zeros = is_all_zeros(x);
     Plain plain = Plain::of_all(x);
     if (!judge(either(plain.usable(), only_zeros))) return false;
     set(line, plain);
@@ -174,7 +174,7 @@ class MomentSheet {
 
   // If the squared distances are below a quarter of the pivot's square, over 95% of the plain
   // squares would cancel. So the plain sums are surely not stable, and need not be worked out.
-  TENFOLD_INLINE static V is_distant(const Leaf<V>& x, const Plain& centred) {
+  TENFOLD_INLINE static auto is_distant(const Leaf<V>& x, const Plain& centred) {
     const V bound = x[0] * x[0] * V::splat(0.25);
     return both(centred.squared < bound, both(V::splat(Base::kScales ? 0x1p-600 : 0x1p-50) < bound,
                                               bound < V::splat(Base::kScales ? 0x1p780 : 0x1p110)));
@@ -185,7 +185,7 @@ class MomentSheet {
                                   auto&& judge) {
     OfNonzero counts(x);
     Plain centred = about_first(x);
-    const V fits = is_distant(x, centred);
+    const auto fits = is_distant(x, centred);
     if (judge(fits)) [[likely]] {
       set(line, Base::widened(centred, x[0]));
       counter_.add(counts);
@@ -233,7 +233,7 @@ class MomentSheet {
     Leaf<V> filled = x;
     const V found = Plain::keep_finite(filled, kLeaf);
     const Plain plain = Plain::of_all(filled, found);
-    const V only_zeros = is_all_zeros(filled);
+    const auto only_zeros = is_all_zeros(filled);
     if (!in_all_lanes(either(either(plain.usable(), Base::can_centre(plain)), only_zeros)))
       return false;
     V pivot = V::splat(0);
@@ -276,7 +276,7 @@ class MomentSheet {
       TENFOLD_UNROLL
       for (int i = 1; i < kLeaf; ++i)
         distances[i] = exact_product_plus(centre, minus_one, leaf.widened(i, part));
-      const Part is_needed = rest.widened(3, part) == one;
+      const auto is_needed = rest.widened(3, part) == one;
       sums_[line].put_part(
           part,
           Base::sums_of(
@@ -319,13 +319,12 @@ class MomentSheet {
   // Plain sums all have a pivot of 0, so they merge by adding.
   TENFOLD_INLINE Sums add_plain(int lines) const {
     W one = opaque(W::splat(1));
-    Array<W, 2> total = add_lines<4>(0, one);
+    Array<W, 2> total = add_lines<2>(0, one);
+    if (lines > 2) total = add_each(total, add_lines<2>(2, one));
     if (lines > 4) total = add_each(total, add_lines<4>(4, one));
     if (lines > 8) total = add_each(total, add_lines<8>(8, one));
-    if constexpr (kLines > 16) {
-      if (lines > 16) total = add_each(total, add_lines<16>(16, one));
-      if (lines > 32) total = add_each(total, add_lines<32>(32, one));
-    }
+    if (kLines > 16 && lines > 16) total = add_each(total, add_lines<16>(16, one));
+    if (kLines > 32 && lines > 32) total = add_each(total, add_lines<32>(32, one));
     return about_zero(widen<double>(V::splat(static_cast<T>(lines * kLeaf)) - missing_), total);
   }
 
@@ -356,7 +355,7 @@ class MomentSheet {
       W count = (has_count_ >> line & 1) != 0 ? counts_[line].widened(0) : W::splat(kLeaf);
       sums_[line].put(about_zero(count, plain_sums(line)));
     }
-    return merge_by_level(Merger{}, sums_, lines);
+    return merge_by_level<4>(Merger{}, sums_, lines);
   }
 
   // A line has its linear and squared sums in plain_, and all eight elements, unless its bit is

@@ -35,7 +35,8 @@ class Hopeful {
  public:
   TENFOLD_INLINE Hopeful() : fits_(V::splat(0) == V::splat(0)), shares_(Wide::splat(0)) {}
 
-  TENFOLD_INLINE bool operator()(V fits) {
+  template <class Mask>
+  TENFOLD_INLINE bool operator()(Mask fits) {
     fits_ = both(fits_, fits);
     return true;
   }
@@ -57,7 +58,7 @@ class Hopeful {
 
  private:
   using Wide = typename Stash<Leaf<V>>::WidePart;
-  V fits_;
+  decltype(V{} == V{}) fits_;
   Wide shares_;
 };
 
@@ -70,19 +71,28 @@ TENFOLD_INLINE Stash<Leaf<V>> stashed(const Leaf<V>& x) {
   return leaf;
 }
 
-// Uses the states up.
-template <class Reducer, class State>
+template <int kCount, class Reducer, class State>
+TENFOLD_INLINE auto merge_run(const Reducer& reducer, const Stash<State>* states, int part) {
+  if constexpr (kCount == 1) {
+    return states->part(part);
+  } else {
+    return reducer.merge(merge_run<kCount / 2>(reducer, states, part),
+                         merge_run<kCount / 2>(reducer, states + kCount / 2, part));
+  }
+}
+
+// Uses the states up. It merges kAtOnce of them in registers, so that fewer levels wait for memory.
+template <int kAtOnce, class Reducer, class State>
 TENFOLD_INLINE State merge_by_level(const Reducer& reducer, Stash<State>* states, int count) {
-  for (count /= 2; count > 0; count /= 2) {
+  for (; count >= kAtOnce; count /= kAtOnce) {
 #pragma GCC unroll 1
-    for (int64_t i = 0; i < count; ++i) {
+    for (int64_t i = 0; i < count / kAtOnce; ++i) {
       TENFOLD_UNROLL
-      for (int part = 0; part < Stash<State>::kWideParts; ++part) {
-        states[i].put_part(part,
-                           reducer.merge(states[2 * i].part(part), states[2 * i + 1].part(part)));
-      }
+      for (int part = 0; part < Stash<State>::kWideParts; ++part)
+        states[i].put_part(part, merge_run<kAtOnce>(reducer, states + kAtOnce * i, part));
     }
   }
+  if constexpr (kAtOnce > 2) return merge_by_level<kAtOnce / 2>(reducer, states, count);
   return states[0].get();
 }
 
@@ -105,7 +115,8 @@ class StateSheet {
   }
 
   TENFOLD_INLINE State join(const Reducer& reducer, int lines, int64_t /*position*/) {
-    return merge_by_level(reducer, states_, lines);
+    constexpr int kAtOnce = Family::TENFOLD_FAMILY == Family::kSum ? 4 : 2;  // the others are long
+    return merge_by_level<kAtOnce>(reducer, states_, lines);
   }
 
  protected:

@@ -14,6 +14,18 @@ TENFOLD_INLINE State load_state(const std::byte* from, int64_t plane_bytes) {
   return state;
 }
 
+// The states of the lower lanes, and of the upper ones.
+template <class V, int kPlanes>
+TENFOLD_INLINE auto halves_of(const Array<V, kPlanes>& state) {
+  Array<Array<decltype(state[0].lower()), kPlanes>, 2> halves;
+  TENFOLD_UNROLL
+  for (int i = 0; i < kPlanes; ++i) {
+    halves[0][i] = state[i].lower();
+    halves[1][i] = state[i].upper();
+  }
+  return halves;
+}
+
 // Adds the state of the leaf with this number, for the lanes that begin at `level`.
 template <class Reducer, class State>
 TENFOLD_INLINE void push(const Reducer& reducer, const cpu::Stack& stack, std::byte* level,

@@ -11,6 +11,25 @@ struct Pack {
   int64_t repeats;
 };
 
+inline constexpr bool kOutrunsAcross = kVectorBytes > kTransposeBytes;
+
+// Sheets are bound by arithmetic, so they take the widest vectors, with two lanes for each row.
+template <class Loader, class Leaves>
+TENFOLD_OUT_OF_LINE void push_in_halves(const Loader loader, const cpu::Stack& stack,
+                                        std::byte* lanes, int64_t leaf, int count,
+                                        const Leaves& leaves, cpu::Pace& pace) {
+  using Steps = StepsInHalves<typename Loader::Format, Leaves>;
+  const auto& reducer = loader.reducer;
+  const int half = count / 2;
+  Sheet<typename Loader::Reducer, typename Steps::V, kRowLines / 2> sheet;
+  fill_sheet(loader, sheet, half, Steps(leaves, half), {}, pace);
+  auto halves = halves_of(sheet.join(reducer, half, stack.position_of(leaf)));
+  using W = typename decltype(halves)::Item::Item;
+  if constexpr (requires { reducer.lanes_moved(halves[1], W{}); })
+    halves[1] = reducer.lanes_moved(halves[1], W::splat(half * kLeaf));
+  push_batch(reducer, stack, lanes, leaf, count, reducer.merge(halves[0], halves[1]));
+}
+
 // The two loops below are functions of their own, so that each has all the registers. They work on
 // copies of their arguments, so the compiler knows that no store to the stack changes them.
 template <class Loader>
@@ -58,6 +77,9 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
         leaves.prefetch(Leaves::kLeafBytes);
         push(loader.reducer, stack, lanes, leaf,
              loader.state(leaves, {stack.position_of(leaf), kLeaf}, {stack.tallies, lane}));
+      } else if constexpr (kOutrunsAcross && kTakesBatches<Loader> && !Loader::kSkips) {
+        push_in_halves(loader, target, lanes, leaf, batch, leaves, pace);
+        pace.review();
       } else {
         push_through_sheet(loader, target, lanes, leaf, batch, StepsAlong<Leaves>{leaves},
                            {stack.tallies, lane}, pace);

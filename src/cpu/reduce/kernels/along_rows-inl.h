@@ -8,14 +8,8 @@ TENFOLD_INLINE auto merge_lanes(const Reducer& reducer, const Array<V, kPlanes>&
   if constexpr (V::kCount == 1) {
     return state;
   } else {
-    Array<decltype(state[0].lower()), kPlanes> low;
-    Array<decltype(state[0].lower()), kPlanes> high;
-    TENFOLD_UNROLL
-    for (int i = 0; i < kPlanes; ++i) {
-      low[i] = state[i].lower();
-      high[i] = state[i].upper();
-    }
-    return merge_lanes(reducer, reducer.merge(low, high));
+    auto halves = halves_of(state);
+    return merge_lanes(reducer, reducer.merge(halves[0], halves[1]));
   }
 }
 

@@ -32,7 +32,6 @@ struct InPairs {
 
 // The kernel across rows stops short of the widest vectors. So where arithmetic is the bound, this
 // one takes long rows, with a sheet of so many leaves for each lane.
-inline constexpr bool kOutrunsAcross = kVectorBytes > kTransposeBytes;
 inline constexpr int kDeepBatch = 16;
 
 // From how many elements on it does. The slower a leaf is, the less the joining of lanes matters.
@@ -175,22 +174,27 @@ TENFOLD_INLINE auto reduce_row_in_order(const Loader& loader, const std::byte* f
   // A step is a leaf for each lane.
   const int64_t steps = length / kStep;
   int64_t step = 0;
-  if constexpr (kOutrunsAcross && Loader::kFillsSheets) {
-    for (; step + kDeepBatch <= steps; step += kDeepBatch, from += kDeepBatch * kStepBytes) {
-      const StepsInOrder<Format, V> batch{{from}};
-      push_batch(pairs, stack, levels, step, kDeepBatch,
-                 placed(reducer, state_of_deep_batch(loader, batch, pace), position + step * kStep,
-                        kDeepBatch));
-    }
-  }
   if constexpr (kTakesBatches<Loader>) {
-    for (; step + kQuickBatch <= steps; step += kQuickBatch, from += kQuickBatch * kStepBytes) {
-      if (prefetch != 0) prefetch_in_order<kStepBytes, kQuickBatch>(from);
-      push_batch(pairs, stack, levels, step, kQuickBatch,
-                 placed(reducer, state_of_batch<Loader>(reducer, BatchAlong<Format, V>{from}, pace),
-                        position + step * kStep, kQuickBatch));
+    while (step + kQuickBatch <= steps) {
+      const std::byte* batch = from + step * kStepBytes;
+      if constexpr (kOutrunsAcross) {
+        if (batch_size<Loader, kDeepBatch>(step, steps, pace) == kDeepBatch) {
+          const State state = state_of_deep_batch(loader, StepsInOrder<Format, V>{{batch}}, pace);
+          push_batch(pairs, stack, levels, step, kDeepBatch,
+                     placed(reducer, state, position + step * kStep, kDeepBatch));
+          step += kDeepBatch;
+          continue;
+        }
+      }
+      if (prefetch != 0) prefetch_in_order<kStepBytes, kQuickBatch>(batch);
+      push_batch(
+          pairs, stack, levels, step, kQuickBatch,
+          placed(reducer, state_of_batch<Loader>(reducer, BatchAlong<Format, V>{batch}, pace),
+                 position + step * kStep, kQuickBatch));
+      step += kQuickBatch;
     }
   }
+  from += step * kStepBytes;
   for (; step < steps; ++step, from += kStepBytes) {
     push(pairs, stack, levels, step,
          placed(reducer, state_of_leaves<Format>(reducer, from, V::kCount, kLeaf),

@@ -161,15 +161,16 @@ struct LeavesAcross {
     }
   }
 
-  // The rows take turns, and each prefetches for as many leaves as there are rows.
+  // The rows take turns, and each prefetches for as many steps as there are rows.
+  template <int kLeaves = 1>
   TENFOLD_INLINE void prefetch_step(int64_t leaf) const {
-    constexpr uint64_t kTurnBytes = V::kCount * kLeafBytes;
+    constexpr uint64_t kStepBytes = kLeaves * kLeafBytes;
     const auto at = static_cast<uint64_t>(offset + leaf * kLeafBytes);
-    if (next_rows != 0) return prefetch_next_rows<kLeafBytes>(static_cast<int64_t>(at));
+    if (next_rows != 0) return prefetch_next_rows<kStepBytes>(static_cast<int64_t>(at));
     const std::byte* from =
-        listed[cpu::stream_in_turn(at / kLeafBytes % V::kCount)] + at + distance;
+        listed[cpu::stream_in_turn(at / kStepBytes % V::kCount)] + at + distance;
     TENFOLD_UNROLL
-    for (uint64_t line = 0; line < kTurnBytes; line += cpu::kCacheLine)
+    for (uint64_t line = 0; line < V::kCount * kStepBytes; line += cpu::kCacheLine)
       __builtin_prefetch(from + line);
   }
 
@@ -217,6 +218,40 @@ struct StepsAlong {
   TENFOLD_INLINE auto without_flags() const { return StepsAlong<typename Leaves::Base>{leaves}; }
 
   Leaves leaves;
+};
+
+// The same with twice the lanes, for the widest vectors. The upper ones are `half` leaves further
+// on.
+template <class Format, class Leaves>
+struct StepsInHalves {
+  using V = Along<typename Leaves::V::Lane>;
+  static constexpr bool kMayGoSideways = false;
+
+  TENFOLD_INLINE StepsInHalves(const Leaves& cursor, int64_t count) : leaves(cursor), half(count) {
+    leaves.distance += half * Leaves::kLeafBytes;
+  }
+
+  struct List {
+    TENFOLD_INLINE const std::byte* operator[](int lane) const {
+      return leaves.rows[lane % Leaves::V::kCount] + offsets[lane / Leaves::V::kCount];
+    }
+    const Leaves& leaves;
+    int64_t offsets[2];
+  };
+
+  TENFOLD_INLINE auto operator()(int64_t step) const {
+    leaves.template prefetch_step<2>(2 * step);
+    return again(step);
+  }
+  TENFOLD_INLINE auto again(int64_t step) const {
+    int64_t first = leaves.offset + step * Leaves::kLeafBytes;
+    int64_t second = first + half * Leaves::kLeafBytes;
+    asm("" : "+r"(first), "+r"(second));  // or each lane gets an address that is kept in memory
+    return load_across<Format, V, 1>(List{leaves, {first, second}}, 0, kLeaf);
+  }
+
+  Leaves leaves;
+  int64_t half;
 };
 
 // From one leaf of a Down cursor to those below it, or to those beside it.
