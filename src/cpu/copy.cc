@@ -51,6 +51,12 @@ void repeat_matrix(Loops loops, std::byte* to, const std::byte* from, Extent out
 class Pattern {
  public:
   static constexpr int64_t kMost = 128;
+  static constexpr int64_t kSteps = 8;
+
+  // Whether a loop's steps lie close enough together that several can share each offset.
+  static bool shares_steps(const Extent& loop) {
+    return loop.size >= 2 * kSteps && std::abs(loop.from_stride) <= 4 * kCacheLine;
+  }
 
   Pattern() { offsets_[0] = {0, 0}; }
 
@@ -64,19 +70,35 @@ class Pattern {
     return true;
   }
 
-  // Each offset begins a run of `bytes`, which is at least kChunk and less than twice that.
-  template <size_t kChunk>
-  void copy(std::byte* to, const std::byte* from, int64_t bytes) const {
-    const auto all = std::span(offsets_).first(count_);
-    const int64_t last = bytes - kChunk;
-    if (last == 0) {
+  // Copies it at kCount steps of a loop. Each offset begins a run of `bytes`, which is at least
+  // kChunk and less than twice that.
+  template <size_t kChunk, int64_t kCount = 1>
+  void copy(std::byte* to, const std::byte* from, int64_t bytes, Extent loop = {}) const {
+    const auto each = [&](const auto& move) {
 #pragma GCC unroll 4
-      for (const Offsets at : all) std::memcpy(to + at.to, from + at.from, kChunk);
-      return;
-    }
-    for (const Offsets at : all) {
-      std::memcpy(to + at.to, from + at.from, kChunk);
-      std::memcpy(to + at.to + last, from + at.from + last, kChunk);
+      for (const Offsets at : std::span(offsets_).first(count_)) {
+        for (int64_t i = 0; i < kCount; ++i)
+          move(to + at.to + i * loop.to_stride, from + at.from + i * loop.from_stride);
+      }
+    };
+    const int64_t last = bytes - kChunk;
+    if (last == 0) return each([](std::byte* a, const std::byte* b) { std::memcpy(a, b, kChunk); });
+    each([last](std::byte* a, const std::byte* b) {
+      std::memcpy(a, b, kChunk);
+      std::memcpy(a + last, b + last, kChunk);
+    });
+  }
+
+  // The same at every step of a loop that shares them. The last ones overlap those before them.
+  template <size_t kChunk>
+  void copy_along(Extent loop, std::byte* to, const std::byte* from, int64_t bytes) const {
+    for (int64_t next = 0; next < loop.size; next += kSteps) {
+      const int64_t step = std::min(next, loop.size - kSteps);
+      const std::byte* first = from + step * loop.from_stride;
+      // They are read out of order, which the hardware cannot follow.
+      for (int64_t at = 0; at < kSteps * loop.from_stride; at += kCacheLine)
+        __builtin_prefetch(first + kPageBytes + at);
+      copy<kChunk, kSteps>(to + step * loop.to_stride, first, bytes, loop);
     }
   }
 
@@ -187,11 +209,13 @@ void Box::copy_tiles(Chain& rows, Chain& columns, int bytes, Isa isa, std::byte*
   // The hardware follows a few rows, or those that lie back to back. The next copy usually takes up
   // where this one ends.
   const int64_t row_bytes = columns.count * bytes;
-  if (rows.count > 8 && rows.offsets[1] != row_bytes) {
+  const bool has_gaps = std::abs(rows.offsets[rows.count - 1]) > 2 * rows.count * row_bytes;
+  const bool are_adjacent = rows.offsets[1] == row_bytes && !(has_gaps && row_bytes >= 32);
+  if (rows.count > 8 && !are_adjacent) {
     tiles.ahead =
         tiles.loop.size > 1 ? tiles.loop.from_stride : column_steps * columns.last.from_stride;
-    if (row_steps < rows.last.size && column_steps == columns.last.size) {  // tall, so 16 rows on
-      tiles.ahead = divide_up(16 * row_steps, rows.count) * rows.last.from_stride;
+    if (row_steps < rows.last.size && column_steps == columns.last.size) {  // tall, so 64 rows on
+      tiles.ahead = divide_up(64 * row_steps, rows.count) * rows.last.from_stride;
     }
   }
   repeat(outer, to, from, [&](std::byte* a, const std::byte* b) {
@@ -241,7 +265,9 @@ void Box::copy(int element_bytes, Isa isa, std::byte* to, const std::byte* from)
     }
     // copy_matrix does as well with one dimension on each side, if its rows fill a vector.
     const bool is_matrix = rows.count == 1 && columns.count == 1;
-    if (!is_matrix || (inner.size * bytes < 32 && inner.size * outer.size >= 16))
+    const bool has_channels = inner.size <= 4 && outer.to_stride == inner.size * bytes &&
+                              outer.size * bytes >= kCacheLine;
+    if (!is_matrix || (inner.size * bytes < 32 && inner.size * outer.size >= 16 && !has_channels))
       return copy_tiles(rows, columns, bytes, isa, to, from);
   }
 
@@ -251,8 +277,14 @@ void Box::copy(int element_bytes, Isa isa, std::byte* to, const std::byte* from)
     Pattern pattern;
     if (!is_run()) pattern.try_add(inner);
     pattern.try_add(outer);
-    while (rest.size() > 1 && pattern.try_add(rest.back())) rest = rest.first(rest.size() - 1);
+    while (rest.size() > 1 && !Pattern::shares_steps(rest.back()) && pattern.try_add(rest.back()))
+      rest = rest.first(rest.size() - 1);
     return with_element_size(static_cast<int>(std::bit_floor<uint64_t>(run_bytes)), [&](auto size) {
+      if (Pattern::shares_steps(rest.back())) {
+        return repeat(rest.first(rest.size() - 1), to, from, [&](std::byte* a, const std::byte* b) {
+          pattern.copy_along<size>(rest.back(), a, b, run_bytes);
+        });
+      }
       repeat_matrix(rest, to, from, outer, inner,
                     [&](std::byte* a, const std::byte* b) { pattern.copy<size>(a, b, run_bytes); });
     });

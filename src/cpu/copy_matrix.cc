@@ -98,7 +98,7 @@ void copy_runs(std::byte* to, const std::byte* from, Extent outer, int64_t bytes
                             : std::clamp<int64_t>(bytes, 1024, cpu::kPageBytes);
   for (int64_t i = 0; i < outer.size; ++i, to += outer.to_stride, from += outer.from_stride) {
     for (int64_t at = 0; at < bytes - kChunk; at += kChunk) {
-      __builtin_prefetch(from + at + ahead);
+      if (kChunk > kBlockBytes || kChunk == kVectorBytes) __builtin_prefetch(from + at + ahead);
       V::load(from + at).store(to + at);
     }
     __builtin_prefetch(from + bytes - kChunk + ahead);
@@ -126,6 +126,29 @@ int64_t deinterleave(std::byte* to, const std::byte* from, int64_t to_stride, in
     for (int i = 0; i < kChannels; ++i) x[i].store(to + i * to_stride + row * sizeof(T));
   }
   return row;
+}
+
+// The mirror of that, for rows of at least a vector. The last vectors overlap the ones before them.
+template <class T, int kChannels>
+int64_t interleave(std::byte* to, const std::byte* from, int64_t from_stride, int64_t columns) {
+  using V = Along<T>;
+  const typename V::Tag d;
+  for (int64_t next = 0; next < columns; next += V::kCount) {
+    const int64_t column = std::min(next, columns - V::kCount);
+    V x[kChannels];
+    for (int i = 0; i < kChannels; ++i) {
+      const std::byte* row = from + i * from_stride + column * sizeof(T);
+      __builtin_prefetch(row + 16 * cpu::kCacheLine);
+      x[i] = V::load(row);
+    }
+    auto* first = reinterpret_cast<T*>(to) + column * kChannels;
+    if constexpr (kChannels == 2) hn::StoreInterleaved2(x[0].raw, x[1].raw, d, first);
+    if constexpr (kChannels == 3) hn::StoreInterleaved3(x[0].raw, x[1].raw, x[2].raw, d, first);
+    if constexpr (kChannels == 4) {
+      hn::StoreInterleaved4(x[0].raw, x[1].raw, x[2].raw, x[3].raw, d, first);
+    }
+  }
+  return kChannels;
 }
 
 // Stores kRows elements of each column. The last tiles overlap the ones before them.
@@ -217,6 +240,12 @@ int64_t transpose_tiles(std::byte* to, const std::byte* from, Extent columns, Ex
     if (columns.size == 4) return deinterleave<T, 4>(to, from, columns.to_stride, rows.size);
   }
   const bool interleaves = columns.to_stride == rows.size * static_cast<int64_t>(sizeof(T));
+  if (interleaves && row_bytes >= kVectorBytes &&
+      reinterpret_cast<uintptr_t>(to) % sizeof(T) == 0) {
+    if (rows.size == 2) return interleave<T, 2>(to, from, rows.from_stride, columns.size);
+    if (rows.size == 3) return interleave<T, 3>(to, from, rows.from_stride, columns.size);
+    if (rows.size == 4) return interleave<T, 4>(to, from, rows.from_stride, columns.size);
+  }
   if (interleaves && rows.size >= kPerBlock<T> && rows.size < columns.size &&
       row_bytes >= kVectorBytes && sizeof(T) > 1) {
     interleave_rows<T>(to, from, columns, rows);

@@ -88,6 +88,8 @@ cpu::CopyTiles largest_tiles(int64_t rows, int64_t columns) {
 }
 
 cpu::CopyTiles find_tiles(int element_bytes, int64_t rows, int64_t columns) {
+  // Few columns do not repay more rows than there are registers for their addresses.
+  if (columns < 8) rows = std::min<int64_t>(rows, 8);
   if (element_bytes == 1) return largest_tiles<uint8_t, kPerBlock<uint8_t>>(rows, columns);
   if (element_bytes == 2) return largest_tiles<uint16_t>(rows, columns);
   return element_bytes == 4 ? largest_tiles<uint32_t>(rows, columns)

@@ -6,6 +6,7 @@ add_executable(tenfold_tests
   changing_input_test.cc
   collection_test.cc
   compare_test.cc
+  copy_test.cc
   exact_test.cc
   fingerprint_test.cc
   gpu_schedule_test.cc
