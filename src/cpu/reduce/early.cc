@@ -54,19 +54,19 @@ bool try_decide_truth(const Plan& plan, const Recipe& recipe, const Context& con
 bool has_nan(const std::byte* from, int64_t stride, int64_t count, DType dtype) {
   const FloatFormat format(dtype);
   return with_width(size_of(dtype), [&]<class T>(T /*width*/) {
-    const auto greatest_at = [&](auto step) {
-      T greatest = 0;
+    // Only a NaN makes the difference negative. Not every processor compares lanes of 64 bits.
+    const auto signs_at = [&](auto step) {
+      T signs = 0;
       for (int64_t i = 0; i < count; ++i) {
         T bits;
         std::memcpy(&bits, from + i * step, sizeof(T));
-        greatest = std::max<T>(greatest, bits & static_cast<T>(format.magnitude_mask));
+        signs |= static_cast<T>(format.top) - (bits & static_cast<T>(format.magnitude_mask));
       }
-      return greatest;
+      return signs;
     };
     // With a constant stride, the compiler vectorises it.
     const std::integral_constant<int64_t, sizeof(T)> dense;
-    return (stride == dense ? greatest_at(dense) : greatest_at(stride)) >
-           static_cast<T>(format.top);
+    return (stride == dense ? signs_at(dense) : signs_at(stride)) < 0;
   });
 }
 
