@@ -13,6 +13,11 @@ struct Compared : Lanes<T, kLanes, false> {
   TENFOLD_INLINE explicit Compared(hn::Mask<Tag> mask)
       : Lanes<T, kLanes, false>{hn::VecFromMask(Tag(), mask)}, flags(mask) {}
 
+  template <class Vector>
+  TENFOLD_INLINE Compared(hn::Mask<Tag> mask, Vector vector)
+      : Lanes<T, kLanes, false>{{reinterpret_cast<decltype(hn::Vec<Tag>::raw)>(vector)}},
+        flags(mask) {}
+
   // For other lanes of the same size.
   template <class U>
   TENFOLD_INLINE auto flags_for() const {
@@ -32,14 +37,21 @@ struct Compared<T, kLanes, true> : Lanes<T, kLanes, true> {
   Side second;
 };
 
-#define TENFOLD_COMPARISON(name, compare)                                       \
+// With the compiler's own operators, a narrow vector is compared without a mask register.
+template <class T, int kLanes>
+TENFOLD_INLINE auto as_native(Lanes<T, kLanes, false> x) {
+  using Native [[gnu::vector_size(sizeof(x.raw.raw))]] = T;
+  return reinterpret_cast<Native>(x.raw.raw);
+}
+
+#define TENFOLD_COMPARISON(name, ...)                                           \
   template <class T, int kLanes, bool kSplit>                                   \
   TENFOLD_INLINE Compared<T, kLanes, kSplit> name(Lanes<T, kLanes, kSplit> a,   \
                                                   Lanes<T, kLanes, kSplit> b) { \
     if constexpr (kSplit) {                                                     \
       return {name(a.low, b.low), name(a.high, b.high)};                        \
     } else {                                                                    \
-      return Compared<T, kLanes, false>(compare(a.raw, b.raw));                 \
+      return Compared<T, kLanes, false>(__VA_ARGS__);                           \
     }                                                                           \
   }
 #define TENFOLD_LOGIC(name, combine)                                               \
@@ -53,9 +65,9 @@ struct Compared<T, kLanes, true> : Lanes<T, kLanes, true> {
     }                                                                              \
   }
 
-TENFOLD_COMPARISON(operator<, hn::Lt)
-TENFOLD_COMPARISON(operator==, hn::Eq)
-TENFOLD_COMPARISON(either_is_nan, unordered)
+TENFOLD_COMPARISON(operator<, hn::Lt(a.raw, b.raw), as_native(a) < as_native(b))
+TENFOLD_COMPARISON(operator==, hn::Eq(a.raw, b.raw), as_native(a) == as_native(b))
+TENFOLD_COMPARISON(either_is_nan, unordered(a.raw, b.raw))
 TENFOLD_LOGIC(both, hn::And)
 TENFOLD_LOGIC(either, hn::Or)
 TENFOLD_LOGIC(unless, hn::AndNot)

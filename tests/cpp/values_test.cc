@@ -147,6 +147,19 @@ TEST_P(RealValues, OneRow) { check_sorts(1, 9000, false); }
 TEST_P(RealValues, WideColumns) { check_sorts(150, 173, true); }
 TEST_P(RealValues, NarrowColumns) { check_sorts(11, 700, true); }
 
+// A row's sheet has from two to 32 lines for each half of its leaves.
+TEST_P(RealValues, ShortRows) {
+  for (const int64_t length : {32, 70, 128, 250}) check_sorts(17, length, false);
+}
+
+// Squares that overflow must be redone, even if another row of the batch has a true infinity.
+TEST_P(RealValues, HugeRowsBesideInfinite) {
+  for (int round = 0; round < 12; ++round) {
+    check(Sort::kHuge, Sort::kInfinities, 8, 64, false);
+    check(Sort::kInfinities, Sort::kHuge, 8, 64, false);
+  }
+}
+
 TEST_P(RealValues, OutputsOfFewElements) {
   for (const int64_t length : {2, 3, 4, 6, 8, 27}) {
     check_sorts(37, length, false);

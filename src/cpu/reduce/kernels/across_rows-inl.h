@@ -11,23 +11,48 @@ struct Pack {
   int64_t repeats;
 };
 
+// Whether a whole vector has more lanes than this kernel has rows.
 inline constexpr bool kOutrunsAcross = kVectorBytes > kTransposeBytes;
 
-// Sheets are bound by arithmetic, so they take the widest vectors, with two lanes for each row.
+// Sheets are bound by arithmetic, so they take the widest vectors, with two lanes for each row. For
+// a variance, it returns the NaNs that each row has left out.
 template <class Loader, class Leaves>
-TENFOLD_OUT_OF_LINE void push_in_halves(const Loader loader, const cpu::Stack& stack,
+TENFOLD_OUT_OF_LINE auto push_in_halves(const Loader loader, const cpu::Stack& stack,
                                         std::byte* lanes, int64_t leaf, int count,
                                         const Leaves& leaves, cpu::Pace& pace) {
   using Steps = StepsInHalves<typename Loader::Format, Leaves>;
   const auto& reducer = loader.reducer;
   const int half = count / 2;
   Sheet<typename Loader::Reducer, typename Steps::V, kRowLines / 2> sheet;
-  fill_sheet(loader, sheet, half, Steps(leaves, half), {}, pace);
+  fill_sheet(loader, sheet, half, Steps{leaves, half}, {}, pace);
   auto halves = halves_of(sheet.join(reducer, half, stack.position_of(leaf)));
   using W = typename decltype(halves)::Item::Item;
   if constexpr (requires { reducer.lanes_moved(halves[1], W{}); })
     halves[1] = reducer.lanes_moved(halves[1], W::splat(half * kLeaf));
   push_batch(reducer, stack, lanes, leaf, count, reducer.merge(halves[0], halves[1]));
+  if constexpr (Family::TENFOLD_FAMILY == Family::kMoments)
+    return sheet.nans().lower() + sheet.nans().upper();
+}
+
+// The sheet gets a copy of the cursor, so that the caller's can stay in registers.
+template <class Loader, class Leaves>
+TENFOLD_INLINE void push_sheet_of_rows(const Loader& loader, const cpu::Stack& stack,
+                                       std::byte* lanes, int64_t leaf, int count,
+                                       const Leaves& leaves, TallyLanes tally, cpu::Pace& pace) {
+  if constexpr (kOutrunsAcross && kTakesBatches<Loader> && !Loader::kSkips) {
+    push_in_halves(loader, stack, lanes, leaf, count, Leaves(leaves), pace);
+  } else {
+    if constexpr (kOutrunsAcross && Family::TENFOLD_FAMILY == Family::kMoments) {
+      if (!loader.masks) {
+        const DirectLoader<typename Loader::Format, typename Loader::Reducer> direct(
+            loader.reducer);
+        const auto nans =
+            push_in_halves(direct, stack, lanes, leaf, count, typename Leaves::Base(leaves), pace);
+        return loader.count_nans(nans, count, tally);
+      }
+    }
+    push_through_sheet(loader, stack, lanes, leaf, count, StepsAlong<Leaves>{leaves}, tally, pace);
+  }
 }
 
 // The two loops below are functions of their own, so that each has all the registers. They work on
@@ -77,12 +102,8 @@ TENFOLD_OUT_OF_LINE void across_whole_leaves(const Loader loader, const cpu::Row
         leaves.prefetch(Leaves::kLeafBytes);
         push(loader.reducer, stack, lanes, leaf,
              loader.state(leaves, {stack.position_of(leaf), kLeaf}, {stack.tallies, lane}));
-      } else if constexpr (kOutrunsAcross && kTakesBatches<Loader> && !Loader::kSkips) {
-        push_in_halves(loader, target, lanes, leaf, batch, leaves, pace);
-        pace.review();
       } else {
-        push_through_sheet(loader, target, lanes, leaf, batch, StepsAlong<Leaves>{leaves},
-                           {stack.tallies, lane}, pace);
+        push_sheet_of_rows(loader, target, lanes, leaf, batch, leaves, {stack.tallies, lane}, pace);
         pace.review();
       }
       leaves.advance(batch);

@@ -30,8 +30,8 @@ struct InPairs {
   const Reducer& reducer;
 };
 
-// The kernel across rows stops short of the widest vectors. So where arithmetic is the bound, this
-// one takes long rows, with a sheet of so many leaves for each lane.
+// With the widest vectors, this one takes long rows where arithmetic is the bound. Its sheet has so
+// many leaves for each lane.
 inline constexpr int kDeepBatch = 16;
 
 // From how many elements on it does. The slower a leaf is, the less the joining of lanes matters.

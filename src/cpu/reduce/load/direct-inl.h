@@ -163,12 +163,12 @@ struct LeavesAcross {
 
   // The rows take turns, and each prefetches for as many steps as there are rows.
   template <int kLeaves = 1>
-  TENFOLD_INLINE void prefetch_step(int64_t leaf) const {
+  TENFOLD_INLINE void prefetch_step(int64_t leaf, int64_t lead = 0) const {
     constexpr uint64_t kStepBytes = kLeaves * kLeafBytes;
     const auto at = static_cast<uint64_t>(offset + leaf * kLeafBytes);
     if (next_rows != 0) return prefetch_next_rows<kStepBytes>(static_cast<int64_t>(at));
     const std::byte* from =
-        listed[cpu::stream_in_turn(at / kStepBytes % V::kCount)] + at + distance;
+        listed[cpu::stream_in_turn(at / kStepBytes % V::kCount)] + at + distance + lead;
     TENFOLD_UNROLL
     for (uint64_t line = 0; line < V::kCount * kStepBytes; line += cpu::kCacheLine)
       __builtin_prefetch(from + line);
@@ -227,10 +227,6 @@ struct StepsInHalves {
   using V = Along<typename Leaves::V::Lane>;
   static constexpr bool kMayGoSideways = false;
 
-  TENFOLD_INLINE StepsInHalves(const Leaves& cursor, int64_t count) : leaves(cursor), half(count) {
-    leaves.distance += half * Leaves::kLeafBytes;
-  }
-
   struct List {
     TENFOLD_INLINE const std::byte* operator[](int lane) const {
       return leaves.rows[lane % Leaves::V::kCount] + offsets[lane / Leaves::V::kCount];
@@ -240,7 +236,7 @@ struct StepsInHalves {
   };
 
   TENFOLD_INLINE auto operator()(int64_t step) const {
-    leaves.template prefetch_step<2>(2 * step);
+    leaves.template prefetch_step<2>(2 * step, half * Leaves::kLeafBytes);
     return again(step);
   }
   TENFOLD_INLINE auto again(int64_t step) const {
@@ -250,7 +246,7 @@ struct StepsInHalves {
     return load_across<Format, V, 1>(List{leaves, {first, second}}, 0, kLeaf);
   }
 
-  Leaves leaves;
+  const Leaves& leaves;  // a copy would take as long as a short row does
   int64_t half;
 };
 
@@ -314,6 +310,7 @@ struct DirectLoader {
   static constexpr bool kFillsSheets = is_costly(Family::TENFOLD_FAMILY);
 
   TENFOLD_INLINE explicit DirectLoader(const Recipe& recipe) : reducer(recipe) {}
+  TENFOLD_INLINE explicit DirectLoader(const Reducer& given) : reducer(given) {}
 
   template <class Leaves>
   TENFOLD_INLINE auto state(const Leaves& leaves, Place place, TallyLanes /*tally*/) const {

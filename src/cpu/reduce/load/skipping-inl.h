@@ -186,9 +186,13 @@ struct SkippingLoader {
   template <class Sheet>
   TENFOLD_INLINE void close(const Sheet& sheet, int lines, TallyLanes tally) const {
     if constexpr (kFamily == Family::kMoments) {
-      if (!masks)
-        count(Skipped<decltype(sheet.nans())>{sheet.nans(), {}}, {0, lines * kLeaf}, tally);
+      if (!masks) count_nans(sheet.nans(), lines, tally);
     }
+  }
+
+  template <class B>
+  TENFOLD_INLINE static void count_nans(B nans, int leaves, TallyLanes tally) {
+    count(Skipped<B>{nans, {}}, {0, leaves * kLeaf}, tally);
   }
 
   template <class B>
