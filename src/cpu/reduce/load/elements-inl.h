@@ -48,6 +48,14 @@ TENFOLD_INLINE V load_elements(const std::byte* from) {
     const auto twice = hn::LoadDup128(bytes, reinterpret_cast<const uint8_t*>(from));
     return {hn::BitCast(typename V::Tag(), hn::TableLookupBytesOr0(twice, to_upper_halves))};
   }
+#elif HWY_TARGET == HWY_AVX3
+  if constexpr (std::is_same_v<Format, BFloat16> && sizeof(V) == kVectorBytes) {
+    // One shuffle of words does for both here, and its mask clears the lower halves.
+    const auto to_upper_halves = hn::ShiftLeft<16>(hn::Iota(Along<uint32_t>::Tag(), 0));
+    const auto words = _mm512_castsi256_si512(Raw<Format, V>::load(from).raw.raw);
+    return {{_mm512_castsi512_ps(
+        _mm512_maskz_permutexvar_epi16(0xAAAAAAAA, to_upper_halves.raw, words))}};
+  }
 #endif
   return decode<Format>(Raw<Format, V>::load(from));
 }
