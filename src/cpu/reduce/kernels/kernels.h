@@ -33,7 +33,7 @@ inline constexpr int64_t kMaxInOrder = (int64_t{2 * kLeaf} << kInOrderLevels) - 
 inline constexpr std::array kNarrowFloats{DType::kFloat16, DType::kBFloat16, DType::kFloat8E4M3FN,
                                           DType::kFloat8E5M2};
 
-// As the length of outputs to finish: each has its own, and has skipped nothing.
+// As the length in a recipe to finish by: each output has its own, and has skipped nothing.
 inline constexpr int64_t kAsKept = -1;
 
 // Kernels load whole vectors, and so may read past their elements, but never across a limit. They
@@ -42,8 +42,7 @@ struct Kernels {
   using OnColumns = void (*)(const Recipe&, const Columns&, const Stack&);
   using OnRows = void (*)(const Recipe&, const Rows&, const Stack&);
   using OnFew = void (*)(const Recipe&, const Few&);
-  using Finish = void (*)(const Recipe&, States, int64_t length, Tallies, int64_t count,
-                          std::byte* values);
+  using Finish = void (*)(const Recipe&, States, Tallies, int64_t count, std::byte* values);
 
   constexpr OnRows& on_rows(RowKernel kernel) { return rows[static_cast<size_t>(kernel)]; }
   OnRows on_rows(RowKernel kernel) const { return rows[static_cast<size_t>(kernel)]; }

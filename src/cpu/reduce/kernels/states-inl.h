@@ -56,17 +56,26 @@ void move_states(const Recipe& recipe, cpu::States states, int64_t count, int64_
 }
 
 template <class Reducer, Field kField>
-void finish_states(const Recipe& recipe, cpu::States states, int64_t length, cpu::Tallies tallies,
-                   int64_t count, std::byte* __restrict values) {
+void finish_states(const Recipe& recipe, cpu::States states, cpu::Tallies tallies, int64_t count,
+                   std::byte* __restrict values) {
   using State = OneState<Reducer>;
   const Reducer reducer(recipe);
   auto* to = reinterpret_cast<decltype(reducer.finish(FieldTag<kField>{}, State{}, {}))*>(values);
-  for (int64_t lane = 0; lane < count; ++lane) {
-    const Tally tally{
-        .length = length == cpu::kAsKept ? static_cast<int64_t>(tallies.kept[lane]) : length,
-        .kept = tallies.kept[lane],
-        .first = kField == Field::kIndex && tallies.first != nullptr ? tallies.first[lane] : 0};
+  const int64_t length = recipe.length;
+  const auto finish = [&](int64_t lane, Tally tally) __attribute__((always_inline)) {
     to[lane] = reducer.finish(FieldTag<kField>{}, read_state<State>(states, lane), tally);
+  };
+  if (tallies.kept == nullptr) {
+    for (int64_t lane = 0; lane < count; ++lane)
+      finish(lane, {.length = length, .kept = static_cast<double>(length), .first = 0});
+    return;
+  }
+  for (int64_t lane = 0; lane < count; ++lane) {
+    finish(
+        lane,
+        {.length = length == cpu::kAsKept ? static_cast<int64_t>(tallies.kept[lane]) : length,
+         .kept = tallies.kept[lane],
+         .first = kField == Field::kIndex && tallies.first != nullptr ? tallies.first[lane] : 0});
   }
 }
 

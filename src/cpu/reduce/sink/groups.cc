@@ -10,7 +10,8 @@ GroupWriter::GroupWriter(const Job& job, Arena& arena)
     : Writer(job, arena),
       groups_(*job.plan.groups),
       recipe_(job.recipe),
-      indices_(arena.take<int64_t>(2 * kBatch)) {
+      indices_(arena.take<int64_t>(2 * kBatch)),
+      run_lengths_(arena.take<double>(kBatch)) {
   for (Recipe::Result& result : std::span(recipe_.result_list).first(recipe_.result_count)) {
     if (is_position(result.field)) result.dtype = DType::kInt64;
   }
@@ -42,8 +43,9 @@ void GroupWriter::take(const Panel& panel, States states, Tallies tallies) {
 }
 
 void GroupWriter::take_batch(const Panel& batch, States states, Tallies tallies) {
+  has_empty_run_ = false;
   if (batch.is_ragged) {
-    tallies = all_kept_;
+    tallies = {.kept = run_lengths_};
     const int64_t* starts = groups_.starts + batch.groups[0];
     int64_t signs = 0;
     int64_t* const lengths = indices_;
@@ -55,30 +57,23 @@ void GroupWriter::take_batch(const Panel& batch, States states, Tallies tallies)
     Converter(DType::kFloat64, DType::kInt64, job_.isa)(reinterpret_cast<std::byte*>(tallies.kept),
                                                         reinterpret_cast<std::byte*>(indices_),
                                                         batch.count);
-  } else if (!recipe_.tallies) {
-    tallies = all_kept_;
-    const auto length = static_cast<double>(recipe_.length);
-    matrix_copier(sizeof(length), job_.isa)(reinterpret_cast<std::byte*>(tallies.kept),
-                                            reinterpret_cast<const std::byte*>(&length), {1, 0, 0},
-                                            {batch.count, sizeof(length), 0});
   }
   // From the last, so that indices come before the values that they find.
   for (size_t result = recipe_.result_count; result-- > 0;) {
-    const auto [field, value, dtype] = job_.recipe.result_list[result];
-    if (recipe_.length == 0) {
-      tallies = {};
-    } else if (field == Field::kFound) {
-      find_elements(batch);
-    } else if (is_position(field)) {
-      finish(recipe_, result, states, tallies, batch.count, reinterpret_cast<std::byte*>(indices_));
-      make_positions(batch, groups_.positions, indices_ + kBatch);
-      Converter(dtype, DType::kInt64, job_.isa)(
-          results_, reinterpret_cast<std::byte*>(indices_ + kBatch), batch.count);
-    } else {
-      finish(recipe_, result, states, tallies, batch.count, results_);
-    }
+    if (recipe_.length != 0) make_results(result, batch, states, tallies);
     write(result, batch, tallies);
   }
+}
+
+void GroupWriter::make_results(size_t result, const Panel& batch, States states,
+                               Tallies tallies) const {
+  const auto [field, value, dtype] = job_.recipe.result_list[result];
+  if (field == Field::kFound) return find_elements(batch);
+  if (!is_position(field)) return finish(recipe_, result, states, tallies, batch.count, results_);
+  finish(recipe_, result, states, tallies, batch.count, reinterpret_cast<std::byte*>(indices_));
+  make_positions(batch, groups_.positions, indices_ + kBatch);
+  Converter(dtype, DType::kInt64, job_.isa)(
+      results_, reinterpret_cast<std::byte*>(indices_ + kBatch), batch.count);
 }
 
 // Turns the indices within groups into the positions that `list` has for their places.
@@ -100,14 +95,14 @@ void GroupWriter::find_elements(const Panel& batch) const {
               results_);
 }
 
-// Places the finished results, and the blanks. Without tallies, all are blank.
+// Places the finished results, and the blanks.
 void GroupWriter::write(size_t result, const Panel& batch, Tallies tallies) const {
   const Plan& plan = job_.plan;
   with_element_size(size_of(job_.recipe.result_list[result].dtype), [&](auto size) {
-    const bool may_be_blank =
-        tallies.kept == nullptr || (groups_.fills && recipe_.tallies) || has_empty_run_;
+    const bool is_empty = recipe_.length == 0;
+    const bool may_be_blank = is_empty || (groups_.fills && recipe_.tallies) || has_empty_run_;
     for (int64_t i = 0; i < batch.count && may_be_blank; ++i) {
-      if (tallies.kept == nullptr || tallies.kept[i] == 0)
+      if (is_empty || tallies.kept[i] == 0)
         std::memcpy(results_ + i * size, groups_.blanks[result].data(), size);
     }
     const std::byte* from = results_;

@@ -20,13 +20,15 @@ class GroupWriter : Writer {
  private:
   void take_batch(const Panel& batch, States states, Tallies tallies);
   void find_elements(const Panel& batch) const;
+  void make_results(size_t result, const Panel& batch, States states, Tallies tallies) const;
   void make_positions(const Panel& batch, const int64_t* list, int64_t* to) const;
   void write(size_t result, const Panel& batch, Tallies tallies) const;
 
   const Groups& groups_;
   Recipe recipe_;  // of the groups in hand, with indices as the reducer gives them
   int64_t* indices_;
-  bool has_empty_run_ = false;  // in the ragged panel in hand
+  double* run_lengths_;         // of the ragged panel in hand
+  bool has_empty_run_ = false;  // among those
 };
 
 }  // namespace tenfold::cpu

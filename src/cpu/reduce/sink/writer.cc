@@ -26,7 +26,6 @@ void Writer::look_for_doubt(int64_t count) const {
 
 void Writer::take(const Panel& panel, States states, Tallies tallies) const {
   if (panel.count > kBatch) return take_in_batches(panel, states, tallies);
-  if (tallies.kept == nullptr) tallies = all_kept_;
   if (job_.recipe.finds_values()) return write_found(panel, states, tallies);
   for (size_t result = 0; result < job_.recipe.result_count; ++result) {
     const int64_t span = (panel.streams - 1) * panel.spacing + panel.count;

@@ -35,17 +35,13 @@ class Writer {
 
   // The most that the arena must hold for this many outputs.
   static constexpr int64_t most_bytes(int64_t outputs) {
-    return outputs * (2 * size_of(DType::kComplex128) + 8) + 3 * (kCacheLine + Arena::kSlack);
+    return outputs * 2 * size_of(DType::kComplex128) + 2 * (kCacheLine + Arena::kSlack);
   }
 
   Writer(const Job& job, Arena& arena) : job_(job) {
     const int64_t lanes = std::min(kBatch, job.plan.outputs_of_all_groups());
     values_ = arena.take(lanes * size_of(DType::kComplex128));
     results_ = arena.take(lanes * size_of(DType::kComplex128));
-    if (job.recipe.tallies) return;
-    all_kept_.kept = arena.take<double>(lanes);
-    if (arena.has_memory())
-      std::fill_n(all_kept_.kept, lanes, static_cast<double>(job.plan.length));
   }
 
   void expect(const Panel& /*panel*/) const {}
@@ -63,7 +59,7 @@ class Writer {
     const auto [field, value, dtype] = recipe.result_list[result];
     const bool as_is =
         keeps_bits(dtype, value) && reinterpret_cast<uintptr_t>(to) % sizeof(int64_t) == 0;
-    job_.kernels.finish[static_cast<size_t>(field)](recipe, states, recipe.length, tallies, lanes,
+    job_.kernels.finish[static_cast<size_t>(field)](recipe, states, tallies, lanes,
                                                     as_is ? to : values_);
     if (as_is) return;
     if (recipe.family == Family::kExact) look_for_doubt(lanes * parts_of(value));
@@ -73,7 +69,6 @@ class Writer {
   const Job& job_;
   std::byte* values_;   // as the reducer gives them
   std::byte* results_;  // in their own dtype
-  Tallies all_kept_;
 
  private:
   void look_for_doubt(int64_t count) const;
