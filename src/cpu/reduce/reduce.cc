@@ -18,6 +18,8 @@ namespace {
 
 // A call that needs no more scratch than this keeps it on the stack.
 constexpr int64_t kLocalScratchBytes = 32 * kKiB;
+// The hardware fetches past the end of one worker's scratch, and would take the next one's lines.
+constexpr int64_t kGapBytes = kKiB;
 
 template <class Domain>
 struct Worker {
@@ -39,7 +41,7 @@ template <class Domain>
   Arena measured(nullptr);
   BlockTable(job, domain.blocks(), measured);
   const int64_t table_bytes = measured.used();
-  const int64_t worker_bytes = Worker<Domain>(job, schedule, nullptr).arena.used();
+  const int64_t worker_bytes = Worker<Domain>(job, schedule, nullptr).arena.used() + kGapBytes;
   const int64_t bytes = table_bytes + worker_bytes * schedule.workers;
   alignas(kCacheLine) std::array<std::byte, kLocalScratchBytes> local;
   const Buffer heap =

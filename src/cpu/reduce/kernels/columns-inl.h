@@ -51,9 +51,10 @@ void reduce_columns(const Recipe& recipe, const cpu::Columns& work, const cpu::S
 // Whole leaves, with nothing to prefetch. In a function of its own, the rows stay in registers.
 template <class Loader>
 TENFOLD_OUT_OF_LINE void push_plain_leaves(const Loader loader, const cpu::Stack& target,
-                                           typename Loader::Down leaves, std::byte* lanes,
+                                           const typename Loader::Down& first, std::byte* lanes,
                                            int64_t leaf, int64_t vectors) {
   const cpu::Stack stack = target;
+  auto leaves = first;  // as an argument, it would be copied with loads that wait for every store
   const Place place{stack.position_of(leaf), kLeaf};
   for (const std::byte* end = leaves.address({0, vectors}); leaves.from != end; leaves.next()) {
     push(loader.reducer, stack, lanes, leaf, loader.state(leaves, place, {}));
