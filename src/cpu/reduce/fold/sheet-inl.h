@@ -115,7 +115,7 @@ class StateSheet {
   }
 
   TENFOLD_INLINE State join(const Reducer& reducer, int lines, int64_t /*position*/) {
-    constexpr int kAtOnce = Family::TENFOLD_FAMILY == Family::kSum ? 4 : 2;  // the others are long
+    constexpr int kAtOnce = kFamily == Family::kSum ? 4 : 2;  // the others are long
     return merge_by_level<kAtOnce>(reducer, states_, lines);
   }
 

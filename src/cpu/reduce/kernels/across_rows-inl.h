@@ -30,8 +30,7 @@ TENFOLD_OUT_OF_LINE auto push_in_halves(const Loader loader, const cpu::Stack& s
   if constexpr (requires { reducer.lanes_moved(halves[1], W{}); })
     halves[1] = reducer.lanes_moved(halves[1], W::splat(half * kLeaf));
   push_batch(reducer, stack, lanes, leaf, count, reducer.merge(halves[0], halves[1]));
-  if constexpr (Family::TENFOLD_FAMILY == Family::kMoments)
-    return sheet.nans().lower() + sheet.nans().upper();
+  if constexpr (kFamily == Family::kMoments) return sheet.nans().lower() + sheet.nans().upper();
 }
 
 // The sheet gets a copy of the cursor, so that the caller's can stay in registers.
@@ -42,7 +41,7 @@ TENFOLD_INLINE void push_sheet_of_rows(const Loader& loader, const cpu::Stack& s
   if constexpr (kOutrunsAcross && kTakesBatches<Loader> && !Loader::kSkips) {
     push_in_halves(loader, stack, lanes, leaf, count, Leaves(leaves), pace);
   } else {
-    if constexpr (kOutrunsAcross && Family::TENFOLD_FAMILY == Family::kMoments) {
+    if constexpr (kOutrunsAcross && kFamily == Family::kMoments) {
       if (!loader.masks) {
         const DirectLoader<typename Loader::Format, typename Loader::Reducer> direct(
             loader.reducer);

@@ -129,7 +129,6 @@ void reduce_along_rows(const Recipe& recipe, const cpu::Rows& all_rows, const cp
   using Bits = Raw<Format, V>;
   constexpr int64_t kStep = kLeaf * V::kCount;
   // Hashes and exact sums are bound by their arithmetic, and gain nothing from a loop of their own.
-  constexpr Family kFamily = Family::TENFOLD_FAMILY;
   if constexpr (kFamily == Family::kExtreme || kFamily == Family::kInteger) {
     if (all_rows.prefetch == 0) return along_rows_in_cache(Reducer(recipe), all_rows, target);
   }

@@ -20,6 +20,10 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
+namespace tenfold::HWY_NAMESPACE {
+constexpr Family kFamily = Family::TENFOLD_FAMILY;
+}  // namespace tenfold::HWY_NAMESPACE
+
 #define TENFOLD_TARGET HWY_NAMESPACE
 // clang-format off
 #include "cpu/lanes-inl.h"
@@ -57,7 +61,6 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::HWY_NAMESPACE {
 namespace {
 
-constexpr Family kFamily = Family::TENFOLD_FAMILY;
 constexpr bool kFinishesVectors = kFamily == Family::kSum || kFamily == Family::kProduct ||
                                   kFamily == Family::kMoments || kFamily == Family::kExtreme ||
                                   kFamily == Family::kSearch;

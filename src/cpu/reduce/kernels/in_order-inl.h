@@ -40,7 +40,6 @@ constexpr int64_t in_order_length() {
   constexpr int64_t kBatch = kDeepBatch * Along<typename Loader::Reducer::Input>::kCount * kLeaf;
   constexpr bool kReadsFloat8 = sizeof(typename Loader::Format::Stored) == 1;
   if (!kOutrunsAcross || !(Loader::kFillsSheets || kReadsFloat8)) return INT64_MAX;
-  constexpr Family kFamily = Family::TENFOLD_FAMILY;
   return kFamily == Family::kLogSumExp ? kBatch / 2 : 8 * kBatch;
 }
 

@@ -307,7 +307,7 @@ struct DirectLoader {
       requires(Reducer own, Down down, typename Reducer::template State<typename Down::V> state) {
     own.try_batch(down, state);
   };
-  static constexpr bool kFillsSheets = is_costly(Family::TENFOLD_FAMILY);
+  static constexpr bool kFillsSheets = is_costly(kFamily);
 
   TENFOLD_INLINE explicit DirectLoader(const Recipe& recipe) : reducer(recipe) {}
   TENFOLD_INLINE explicit DirectLoader(const Reducer& given) : reducer(given) {}

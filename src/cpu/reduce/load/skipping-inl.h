@@ -49,7 +49,6 @@ struct SkippingLoader {
   using Down = FlaggedDown<Format, Along<Input>>;
   template <class V>
   using Transposed = FlaggedAcross<Format, V>;
-  static constexpr Family kFamily = Family::TENFOLD_FAMILY;
   static constexpr bool kSkips = true;
   static constexpr bool kHasQuickBatch = false;
   // The other reducers keep up with memory a leaf at a time.
