@@ -26,7 +26,8 @@ constexpr int64_t kBytesPerPage = kPageWords * kWordBytes;
 constexpr int64_t kBytesPerCarry = kProductsPerSum / 2 * kVectorBytes;
 constexpr int64_t kPrefetchBytes = 1024;
 // Pages from distant places take turns, and share their keys. More would not fit in registers.
-constexpr int kPages = 4;
+// With AVX-512, two come from memory faster than four.
+constexpr int kPages = kVectorBytes == 64 ? 2 : 4;
 
 // Adds the vector at `from` and at each further `spacing`. Their first word is in this column.
 template <int kCount>
