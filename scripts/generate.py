@@ -83,14 +83,20 @@ namespace tenfold::c {{
 
 
 def cxx_names(operations: list[Table]) -> str:
-    # reduce.h declares by hand those with several results, and hash.h has the hashes.
+    # reduce.h declares minmax and stats by hand, and hash.h has the hashes.
+    numbered = list(zip(operations, enumerators(), strict=True))
     names = "\n".join(
         f"inline constexpr Reduction<Op::{enumerator}> {CXX_NAMES.get(op['name'], op['name'])};"
-        for op, enumerator in zip(operations, enumerators(), strict=True)
+        for op, enumerator in numbered
         if len(op["results"]) == 1 and not op["name"].startswith("hash_")
     )
+    searches = "\n".join(
+        f"inline constexpr WithIndex<Op::{enumerator}> {op['name']};"
+        for op, enumerator in numbered
+        if op["results"] == ["values", "indices"]
+    )
     return f"""\
-// The reductions with one result. Include reduce.h, which defines Reduction, in place of this.
+// The names of the operations. Include reduce.h, which defines their types, in place of this.
 {NOTICE}
 #pragma once
 
@@ -99,6 +105,8 @@ namespace tenfold {{
 static_assert(kOpCount == {len(operations)}, "run `make generate`");
 
 {names}
+
+{searches}
 
 }}  // namespace tenfold
 """

@@ -18,9 +18,6 @@ _NOTICE = "# Written by `make generate` from src/core/operations.cc. Do not edit
 # Each front end gives these to its users through a function that is written by hand.
 _WRAPPED = ("stats", "hash_xor", "hash_ordered")
 
-# The named tuples in `torch.return_types`, for the operations that have several results.
-_TORCH_TUPLES = {"minmax": "aminmax", "min_with_index": "min", "max_with_index": "max"}
-
 
 def files(table: dict[str, list[Row]]) -> dict[Path, str]:
     operations = table["operations"]
@@ -113,9 +110,16 @@ def _torch_function(op: Row, keywords: dict[str, Any]) -> str:
     if len(op["results"]) == 1:
         returns, body = "Tensor", f"    result: Tensor = {called}\n    return result\n"
     else:
-        returns = f"torch.return_types.{_TORCH_TUPLES[name]}"
+        returns = f"torch.return_types.{_torch_tuple(op)}"
         body = f"    results = {called}\n    return {returns}(results)\n"
     return _function(name, parameters, returns, op["summary"]) + prelude + body
+
+
+def _torch_tuple(op: Row) -> str:
+    """The one in `torch.return_types` that has the names of these results."""
+    if op["results"] == ["min", "max"]:
+        return "aminmax"
+    return "min" if op["name"].startswith("min") else "max"
 
 
 def _module(summary: str, imports: str, names: list[str]) -> str:

@@ -114,13 +114,23 @@ struct Stats {
 };
 
 MinMax minmax(const View& x, const Options& options = {}, const Context& context = {});
-Found min_with_index(const View& x, const Options& options = {}, const Context& context = {});
-Found max_with_index(const View& x, const Options& options = {}, const Context& context = {});
+
+// For an operation that gives values and indices.
+Found reduce_with_index(Op op, const View& x, const Options& options = {},
+                        const Context& context = {});
+
+// max_with_index(x) is reduce_with_index(Op::kMaxWithIndex, x), and so on.
+template <Op kOp>
+struct WithIndex {
+  Found operator()(const View& x, const Options& options = {}, const Context& context = {}) const {
+    return reduce_with_index(kOp, x, options, context);
+  }
+};
 
 // Takes no dtype or nan_policy. An element that `where` skips is in none of the counts.
 Stats stats(const View& x, const Options& options = {}, const Context& context = {});
 
 }  // namespace tenfold
 
-// It names a Reduction for each operation, and so comes last.
+// It names each operation, and so comes last.
 #include "tenfold/generated/reductions.h"

@@ -221,7 +221,8 @@ constexpr std::optional<Operation> row_of(Op op) {
           .options = kUsual,
           .family = Family::kSearch,
           .filler = Filler::kHighest,
-          .combine = Combine::kOneExtreme};
+          .combine = Combine::kOneExtreme,
+          .seeks = Op::kMin};
     case Op::kArgMax:
       return Operation{.name = "argmax",
                        .summary =
@@ -231,7 +232,8 @@ constexpr std::optional<Operation> row_of(Op op) {
                        .options = kUsual,
                        .family = Family::kSearch,
                        .filler = Filler::kLowest,
-                       .combine = Combine::kOneExtreme};
+                       .combine = Combine::kOneExtreme,
+                       .seeks = Op::kMax};
     case Op::kMinMax:
       return Operation{.name = "minmax",
                        .summary = "(min, max), in one pass.",
@@ -248,7 +250,8 @@ constexpr std::optional<Operation> row_of(Op op) {
                        .options = kUsual,
                        .family = Family::kSearch,
                        .filler = Filler::kHighest,
-                       .combine = Combine::kOneExtreme};
+                       .combine = Combine::kOneExtreme,
+                       .seeks = Op::kMin};
     case Op::kMaxWithIndex:
       return Operation{.name = "max_with_index",
                        .summary = "(values, indices): argmax's indices, and the elements at them.",
@@ -256,7 +259,8 @@ constexpr std::optional<Operation> row_of(Op op) {
                        .options = kUsual,
                        .family = Family::kSearch,
                        .filler = Filler::kLowest,
-                       .combine = Combine::kOneExtreme};
+                       .combine = Combine::kOneExtreme,
+                       .seeks = Op::kMax};
     case Op::kVar:
       return Operation{
           .name = "var",

@@ -68,6 +68,7 @@ struct Operation {
   OfComplex of_complex = OfComplex::kBothParts;
   std::optional<Op> of_bools = {};  // a simpler operation that gives the same result for bools
   bool ignores_repeats = false;     // whether reading an element twice changes no result
+  std::optional<Op> seeks = {};     // the extreme whose index a search gives
 };
 
 extern const std::array<Operation, kOpCount> kOperations;

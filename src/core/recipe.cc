@@ -153,7 +153,8 @@ Choice choose(const Recipe& recipe, const Operation& row) {
       return is_complex ? for_complex(recipe, row) : for_extreme(recipe);
     case Family::kSearch:
       if (is_complex) return for_complex(recipe, row);
-      return {.family = family, .source = as_number(input), .value = input};
+      return {
+          .family = family, .source = as_number(input), .value = result_dtype(*row.seeks, input)};
     case Family::kInteger:
       return for_truth(recipe.op, input);
     case Family::kXor:
@@ -179,7 +180,8 @@ void choose_filler(Recipe& recipe, const Operation& row) {
   recipe.filler = marks ? Filler::kMinusNaN : row.filler.value;
   const bool divides_by_count =
       row.results[0].field == Field::kMean && recipe.family != Family::kWeighted;
-  recipe.tallies = !is_neutral(recipe.filler) || divides_by_count || leads_with_count(recipe);
+  recipe.tallies =
+      !is_neutral(recipe.filler) || row.seeks || divides_by_count || leads_with_count(recipe);
 }
 
 }  // namespace

@@ -56,9 +56,10 @@ struct Recipe {
 
   bool weighs() const { return conversion == Conversion::kWeighted; }
 
-  bool seeks_least() const { return op == Op::kArgMin || op == Op::kMinWithIndex; }
+  bool seeks_least() const { return operation(op).seeks == Op::kMin; }
 
-  // Whether the first result is the elements at the indices that the second gives.
+  // Whether the first result is the elements at the indices that the second gives. A search's other
+  // values come from its state.
   bool finds_values() const { return result_list[0].field == Field::kFound; }
 
   // The source, or the type of each half of a pair.

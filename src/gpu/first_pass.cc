@@ -70,9 +70,11 @@ std::optional<Plan> lines_of(const Plan& plan, const Recipe& recipe, const Tunin
 
 }  // namespace
 
-// A GPU compares float32 sooner than it ranks 16 bits, and finds the same index.
+// A GPU compares float32 sooner than it ranks 16 bits, and finds the same index. A value that comes
+// from the state would change its type, though.
 Recipe for_device(Recipe recipe) {
-  if (recipe.family == Family::kSearch && is_inexact(recipe.source) &&
+  const bool gives_only_an_index = recipe.result_count == 1 || recipe.finds_values();
+  if (recipe.family == Family::kSearch && gives_only_an_index && is_inexact(recipe.source) &&
       size_of(recipe.source) == 2) {
     recipe.source = DType::kFloat32;
     recipe.conversion = Conversion::kCast;

@@ -35,7 +35,8 @@ bool is_cast_in_kernel(const Recipe& recipe, const Recipe::Result& result) {
   const auto [field, value, dtype] = result;
   if (field == Field::kAny || field == Field::kAll)
     return size_of(dtype) == 1 && !is_inexact(dtype);
-  if (recipe.family == Family::kExtreme || !is_inexact(value)) {
+  const bool gives_bits = recipe.family == Family::kExtreme || recipe.family == Family::kSearch;
+  if (gives_bits || !is_inexact(value)) {
     return keeps_bits(dtype, value) || (dtype == value && is_inexact(value));
   }
   return kind_of(dtype) == kind_of(value);

@@ -85,7 +85,7 @@ Results of_nothing(const OpInfo& op, const Options& options, const Reduction& ca
 }  // namespace
 
 std::string emit(Op op, const Input& x, const Options& options, Target target) {
-  const Schema& schema = schema_of(op);
+  const Schema schema = schema_of(op);
   const std::string header = compile_command(target);
   check_input_dtype(x.dtype);
   check_options(options);

@@ -1,6 +1,7 @@
 // Extremes and searches. They compare integer keys, which put NaNs, zeros and subnormals in order.
 #include <limits>
 
+#include "core/operations.h"
 #include "mlir/schema.h"
 
 namespace tenfold::mlir {
@@ -63,6 +64,17 @@ Term result_from_integer_key(const Reduction& call, const Term& key) {
   return integer_result(cast(flip_unsigned(key, call.x.dtype), call.x.dtype), call.dtype);
 }
 
+// The same call on what the schema makes of each element before it compares them.
+Reduction measured(const Schema& schema, Reduction call) {
+  if (schema.before == same || kind_of(call.x.dtype) == Kind::kUnsigned) return call;
+  if (call.floats) {
+    call.floats->bits = schema.before(call.floats->signed_magnitude());
+  } else {
+    call.x = cast(schema.before(call.x), result_dtype(schema.op, call.x.dtype));
+  }
+  return call;
+}
+
 // Each element's index among those of its result.
 Term positions(const Reduction& call) {
   Function& f = *call.x.function;
@@ -101,7 +113,8 @@ Results find_magnitude(const Schema& schema, const Reduction& call) {
   return {integer_result(cast(greatest, result_dtype(schema.op, call.x.dtype)), call.dtype)};
 }
 
-Results find_index(const Schema& schema, const Reduction& call) {
+Results find_index(const Schema& schema, const Reduction& of_elements) {
+  const Reduction call = measured(schema, of_elements);
   const bool has_values = info(schema.op).results.size() > 1;
   // IREE compiles no search for a GPU, and a search gives no value.
   const bool can_search = call.target == Target::kCpu && !has_values;
@@ -135,7 +148,11 @@ Results find_index(const Schema& schema, const Reduction& call) {
   if (!has_values) return {integer_result(index, call.dtype)};
   if (!call.floats) return {result_from_integer_key(call, best), index};
   const Term sign = cast(first & 1, best.dtype) << (call.floats->format().width - 1);
-  return {result_from_bits(call, abs(best) | sign), index};
+  Term bits = abs(best) | sign;
+  // Where all were omitted, that is a NaN. An extreme that has a value for nothing gives that.
+  if (call.omits_nans && !info(*operation(schema.op).seeks).needs_elements())
+    bits = where(index < 0, 0, bits);
+  return {result_from_bits(call, bits), index};
 }
 
 }  // namespace tenfold::mlir

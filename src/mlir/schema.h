@@ -8,6 +8,8 @@ namespace tenfold::mlir {
 struct Schema;
 
 using Step = Term (*)(const Term&);
+inline Term same(const Term& x) { return x; }
+
 using Results = std::vector<Term>;
 // Feeds a schema's operation with elements on which it keeps the native rules.
 using Method = Results (*)(const Schema&, const Reduction&);
@@ -21,7 +23,7 @@ struct Schema {
 };
 
 // Throws if the operation has none.
-const Schema& schema_of(Op op);
+Schema schema_of(Op op);
 
 // sums.cc
 Results add_up(const Schema& schema, const Reduction& call);

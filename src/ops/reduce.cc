@@ -33,12 +33,8 @@ MinMax minmax(const View& x, const Options& options, const Context& context) {
   return Call(Op::kMinMax, x, options, context).run_as<MinMax>(std::make_index_sequence<2>());
 }
 
-Found min_with_index(const View& x, const Options& options, const Context& context) {
-  return Call(Op::kMinWithIndex, x, options, context).run_as<Found>(std::make_index_sequence<2>());
-}
-
-Found max_with_index(const View& x, const Options& options, const Context& context) {
-  return Call(Op::kMaxWithIndex, x, options, context).run_as<Found>(std::make_index_sequence<2>());
+Found reduce_with_index(Op op, const View& x, const Options& options, const Context& context) {
+  return Call(op, x, options, context).run_as<Found>(std::make_index_sequence<2>());
 }
 
 Stats stats(const View& x, const Options& options, const Context& context) {

@@ -3,8 +3,8 @@
 namespace tenfold::TENFOLD_TARGET {
 
 // The rule for NaN and ties, for every kernel: the winner is the first element of greatest rank.
-// The state is its {rank, position}.
-template <class T, bool kFloat>
+// The state is its {rank, position}. What is ranked is a Measure of each element's bits.
+template <class T, bool kFloat, class Measure = Itself>
 struct Search {
   using Input = T;
   static constexpr int kParts = 1;

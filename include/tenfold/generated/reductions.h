@@ -1,4 +1,4 @@
-// The reductions with one result. Include reduce.h, which defines Reduction, in place of this.
+// The names of the operations. Include reduce.h, which defines their types, in place of this.
 // Written by `make generate` from src/core/operations.cc. Do not edit.
 #pragma once
 
@@ -24,5 +24,8 @@ inline constexpr Reduction<Op::kVar> var;
 inline constexpr Reduction<Op::kStd> stddev;
 inline constexpr Reduction<Op::kLogSumExp> logsumexp;
 inline constexpr Reduction<Op::kCount> count;
+
+inline constexpr WithIndex<Op::kMinWithIndex> min_with_index;
+inline constexpr WithIndex<Op::kMaxWithIndex> max_with_index;
 
 }  // namespace tenfold

@@ -123,7 +123,7 @@ class _GeneralNode(internals.SingleLevelFunction):
         spread = [over.spread(grad) for grad in _of_values(over, grads)]
         of_x = of_weights = None
         if not ctx.is_weighted:
-            of_x = over.without_skipped(over.rule.gradient(over, spread, *saved))
+            of_x = over.without_skipped(RULES[over.op.name].gradient(over, spread, *saved))
         else:
             weighted = Weighted(over, *saved)
             if ctx.needs_input_grad[0]:
@@ -146,9 +146,8 @@ class _GeneralNode(internals.SingleLevelFunction):
             if ctx.is_weighted:
                 return _as_results(ctx, over, [Weighted(over, *saved).tangent(of_x, of_weights)])
             tangent = over.without_skipped(of_x.to(over.working_dtype))
-            return _as_results(
-                ctx, over, map(over.collect, over.rule.tangents(over, tangent, *saved))
-            )
+            tangents = RULES[over.op.name].tangents(over, tangent, *saved)
+            return _as_results(ctx, over, map(over.collect, tangents))
 
 
 def _classes(base: type) -> dict[str, Any]:
@@ -196,8 +195,9 @@ def _selected(ctx: Any, tensors: Sequence[Any]) -> tuple[SelectedSlices, list[Te
     fields = _fields_of_slices(ctx)
     groups = None if by is None and offsets is None else ctx.result_shape[fields[2][0]]
     over = SelectedSlices(*fields, Selection(where=where, by=by, groups=groups, offsets=offsets))
-    if saved and not ctx.is_weighted and "indices" not in over.op.results:
-        saved = [over.without_skipped(saved[0].to(over.working_dtype), 1)]
+    # x comes first, unless only indices were saved.
+    if len(saved) > over.op.results.count("indices") and not ctx.is_weighted:
+        saved[0] = over.without_skipped(saved[0].to(over.working_dtype), 1)
     return over, saved
 
 

@@ -79,6 +79,16 @@ class Slices:
         moved = rows.reshape([self.shape[d] for d in order])
         return moved.permute([order.index(d) for d in range(len(order))])
 
+    def to_indices(self, values: Tensor, indices: Tensor) -> Tensor:
+        """Zeros of the input's shape, with each slice's value at its index."""
+        rows = self.as_rows(values.new_zeros(()).expand(self.shape))
+        indices = indices.reshape(*rows.shape[:-1], 1)
+        return self.from_rows(rows.scatter(-1, indices, values.reshape(indices.shape)))
+
+    def at_indices(self, x: Tensor, indices: Tensor) -> Tensor:
+        rows = self.as_rows(x)
+        return rows.gather(-1, indices.reshape(*rows.shape[:-1], 1)).reshape(self.kept_shape)
+
     @property
     def _order(self) -> list[int]:
         return [d for d in range(len(self.shape)) if d not in self.dims] + self.dims
@@ -118,13 +128,10 @@ class _Indexed:
         return results[1:]
 
     def gradient(self, over: Slices, grads: Sequence[Tensor], /, *saved: Tensor) -> Tensor:
-        rows = over.as_rows(grads[0].new_zeros(()).expand(over.shape))
-        indices = saved[0].reshape(*rows.shape[:-1], 1)
-        return over.from_rows(rows.scatter(-1, indices, grads[0].reshape(indices.shape)))
+        return over.to_indices(grads[0], saved[-1])
 
     def tangents(self, over: Slices, tangent: Tensor, /, *saved: Tensor) -> Sequence[Tensor]:
-        rows = over.as_rows(tangent)
-        return [rows.gather(-1, saved[0].reshape(*rows.shape[:-1], 1))]
+        return [over.at_indices(tangent, saved[-1])]
 
 
 class _Slope(NamedTuple):

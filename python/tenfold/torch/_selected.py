@@ -4,7 +4,6 @@ The rules of `_derivatives` serve here too. To them, a result has a value for ea
 group, and an element that is in none, or is skipped, looks like a harmless 1.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from tenfold.torch._derivatives import RULES, Rule, Slices, steps_along
+from tenfold.torch._derivatives import Slices, steps_along
 from tenfold.torch._general import Selection
 from tenfold.torch._scaling import times_real
 
@@ -37,10 +36,6 @@ class SelectedSlices(Slices):
             skipped = outside if skipped is None else skipped | outside
         object.__setattr__(self, "ids", ids)
         object.__setattr__(self, "skipped", torch.tensor(False) if skipped is None else skipped)
-
-    @property
-    def rule(self) -> Rule:
-        return _WINNER if "indices" in self.op.results else RULES[self.op.name]
 
     @property
     def count(self) -> Any:
@@ -85,6 +80,12 @@ class SelectedSlices(Slices):
         places = torch.arange(self.length, device=indices.device).reshape(self._reduced_shape)
         return self.spread(indices) == places
 
+    def to_indices(self, values: Tensor, indices: Tensor) -> Tensor:
+        return torch.where(self.is_at(indices), values, 0)
+
+    def at_indices(self, x: Tensor, indices: Tensor) -> Tensor:
+        return self.reduce("sum", self.to_indices(x, indices))
+
     def without_skipped(self, x: Tensor, filler: float = 0) -> Tensor:
         return x.expand(self.shape).masked_fill(self.skipped, filler)
 
@@ -121,22 +122,6 @@ def _product_of_earlier(rows: Tensor, ids: Tensor) -> Tensor:
     while distance < len(ids):
         products, distance = products * moved(products, distance), 2 * distance
     return products
-
-
-class _Winner:
-    """The element at the index takes all."""
-
-    def saved(self, x: Tensor, results: Sequence[Tensor]) -> Sequence[Tensor]:
-        return results[1:]
-
-    def gradient(self, over: Any, grads: Sequence[Tensor], /, *saved: Tensor) -> Tensor:
-        return torch.where(over.is_at(saved[0]), grads[0], 0)
-
-    def tangents(self, over: Any, tangent: Tensor, /, *saved: Tensor) -> Sequence[Tensor]:
-        return [over.reduce("sum", torch.where(over.is_at(saved[0]), tangent, 0))]
-
-
-_WINNER = _Winner()
 
 
 class Weighted:

@@ -26,7 +26,7 @@ constexpr Route route_from(DType from, Family family) {
   }
   if (family == Family::kSearch && sizeof(Lane) == 4)
     return cast_if(is_inexact(from) && size_of(from) == 2, kFloat32);
-  if (family == Family::kXor || family == Family::kSearch) {
+  if (family == Family::kXor || (family == Family::kSearch && !complex)) {
     return cast_if(from == kBool && sizeof(Lane) == 1, kUInt8);
   }
   if (family == Family::kInteger) {

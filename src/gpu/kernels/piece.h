@@ -27,11 +27,11 @@ TENFOLD_DEVICE OneState<Reducer> state_of_whole(const Reducer& reducer, const Le
 }
 
 // A search ranks a leaf sooner than it finds the place of that rank, so it looks in just one.
-template <class Format, class T, bool kFloat, class Leaves>
-requires(Leaves::kSize > 2) TENFOLD_DEVICE OneState<Search<T, kFloat>> state_of_whole(
-    const Search<T, kFloat>& search, const Leaves& leaves, int64_t position) {
+template <class Format, class T, bool kFloat, class Measure, class Leaves>
+requires(Leaves::kSize > 2) TENFOLD_DEVICE OneState<Search<T, kFloat, Measure>> state_of_whole(
+    const Search<T, kFloat, Measure>& search, const Leaves& leaves, int64_t position) {
   const auto rank_of = [&](int i) {
-    return search.best_rank(decoded<Format, Search<T, kFloat>>(leaves[i]));
+    return search.best_rank(decoded<Format, Search<T, kFloat, Measure>>(leaves[i]));
   };
   auto best_leaf = leaves[0];
   auto best = rank_of(0);

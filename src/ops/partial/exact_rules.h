@@ -140,7 +140,7 @@ struct ExtremeRule {
     block.options.dtype.reset();
     std::vector<Wanted> wanted(kEnds);
     for (int end = 0; end < kEnds; ++end) wanted[end] = {info(op).results[end].field, dtype};
-    const bool indexed = kParts == 2 || wanted[0].field == Field::kFound;
+    const bool indexed = kParts == 2 || operation(op).seeks;
     // Where all was skipped, a float's NaN must not win a merge, and an integer's far end must not
     // pass for one that was found.
     const bool counted = !indexed && block.x.dtype != DType::kBool && op != Op::kAbsMax;
@@ -177,7 +177,7 @@ struct ExtremeRule {
       return;
     }
     for (int end = 0; end < kEnds; ++end) {
-      const bool least = op == Op::kMin || op == Op::kMinWithIndex || end + 1 < kEnds;
+      const bool least = operation(op).seeks.value_or(op) == Op::kMin || end + 1 < kEnds;
       if (!beats(b.ends[end], a.ends[end], least)) continue;
       a.ends[end] = b.ends[end];
       a.index = b.index;

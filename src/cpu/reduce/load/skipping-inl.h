@@ -231,8 +231,8 @@ template <class T, Field kEnd>
 inline constexpr bool kReadsFloats<FloatEnd<T, kEnd>> = true;
 template <class T>
 inline constexpr bool kReadsFloats<FloatAbsMax<T>> = sizeof(T) > 1;
-template <class T>
-inline constexpr bool kReadsFloats<Search<T, true>> = sizeof(T) > 1;
+template <class T, class Measure>
+inline constexpr bool kReadsFloats<Search<T, true, Measure>> = sizeof(T) > 1;
 template <class T>
 inline constexpr bool kReadsFloats<Count<T>> = sizeof(T) > 1;
 
