@@ -36,9 +36,10 @@ enum class Op : uint8_t {
   kHashXor,
   kHashOrdered,
   kCount,
+  kAbsMaxWithIndex,
 };
 
-inline constexpr size_t kOpCount = static_cast<size_t>(Op::kCount) + 1;
+inline constexpr size_t kOpCount = static_cast<size_t>(Op::kAbsMaxWithIndex) + 1;
 
 // The options that only some operations take. All of them take axes and keepdims, and in Python
 // `out` goes with `dtype`.

@@ -3,6 +3,7 @@
 
 from tenfold._core import (  # noqa: F401
     absmax,
+    absmax_with_index,
     all,
     any,
     argmax,
@@ -31,6 +32,7 @@ from tenfold._core import (  # noqa: F401
 
 __all__ = [
     "absmax",
+    "absmax_with_index",
     "all",
     "any",
     "argmax",

@@ -7,6 +7,7 @@ from tenfold import _core
 
 __all__ = [
     "absmax",
+    "absmax_with_index",
     "all",
     "any",
     "argmax",
@@ -410,6 +411,22 @@ def count(
     fill_value: Any = None,
 ) -> Any:
     """How many elements are not skipped."""
+
+def absmax_with_index(
+    x: Any,
+    axis: _core.Axis = None,
+    *,
+    keepdims: bool = False,
+    dtype: Any = None,
+    out: Any = None,
+    where: Any = None,
+    nan_policy: _core.NanPolicy = "propagate",
+    by: Any = None,
+    groups: Any = None,
+    offsets: Any = None,
+    fill_value: Any = None,
+) -> Any:
+    """(values, indices): the greatest magnitudes, and where each first is."""
 
 def reduce(
     x: Any,

@@ -26,6 +26,11 @@ constexpr auto kValuesAndIndices = std::to_array<ResultInfo>({
     {"indices", Field::kIndex, kInt64, kRefused},
 });
 
+constexpr auto kMagnitudesAndIndices = std::to_array<ResultInfo>({
+    {"values", Field::kAbsMax, kMagnitude, kRefused},
+    {"indices", Field::kIndex, kInt64, kRefused},
+});
+
 constexpr std::array<ResultInfo, kMaxResults> kStatistics{{
     {"count", Field::kCount, kInt64, kZero},
     {"nan_count", Field::kNanCount, kInt64, kZero},
@@ -328,6 +333,17 @@ constexpr std::optional<Operation> row_of(Op op) {
                        .filler = Filler::kZero,
                        .combine = Combine::kAdd,
                        .of_complex = OfComplex::kMagnitude};
+    case Op::kAbsMaxWithIndex:
+      return Operation{
+          .name = "absmax_with_index",
+          .summary = "(values, indices): the greatest magnitudes, and where each first is.",
+          .results = kMagnitudesAndIndices,
+          .options = kUsual,
+          .family = Family::kSearch,
+          .filler = Filler::kZero,
+          .combine = Combine::kOneExtreme,
+          .of_complex = OfComplex::kMagnitude,
+          .seeks = Op::kAbsMax};
   }
   return std::nullopt;
 }

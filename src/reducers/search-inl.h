@@ -1,6 +1,8 @@
-// argmin and argmax of real types.
+// The searches of real types: for the least element, the greatest, or the greatest magnitude.
 
 namespace tenfold::TENFOLD_TARGET {
+
+struct ByMagnitude {};
 
 // The rule for NaN and ties, for every kernel: the winner is the first element of greatest rank.
 // The state is its {rank, position}. What is ranked is a Measure of each element's bits.
@@ -9,6 +11,7 @@ struct Search {
   using Input = T;
   static constexpr int kParts = 1;
   static constexpr bool kOrdered = true;
+  static constexpr bool kByMagnitude = std::is_same_v<Measure, ByMagnitude>;
   template <class V>
   using State = Array<As<int64_t, V>, 2>;
 
@@ -27,6 +30,12 @@ struct Search {
 
   template <class V>
   TENFOLD_INLINE V rank_of_number(V bits) const {
+    if constexpr (kByMagnitude) {
+      if constexpr (kFloat) return bits & V::splat(kAllButSign<T>);
+      // An integer's magnitude is unsigned, and so may have its top bit set.
+      const V negate = spread_sign(bits) & V::splat(flip == 0 ? T{-1} : T{0});
+      return ((bits ^ negate) - negate) ^ V::splat(kSignBit<T>);
+    }
     if constexpr (!kFloat) return bits ^ V::splat(flip);
     const V negate = spread_sign(bits) ^ V::splat(flip);
     return ((bits & V::splat(kAllButSign<T>)) ^ negate) - negate;
@@ -44,7 +53,9 @@ struct Search {
 
   template <class V>
   TENFOLD_INLINE As<Key, V> key(V bits) const {
-    return bits_as<Key>(kNative ? bits ^ V::splat(flip & kSignBit<T>) : rank_of_number(bits));
+    if constexpr (kNative && !kByMagnitude)
+      return bits_as<Key>(bits ^ V::splat(flip & kSignBit<T>));
+    return bits_as<Key>(rank_of_number(bits));
   }
 
   template <class K>
@@ -136,6 +147,13 @@ struct Search {
   // The greatest rank in each lane.
   template <class V>
   TENFOLD_INLINE V best_rank(Leaf<V> x) const {
+    if constexpr (kByMagnitude) {
+      TENFOLD_UNROLL
+      for (int i = 0; i < kLeaf; ++i) x[i] = rank_of_number(x[i]);
+      // The bits of magnitudes sort as integers, NaNs and all. Only float64 is quicker as a float.
+      if constexpr (!kFloat) return pairwise(Greater{}, Itself{}, x);
+      if constexpr (kFloat && sizeof(T) < 8) return rank(pairwise(Greater{}, Itself{}, x));
+    }
     if constexpr (kFloat && !kNative) {
       // Read as integers, the winner is the greatest signed, or the greatest or least unsigned.
       const BitsAs<Unsigned<sizeof(T)>> as_unsigned;
@@ -172,6 +190,12 @@ struct Search {
     return unwrapped(tally.kept == 0 ? V::splat(-1) : greater(state[1], V::splat(tally.first)));
   }
 
+  // The greatest rank of a float is a NaN's bits too.
+  TENFOLD_INLINE Unsigned<sizeof(T)> finish(FieldTag<Field::kAbsMax>, const State<Real>& state,
+                                            Tally /*tally*/) const requires kByMagnitude {
+    return static_cast<Unsigned<sizeof(T)>>(state[0].value ^ (kFloat ? 0 : kSignBit<T>));
+  }
+
   T flip;
   T top;
 };
@@ -179,8 +203,12 @@ struct Search {
 template <class Visit>
 auto with_reducer(FamilyTag<Family::kSearch> /*family*/, const Recipe& recipe, const Visit& visit) {
   return with_width(size_of(recipe.source), [&]<class T>(T /*width*/) {
-    return is_inexact(recipe.source) ? visit(Plain<T>{}, std::type_identity<Search<T, true>>{})
-                                     : visit(Plain<T>{}, std::type_identity<Search<T, false>>{});
+    const auto by = [&]<class Measure>(Measure /*measure*/) {
+      return is_inexact(recipe.source)
+                 ? visit(Plain<T>{}, std::type_identity<Search<T, true, Measure>>{})
+                 : visit(Plain<T>{}, std::type_identity<Search<T, false, Measure>>{});
+    };
+    return operation(recipe.op).seeks == Op::kAbsMax ? by(ByMagnitude{}) : by(Itself{});
   });
 }
 

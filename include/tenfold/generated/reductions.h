@@ -4,7 +4,7 @@
 
 namespace tenfold {
 
-static_assert(kOpCount == 24, "run `make generate`");
+static_assert(kOpCount == 25, "run `make generate`");
 
 inline constexpr Reduction<Op::kSum> sum;
 inline constexpr Reduction<Op::kProd> prod;
@@ -27,5 +27,6 @@ inline constexpr Reduction<Op::kCount> count;
 
 inline constexpr WithIndex<Op::kMinWithIndex> min_with_index;
 inline constexpr WithIndex<Op::kMaxWithIndex> max_with_index;
+inline constexpr WithIndex<Op::kAbsMaxWithIndex> absmax_with_index;
 
 }  // namespace tenfold

@@ -6,6 +6,7 @@ from tenfold.distributed._functions import for_dtensors
 
 __all__ = [
     "absmax",
+    "absmax_with_index",
     "all",
     "any",
     "argmax",
@@ -30,6 +31,7 @@ __all__ = [
 ]
 
 absmax = for_dtensors(_reductions.absmax)
+absmax_with_index = for_dtensors(_reductions.absmax_with_index)
 all = for_dtensors(_reductions.all)
 any = for_dtensors(_reductions.any)
 argmax = for_dtensors(_reductions.argmax)

@@ -134,6 +134,22 @@ class _Indexed:
         return [over.at_indices(tangent, saved[-1])]
 
 
+class _IndexedMagnitude:
+    """The same, through that element's absolute value."""
+
+    def saved(self, x: Tensor, results: Sequence[Tensor]) -> Sequence[Tensor]:
+        return x, results[1]
+
+    def gradient(self, over: Slices, grads: Sequence[Tensor], /, *saved: Tensor) -> Tensor:
+        return over.to_indices(grads[0] * self._sign(over, *saved), saved[1])
+
+    def tangents(self, over: Slices, tangent: Tensor, /, *saved: Tensor) -> Sequence[Tensor]:
+        return [over.at_indices(tangent, saved[1]) * self._sign(over, *saved).conj()]
+
+    def _sign(self, over: Slices, x: Tensor, indices: Tensor) -> Tensor:
+        return _direction(over.at_indices(x.to(over.working_dtype), indices))
+
+
 class _Slope(NamedTuple):
     """A result's (conjugate) slope along every element: elements / divisor * 2**exponent."""
 
@@ -313,6 +329,7 @@ RULES: dict[str, Rule] = {
     "absmax": _Sloped(_absmax),
     "min_with_index": _INDEXED,
     "max_with_index": _INDEXED,
+    "absmax_with_index": _IndexedMagnitude(),
     "norm1": _Sloped(lambda over, x: _Slope(_direction(x))),
     "norm2": _Sloped(_norm2),
     "var": _Sloped(_var),

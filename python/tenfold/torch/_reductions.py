@@ -9,6 +9,7 @@ from tenfold.torch._operations import Dim
 
 __all__ = [
     "absmax",
+    "absmax_with_index",
     "all",
     "any",
     "argmax",
@@ -433,3 +434,22 @@ def count(
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("count", x, dim, keepdim, options, *selection)
     return result
+
+
+def absmax_with_index(
+    x: Tensor,
+    dim: Dim = None,
+    keepdim: bool = False,
+    *,
+    dtype: torch.dtype | None = None,
+    where: Tensor | None = None,
+    by: Tensor | None = None,
+    groups: int | None = None,
+    offsets: Tensor | None = None,
+    fill_value: complex | None = None,
+) -> torch.return_types.max:
+    """(values, indices): the greatest magnitudes, and where each first is."""
+    options = {"dtype": dtype}
+    selection = (where, None, by, groups, offsets, fill_value)
+    results = call("absmax_with_index", x, dim, keepdim, options, *selection)
+    return torch.return_types.max(results)

@@ -31,5 +31,6 @@ static_assert(TENFOLD_STATS == static_cast<int>(Op::kStats));
 static_assert(TENFOLD_HASH_XOR == static_cast<int>(Op::kHashXor));
 static_assert(TENFOLD_HASH_ORDERED == static_cast<int>(Op::kHashOrdered));
 static_assert(TENFOLD_COUNT == static_cast<int>(Op::kCount));
+static_assert(TENFOLD_ABSMAX_WITH_INDEX == static_cast<int>(Op::kAbsMaxWithIndex));
 
 }  // namespace tenfold::c
