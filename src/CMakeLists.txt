@@ -99,8 +99,11 @@ add_library(tenfold STATIC
   cpu/sparse/backend.cc
   cpu/sparse/group.cc
   cpu/sparse/join.cc
+  cpu/sparse/lines.cc
+  cpu/sparse/matrix.cc
   cpu/sparse/sieve.cc
   cpu/sparse/survey.cc
+  cpu/sparse/tiles.cc
   cpu/sparse/values.cc
   cpu/thread_count.cc
   cpu/thread_pool.cc

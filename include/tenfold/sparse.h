@@ -28,6 +28,25 @@ struct CooTensor {
   Dims shape;
 };
 
+// A CSR matrix, or with `by_columns` a CSC one. Its rows, or its columns, are called lines.
+struct Compressed {
+  View offsets = {};                    // [lines + 1], which rise from 0 to nnz
+  View inner_indices = {};              // [nnz]: each entry's place in its line
+  View values = {};                     // [nnz, dense sizes...]
+  std::span<const int64_t> shape = {};  // the numbers of rows and columns, then the dense sizes
+  bool by_columns = false;
+};
+
+struct CompressedTensor {
+  operator Compressed() const { return {offsets, inner_indices, values, shape, by_columns}; }
+
+  Tensor offsets;
+  Tensor inner_indices;
+  Tensor values;
+  Dims shape;
+  bool by_columns;
+};
+
 struct Options {
   std::optional<View> a_hash = {};  // hash_indices() of the first operand, to skip that work
   std::optional<View> b_hash = {};
@@ -87,11 +106,25 @@ CooTensor apply(Op op, const Coo& a, const Coo& b, Options options = {},
   return options.distributive ? coalesce(matched.a, context) : std::move(matched.a);
 }
 
+// The same for compressed operands. A result has the form of the first one.
+void check(const Compressed& a, const Context& context = {});
+CompressedTensor coalesce(const Compressed& a, const Context& context = {});
+CompressedTensor multiply(const Compressed& a, const Compressed& b, const Options& options = {},
+                          const Context& context = {});
+CompressedTensor multiply(const Compressed& a, const View& b, const Options& options = {},
+                          const Context& context = {});
+CompressedTensor mask(const Compressed& x, const Compressed& pattern, const Options& options = {},
+                      const Context& context = {});
+CompressedTensor mask(const View& x, const Compressed& pattern, const Options& options = {},
+                      const Context& context = {});
+Positions intersect(const Compressed& a, const Compressed& b, const Options& options = {},
+                    const Context& context = {});
+
 // For the bindings and the tests; not part of the API.
 namespace detail {
 
 enum class Task : uint8_t { kCheck, kHash, kCoalesce, kIntersect, kMultiply, kMask, kAlign };
-enum class Strategy : uint8_t { kAutomatic, kMerge, kGallop, kHash };
+enum class Strategy : uint8_t { kAutomatic, kMerge, kGallop, kHash, kLines };
 
 // Steers the CPU back end. Nothing here changes a result.
 struct Tuning {
@@ -103,18 +136,20 @@ struct Call {
   // What errors call an operand.
   const char* name(size_t operand) const {
     if (task == Task::kMask) return operand == 0 ? "x" : "pattern";
-    return task == Task::kCheck ? "COO" : operand == 0 ? "a" : "b";
+    const bool is_new = task == Task::kCheck && std::holds_alternative<Coo>(operands[0]);
+    return is_new ? "COO" : operand == 0 ? "a" : "b";
   }
 
   Task task;
-  std::array<std::variant<std::monostate, Coo, View>, 2> operands;
+  std::array<std::variant<std::monostate, Coo, Compressed, View>, 2> operands;
   Options options = {};
 };
 
-// `first` and `second` are values, positions or hashes.
+// `first` and `second` are values, positions or hashes. With `offsets`, the indices are inner ones.
 struct Outcome {
   std::optional<Tensor> indices, first, second;
   Dims shape;
+  std::optional<Tensor> offsets = {};
 };
 
 Outcome run(const Call& call, const Context& context, Tuning& tuning);

@@ -22,9 +22,8 @@ Strategy last_strategy{};
 
 // Keeps an operand's arrays alive.
 struct Imported {
-  // `parts` is (dense,) or (values, indices, shape), where the indices may be a tuple of rows.
-  std::variant<std::monostate, sparse::Coo, View> read(nb::handle parts, const char* name,
-                                                       Use use) {
+  // `parts` is a Dense, Entries or Compressed of tenfold/sparse/_call.py.
+  decltype(Call::operands)::value_type read(nb::handle parts, const char* name, Use use) {
     import_array(values, parts[0], name, use);
     if (nb::len(parts) == 1) return View(values.view());
     const nb::object given = parts[1];
@@ -36,6 +35,11 @@ struct Imported {
       rows.push_back(indices[i].view());
     }
     shape = parse_shape(parts[2], "shape");
+    if (nb::len(parts) > 3) {
+      import_array(offsets, parts[3], (std::string(name) + ".offsets").c_str(), Use::kRead);
+      return sparse::Compressed{offsets.view(), rows.at(0), values.view(), shape,
+                                parse_flag(parts[4])};
+    }
     if (has_rows) return sparse::Coo{{}, values.view(), shape, rows};
     return sparse::Coo{rows[0], values.view(), shape};
   }
@@ -48,6 +52,7 @@ struct Imported {
 
   Array values;
   Array hashes;
+  Array offsets;
   std::vector<Array> indices;
   std::vector<View> rows;
   Dims shape;
@@ -73,8 +78,9 @@ nb::tuple call_sparse(uint8_t task, const nb::tuple& operands, nb::handle a_hash
   if (!dtype.is_none()) call.options.dtype = parse_dtype(dtype);
   const Array& like = imported[imported[0].indices.empty() ? 1 : 0].values;
   for (size_t i = 0; i < operands.size(); ++i) {
-    const auto& [values, hashes, indices, rows, shape] = imported[i];
-    for (const Array* part : {&values, &hashes}) expect_same_stream(*part, like, call.name(i));
+    const auto& [values, hashes, offsets, indices, rows, shape] = imported[i];
+    for (const Array* part : {&values, &hashes, &offsets})
+      expect_same_stream(*part, like, call.name(i));
     for (const Array& row : indices) expect_same_stream(row, like, call.name(i));
   }
 
@@ -86,7 +92,8 @@ nb::tuple call_sparse(uint8_t task, const nb::tuple& operands, nb::handle a_hash
   last_strategy = tuning.strategy;
   return nb::make_tuple(export_result(like, std::move(outcome.indices)),
                         export_result(like, std::move(outcome.first)),
-                        export_result(like, std::move(outcome.second)), as_tuple(outcome.shape));
+                        export_result(like, std::move(outcome.second)), as_tuple(outcome.shape),
+                        export_result(like, std::move(outcome.offsets)));
 }
 
 // Steers later calls, and returns the strategy of the last one. A grain of 0 is the usual one.

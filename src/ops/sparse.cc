@@ -21,6 +21,11 @@ CooTensor take_coo(Outcome&& outcome) {
   return {take(outcome.indices), take(outcome.first), outcome.shape};
 }
 
+CompressedTensor take_like(const Compressed& a, Outcome&& outcome) {
+  return {take(outcome.offsets), take(outcome.indices), take(outcome.first), outcome.shape,
+          a.by_columns};
+}
+
 }  // namespace
 
 Outcome detail::run(const Call& call, const Context& context, Tuning& tuning) {
@@ -67,6 +72,40 @@ Aligned align(const Coo& a, const Coo& b, const Options& options, const Context&
   Outcome outcome = run_plainly({Task::kAlign, {a, b}, options}, context);
   Tensor b_values = take(outcome.second);
   return {take_coo(std::move(outcome)), std::move(b_values)};
+}
+
+void check(const Compressed& a, const Context& context) {
+  run_plainly({Task::kCheck, {a}}, context);
+}
+
+CompressedTensor coalesce(const Compressed& a, const Context& context) {
+  return take_like(a, run_plainly({Task::kCoalesce, {a}}, context));
+}
+
+CompressedTensor multiply(const Compressed& a, const Compressed& b, const Options& options,
+                          const Context& context) {
+  return take_like(a, run_plainly({Task::kMultiply, {a, b}, options}, context));
+}
+
+CompressedTensor multiply(const Compressed& a, const View& b, const Options& options,
+                          const Context& context) {
+  return take_like(a, run_plainly({Task::kMultiply, {a, b}, options}, context));
+}
+
+CompressedTensor mask(const Compressed& x, const Compressed& pattern, const Options& options,
+                      const Context& context) {
+  return take_like(x, run_plainly({Task::kMask, {x, pattern}, options}, context));
+}
+
+CompressedTensor mask(const View& x, const Compressed& pattern, const Options& options,
+                      const Context& context) {
+  return take_like(pattern, run_plainly({Task::kMask, {x, pattern}, options}, context));
+}
+
+Positions intersect(const Compressed& a, const Compressed& b, const Options& options,
+                    const Context& context) {
+  Outcome outcome = run_plainly({Task::kIntersect, {a, b}, options}, context);
+  return {take(outcome.first), take(outcome.second)};
 }
 
 }  // namespace tenfold::sparse

@@ -105,6 +105,11 @@ struct Runs {
     return {starts[group], starts[group + 1] - starts[group]};
   }
 
+  // Whether each match is the entry of its own number.
+  bool are_entries() const {
+    return groups == nullptr && starts == nullptr && positions == nullptr;
+  }
+
   TENFOLD_INLINE int64_t position(int64_t place) const {
     return positions != nullptr ? positions[place] : place;
   }
@@ -115,9 +120,12 @@ struct Runs {
   const int64_t* positions;  // by index, and then in stored order
 };
 
+struct Places;
+
 struct Source {
   Values values;
   Runs runs;
+  const Places* places = nullptr;  // on the CPU, these may give the groups a few at a time
 };
 
 // The first number below `count` that is not before the one sought, or else `count`.

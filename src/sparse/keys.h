@@ -18,6 +18,11 @@ Tensor new_integers(const Backend& backend, int64_t count) {
   return backend.tensor(DType::kInt64, {count});
 }
 
+template <class Visit>
+auto with_index_type(bool is_narrow, const Visit& visit) {
+  return is_narrow ? visit(int32_t{}) : visit(int64_t{});
+}
+
 // Owns the arrays of some Runs.
 struct Selection {
   Runs runs() { return {integers(groups), integers(starts), integers(positions)}; }

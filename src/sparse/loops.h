@@ -112,7 +112,7 @@ struct Locate {
 template <class Index>
 struct CopyIndex {
   TENFOLD_INLINE void operator()(int64_t match) const {
-    to[match] = row.in_range(row.load<Index>(runs.first(match)));
+    to[match] = static_cast<Index>(row.in_range(row[runs.first(match)]));
   }
   // For the CPU to prefetch.
   const std::byte* source(int64_t match) const { return row.data + runs.first(match) * row.stride; }

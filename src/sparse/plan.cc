@@ -62,14 +62,19 @@ DType promote(DType a, DType b) {
   return std::ranges::min_element(kDTypes, {}, cost)->dtype;
 }
 
-Coordinates read_coordinates(const Coo& coo, const Operand& anchor, const char* operand) {
-  const PartName name(operand, ".indices");
-  const bool is_matrix = coo.rows.empty();
-  const Operand first(is_matrix ? coo.indices : coo.rows[0], name);
-  first.expect_beside(anchor, name);
-  if (first.dtype != DType::kInt32 && first.dtype != DType::kInt64) {
-    refuse_dtype(name, "int32 or int64", first.dtype);
+Operand read_integers(const View& view, std::string_view name, const Operand& anchor) {
+  const Operand array(view, name);
+  array.expect_beside(anchor, name);
+  if (array.dtype != DType::kInt32 && array.dtype != DType::kInt64) {
+    refuse_dtype(name, "int32 or int64", array.dtype);
   }
+  return array;
+}
+
+void read_indices(Side& side, const Coo& coo, const Operand& anchor) {
+  const PartName name(side.name, ".indices");
+  const bool is_matrix = coo.rows.empty();
+  const Operand first = read_integers(is_matrix ? coo.indices : coo.rows[0], name, anchor);
   if (first.shape.size() != (is_matrix ? 2 : 1)) {
     refuse(name, is_matrix ? "shape (sparse_dim, nnz)" : "rows of shape (nnz,)",
            describe(first.shape));
@@ -80,7 +85,9 @@ Coordinates read_coordinates(const Coo& coo, const Operand& anchor, const char* 
            "at most " + to_string(coo.shape.size()) + " rows for shape " + describe(coo.shape),
            to_string(rank));
   }
-  Coordinates result{first.shape.back(), static_cast<int>(rank), {}};
+  Coordinates& result = side.coordinates;
+  result.count = first.shape.back();
+  result.rank = static_cast<int>(rank);
   for (int dim = 0; dim < result.rank; ++dim) {
     const Operand row = is_matrix ? first : Operand(coo.rows[dim], name);
     if (!is_matrix) expect_shape(name, row.shape, first.shape, "as in the first row");
@@ -90,19 +97,49 @@ Coordinates read_coordinates(const Coo& coo, const Operand& anchor, const char* 
     result.rows[dim] = {row.data + offset, row.strides[row.shape.size() - 1],
                         static_cast<uint64_t>(coo.shape[dim]), size_of(row.dtype)};
   }
-  return result;
 }
 
-void read_sparse(Side& side, const Coo& coo, const Operand& anchor) {
-  if (coo.shape.size() > kMaxRank || std::ranges::any_of(coo.shape, [](auto n) { return n < 0; })) {
-    refuse(side.name, "at most 64 sizes, none negative", "shape " + describe(coo.shape));
+void read_indices(Side& side, const Compressed& matrix, const Operand& anchor) {
+  if (matrix.shape.size() < 2)
+    refuse(side.name, "rows and columns", "shape " + describe(matrix.shape));
+  const int dim = matrix.by_columns ? 1 : 0;
+  const int64_t lines = matrix.shape[dim];
+  const PartName name(side.name, ".indices");
+  const Operand inner = read_integers(matrix.inner_indices, name, anchor);
+  if (inner.shape.size() != 1) refuse(name, "shape (nnz,)", describe(inner.shape));
+  if (inner.dtype == DType::kInt32 && lines > INT32_MAX)
+    refuse_dtype(name, "int64 for shape " + describe(matrix.shape), inner.dtype);
+  const PartName offsets_name(side.name, ".offsets");
+  const Operand offsets = read_integers(matrix.offsets, offsets_name, anchor);
+  if (offsets.shape.size() != 1 || offsets.count - 1 != lines) {
+    refuse(offsets_name,
+           "one more than the " + to_string(lines) + (dim == 0 ? " rows" : " columns"),
+           "shape " + describe(offsets.shape));
+  }
+  const auto row_of = [](const Operand& array, int64_t size) {
+    return IndexRow{array.data, array.strides[0], static_cast<uint64_t>(size),
+                    size_of(array.dtype)};
+  };
+  side.lines = {dim, lines, row_of(offsets, inner.count + 1)};
+  side.coordinates.count = inner.count;
+  side.coordinates.rank = 2;
+  side.coordinates.rows[1 - dim] = row_of(inner, matrix.shape[1 - dim]);
+  side.coordinates.rows[dim] = {nullptr, 0, static_cast<uint64_t>(lines), size_of(inner.dtype)};
+}
+
+// Returns its shape.
+template <class Sparse>
+Sizes read_sparse(Side& side, const Sparse& x, const Operand& anchor) {
+  if (x.shape.size() > kMaxRank || std::ranges::any_of(x.shape, [](auto n) { return n < 0; })) {
+    refuse(side.name, "at most 64 sizes, none negative", "shape " + describe(x.shape));
   }
   side.is_sparse = true;
-  side.coordinates = read_coordinates(coo, anchor, side.name);
+  read_indices(side, x, anchor);
   Dims expected{side.coordinates.count};
-  for (const int64_t size : coo.shape.subspan(side.coordinates.rank)) expected.push_back(size);
-  expect_shape(PartName(side.name, ".values"), coo.values.shape, expected,
+  for (const int64_t size : x.shape.subspan(side.coordinates.rank)) expected.push_back(size);
+  expect_shape(PartName(side.name, ".values"), x.values.shape, expected,
                "the number of indices and then the dense sizes");
+  return x.shape;
 }
 
 Dims joint_shape(const std::array<Side, 2>& sides, Sizes a, Sizes b) {
@@ -207,26 +244,34 @@ Plan::Plan(const detail::Call& call)
     : task(call.task), distributive(task == Task::kAlign && call.options.distributive) {
   const size_t operands = task >= Task::kIntersect ? 2 : 1;
   const std::array coos{std::get_if<Coo>(&call.operands[0]), std::get_if<Coo>(&call.operands[1])};
-  lead = task == Task::kMask || (coos[0] == nullptr && operands == 2) ? 1 : 0;
+  const std::array matrices{std::get_if<Compressed>(&call.operands[0]),
+                            std::get_if<Compressed>(&call.operands[1])};
+  const auto is_sparse = [&](size_t i) { return coos[i] != nullptr || matrices[i] != nullptr; };
+  lead = task == Task::kMask || (!is_sparse(0) && operands == 2) ? 1 : 0;
   for (size_t i = 0; i < operands; ++i) {
     sides[i].name = call.name(i);
     sides[i].hash_name = i == 0 ? "a_hash" : "b_hash";
-    if (coos[i] != nullptr || (i != lead && task != Task::kIntersect)) continue;
+    if (is_sparse(i) || (i != lead && task != Task::kIntersect)) continue;
     refuse(call.name(i), "a sparse operand", "a dense one", ErrorCode::kInvalidType);
   }
   const auto values_of = [&](size_t i) {
-    return Operand(coos[i] != nullptr ? coos[i]->values : std::get<View>(call.operands[i]),
+    return Operand(coos[i] != nullptr       ? coos[i]->values
+                   : matrices[i] != nullptr ? matrices[i]->values
+                                            : std::get<View>(call.operands[i]),
                    sides[i].name);
   };
   const Operand anchor = values_of(lead);
   device = anchor.device;
+  std::array<Sizes, 2> shapes;
   for (size_t i = 0; i < operands; ++i) {
     values_of(i).expect_beside(anchor, sides[i].name);
-    if (coos[i] != nullptr) read_sparse(sides[i], *coos[i], anchor);
+    if (coos[i] != nullptr) shapes[i] = read_sparse(sides[i], *coos[i], anchor);
+    if (matrices[i] != nullptr) shapes[i] = read_sparse(sides[i], *matrices[i], anchor);
   }
+  const std::optional<Lines>& form = sides[is_sparse(0) ? 0 : 1].lines;
+  if (form && task >= Task::kCoalesce && task != Task::kIntersect) compressed_dim = form->dim;
   sparse_rank = sides[lead].coordinates.rank;
-  shape = sides[1 - lead].is_sparse ? joint_shape(sides, coos[0]->shape, coos[1]->shape)
-                                    : Dims(coos[lead]->shape);
+  shape = sides[1 - lead].is_sparse ? joint_shape(sides, shapes[0], shapes[1]) : Dims(shapes[lead]);
   element_count(values_shape(1), "the dense shape");
   const uint64_t cells = cut_into_words(Sizes(shape).first(sparse_rank), word_ends);
   if (task == Task::kHash) expect_one_word(*this, sides[0].name);
@@ -246,9 +291,20 @@ Dims Plan::values_shape(int64_t count) const {
   return sizes;
 }
 
+bool Plan::has_narrow_indices(int64_t count) const {
+  return sparse_rank > 0 && sides[lead].coordinates.rows[0].bytes == 4 &&
+         (!compressed_dim || count <= INT32_MAX);
+}
+
 void refuse_index(const Side& side, int64_t position, int dim, int64_t index) {
-  refuse(std::string(side.name) + ".indices[" + to_string(dim) + ", " + to_string(position) + "]",
+  const std::string row = side.lines ? "" : to_string(dim) + ", ";
+  refuse(std::string(side.name) + ".indices[" + row + to_string(position) + "]",
          "an index in [0, " + to_string(side.coordinates.rows[dim].size) + ")", to_string(index));
+}
+
+void refuse_offset(const Side& side, int64_t line, int64_t offset) {
+  refuse(std::string(side.name) + ".offsets[" + to_string(line) + "]",
+         "offsets that rise from 0 to " + to_string(side.coordinates.count), to_string(offset));
 }
 
 void refuse_hash(const Side& side, int64_t position, int64_t expected, int64_t hash) {

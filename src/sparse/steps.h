@@ -12,10 +12,36 @@
 //   write_values(source, factor, tensor)    the sums of the runs, times the factor's unless null
 #pragma once
 
+#include "sparse/compressed.h"
 #include "sparse/keys.h"
 #include "sparse/loops.h"
 
 namespace tenfold::sparse {
+
+// For each of the `count` groups of b, the group of a that it matches, if any.
+template <class Backend>
+Tensor spread(const Backend& backend, Columns& found, int64_t count) {
+  Tensor groups = new_integers(backend, count);
+  backend.for_each(count, Fill{integers(groups), Runs::kNoGroup});
+  backend.for_each(found.count,
+                   Scatter{integers(groups), integers(found.second), integers(found.first)});
+  return groups;
+}
+
+// The values of an outcome with `count` entries. source_of(i) tells where operand i has its own.
+template <class Backend, class SourceOf>
+void write_all_values(const Backend& backend, const Plan& plan, int64_t count, Outcome& outcome,
+                      const SourceOf& source_of) {
+  const auto values = [&](size_t i) {
+    Tensor result = backend.tensor(plan.sides[i].dtype, plan.values_shape(count));
+    if (result.size() == 0) return result;
+    const auto factor = source_of(1);
+    backend.write_values(source_of(i), plan.task == Task::kMultiply ? &factor : nullptr, result);
+    return result;
+  };
+  outcome.first = values(0);
+  if (plan.task == Task::kAlign) outcome.second = values(1);
+}
 
 template <class Backend>
 class Steps {
@@ -35,11 +61,18 @@ class Steps {
       return {{}, std::move(matched_[0].groups), std::move(matched_[1].groups), plan_.shape};
     }
     if (plan_.task != Task::kCoalesce && !other().is_sparse) locate_in_dense();
-    outcome.indices = lead().coordinates.rank > 0 && lead().coordinates.rows[0].bytes == 4
-                          ? indices<int32_t>()
-                          : indices<int64_t>();
-    outcome.first = values(0);
-    if (plan_.task == Task::kAlign) outcome.second = values(1);
+    with_index_type(plan_.has_narrow_indices(count_), [&]<class Index>(Index /*type*/) {
+      if (!plan_.compressed_dim) {
+        outcome.indices = indices<Index>({plan_.sparse_rank, count_}, 0, plan_.sparse_rank);
+        return;
+      }
+      const int dim = *plan_.compressed_dim;
+      outcome.indices = indices<Index>({count_}, 1 - dim, 1);
+      outcome.offsets = offsets<Index>(dim);
+    });
+    write_all_values(backend_, plan_, count_, outcome, [&](size_t i) {
+      return Source{plan_.sides[i].values, matched_[i].runs()};
+    });
     return outcome;
   }
 
@@ -47,6 +80,14 @@ class Steps {
   const Side& lead() const { return plan_.sides[plan_.lead]; }
   const Side& other() const { return plan_.sides[1 - plan_.lead]; }
   Tensor array(int64_t count) const { return new_integers(backend_, count); }
+
+  // A CSC result is in the order of its columns, and so must its keys be.
+  bool is_by_columns() const { return plan_.compressed_dim == 1; }
+  Coordinates in_key_order(const Side& side) const {
+    Coordinates coordinates = side.coordinates;
+    if (is_by_columns()) std::swap(coordinates.rows[0], coordinates.rows[1]);
+    return coordinates;
+  }
 
   int64_t fetch(IndexRow row, int64_t position) const {
     std::array<std::byte, sizeof(int64_t)> copy{};
@@ -97,7 +138,7 @@ class Steps {
 
   void write_words(const Side& side, int64_t* keys) const {
     for (int64_t word = 0; word < plan_.words(); ++word) {
-      const WriteOffset write{side.coordinates,
+      const WriteOffset write{in_key_order(side),
                               word == 0 ? 0 : static_cast<int>(plan_.word_ends[word - 1]),
                               static_cast<int>(plan_.word_ends[word]),
                               keys != nullptr ? keys + word : nullptr, plan_.words()};
@@ -130,8 +171,9 @@ class Steps {
     } else {
       list.own(array(list.count));
     }
-    const Survey survey = backend_.survey(
-        known ? Coordinates{list.count, 1, {{*known}}} : side.coordinates, integers(list.storage));
+    const Survey survey =
+        backend_.survey(known ? Coordinates{list.count, 1, {{*known}}} : in_key_order(side),
+                        integers(list.storage));
     refuse_entry(side, survey.fault);
     list.order = survey.order;
     return list;
@@ -147,6 +189,8 @@ class Steps {
       const int64_t before = i == 0 ? 0 : plan_.sides[0].coordinates.count;
       lists[i] =
           keys_of(side, ranks ? row_of(integers(ranks) + before, ranks->size()) : side.hashes);
+      // Hashes count along rows. They have been checked, but are of no more use.
+      if (side.hashes && is_by_columns()) lists[i] = keys_of(side, std::nullopt);
     }
     const bool keeps_lead = plan_.task == Task::kMask || !other().is_sparse;
     if (keeps_lead) backend_.group(lists[plan_.lead], 1);
@@ -154,10 +198,7 @@ class Steps {
     if (other().is_sparse) {
       Columns found = backend_.join(lists[0], lists[1], keeps_lead);
       if (keeps_lead) {
-        int64_t* groups = integers(lists[0].entries.groups.emplace(array(count_)));
-        backend_.for_each(count_, Fill{groups, Runs::kNoGroup});
-        backend_.for_each(found.count,
-                          Scatter{groups, integers(found.second), integers(found.first)});
+        lists[0].entries.groups = spread(backend_, found, count_);
       } else {
         take(std::move(found), lists[0].entries, lists[1].entries);
       }
@@ -216,22 +257,22 @@ class Steps {
   }
 
   template <class Index>
-  Tensor indices() {
-    Tensor result = backend_.tensor(dtype_of<Index>(), {plan_.sparse_rank, count_});
-    for (int dim = 0; dim < plan_.sparse_rank; ++dim) {
-      backend_.for_each(count_,
-                        CopyIndex<Index>{lead().coordinates.rows[dim], matched_[plan_.lead].runs(),
-                                         static_cast<Index*>(result.data()) + dim * count_});
+  Tensor indices(const Dims& shape, int first_dim, int dims) {
+    Tensor result = backend_.tensor(dtype_of<Index>(), shape);
+    for (int i = 0; i < dims; ++i) {
+      backend_.for_each(count_, CopyIndex<Index>{lead().coordinates.rows[first_dim + i],
+                                                 matched_[plan_.lead].runs(),
+                                                 static_cast<Index*>(result.data()) + i * count_});
     }
     return result;
   }
 
-  Tensor values(size_t i) {
-    Tensor result = backend_.tensor(plan_.sides[i].dtype, plan_.values_shape(count_));
-    if (result.size() == 0) return result;
-    const Source factor{plan_.sides[1].values, matched_[1].runs()};
-    backend_.write_values({plan_.sides[i].values, matched_[i].runs()},
-                          plan_.task == Task::kMultiply ? &factor : nullptr, result);
+  template <class Index>
+  Tensor offsets(int dim) {
+    const Tensor lines = indices<Index>({count_}, dim, 1);
+    Tensor result = backend_.tensor(dtype_of<Index>(), {plan_.shape[dim] + 1});
+    backend_.for_each(result.size(), FindOffset<Index>{static_cast<const Index*>(lines.data()),
+                                                       count_, static_cast<Index*>(result.data())});
     return result;
   }
 
@@ -240,5 +281,17 @@ class Steps {
   int64_t count_ = 0;  // of matches
   std::array<Selection, 2> matched_;
 };
+
+template <class Backend>
+Outcome run_steps(const Backend& backend, const Plan& plan) {
+  if (!plan.sides[0].lines && !plan.sides[1].lines) return Steps(backend, plan).run();
+  Plan expanded = plan;
+  std::array<std::optional<Tensor>, 2> arrays;
+  for (const size_t i : {0, 1}) {
+    Side& side = expanded.sides[i];
+    if (side.lines) arrays[i] = expand(backend, side, *side.lines);
+  }
+  return Steps(backend, expanded).run();
+}
 
 }  // namespace tenfold::sparse

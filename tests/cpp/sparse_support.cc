@@ -19,18 +19,23 @@ class RandomCall {
   RandomCall(int seed, const Place& place) : random_(seed), place_(place) {
     call.task = static_cast<Task>(seed % (static_cast<int>(Task::kAlign) + 1));
     call.options.distributive = below(2) == 0;
-    const int64_t rank = below(5);
-    is_huge_ = rank > 1 && below(4) == 0;
-    for (int64_t dim = 0; dim < rank; ++dim) sizes_.push_back(1 + below(rank == 1 ? 400 : 9));
+    const bool has_matrices = below(3) == 0;
+    const bool by_columns = below(2) == 0;
+    const int64_t rank = has_matrices ? 2 : below(5);
+    is_huge_ = rank > 1 && !has_matrices && below(4) == 0;
+    for (int64_t dim = 0; dim < rank; ++dim)
+      sizes_.push_back(1 + below(rank == 1 ? 400 : has_matrices ? 40 : 9));
     const int64_t dense_rank = below(3);
     const bool takes_dense = !is_huge_ && call.task >= Task::kMultiply && below(4) == 0;
     for (const size_t i : {0, 1}) {
       for (const int64_t size : sizes_) shapes_[i].push_back(size << (is_huge_ ? 40 : 0));
       for (int64_t dim = 0; dim < dense_rank; ++dim) {
-        shapes_[i].push_back(below(3) == 0 && !(takes_dense && i == 1) ? 1 : dim + 2);
+        shapes_[i].push_back(below(3) == 0 && !(takes_dense && i == 1) ? 1 : 2 + 9 * dim);
       }
       if (takes_dense && i == 0) {
         call.operands[i] = random_values(shapes_[i]);
+      } else if (has_matrices && below(6) > 0) {
+        call.operands[i] = random_matrix(shapes_[i], by_columns != (below(6) == 0));
       } else {
         call.operands[i] =
             random_coo(shapes_[i], i == 0 ? call.options.a_hash : call.options.b_hash);
@@ -81,12 +86,35 @@ class RandomCall {
     spoil_sometimes(indices);
     spoil_sometimes(offsets);
     if (!is_huge_ && below(3) == 0) hashes = keep(view(offsets));
-    Dims values_shape{std::ssize(offsets)};
-    for (size_t dim = sizes_.size(); dim < shape.size(); ++dim) values_shape.push_back(shape[dim]);
+    return {keep_indices(indices, indices_shape), values_for(std::ssize(offsets), shape), shape};
+  }
+
+  // The second often has the pattern of the first.
+  sparse::Compressed random_matrix(const Dims& shape, bool by_columns) {
+    if (cells_.empty() || below(3) > 0) cells_ = random_offsets();
+    const int64_t width = sizes_[by_columns ? 0 : 1];
+    std::ranges::stable_sort(cells_, {}, [=](int64_t cell) { return cell / width; });
+    std::vector<int64_t> offsets(sizes_[by_columns ? 1 : 0] + 1);
+    std::vector<int64_t> inner;
+    for (const int64_t cell : cells_) {
+      inner.push_back(cell % width);
+      for (int64_t& offset : std::span(offsets).subspan(cell / width + 1)) ++offset;
+    }
+    spoil_sometimes(offsets);
+    spoil_sometimes(inner);
+    return {keep_indices(offsets, {std::ssize(offsets)}), keep_indices(inner, {std::ssize(inner)}),
+            values_for(std::ssize(inner), shape), shape, by_columns};
+  }
+
+  View keep_indices(const std::vector<int64_t>& indices, const Dims& shape) {
     const std::vector<int32_t> narrow(indices.begin(), indices.end());
-    return {is_huge_ || below(2) == 0 ? keep(view(indices, indices_shape))
-                                      : keep(view(narrow, indices_shape)),
-            random_values(values_shape), shape};
+    return is_huge_ || below(2) == 0 ? keep(view(indices, shape)) : keep(view(narrow, shape));
+  }
+
+  View values_for(int64_t entries, const Dims& shape) {
+    Dims sizes{entries};
+    for (size_t dim = sizes_.size(); dim < shape.size(); ++dim) sizes.push_back(shape[dim]);
+    return random_values(sizes);
   }
 
   std::mt19937_64 random_;
@@ -94,6 +122,7 @@ class RandomCall {
   bool is_huge_ = false;
   Dims sizes_;  // how many indices occur along each sparse dimension
   std::array<Dims, 2> shapes_;
+  std::vector<int64_t> cells_;  // of the last matrix, counted along its lines
   std::list<Tensor> arrays_;
 };
 

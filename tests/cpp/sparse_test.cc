@@ -56,6 +56,31 @@ TEST_F(Sparse, MultipliesAndMasks) {
   EXPECT_EQ(listed<double>(sparse::mask(view(dense), b).values), (std::vector<double>{-1, -4, -5}));
 }
 
+TEST_F(Sparse, JoinsCompressedMatrices) {
+  const std::vector<int32_t> left_offsets{0, 2, 2, 3}, left_inner{0, 3, 1};
+  const Integers right_offsets{0, 1, 2, 4}, right_inner{3, 0, 1, 2};
+  const Floats left_values{1, 2, 3}, right_values{10, 20, 30, 40}, of_lines{2, 3, 4};
+  const std::array left{view(left_offsets), view(left_inner)};
+  const std::array right{view(right_offsets), view(right_inner)};
+  const std::array values{view(left_values), view(right_values)};
+  for (const bool by_columns : {false, true}) {
+    const Dims shape = by_columns ? Dims{4, 3} : Dims{3, 4};
+    const sparse::Compressed x{left[0], left[1], values[0], shape, by_columns};
+    const sparse::Compressed y{right[0], right[1], values[1], shape, by_columns};
+    sparse::check(x);
+    const sparse::CompressedTensor product = sparse::multiply(x, y);
+    EXPECT_EQ(listed<int32_t>(product.offsets), (std::vector{0, 1, 1, 2}));
+    EXPECT_EQ(listed<int32_t>(product.inner_indices), (std::vector{3, 1}));
+    EXPECT_EQ(listed<float>(sparse::coalesce(product).values), (Floats{20, 90}));
+    EXPECT_EQ(listed<float>(sparse::mask(x, y).values), (Floats{2, 0, 3, 0}));
+    const auto factors = view(of_lines, by_columns ? Dims{3} : Dims{3, 1});
+    EXPECT_EQ(listed<float>(sparse::multiply(x, factors).values), (Floats{2, 4, 12}));
+    EXPECT_EQ(listed<float>(sparse::mask(factors, y).values), (Floats{2, 3, 4, 4}));
+    EXPECT_EQ(listed<int64_t>(sparse::intersect(x, y).b),
+              by_columns ? (Integers{2, 0}) : (Integers{0, 2}));
+  }
+}
+
 TEST_F(Sparse, IntersectsWithHashes) {
   const Tensor hashes = sparse::hash_indices(a);
   EXPECT_EQ(listed<int64_t>(hashes), a.indices);

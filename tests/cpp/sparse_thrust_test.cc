@@ -10,7 +10,7 @@ namespace {
 
 TEST(SparseOnThrust, MatchesTheCpu) {
   const auto on_thrust = [](const sparse::detail::Call& call) {
-    return sparse::Steps(sparse::OnThrust<HostBackend>(), sparse::Plan(call)).run();
+    return sparse::run_steps(sparse::OnThrust<HostBackend>(), sparse::Plan(call));
   };
   expect_like_a_merge(on_thrust, 2000);
 }

@@ -34,7 +34,8 @@ std::string transcript(const UniqueIndices& found) {
 }
 
 std::string transcript(const sparse::detail::Outcome& outcome) {
-  return listed(outcome.shape) + of_each(outcome.indices, outcome.first, outcome.second);
+  return listed(outcome.shape) + of_each(outcome.indices, outcome.first, outcome.second) +
+         (outcome.offsets ? transcript(*outcome.offsets) : "");
 }
 
 std::vector<Tensor> results_of(Op op, const View& x, const Options& options,

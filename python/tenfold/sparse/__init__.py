@@ -1,8 +1,8 @@
 """The entries that two sparse tensors share, and arithmetic on them.
 
-Operands are torch COO tensors, SciPy or pydata sparse arrays, or `COO`. A result is of the first
-sparse operand's kind, is coalesced, and keeps explicit zeros. Duplicates mean their sum. Entries
-that are not stored take no part, even against a NaN.
+Operands are torch COO, CSR or CSC tensors, SciPy or pydata sparse arrays, or `COO`. A result is of
+the first sparse operand's kind, is coalesced, and keeps explicit zeros. Duplicates mean their sum.
+Entries that are not stored take no part, even against a NaN.
 """
 
 from tenfold.sparse._coo import COO as COO

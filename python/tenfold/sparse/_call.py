@@ -32,6 +32,19 @@ class Entries(NamedTuple):
     shape: Shape
 
 
+class Compressed(NamedTuple):
+    """CSR or CSC. The extension reads these fields by position too."""
+
+    values: Any
+    indices: Any  # within each row, or column
+    shape: Shape
+    offsets: Any
+    by_columns: bool
+
+
+Stored = Entries | Compressed
+
+
 class Outcome(NamedTuple):
     """`first` and `second` are values, positions or hashes."""
 
@@ -39,15 +52,18 @@ class Outcome(NamedTuple):
     first: Any
     second: Any
     shape: Shape
+    offsets: Any
 
-    @property
-    def entries(self) -> Entries:
-        return Entries(self.first, self.indices, self.shape)
+    def like(self, operand: Stored) -> Any:
+        """The entries of the result, in the form of the first sparse operand."""
+        if isinstance(operand, Entries):
+            return Entries(self.first, self.indices, self.shape)
+        return Compressed(self.first, self.indices, self.shape, self.offsets, operand.by_columns)
 
 
 def call(
     task: Task,
-    *operands: Entries | Dense,
+    *operands: Stored | Dense,
     hashes: tuple[Any, Any] = (None, None),
     dtype: Any = None,
     distributive: bool = False,

@@ -47,7 +47,7 @@ class COO:
 
     def to_dense(self) -> Any:
         """An array of the same kind as `values`, with duplicates summed."""
-        values, indices, shape = call(Task.COALESCE, self._entries).entries
+        indices, values, _, shape, _ = call(Task.COALESCE, self._entries)
         if torch.recognises(values):
             dense = target = values.new_zeros(shape)
             if not values.is_complex():  # torch cannot assign by index in every dtype

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tenfold._adapters import as_array
-from tenfold.sparse._call import Dense, Entries, Task, call
+from tenfold.sparse._call import Dense, Stored, Task, call
 from tenfold.sparse._libraries import Sparse, read_sparse
 from tenfold.sparse._promotion import product_dtype, scalar_like
 
@@ -25,7 +25,7 @@ def _dense(x: Any, name: str, partner: Sparse) -> Dense:
     return Dense(scalar_like(partner.entries.values, x) if is_number else as_array(x, name))
 
 
-def _pair(a: Any, b: Any) -> tuple[Sparse, Entries | Dense, Entries | Dense]:
+def _pair(a: Any, b: Any) -> tuple[Sparse, Stored | Dense, Stored | Dense]:
     """The first sparse operand, and then both."""
     if (first := read_sparse(a, "a")) is None:
         second = _sparse(b, "b")
@@ -42,7 +42,7 @@ def multiply(a: Any, b: Any, *, a_hash: Any = None, b_hash: Any = None) -> Any:
     lead, left, right = _pair(a, b)
     dtype = product_dtype(lead.entries.values, (right if left is lead.entries else left).values)
     product = call(Task.MULTIPLY, left, right, hashes=(a_hash, b_hash), dtype=dtype)
-    return lead.rebuild(product.entries)
+    return lead.result(product)
 
 
 def mask(x: Any, pattern: Any, *, a_hash: Any = None, b_hash: Any = None) -> Any:
@@ -50,7 +50,7 @@ def mask(x: Any, pattern: Any, *, a_hash: Any = None, b_hash: Any = None) -> Any
     source, where = read_sparse(x, "x"), _sparse(pattern, "pattern")
     values = source.entries if source else _dense(x, "x", where)
     masked = call(Task.MASK, values, where.entries, hashes=(a_hash, b_hash))
-    return (source or where).rebuild(masked.entries)
+    return (source or where).result(masked)
 
 
 def intersect(a: Any, b: Any, *, a_hash: Any = None, b_hash: Any = None) -> tuple[Any, Any]:
@@ -86,14 +86,14 @@ def apply(
     values = as_array(op(matched.first, matched.second), "op's result")
     if (shape := tuple(np.shape(values))) != expected:
         raise ValueError(f"op: expected a result of shape {expected}, got {shape}")
-    result = Entries(values, matched.indices, matched.shape)
-    return lead.rebuild(call(Task.COALESCE, result).entries if distributive else result)
+    result = matched._replace(first=values)
+    return lead.result(call(Task.COALESCE, result.like(lead.entries)) if distributive else result)
 
 
 def coalesce(a: Any) -> Any:
     """`a` sorted by index, with duplicates summed in stored order and rounded once."""
-    entries, rebuild = _sparse(a, "a")
-    return rebuild(call(Task.COALESCE, entries).entries)
+    operand = _sparse(a, "a")
+    return operand.result(call(Task.COALESCE, operand.entries))
 
 
 def hash_indices(a: Any) -> Any:

@@ -10,13 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tenfold._adapters.torch import internals, module_of
-from tenfold.sparse._call import Entries
+from tenfold.sparse._call import Compressed, Entries, Outcome, Stored
 from tenfold.sparse._coo import COO
 
 
 class Sparse(NamedTuple):
-    entries: Entries
-    rebuild: Callable[[Entries], Any]  # from coalesced entries
+    entries: Stored
+    rebuild: Callable[[Any], Any]  # from coalesced entries of the same form
+
+    def result(self, outcome: Outcome) -> Any:
+        return self.rebuild(outcome.like(self.entries))
 
 
 def read_sparse(x: Any, name: str) -> Sparse | None:
@@ -34,25 +37,47 @@ def read_sparse(x: Any, name: str) -> Sparse | None:
 
 
 def _read_torch(torch: Any, x: Any, name: str) -> Sparse:
-    if x.layout != torch.sparse_coo:
-        raise TypeError(
-            f"{name}: expected layout torch.sparse_coo, got {x.layout}. Use to_sparse_coo()."
-        )
+    def rebuild(entries: Stored) -> Any:
+        return torch_tensor(torch, entries)
 
-    def rebuild(entries: Entries) -> Any:
-        values, indices, shape = entries
-        return torch.sparse_coo_tensor(
-            indices, values, shape, device=x.device, is_coalesced=True, check_invariants=False
-        )
-
-    values, indices = internals().stored_entries(x)
+    entries = torch_entries(torch, x, name)
     if x.requires_grad:  # the stored values hide that from the rule about gradients
-        values = values.detach().requires_grad_()
-    return Sparse(Entries(values, indices, tuple(x.shape)), rebuild)
+        entries = entries._replace(values=entries.values.detach().requires_grad_())
+    return Sparse(entries, rebuild)
+
+
+def torch_entries(torch: Any, x: Any, name: str) -> Stored:
+    if x.layout == torch.sparse_coo:
+        values, indices = internals().stored_entries(x)
+        return Entries(values, indices, tuple(x.shape))
+    if x.layout == torch.sparse_csr:
+        parts = Compressed(x.values(), x.col_indices(), tuple(x.shape), x.crow_indices(), False)
+    elif x.layout == torch.sparse_csc:
+        parts = Compressed(x.values(), x.row_indices(), tuple(x.shape), x.ccol_indices(), True)
+    else:
+        raise TypeError(
+            f"{name}: expected a COO, CSR or CSC tensor, got {x.layout}. Use to_sparse_coo()."
+        )
+    if parts.offsets.ndim > 1:
+        raise ValueError(f"{name}: expected one matrix, got a batch of them. Use to_sparse_coo().")
+    return parts
+
+
+def torch_tensor(torch: Any, entries: Stored) -> Any:
+    """From entries that are coalesced."""
+    values, indices, shape = entries[:3]
+    options = {"size": shape, "device": values.device, "check_invariants": False}
+    if isinstance(entries, Entries):
+        return torch.sparse_coo_tensor(indices, values, is_coalesced=True, **options)
+    layout = torch.sparse_csc if entries.by_columns else torch.sparse_csr
+    return torch.sparse_compressed_tensor(
+        entries.offsets, indices, values, layout=layout, **options
+    )
 
 
 def _read_scipy(scipy: Any, x: Any) -> Sparse:
-    is_compressed = x.format in ("csr", "csc")
+    if x.format in ("csr", "csc"):
+        return _read_scipy_compressed(x)
 
     def rebuild(entries: Entries) -> Any:
         kind = scipy.coo_matrix if scipy.isspmatrix(x) else scipy.coo_array
@@ -62,16 +87,29 @@ def _read_scipy(scipy: Any, x: Any) -> Sparse:
 
     if x.format == "dia":
         return Sparse(_on_diagonals(x), rebuild)
-    if not is_compressed:
-        coo = x.tocoo(copy=False)
-        return Sparse(Entries(coo.data, tuple(coo.coords), x.shape), rebuild)
-    # Not tocoo(), which writes wherever a damaged `indptr` points.
-    lengths, stored = np.diff(x.indptr), int(x.indptr[-1])
-    if x.indptr[0] != 0 or stored > len(x.indices) or (lengths < 0).any():
-        raise ValueError(f"indptr: expected a rise from 0 to {len(x.indices)}, got {x.indptr}")
-    rows = np.repeat(np.arange(len(lengths), dtype=x.indices.dtype), lengths), x.indices[:stored]
-    indices = rows[::-1] if x.format == "csc" else rows[-x.ndim :]
-    return Sparse(Entries(x.data[:stored], indices, x.shape), rebuild)
+    coo = x.tocoo(copy=False)
+    return Sparse(Entries(coo.data, tuple(coo.coords), x.shape), rebuild)
+
+
+def _read_scipy_compressed(x: Any) -> Sparse:
+    def rebuild(entries: Stored) -> Any:
+        values, indices, shape = entries[:3]
+        if isinstance(entries, Compressed):
+            parts = values, indices, entries.offsets
+        else:
+            parts = values, indices[0], np.array([0, len(values)])
+        result = type(x)(parts, shape=shape)
+        result.has_canonical_format = True
+        return result
+
+    # The arrays may have room to spare. The extension checks the offsets against what is left.
+    stored = slice(max(int(x.indptr[-1]), 0) if len(x.indptr) > 0 else 0)
+    values, indices = x.data[stored], x.indices[stored]
+    if x.ndim == 2:
+        return Sparse(Compressed(values, indices, x.shape, x.indptr, x.format == "csc"), rebuild)
+    if x.indptr.tolist() != [0, len(indices)]:
+        raise ValueError(f"indptr: expected a rise from 0 to {len(indices)}, got {x.indptr}")
+    return Sparse(Entries(values, (indices,), x.shape), rebuild)
 
 
 def _on_diagonals(x: Any) -> Entries:

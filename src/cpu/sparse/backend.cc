@@ -1,6 +1,7 @@
 #include "cpu/sparse/backend.h"
 
 #include "core/layout.h"
+#include "cpu/sparse/lines.h"
 #include "os/memory.h"
 #include "sparse/steps.h"
 
@@ -23,7 +24,8 @@ Tensor CpuBackend::tensor(DType dtype, const Dims& shape) const {
 
 Outcome run_on_cpu(const Plan& plan, const Context& context, detail::Tuning& tuning) {
   const CpuBackend backend{{context, tuning.grain}, tuning.strategy};
-  return Steps(backend, plan).run();
+  if (std::optional<Outcome> outcome = run_by_lines(backend, plan)) return std::move(*outcome);
+  return run_steps(backend, plan);
 }
 
 }  // namespace tenfold::sparse

@@ -1,5 +1,5 @@
 // Finds the keys that two lists share: by merging, by galloping, or by hashing first.
-#include "cpu/sparse/pieces.h"
+#include "cpu/sparse/merge.h"
 #include "cpu/sparse/sieve.h"
 
 namespace tenfold::sparse {
@@ -7,69 +7,20 @@ namespace {
 
 using detail::Strategy;
 
-// Each step of a merge waits for the last one's load, so a thread takes turns between several.
-constexpr int kLanes = 3;
-
 constexpr int64_t kGallopRatio = 16;   // of the longer list's length to the shorter's
 constexpr int64_t kSortRatio = 16;     // of an ordered list's length to one that is quicker sorted
 constexpr int64_t kLeastHashed = 128;  // keys in both lists
 
-using Cut = Pair;  // places in both lists
-
-// After about so many keys of the merged lists, and never between equal ones.
-Cut cut_after(int64_t keys, const KeyList& a, const KeyList& b) {
-  const int64_t least = std::max<int64_t>(0, keys - b.count);
-  const int64_t i = least + bisect(std::min(keys, a.count) - least, [&](int64_t step) {
-                      return a.keys[least + step] <= b.keys[keys - least - step - 1];
-                    });
-  const int64_t j = keys - i;
-  return {i, j + (i > 0 && j < b.count && a.keys[i - 1] == b.keys[j])};
-}
-
-// A cut before each part, and one at the end. They never step back, even if the keys do.
+// A cut before each part, and one at the end.
 cpu::Scratch<Cut> cut_up(cpu::Split split, const KeyList& a, const KeyList& b,
                          const Context& context) {
   cpu::Scratch<Cut> cuts(split.parts + 1, context);
   cuts[0] = {0, 0};
   for (int64_t k = 1; k <= split.parts; ++k) {
-    const Cut cut = cut_after(split.begin(k), a, b);
-    cuts[k] = {std::max(cut.first, cuts[k - 1].first), std::max(cut.second, cuts[k - 1].second)};
+    cuts[k] =
+        no_earlier(cut_after(split.begin(k), a.keys, b.keys, {a.count, b.count}), cuts[k - 1]);
   }
   return cuts;
-}
-
-struct Lane {
-  Cut at;
-  Cut end;
-  Pair* out;
-};
-
-// No branch and no store's address depends on the keys, so no step waits for another lane's.
-template <size_t... kLane>
-[[gnu::noinline]] void advance(const int64_t* a, const int64_t* b, Lane* lanes,
-                               std::index_sequence<kLane...> /*lanes*/) {
-  std::array at{lanes[kLane].at...};
-  while (const int64_t steps = std::min({kMarks, lanes[kLane].end.first - at[kLane].first...,
-                                         lanes[kLane].end.second - at[kLane].second...})) {
-    std::array<std::array<Pair, kMarks>, sizeof...(kLane)> trail;
-    std::array<uint64_t, sizeof...(kLane)> marks{};
-    for (int64_t step = 0; step < steps; ++step) {
-      const auto take_step = [&](size_t lane) {
-        auto& [i, j] = at[lane];
-        const int64_t x = a[i];
-        const int64_t y = b[j];
-        trail[lane][step] = {i, j};
-        marks[lane] = 2 * marks[lane] + (x == y);
-        i += x <= y;
-        j += y <= x;
-      };
-      (take_step(kLane), ...);
-    }
-    (for_each_mark(marks[kLane], steps,
-                   [&](int step) { *lanes[kLane].out++ = trail[kLane][step]; }),
-     ...);
-  }
-  ((lanes[kLane].at = at[kLane]), ...);
 }
 
 Columns merge(const KeyList& a, const KeyList& b, const CpuBackend& backend) {
@@ -82,11 +33,9 @@ Columns merge(const KeyList& a, const KeyList& b, const CpuBackend& backend) {
     const Cut* cuts = &all_cuts[part * kLanes];
     std::array<Lane, kLanes> lanes;
     for (int k = 0; k < kLanes; ++k) lanes[k] = {cuts[k], cuts[k + 1], room_at(cuts[k])};
-    advance(a.keys, b.keys, lanes.data(), std::make_index_sequence<kLanes>());
-    for (int k = 0; k < kLanes; ++k) {
-      advance(a.keys, b.keys, &lanes[k], std::index_sequence<0>());
+    merge_lanes(a.keys, b.keys, lanes);
+    for (int k = 0; k < kLanes; ++k)
       pieces.close(part * kLanes + k, room_at(cuts[k]), lanes[k].out);
-    }
   });
   return pieces.collect();
 }
