@@ -164,6 +164,7 @@ add_library(tenfold STATIC
   ops/reduce.cc
   ops/repeats.cc
   ops/results.cc
+  ops/scratch.cc
   ops/select.cc
   ops/sparse.cc
   ops/unique.cc

@@ -179,6 +179,10 @@ typedef struct tenfold_options {
   const tenfold_view* offsets;  // n + 1 positions along one axis, which bound n runs
   // One number on the CPU, of any dtype, for the values of a group in which nothing was left.
   const tenfold_view* fill_value;
+  // Of a search's indices: TENFOLD_INT64, TENFOLD_INT32 or TENFOLD_UINT32. By default it is that of
+  // the view that tenfold_reduce_into writes them to, and otherwise TENFOLD_INT64.
+  int32_t has_index_dtype;
+  tenfold_dtype index_dtype;
 } tenfold_options;
 
 // What a call returns. `result` counts from 0, and `shape` needs room for `input_rank` sizes.
@@ -194,6 +198,12 @@ tenfold_status tenfold_result_shape(const int64_t* input_shape, int32_t input_ra
 tenfold_status tenfold_reduce_into(tenfold_op op, const tenfold_view* x,
                                    const tenfold_mutable_view* outs, int32_t out_count,
                                    const tenfold_options* options, const tenfold_context* context);
+
+// The most that tenfold_reduce_into asks of the context's allocator, whatever the elements and
+// outputs are: the sum of all requests, with their padding. Data that is not there yet may be null.
+tenfold_status tenfold_scratch_size(tenfold_op op, const tenfold_view* x,
+                                    const tenfold_options* options, const tenfold_context* context,
+                                    size_t* bytes);
 
 // Makes one tensor per result.
 tenfold_status tenfold_reduce(tenfold_op op, const tenfold_view* x, const tenfold_options* options,

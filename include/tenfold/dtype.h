@@ -92,6 +92,10 @@ constexpr DType dtype_of() {
     return *dtype_with(std::is_signed_v<T> ? Kind::kSigned : Kind::kUnsigned, sizeof(T));
   } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
     return *dtype_with(Kind::kFloat, sizeof(T));
+#ifdef __FLT16_MANT_DIG__
+  } else if constexpr (std::is_same_v<T, _Float16>) {
+    return DType::kFloat16;
+#endif
   } else {
     static_assert(std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>,
                   "tenfold has no dtype for this type: fill in a View by hand");

@@ -20,6 +20,8 @@ class Axes {
   Axes() {}  // NOLINT(modernize-use-equals-default): see Dims
   Axes(std::initializer_list<int64_t> axes) : list_(axes), all_(false) {}
   Axes(const Dims& axes) : list_(axes), all_(false) {}
+  template <detail::Integers Range>
+  Axes(const Range& axes) : list_(axes), all_(false) {}
 
   static Axes none() { return Dims(); }
 
@@ -60,6 +62,10 @@ struct Options {
   std::optional<View> offsets = {};       // n + 1 positions along one axis, which bound n runs
   std::optional<Number> fill_value = {};  // for the values of a group in which nothing was left
 
+  // The type of the indices of a search: int64, int32 or uint32. By default it is that of the view
+  // that reduce_into() writes them to, and otherwise int64.
+  std::optional<DType> index_dtype = {};
+
   bool is_grouped() const { return by || offsets; }
 };
 
@@ -75,6 +81,18 @@ int64_t group_count(const Options& options, const Context& context = {});
 // strided and may overlap x. A call that throws writes nothing.
 void reduce_into(Op op, const View& x, std::span<const MutableView> outs,
                  const Options& options = {}, const Context& context = {});
+
+// For an operation with one result. As a template, it leaves `{}` to mean an empty span.
+template <class = void>
+void reduce_into(Op op, const View& x, const MutableView& out, const Options& options = {},
+                 const Context& context = {}) {
+  reduce_into(op, x, std::span(&out, 1), options, context);
+}
+
+// The most that reduce_into() asks of the context's allocator, whatever the elements and outputs
+// are. It is the sum of all requests with their padding, so the allocator need never free. It reads
+// no element but the ids of `by` without `groups`, and takes null for data that is not there yet.
+size_t scratch_size(Op op, const View& x, const Options& options = {}, const Context& context = {});
 
 // For an operation with one result.
 Tensor reduce(Op op, const View& x, const Options& options = {}, const Context& context = {});

@@ -16,7 +16,14 @@ namespace tenfold {
 
 inline constexpr size_t kMaxRank = 64;
 
+class Dims;
+
 namespace detail {
+// Such as a std::vector<int> or a std::array<size_t, 2>.
+template <class Range>
+concept Integers = !std::is_same_v<Range, Dims> && std::ranges::contiguous_range<const Range> &&
+                   std::is_integral_v<std::ranges::range_value_t<const Range>>;
+
 [[noreturn]] void refuse_rank();
 void check_element_count(std::span<const int64_t> shape, size_t count);
 }  // namespace detail
@@ -27,6 +34,10 @@ class Dims {
   Dims() {}  // NOLINT(modernize-use-equals-default): leaves the unused entries untouched
   Dims(std::span<const int64_t> values) {
     for (const int64_t value : values) push_back(value);
+  }
+  template <detail::Integers Range>
+  Dims(const Range& values) {
+    for (const auto value : values) push_back(static_cast<int64_t>(value));
   }
   Dims(std::initializer_list<int64_t> values) : Dims(std::span(values.begin(), values.size())) {}
   Dims(const Dims& other) : Dims(std::span<const int64_t>(other)) {}

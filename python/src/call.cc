@@ -56,8 +56,9 @@ struct Outs {
   std::array<MutableView, kMaxResults> views;
 };
 
-nb::object into_out(const OpInfo& op, const Array& x, const Options& options, nb::handle out) {
+nb::object into_out(const OpInfo& op, const Array& x, Options& options, nb::handle out) {
   const Outs outs(op, x, out);
+  options.index_dtype = DType::kInt64;  // as in NumPy, `out` does not choose a result's type
   run(op.op, x, std::span(outs.views).first(outs.count), options);
   for (size_t i = 0; i < outs.count; ++i) {
     if (outs.arrays[i].from_dlpack.is_valid()) call_python(hook("note_written"), outs.objects[i]);

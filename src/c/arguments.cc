@@ -82,12 +82,14 @@ Options to_options(const tenfold_options* options, size_t rank) {
   }
   if (given.out_shape != nullptr) result.out_shape = std::span(given.out_shape, rank);
   result.dtype = to_optional_dtype(given.has_dtype, given.dtype);
+  result.index_dtype = to_optional_dtype(given.has_index_dtype, given.index_dtype, "index_dtype");
   return result;
 }
 
-std::optional<DType> to_optional_dtype(int32_t has_dtype, tenfold_dtype dtype) {
-  if (has_dtype != 0) return to_dtype(dtype, "dtype");
-  if (dtype != 0) refuse("dtype", "has_dtype to be set with it", "0");
+std::optional<DType> to_optional_dtype(int32_t has_dtype, tenfold_dtype dtype,
+                                       std::string_view name) {
+  if (has_dtype != 0) return to_dtype(dtype, name);
+  if (dtype != 0) refuse(name, "has_" + std::string(name) + " to be set with it", "0");
   return std::nullopt;
 }
 

@@ -8,7 +8,8 @@ namespace tenfold::c {
 
 Op to_op(tenfold_op op);
 DType to_dtype(tenfold_dtype dtype, std::string_view name);
-std::optional<DType> to_optional_dtype(int32_t has_dtype, tenfold_dtype dtype);
+std::optional<DType> to_optional_dtype(int32_t has_dtype, tenfold_dtype dtype,
+                                       std::string_view name = "dtype");
 
 // Up to kMaxRank sizes, strides or axes.
 std::span<const int64_t> to_span(const int64_t* values, int32_t count, std::string_view name);

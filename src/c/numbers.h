@@ -60,7 +60,7 @@ static_assert(is(TENFOLD_SHARE_WORDS, sizeof(Fingerprint::Share) / sizeof(uint64
 static_assert(sizeof(tenfold_view) == 48 && sizeof(tenfold_mutable_view) == 48);
 static_assert(sizeof(tenfold_context) == 72);
 static_assert(sizeof(tenfold_op_info) == 40);
-static_assert(sizeof(tenfold_options) == 104);
+static_assert(sizeof(tenfold_options) == 112);
 static_assert(sizeof(tenfold_unique_options) == 24);
 static_assert(sizeof(tenfold_coo) == 40);
 static_assert(sizeof(tenfold_sparse_options) == 32);

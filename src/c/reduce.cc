@@ -65,6 +65,18 @@ tenfold_status tenfold_reduce_into(tenfold_op op, const tenfold_view* x,
   });
 }
 
+tenfold_status tenfold_scratch_size(tenfold_op op, const tenfold_view* x,
+                                    const tenfold_options* options, const tenfold_context* context,
+                                    size_t* bytes) {
+  return guarded([&] {
+    const Op operation = to_op(op);
+    const View input = to_view(x, "x");
+    Host host(context);
+    *required(bytes, "bytes") =
+        scratch_size(operation, input, to_options(options, input.shape.size()), host.context());
+  });
+}
+
 tenfold_status tenfold_reduce(tenfold_op op, const tenfold_view* x, const tenfold_options* options,
                               const tenfold_context* context, tenfold_tensor** results,
                               int32_t result_count) {

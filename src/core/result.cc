@@ -116,6 +116,13 @@ AxisSet axes_that_give(std::span<const int64_t> shape, std::span<const int64_t> 
                                            std::string(info(given).name));
 }
 
+[[gnu::noinline]] DType checked_index_dtype(DType dtype) {
+  check_dtype(dtype, "index_dtype");
+  if (is_index_dtype(dtype)) return dtype;
+  throw Error(ErrorCode::kInvalidType,
+              "index_dtype: expected int64, int32 or uint32, got " + std::string(info(dtype).name));
+}
+
 }  // namespace
 
 DType result_dtype(Op op, DType input, const Options& options, size_t result) {
@@ -129,7 +136,9 @@ DType result_dtype(Op op, DType input, const Options& options, size_t result) {
                             ? weighted_type(input, options.weights->dtype)
                             : kNaturalTypes[static_cast<size_t>(results[result].type_rule)]
                                            [static_cast<size_t>(input)];
-  if (!options.dtype || (result > 0 && results[result].field == Field::kIndex)) return natural;
+  if (results[result].field == Field::kIndex && (result > 0 || !options.dtype))
+    return options.index_dtype ? checked_index_dtype(*options.index_dtype) : natural;
+  if (!options.dtype) return natural;
   check_dtype(*options.dtype, "dtype");
   if (is_inexact(natural) && kind_of(*options.dtype) < kind_of(natural)) {
     refuse_dtype(op, input, natural, *options.dtype);

@@ -14,6 +14,16 @@ constexpr DType real_of(DType dtype) {
 
 inline bool is_extreme(const OpInfo& op) { return op.results[0].type_rule <= TypeRule::kMagnitude; }
 
+inline bool gives_indices(const OpInfo& op) { return op.results.back().field == Field::kIndex; }
+
+inline constexpr std::array kIndexDTypes{DType::kInt64, DType::kInt32, DType::kUInt32};
+
+inline bool is_index_dtype(DType dtype) { return std::ranges::count(kIndexDTypes, dtype) > 0; }
+
+inline bool narrows_indices(const Options& options) {
+  return options.index_dtype.value_or(DType::kInt64) != DType::kInt64;
+}
+
 using AxisSet = std::bitset<kMaxRank>;
 
 // The numbers of those among the first `rank` axes.

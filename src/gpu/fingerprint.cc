@@ -20,7 +20,7 @@ PagesJob cut_into_tasks(int64_t runs, int64_t run_bytes, bool placed, const Tuni
 
 uint64_t read_total(Session& session, const uint64_t* sums, int64_t count) {
   std::vector<uint64_t> copies(count);
-  session.queue().copy_and_wait(copies.data(), sums, copies.size() * sizeof(*sums));
+  session.copy_and_wait(copies.data(), sums, copies.size() * sizeof(*sums));
   __uint128_t total = 0;
   for (const uint64_t sum : copies) total += sum;
   return total % kPrime;
@@ -37,7 +37,7 @@ uint64_t sum_by_pages(Session& session, const Shard& shard, Keys keys) {
   job.origin = shard.origin;
   job.groups = std::min(job.tasks, session.tuning.groups);
   job.sums = session.scratch<uint64_t>(job.groups);
-  session.kernels().sum_pages(session.queue(), job);
+  session.launch(session.kernels().sum_pages, job);
   return read_total(session, job.sums, job.groups);
 }
 
@@ -58,7 +58,7 @@ uint64_t sum_by_elements(Session& session, const Shard& shard, Keys keys) {
                         .to_bytes = size_of(shard.to),
                         .groups = groups,
                         .sums = session.scratch<uint64_t>(groups)};
-  session.kernels().sum_elements(session.queue(), job);
+  session.launch(session.kernels().sum_elements, job);
   return read_total(session, job.sums, groups);
 }
 
@@ -82,7 +82,7 @@ void sum_rows(Session& session, int64_t row_bytes, ReduceJob& job) {
   pages.input = job.input;
   pages.runs = job.kept;
   pages.sums = session.scratch<uint64_t>(pages.tasks);
-  session.kernels().sum_pages(session.queue(), pages);
+  session.launch(session.kernels().sum_pages, pages);
   job.partials_in.states = pages.sums;
   job.length = pages.tasks_per_run;
 }

@@ -46,7 +46,7 @@ struct Classes {
 template <class T>
 const T* upload(Session& session, const T* values, int64_t count) {
   T* copy = session.scratch<T>(count);
-  session.queue().copy_and_wait(copy, values, count * sizeof(T));
+  session.copy_and_wait(copy, values, count * sizeof(T));
   return copy;
 }
 
@@ -80,7 +80,7 @@ void write_blanks(Session& session, const Plan& plan, const Recipe& recipe, size
     TransferJob job = transfer_to(session, plan.kept.span(), plan.targets[result], dtype, dtype);
     job.constant = std::bit_cast<Bits>(plan.groups->blanks[result]);
     job.unless = runs.has_values;
-    session.kernels().transfer(session.queue(), job);
+    session.launch(session.kernels().transfer, job);
   });
 }
 

@@ -95,7 +95,7 @@ void cast_from_scratch(Session& session, const Plan& plan, const Target& values,
   }
   TransferJob job = transfer_to(session, axes.span(), to, dtype, values.dtype);
   job.from = values.data;
-  session.kernels().transfer(session.queue(), job);
+  session.launch(session.kernels().transfer, job);
 }
 
 void set_axes(Session& session, const Plan& plan, ReduceJob& job) {
@@ -116,7 +116,7 @@ void run_passes(Session& session, const Plan& plan, const Recipe& recipe, Reduce
     const int64_t states = pass.outputs * pass.shape.splits;
     if (states > job.outputs)
       pass.partials_out = new_partials(session, states, kernels.state_bytes, job.preparation.skips);
-    kernel.launch(session.queue(), followed, pass);
+    session.launch(kernel.launch, followed, pass);
     job.partials_in = pass.partials_out;
     job.length = states / job.outputs;
     job.unit *= pass.shape.split_length();
@@ -141,7 +141,7 @@ void fetch_found(Session& session, const Plan& plan, const Recipe& recipe, const
   job.constant = std::bit_cast<Bits>(not_found_bytes(recipe));
   job.indices = plan.targets[1].data;
   job.reduced = reduced;
-  session.kernels().transfer(session.queue(), job);
+  session.launch(session.kernels().transfer, job);
 }
 
 std::string explain(const Session& session, const Plan& plan, const Recipe& recipe,
@@ -194,7 +194,7 @@ void cast_results(Session& session, const Plan& plan, const Recipe& recipe, cons
 bool has_met_nan(Session& session, const ReduceJob& job) {
   int64_t refused = 0;
   if (job.preparation.refused != nullptr) {
-    session.queue().copy_and_wait(&refused, job.preparation.refused, sizeof(refused));
+    session.copy_and_wait(&refused, job.preparation.refused, sizeof(refused));
   }
   return refused != 0;
 }

@@ -20,7 +20,7 @@ Indexer Session::indexer(AxisSpan axes) {
     if (i < Indexer::kInline) {
       indexer.inner[i] = level;
     } else {
-      kernels().put_level(queue(), {level, more + (i - Indexer::kInline)});
+      launch(kernels().put_level, {level, more + (i - Indexer::kInline)});
     }
   }
   indexer.more = more;

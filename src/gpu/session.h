@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/plan.h"
+#include "core/rehearsal.h"
 #include "gpu/queue.h"
 #include "gpu/tuning.h"
 #include "tenfold/tensor.h"
@@ -15,10 +16,20 @@ class Session {
   Session(Device device, const Context& context, const Tuning& sizes = {})
       : tuning(sizes),
         queue_(open_queue(device, context)),
-        allocator_(context.allocator != nullptr ? context.allocator : queue_.get()) {}
+        allocator_(context.allocator != nullptr ? context.allocator : queue_.get()),
+        is_real_(!is_rehearsal(context)) {}
 
-  Queue& queue() const { return *queue_; }
   const KernelTable& kernels() const { return queue_->kernels(); }
+
+  // These two do nothing in a rehearsal.
+  template <class... Arguments>
+  void launch(void (*kernel)(Queue&, const Arguments&...),
+              const std::type_identity_t<Arguments>&... arguments) const {
+    if (is_real_) kernel(*queue_, arguments...);
+  }
+  void copy_and_wait(void* to, const void* from, size_t bytes) const {
+    if (is_real_) queue_->copy_and_wait(to, from, bytes);
+  }
 
   // It lasts as long as the session, and as the work that the session has queued.
   template <class T = std::byte>
@@ -43,6 +54,7 @@ class Session {
  private:
   std::shared_ptr<Queue> queue_;
   std::pmr::memory_resource* allocator_;
+  bool is_real_;
   std::array<Buffer, 64> buffers_;
   size_t used_ = 0;
 };

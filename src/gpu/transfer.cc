@@ -35,7 +35,7 @@ TransferJob transfer_to(Session& session, AxisSpan axes, Plan::Target to, DType 
 void fill(Session& session, const Operand& out, const std::byte* element) {
   TransferJob job = transfer_into(session, out, out.strides);
   std::memcpy(&job.constant, element, job.from_bytes);
-  session.kernels().transfer(session.queue(), job);
+  session.launch(session.kernels().transfer, job);
 }
 
 void copy(Session& session, const Operand& out, const Operand& from) {
@@ -43,7 +43,7 @@ void copy(Session& session, const Operand& out, const Operand& from) {
   job.from = from.data;
   job.from_dtype = from.dtype;
   job.from_bytes = size_of(from.dtype);
-  session.kernels().transfer(session.queue(), job);
+  session.launch(session.kernels().transfer, job);
 }
 
 }  // namespace tenfold::gpu

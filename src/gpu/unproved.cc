@@ -47,7 +47,7 @@ void run_passes(Session& session, UnprovedJob job, Total* totals) {
       std::clamp<int64_t>(kMostTotals / job.count, 1, divide_up(job.length, kElementsPerThread));
   while (true) {
     job.totals_out = job.ways > 1 ? session.scratch<Total>(job.count * job.ways) : totals;
-    session.kernels().unproved(session.queue(), job);
+    session.launch(session.kernels().unproved, job);
     if (job.ways == 1) return;
     job.totals_in = job.totals_out;
     job.length = job.ways;
@@ -67,7 +67,7 @@ void total_unproved(Session& session, const Plan& plan, const Recipe& recipe,
   for (; job.first < all; job.first += job.count) {
     job.count = std::min(all - job.first, kMostTotals);
     run_passes(session, job, on_device);
-    session.queue().copy_and_wait(totals.data(), on_device, job.count * sizeof(totals[0]));
+    session.copy_and_wait(totals.data(), on_device, job.count * sizeof(totals[0]));
     for (int64_t i = 0; i < job.count; ++i) {
       const int64_t number = job.first + i;
       if (totals[i].kept != UnprovedJob::kProved) {

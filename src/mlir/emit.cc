@@ -31,6 +31,8 @@ void check_options(const Options& options) {
   if (options.weights) throw Error(ErrorCode::kInvalidValue, "weights: a module takes none");
   if (options.is_grouped() || options.groups || options.fill_value)
     throw Error(ErrorCode::kInvalidValue, "by: a module has no groups");
+  if (narrows_indices(options))
+    throw Error(ErrorCode::kInvalidValue, "index_dtype: a module takes none");
   if (options.exact) throw Error(ErrorCode::kInvalidValue, "exact: a module has no exact sums");
   if (options.nan_policy != NanPolicy::kPropagate && options.nan_policy != NanPolicy::kOmit) {
     throw Error(ErrorCode::kInvalidValue, "nan_policy: a module takes 'propagate' or 'omit'");

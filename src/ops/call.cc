@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/rehearsal.h"
 #include "cpu/reduce/early.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/reduce/unproved.h"
@@ -137,10 +138,23 @@ void Call::run_into(std::span<const MutableView> outs) const {
     const auto overlaps = [&](const std::optional<Operand>& other) {
       return other && out.overlaps(*other);
     };
-    in_place &= !out.overlaps(x_) && !overlaps(where_) && !overlaps(weights_) &&
-                !overlaps(grouping_) && (outs.size() == 1 || is_row_major(out));
+    in_place &=
+        !out.overlaps(x_) && !overlaps(where_) && !overlaps(weights_) && !overlaps(grouping_);
+    // Several results share their strides. And scratch_size() has planned for plain ones only.
+    if (outs.size() > 1 || context_.allocator != nullptr) in_place &= is_row_major(out);
+    if (context_.allocator != nullptr && x_.device.type != DeviceType::kCpu)
+      in_place &= reinterpret_cast<uintptr_t>(out.data) % size_of(out.dtype) == 0;
   }
   in_place ? run(outs) : run_and_copy(outs);
+}
+
+void Call::rehearse_into() const {
+  Dims strides;  // with which no two axes fold into one
+  for (size_t i = 0; i < shape_.size(); ++i) strides.push_back(1);
+  std::array<MutableView, kMaxResults> outs;
+  for (size_t i = 0; i < op_.results.size(); ++i)
+    outs[i] = {Rehearsal::nowhere(), dtype(i), shape_, strides, x_.device};
+  run_and_copy(std::span(outs).first(op_.results.size()));
 }
 
 Tensors Call::run_for(std::span<const Wanted> wanted) const {
@@ -179,13 +193,16 @@ Tensors Call::run_for_integer_totals() const {
 Tensors Call::run_to_host(const Recipe& recipe, bool is_ordinary) const {
   Tensors results(host_memory(x_.device, context_));
   results.reserve(recipe.result_count);  // the views point into them
+  Rehearsal* rehearsal = Rehearsal::of(context_);
+  if (rehearsal != nullptr)
+    rehearsal->add(static_cast<int64_t>(results.capacity() * sizeof(Tensor)));
   std::array<MutableView, kMaxResults> views;
   for (size_t i = 0; i < recipe.result_count; ++i) {
     views[i] = results.emplace_back(recipe.result_list[i].dtype, shape_, x_.device, context_);
   }
   const std::span outs = std::span(views).first(recipe.result_count);
   is_ordinary ? run(outs) : run_back_end(recipe, outs);
-  if (x_.device.type == DeviceType::kCpu) return results;
+  if (x_.device.type == DeviceType::kCpu || rehearsal != nullptr) return results;
   for (Tensor& result : results) result = result.to_host();
   return results;
 }
@@ -232,9 +249,14 @@ Recipe Call::recipe_for(std::span<const MutableView> outs) const {
                      grouping_ ? std::min(length_, kLongestIntegerMean) : length_, options_);
 }
 
-inline bool Call::checks_fit() const {
+bool Call::may_not_fit(size_t result) const {
   const bool skips = where_ || grouping_ || options_.nan_policy == NanPolicy::kOmit;
-  return options_.dtype && may_not_fit(op_, x_.dtype, dtype(0), length_, skips);
+  return tenfold::may_not_fit(op_, x_.dtype, dtype(result), length_, skips, result);
+}
+
+inline bool Call::checks_fit() const {
+  return (options_.dtype || options_.index_dtype) &&
+         (may_not_fit(0) || may_not_fit(op_.results.size() - 1));
 }
 
 inline bool Call::rounds_integers() const {
@@ -245,6 +267,8 @@ inline bool Call::rounds_integers() const {
 void Call::run(std::span<const MutableView> outs) const {
   if (options_.fill_value && (checks_fit() || rounds_integers())) return run_and_fill(outs);
   if (checks_fit()) return run_and_fit(outs);
+  if (outs.size() == 2 && gives_indices(op_) && narrows_indices(options_))
+    return run_and_narrow(outs);
   if (const Shortcut way = shortcut(); way != Shortcut::kNone) return run_shortcut(way, outs);
   if (weights_ && kind_of(x_.dtype) == Kind::kComplex) return run_by_parts(outs[0]);
   rounds_integers() ? run_on_long_integers(outs) : run_back_end(recipe_for(outs), outs);
@@ -252,19 +276,34 @@ void Call::run(std::span<const MutableView> outs) const {
 
 [[gnu::noinline]] void Call::run_and_fit(std::span<const MutableView> outs) const {
   Options plain = inner_options();
-  plain.dtype.reset();
+  plain.dtype = plain.index_dtype = std::nullopt;
   const View x = x_.view();
   std::optional<Tensors> counts;
+  const auto count = [&] { counts.emplace(Call(Op::kCount, x, plain, context_).run_for_own()); };
   const auto is_empty = [&](int64_t output) {
-    if (!counts) counts.emplace(Call(Op::kCount, x, plain, context_).run_for_own());
+    if (!counts) count();
     return counts->front().values<int64_t>()[output] == 0;
   };
+  if (is_rehearsal(context_)) count();
   Tensors results = Call(op_.op, x, plain, context_).run_for_own();
   for (size_t i = 0; i < outs.size(); ++i) {
+    if (!may_not_fit(i)) continue;
     results[i] =
         fitted(op_, results[i], dtype(i), std::cref(is_empty), on_host(x_.device, context_));
   }
   for (size_t i = 0; i < outs.size(); ++i) deliver(Operand(outs[i], "out"), results[i], context_);
+}
+
+// The back ends find values through indices of int64.
+[[gnu::noinline]] void Call::run_and_narrow(std::span<const MutableView> outs) const {
+  Options options = inner_options();
+  options.index_dtype.reset();
+  const Call wide(op_.op, x_.view(), options, context_);
+  Tensor indices = wide.allocate(1);
+  wide.run(std::array<MutableView, 2>{outs[0], indices});
+  const Operand out(outs[1], "out");
+  x_.device.type == DeviceType::kCpu ? deliver(out, indices, context_)
+                                     : copy_result(out, Operand(indices, "out"), context_);
 }
 
 [[gnu::noinline]] void Call::run_on_long_integers(std::span<const MutableView> outs) const {

@@ -37,6 +37,9 @@ class Call {
 
   void run_into(std::span<const MutableView> outs) const;
 
+  // The same with the outputs that take the most memory, if the context is a Rehearsal's.
+  void rehearse_into() const;
+
   // The results as the members of an aggregate.
   template <class Results, size_t... kIndex>
   Results run_as(std::index_sequence<kIndex...> /*results*/) const {
@@ -62,6 +65,7 @@ class Call {
 
   const OpInfo& op() const { return op_; }
   const Options& options() const { return options_; }
+  const Context& context() const { return context_; }
   DType input() const { return x_.dtype; }
   const Dims& result_shape() const { return shape_; }
   int64_t length() const { return length_; }
@@ -95,11 +99,13 @@ class Call {
   auto without_repeats(const Use& use) const;
 
   Recipe recipe_for(std::span<const MutableView> outs) const;
+  bool may_not_fit(size_t result) const;
   bool checks_fit() const;
   bool rounds_integers() const;
   Tensors run_to_host(const Recipe& recipe, bool is_ordinary) const;
   void run(std::span<const MutableView> outs) const;
   void run_and_fit(std::span<const MutableView> outs) const;
+  void run_and_narrow(std::span<const MutableView> outs) const;
   void run_on_long_integers(std::span<const MutableView> outs) const;
   void run_shortcut(Shortcut way, std::span<const MutableView> outs) const;
   void run_and_copy(std::span<const MutableView> outs) const;

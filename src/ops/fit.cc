@@ -6,6 +6,7 @@
 
 #include "core/float_format.h"
 #include "core/integer_range.h"
+#include "core/rehearsal.h"
 #include "core/result.h"
 #include "cpu/float_mode.h"
 #include "ops/results.h"
@@ -23,16 +24,16 @@ namespace {
 
 }  // namespace
 
-bool may_not_fit(const OpInfo& op, DType input, DType dtype, int64_t length, bool skips) {
-  const ResultInfo& result = op.results[0];
+bool may_not_fit(const OpInfo& op, DType input, DType dtype, int64_t length, bool skips,
+                 size_t result) {
   IntegerRange found{0, length};
-  if (result.field == Field::kIndex) {
+  if (op.results[result].field == Field::kIndex) {
     found = {skips ? -1 : 0, length - 1};
   } else if (is_extreme(op) && !is_inexact(input)) {
     // A float type with float32's exponent reaches past every integer.
     if (is_inexact(dtype) && FloatFormat(real_of(dtype)).bias >= 64) return false;
     found = integers_of(result_dtype(op.op, input));
-  } else if (result.type_rule != TypeRule::kInt64) {
+  } else if (op.results[result].type_rule != TypeRule::kInt64) {
     return false;
   }
   return !integers_of(dtype).contains(found);
@@ -52,7 +53,8 @@ Tensor fitted(const OpInfo& op, const Tensor& result, DType dtype, const IsEmpty
   if (is_inexact(dtype)) {
     rounded = cast_on_host(cast_on_host(wide, real_of(dtype), context), DType::kFloat64, context);
   }
-  for (int64_t i = 0; i < wide.size(); ++i) {
+  const int64_t known = is_rehearsal(context) ? 0 : wide.size();
+  for (int64_t i = 0; i < known; ++i) {
     const WideInteger number = number_at(i);
     if (room.contains(number)) continue;
     if (rounded) {

@@ -8,8 +8,9 @@
 
 namespace tenfold {
 
-// Whether some result of such a call would not fit. `length` is that of a slice.
-bool may_not_fit(const OpInfo& op, DType input, DType dtype, int64_t length, bool skips);
+// Whether some element of that result of such a call would not fit. `length` is that of a slice.
+bool may_not_fit(const OpInfo& op, DType input, DType dtype, int64_t length, bool skips,
+                 size_t result = 0);
 
 // Whether every element of this output was skipped. Pass a std::cref, which needs no heap.
 using IsEmpty = std::function<bool(int64_t output)>;

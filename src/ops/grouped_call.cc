@@ -101,7 +101,7 @@ auto Call::with_groups(const Recipe& recipe, std::span<const MutableView> outs,
     offsets = cpu::checked_offsets(*grouping_, length_, context_, tuning_);
     groups.starts = offsets.data();
   }
-  check_lengths(recipe, length_, groups);
+  if (!is_rehearsal(context_)) check_lengths(recipe, length_, groups);
   return use(planned, groups, nullptr);
 }
 
@@ -164,7 +164,7 @@ void Call::run_and_fill(std::span<const MutableView> outs) const {
   const auto kept = counts[0].values<int64_t>();
   for (size_t i = 0; i < outs.size(); ++i) {
     Tensor& result = results[i];
-    if (op_.takes_fill(i)) {
+    if (op_.takes_fill(i) && !is_rehearsal(context_)) {
       const Element fill = fill_as(result.dtype(), *options_.fill_value);
       const size_t bytes = size_of(result.dtype());
       for (size_t k = 0; k < kept.size(); ++k) {

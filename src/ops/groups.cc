@@ -1,5 +1,6 @@
 #include "ops/groups.h"
 
+#include "core/rehearsal.h"
 #include "cpu/reduce/domain/members.h"
 #include "ops/call.h"
 #include "ops/results.h"
@@ -34,6 +35,7 @@ int64_t one_past_greatest(const View& ids, const Context& context) {
   const Tensors found = Call(Op::kMax, ids, whole, context).run_for_own();
   const Tensor greatest =
       cast_on_host(found[0], widest_of(ids.dtype), on_host(ids.device, context));
+  if (is_rehearsal(context)) return 0;
   const auto id = *static_cast<const uint64_t*>(greatest.data());
   if (greatest.dtype() == DType::kInt64 && static_cast<int64_t>(id) < 0) return 0;
   if (id >= cpu::kMaxGroups) refuse("by: expected ids below 2^32 - 1, got " + std::to_string(id));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/rehearsal.h"
 #include "cpu/float_mode.h"
 
 namespace tenfold {
@@ -78,6 +79,10 @@ Tensors moments_of_long_integers(const Call& call) {
   const cpu::DefaultFloatMode mode;
   const bool is_stats = call.op().op == Op::kStats;
   Tensors results = is_stats ? call.run_for_own() : call.run_for_own(kFirstSums);
+  if (is_rehearsal(call.context())) {
+    call.run_for_integer_totals();
+    return results;
+  }
   Tensor& spreads = results[is_stats ? place_in_stats(Field::kStd) : 0];
   const auto counts = results[is_stats ? place_in_stats(Field::kCount) : 1].values<int64_t>();
   const auto centres = results[is_stats ? place_in_stats(Field::kMean) : 2].values<double>();

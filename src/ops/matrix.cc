@@ -15,7 +15,8 @@ bool has_no_options(const Options& options) {
                  options.out_shape.has_value(), options.keepdims, options.exact,
                  options.nan_policy != NanPolicy::kPropagate, options.correction != 0,
                  options.weights.has_value(), options.by.has_value(), options.offsets.has_value(),
-                 options.groups.has_value(), options.fill_value.has_value());
+                 options.groups.has_value(), options.fill_value.has_value(),
+                 narrows_indices(options));
 }
 
 // The others have shortcuts, or steps that follow the back end.

@@ -17,8 +17,14 @@ Dims result_shape(std::span<const int64_t> input, const Options& options) {
 
 void reduce_into(Op op, const View& x, std::span<const MutableView> outs, const Options& options,
                  const Context& context) {
-  if (!try_reduce_matrix(op, x, outs, options, context))
-    Call(op, x, options, context).run_into(outs);
+  if (try_reduce_matrix(op, x, outs, options, context)) return;
+  if (options.index_dtype || outs.empty() || !gives_indices(info(op)) ||
+      !is_index_dtype(outs.back().dtype)) {
+    return Call(op, x, options, context).run_into(outs);
+  }
+  Options typed = options;
+  typed.index_dtype = outs.back().dtype;
+  Call(op, x, typed, context).run_into(outs);
 }
 
 Tensor reduce(Op op, const View& x, const Options& options, const Context& context) {

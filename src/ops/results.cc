@@ -34,6 +34,7 @@ bool may_alias_itself(const Operand& out) {
 }
 
 void copy(const Operand& out, const std::byte* from, const Dims* strides, const Context& context) {
+  if (is_rehearsal(context)) return;
   std::array<cpu::Extent, kMaxRank> extents;
   for (size_t i = 0; i < out.shape.size(); ++i) {
     extents[i] = {out.shape[i], out.strides[i], strides != nullptr ? (*strides)[i] : 0};
@@ -135,7 +136,7 @@ void copy_result(const Operand& out, const Operand& from, const Context& context
 
 Tensor cast_on_host(const Tensor& from, DType dtype, const Context& context) {
   Tensor to(dtype, from.shape(), Device{}, context);
-  if (to.size() == 0) return to;
+  if (to.size() == 0 || is_rehearsal(context)) return to;
   const cpu::DefaultFloatMode mode;
   cpu::Converter(dtype, from.dtype(), cpu::choose_isa(context))(
       static_cast<std::byte*>(to.data()), static_cast<const std::byte*>(from.data()), to.size());
@@ -149,8 +150,8 @@ void deliver(const Operand& out, const Tensor& from, const Context& context) {
   }
   if (out.device.type == DeviceType::kCpu) return copy_result(out, Operand(from, "out"), context);
   Tensor copy(from.dtype(), from.shape(), out.device, context);
-  gpu::open_queue(out.device, context)
-      ->copy_and_wait(copy.data(), from.data(), from.size() * size_of(from.dtype()));
+  gpu::Session(out.device, context)
+      .copy_and_wait(copy.data(), from.data(), from.size() * size_of(from.dtype()));
   copy_result(out, Operand(copy, "out"), context);
 }
 

@@ -3,6 +3,7 @@
 
 #include "core/layout.h"
 #include "core/recipe.h"
+#include "core/rehearsal.h"
 
 namespace tenfold {
 
@@ -25,17 +26,18 @@ void fill_with_element(const Operand& out, const std::byte* element, const Conte
 // The kernel, loader and threads of those, as explain() gives them.
 std::string explain_fill(std::span<const int64_t> shape, Device device, const Context& context);
 
-// Between arrays of one dtype. `from` has strides for `out`'s shape.
+// Between arrays of one dtype, or on a device of any two. `from` has strides for `out`'s shape.
 void copy_result(const Operand& out, const Operand& from, const Context& context);
 
 // For the host's share of a call on this device. A device's allocator is of no use there.
 inline Context on_host(Device device, const Context& context) {
-  return device.type == DeviceType::kCpu ? context : Context{};
+  return device.type == DeviceType::kCpu || is_rehearsal(context) ? context : Context{};
 }
 
+// For containers, which need real memory even in a rehearsal.
 inline std::pmr::memory_resource* host_memory(Device device, const Context& context) {
   std::pmr::memory_resource* given = on_host(device, context).allocator;
-  return given != nullptr ? given : std::pmr::get_default_resource();
+  return given != nullptr && !is_rehearsal(context) ? given : std::pmr::get_default_resource();
 }
 
 // A copy of a tensor that is on the host, in another dtype.

@@ -122,6 +122,50 @@ static void test_unusual_allocations(void) {
   EXPECT(heap.held == 0);
 }
 
+typedef struct Workspace {
+  char* next;
+  char* end;
+} Workspace;
+
+static void* bump(void* state, size_t bytes, size_t alignment) {
+  Workspace* workspace = state;
+  const size_t padding = -(uintptr_t)workspace->next % alignment;
+  if (padding + bytes > (size_t)(workspace->end - workspace->next)) return NULL;
+  workspace->next += padding + bytes;
+  return workspace->next - bytes;
+}
+
+static void keep(void* state, void* data, size_t bytes, size_t alignment) {
+  (void)state, (void)data, (void)bytes, (void)alignment;
+}
+
+// As cuDNN's AMAX is called: a workspace of a size that is known beforehand, and 32-bit indices.
+static void test_workspace(void) {
+  tenfold_view x = VIEW(NULL, TENFOLD_INT32, kLength);
+  size_t bytes = 0;
+  SUCCEEDS(tenfold_scratch_size(TENFOLD_ABSMAX_WITH_INDEX, &x, NULL, NULL, &bytes));
+  char* memory = malloc(bytes);
+  Workspace workspace = {memory, memory + bytes};
+  const tenfold_context context = {
+      .struct_size = sizeof context, .allocate = bump, .deallocate = keep, .allocator = &workspace};
+  uint32_t value = 0;
+  uint32_t index = 0;
+  const tenfold_mutable_view outs[] = {
+      {.struct_size = sizeof outs[0], .data = &value, .dtype = TENFOLD_UINT32},
+      {.struct_size = sizeof outs[0], .data = &index, .dtype = TENFOLD_UINT32}};
+  x.data = ids;
+  SUCCEEDS(tenfold_reduce_into(TENFOLD_ABSMAX_WITH_INDEX, &x, outs, 2, NULL, &context));
+  EXPECT(value == 3 && index == 3 && workspace.next > memory);
+  free(memory);
+
+  const tenfold_options narrow = {
+      .struct_size = sizeof narrow, .has_index_dtype = 1, .index_dtype = TENFOLD_INT32};
+  tenfold_tensor* got[2] = {NULL, NULL};
+  SUCCEEDS(tenfold_reduce(TENFOLD_MAX_WITH_INDEX, &x, &narrow, NULL, got, 2));
+  EXPECT_TENSOR(got[0], TENFOLD_INT32, int32_t, 3);
+  EXPECT_TENSOR(got[1], TENFOLD_INT32, int32_t, 3);
+}
+
 static void test_settings(void) {
   int32_t threads = 0;
   SUCCEEDS(tenfold_set_num_threads(5));
@@ -137,6 +181,7 @@ static void test_settings(void) {
 int main(void) {
   for (int32_t i = 0; i < kLength; ++i) ids[i] = i % 4;
   test_executor();
+  test_workspace();
   test_each_allocation_may_fail();
   test_unusual_allocations();
   test_settings();

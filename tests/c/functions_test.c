@@ -13,7 +13,7 @@ static tenfold_tensor* reduced(tenfold_op op, tenfold_view x, tenfold_options op
 }
 
 static void test_tables(void) {
-  EXPECT(tenfold_op_count() == TENFOLD_COUNT + 1 && TENFOLD_HASH_ORDERED == 22);
+  EXPECT(tenfold_op_count() == TENFOLD_ABSMAX_WITH_INDEX + 1 && TENFOLD_HASH_ORDERED == 22);
   tenfold_op_info info = {.struct_size = sizeof info};
   tenfold_op named = -1;
   for (tenfold_op op = 0; op < tenfold_op_count(); ++op) {

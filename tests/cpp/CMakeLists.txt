@@ -22,6 +22,7 @@ add_executable(tenfold_tests
   reference.cc
   results_test.cc
   routes_test.cc
+  scratch_test.cc
   select_test.cc
   skipping_test.cc
   support.cc

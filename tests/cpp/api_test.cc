@@ -248,6 +248,59 @@ TEST(Api, ExplainFollowsTheShortcutsAndRefusesWhatTheCallWould) {
             ErrorCode::kInvalidType);
 }
 
+TEST(Api, TakesShapesAxesAndOneOutputAsPeopleHaveThem) {
+  const std::vector<float> x{1, 2, 3, 4, 5, 6};
+  const std::vector<int64_t> shape{2, 3};
+  const std::vector<int> axes{0};
+  std::vector<float> totals(3);
+  reduce_into(Op::kSum, view(x, shape), view(totals), {.axes = axes});
+  EXPECT_EQ(totals, (std::vector<float>{5, 7, 9}));
+  Tensor greatest(DType::kFloat32, {});
+  reduce_into(Op::kMax, view(x, std::array<size_t, 2>{3, 2}), greatest);
+  EXPECT_EQ(greatest.item<float>(), 6);
+  EXPECT_EQ(sum(view(x, shape), {.axes = std::vector<int64_t>()}).shape(), Dims(shape));
+#ifdef __FLT16_MANT_DIG__
+  const std::vector<_Float16> halves(x.begin(), x.end());
+  EXPECT_EQ(static_cast<float>(sum(view(halves)).item<_Float16>()), 21);
+#endif
+}
+
+TEST(Api, GivesIndicesOf32Bits) {
+  const std::vector<float> x{1, -7, 3, 4, 2, -4};
+  const auto matrix = view(x, {2, 3});
+  std::vector<float> values(2);
+  std::vector<uint32_t> indices(2);
+  const auto found = view(values);
+  const auto places = view(indices);
+  const std::array<MutableView, 2> outs{found, places};
+  reduce_into(Op::kAbsMaxWithIndex, matrix, outs, {.axes = {1}});
+  EXPECT_EQ(values, (std::vector<float>{7, 4}));
+  EXPECT_EQ(indices, (std::vector<uint32_t>{1, 0}));
+  reduce_into(Op::kArgMin, matrix, places, {.axes = {1}});
+  EXPECT_EQ(indices, (std::vector<uint32_t>{1, 2}));
+  const Found least = min_with_index(matrix, {.index_dtype = DType::kInt32});
+  EXPECT_EQ(least.values.item<float>(), -7);
+  EXPECT_EQ(least.indices.item<int32_t>(), 1);
+
+  // A slice with nothing left has the index -1, which must not wrap.
+  std::vector<uint8_t> kept{1, 0};
+  const auto rows = view(kept, {2, 1});
+  const Options masked{.axes = {1}, .where = rows};
+  EXPECT_EQ(code_of([&] { reduce_into(Op::kMaxWithIndex, matrix, outs, masked); }),
+            ErrorCode::kInvalidType);
+  EXPECT_EQ(indices, (std::vector<uint32_t>{1, 2}));
+  kept[1] = 1;
+  reduce_into(Op::kMaxWithIndex, matrix, outs, masked);
+  EXPECT_EQ(values, (std::vector<float>{3, 4}));
+  EXPECT_EQ(indices, (std::vector<uint32_t>{2, 0}));
+  EXPECT_EQ(code_of([&] { argmax(matrix, {.index_dtype = DType::kInt16}); }),
+            ErrorCode::kInvalidType);
+  EXPECT_EQ(code_of([&] {
+              reduce_into(Op::kArgMax, matrix, places, {.axes = {1}, .index_dtype = DType::kInt64});
+            }),
+            ErrorCode::kInvalidType);
+}
+
 TEST(Api, UsesOnlyTheHostsExecutorAndAllocator) {
   const std::vector<float> x(size_t{1} << 21, 1);
   std::vector<float> totals(2048);

@@ -106,7 +106,8 @@ class FuzzedCall {
     }
     SerialExecutor executor;
     const Context context{.threads = static_cast<int>(choices_.below(6)), .executor = &executor};
-    const auto code = code_of([&] { reduce_into(op_, x_.view(), views, options_, context); });
+    const auto call = choices_.one_in(3) ? reduce_on_the_heap : reduce_in_workspace;
+    const auto code = code_of([&] { call(op_, x_.view(), views, options_, context); });
     require(is_valid_ != code.has_value(), "a call is refused exactly if it is invalid");
     for (size_t i = 0; i < outs.size(); ++i) {
       require(*outs[i].memory == expected[i],

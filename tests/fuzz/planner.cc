@@ -1,7 +1,8 @@
 // Dense reductions of any shape, strides, axes, mask and outs, valid or not.
 //
 // A valid call must give what the same elements give as the rows of a plain matrix, and write
-// nothing else. Any other must be refused, and write nothing at all.
+// nothing else, even in a workspace of exactly scratch_size(). Any other must be refused, and write
+// nothing at all.
 #include <cstring>
 
 #include "arrays.h"
@@ -51,7 +52,8 @@ class FuzzedCall {
     }
     SerialExecutor executor;
     const Context context{.threads = static_cast<int>(choices_.below(6)), .executor = &executor};
-    const auto code = code_of([&] { reduce_into(op_, x_.view(), views, options_, context); });
+    const auto call = choices_.one_in(3) ? reduce_on_the_heap : reduce_in_workspace;
+    const auto code = code_of([&] { call(op_, x_.view(), views, options_, context); });
     require(accepted || code, "an invalid call is refused");
     require(!accepted || !code, "a valid call is accepted");
     for (size_t i = 0; i < outs_.size(); ++i) {
@@ -121,6 +123,8 @@ class FuzzedCall {
     if (choices_.one_in(8)) options_.dtype = any_dtype();
     if (choices_.one_in(4)) options_.nan_policy = static_cast<NanPolicy>(choices_.of({1, 1, 2, 3}));
     if (choices_.one_in(16)) options_.correction = static_cast<double>(choices_.extreme());
+    if (choices_.one_in(8))
+      options_.index_dtype = choices_.of({DType::kInt32, DType::kUInt32, DType::kInt8});
     options_.exact = choices_.one_in(op_ == Op::kSum || op_ == Op::kMean ? 2 : 64);
   }
 

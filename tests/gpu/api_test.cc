@@ -164,6 +164,32 @@ TEST_F(Api, ScratchComesFromTheAllocatorAndIsSmall) {
   EXPECT_GT(counter.taken, sizeof(int64_t));
   EXPECT_LT(counter.taken, 1 << 20);
   EXPECT_EQ(counter.returned, counter.taken);
+
+  for (const OpInfo& op : operations()) {
+    for (const Options& options : {Options{.exact = op.takes(Option::kExact)},
+                                   Options{.axes = {0}, .index_dtype = DType::kInt32}}) {
+      const Dims smaller{1 << 13, 6};
+      const View repeated{x.data(), x.dtype(), smaller, strides, device()};
+      std::vector<Tensor> results = results_of(op.op, repeated, options, context());
+      const Context counted{.allocator = &counter, .stream = context().stream};
+      counter.taken = 0;
+      const size_t most = scratch_size(op.op, repeated, options, counted);
+      EXPECT_EQ(counter.taken, 0);
+      reduce_into(op.op, repeated, std::vector<MutableView>(results.begin(), results.end()),
+                  options, counted);
+      EXPECT_LE(counter.taken, most) << op.name;
+    }
+  }
+}
+
+TEST_F(Api, GivesIndicesOf32Bits) {
+  const Tensor x = upload(view(std::vector<float>{1, -7, 3, 4, 2, -4}, {2, 3}));
+  const Options options{.axes = {1}, .index_dtype = DType::kUInt32};
+  const Found peaks = absmax_with_index(x, options, context());
+  EXPECT_EQ(values_of<float>(peaks.values), (std::vector<float>{7, 4}));
+  EXPECT_EQ(values_of<uint32_t>(peaks.indices), (std::vector<uint32_t>{1, 0}));
+  EXPECT_EQ(values_of<uint32_t>(min_with_index(x, options, context()).indices),
+            (std::vector<uint32_t>{1, 2}));
 }
 
 TEST_F(Api, FingerprintsMixDevicesAndCast) {

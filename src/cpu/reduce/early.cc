@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/operations.h"
+#include "core/rehearsal.h"
 #include "cpu/copy.h"
 #include "cpu/reduce/tuning.h"
 #include "reducers/prelude.h"
@@ -25,8 +26,9 @@ bool decides(Plan part, Recipe recipe, const Context& context, std::byte* flags)
   part.make_outputs_dense();
   part.targets[0] = {flags, 1};
   recipe.length = part.length;
-  return !reduce(part, recipe, context).refused &&
-         std::memchr(flags, recipe.op == Op::kAny ? 0 : 1, part.outputs) == nullptr;
+  return !reduce(part, recipe, context).refused && look_or_guess(context, [&] {
+    return std::memchr(flags, recipe.op == Op::kAny ? 0 : 1, part.outputs) == nullptr;
+  });
 }
 
 bool asks_for_truth(const Recipe& recipe) { return recipe.op == Op::kAny || recipe.op == Op::kAll; }
@@ -40,6 +42,7 @@ bool try_decide_truth(const Plan& plan, const Recipe& recipe, const Context& con
       const Buffer flags(plan.outputs, context.allocator);
       if (!decides(plan.corner(plan.outputs, length), recipe, context, flags.data())) continue;
     }
+    if (is_rehearsal(context)) return true;
     Box box;
     for (const Axis& axis : plan.kept.span()) {
       box.add({axis.size, axis.stride[kOutput] * plan.targets[0].scale, 0});
@@ -92,8 +95,12 @@ bool try_decide_by_nans(const Plan& plan, const Recipe& recipe, const Context& c
   const int64_t share = std::min(run.size, plan.length / kLeastSaving);
   const int64_t first_try = std::min({share, kNanTry, plan.outputs * plan.length / kNanSaving});
   const int64_t step = std::min(first_try, kNanStep);
-  int64_t count = 0;
-  for (int64_t output = 0; output < plan.outputs; ++output) {
+  int64_t count = step;  // it doubles, so that a rehearsal has few lengths to try
+  if (Rehearsal* rehearsal = Rehearsal::of(context)) {
+    if (rehearsal->guess()) return false;
+    while (count < share && rehearsal->guess()) count *= 2;
+  }
+  for (int64_t output = 0; output < plan.outputs && !is_rehearsal(context); ++output) {
     // Once one output has shown that there are NaNs, dense ones are worth a longer look.
     const int64_t most = output > 0 && stride == size_of(recipe.input) ? share : first_try;
     const std::byte* from = plan.input + offset_of(plan.kept_as_read(), kInput, output);
@@ -101,8 +108,9 @@ bool try_decide_by_nans(const Plan& plan, const Recipe& recipe, const Context& c
     for (; !has_nan(from + (seen - step) * stride, stride, step, recipe.input); seen += step) {
       if (seen + step > most) return false;
     }
-    count = std::max(count, seen);
+    while (count < seen) count *= 2;
   }
+  count = std::min(count, share);
   Recipe shorter = recipe;
   shorter.length = count;
   return !reduce(plan.corner(plan.outputs, count), shorter, context).refused;

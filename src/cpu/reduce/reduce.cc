@@ -1,6 +1,7 @@
 // The driver: the domain's tasks go through a loader and a fold, and their states to a sink.
 #include "cpu/reduce/reduce.h"
 
+#include "core/rehearsal.h"
 #include "cpu/parallel.h"
 #include "cpu/reduce/domain/dense.h"
 #include "cpu/reduce/domain/groups.h"
@@ -46,6 +47,7 @@ template <class Domain>
   alignas(kCacheLine) std::array<std::byte, kLocalScratchBytes> local;
   const Buffer heap =
       bytes > kLocalScratchBytes ? Buffer(static_cast<size_t>(bytes), context.allocator) : Buffer();
+  if (is_rehearsal(context)) return {};
   std::byte* const scratch = bytes > kLocalScratchBytes ? heap.data() : local.data();
   Arena shared(scratch + worker_bytes * schedule.workers);
   const BlockTable table(job, domain.blocks(), shared);
@@ -96,7 +98,7 @@ template <class Domain>
                                                const Context& context, const Tuning& tuning) {
   const ScatteredResults results(plan, recipe, context);
   const Outcome outcome = reduce(results.dense_plan(), recipe, context, tuning);
-  results.place();
+  if (!is_rehearsal(context)) results.place();
   return outcome;
 }
 
@@ -116,9 +118,10 @@ Outcome reduce(const Plan& plan, const Recipe& recipe, const Context& context,
   Recipe adapted;
   const Job job = choose_route(plan, recipe, choose_isa(context), tuning, adapted);
   const DefaultFloatMode mode;
-  if (job.is_small()) return reduce_small(job);
+  const bool is_real = !is_rehearsal(context);
+  if (job.is_small()) return is_real ? reduce_small(job) : Outcome();
   if (job.has_few() && plan.outputs <= tuning.tiny_elements) {  // too few to weigh up threads for
-    reduce_few(job, 1, context, tuning);
+    if (is_real) reduce_few(job, 1, context, tuning);
     return {};
   }
   if (ScatteredResults::are_worthwhile(plan, tuning))
@@ -126,11 +129,12 @@ Outcome reduce(const Plan& plan, const Recipe& recipe, const Context& context,
   int workers = workers_for(job, context, tuning);
   const bool is_brief =
       context.executor == nullptr && workers > 1 && effort(job) < tuning.waking_bytes;
-  if (is_brief && !pool_is_in_demand()) workers = 1;
+  if (is_brief && !look_or_guess(context, pool_is_in_demand)) workers = 1;
   if (plan.groups != nullptr) return reduce_in_tasks<GroupDomain>(job, workers, context, tuning);
   if (!job.has_few() && job.route != Route::kStrands)
     return reduce_in_tasks<DenseDomain>(job, workers, context, tuning);
-  (job.has_few() ? reduce_few : reduce_strands)(job, workers, context, tuning);
+  if (!job.has_few()) reduce_strands(job, workers, context, tuning);
+  if (job.has_few() && is_real) reduce_few(job, workers, context, tuning);
   return {};
 }
 

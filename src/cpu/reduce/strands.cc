@@ -7,6 +7,7 @@
 // pieces that are subtrees in every line. Only the states of those are transposed.
 #include "cpu/reduce/strands.h"
 
+#include "core/rehearsal.h"
 #include "cpu/parallel.h"
 #include "cpu/reduce/domain/schedule.h"
 #include "cpu/reduce/fold/feed.h"
@@ -178,6 +179,7 @@ void reduce_strands(const Job& job, int workers, const Context& context, const T
   take_states(job, measured, weave.groups);
   Writer(job, measured);
   const Buffer scratch(workers * of_worker.used() + measured.used(), context.allocator);
+  if (is_rehearsal(context)) return;
   Arena shared(scratch.data() + workers * of_worker.used());
   weave.table = take_states(job, shared, job.plan.outputs * weave.groups);
 

@@ -44,10 +44,13 @@ Subject::Subject(Op operation, const Dims& whole, DType dtype, const Options& gi
   if (given.where || given.invert_where) {
     throw Error(ErrorCode::kInvalidValue, "where: expected a mask with each block, in update()");
   }
-  if (given.weights || given.is_grouped()) {
+  const char* extra = given.weights            ? "weights"
+                      : given.is_grouped()     ? grouping_name(given)
+                      : narrows_indices(given) ? "index_dtype"
+                                               : nullptr;
+  if (extra != nullptr) {
     throw Error(ErrorCode::kInvalidValue,
-                std::string(given.weights ? "weights" : grouping_name(given)) +
-                    ": a Partial does not take this option");
+                std::string(extra) + ": a Partial does not take this option");
   }
   const Box all = Box::all_of(shape);
   const std::vector<int64_t> no_strides(shape.size());

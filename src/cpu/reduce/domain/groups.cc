@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/rehearsal.h"
+
 namespace tenfold::cpu {
 namespace {
 
@@ -17,12 +19,19 @@ GroupDomain::GroupDomain(const Job& job, const Schedule& schedule, const Context
       spans_(schedule.spans),
       long_groups_(context.allocator != nullptr ? context.allocator
                                                 : std::pmr::new_delete_resource()) {
+  const int64_t most_long = (job.plan.length - 1) / schedule.block;
+  if (Rehearsal* rehearsal = Rehearsal::of(context)) {
+    rehearsal->add(most_long * int64_t{sizeof(LongGroup)});
+    blocks_ = most_long > 0 ? 2 * most_long + 1 : 0;
+    return;
+  }
   // Every group that is longer than a block has one of these places.
   const std::span starts(groups_.starts, groups_.count + 1);
   for (int64_t place = starts.front(); place < starts.back(); place += schedule.block) {
     const int64_t group = std::ranges::upper_bound(starts, place) - starts.begin() - 1;
     const int64_t blocks = divide_up(groups_.length_of(group), schedule.block);
     if (blocks == 1 || (joins() > 0 && long_groups_.back().group == group)) continue;
+    long_groups_.reserve(most_long);
     long_groups_.push_back({.group = group, .blocks = {blocks_, blocks}});
     blocks_ += blocks;
   }

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/rehearsal.h"
 #include "cpu/reduce/domain/integers.h"
 
 namespace tenfold::cpu {
@@ -18,6 +19,7 @@ Scratch<int64_t> checked_offsets(const Operand& offsets, int64_t length, const C
   const int64_t count = offsets.count;
   const Team team = team_for(context, tuning);
   Scratch<int64_t> starts(count, team.context);
+  if (is_rehearsal(context)) return starts;
   const Integers integers(offsets, team.isa);
   const Split split = team.split(count);
   std::atomic<bool> falls{false};
@@ -76,6 +78,10 @@ Members::Members(const Operand& ids, int64_t groups, const Context& context, con
       codes_(length_ * (groups <= UINT16_MAX ? 2 : 4), team_.context),
       places_(2 * split_.parts * pitch(), team_.context),
       starts_(groups + 1, team_.context) {
+  if (Rehearsal* rehearsal = Rehearsal::of(context)) {
+    are_runs_ = rehearsal->guess();
+    return;
+  }
   with_codes([&](auto* codes) { count(ids, codes); });
   int64_t place = 0;
   for (int64_t group = 0; group <= groups; ++group) {
@@ -117,6 +123,7 @@ void Members::count(const Operand& ids, Code* codes) {
 // axes.
 template <size_t kBytes, class Put>
 void Members::sort(std::byte* sorted, AxisSpan axes, Role role, const Put& shared_put) const {
+  if (is_rehearsal(team_.context)) return;
   with_codes([&](const auto* all_codes) {
     team_.run(split_, [&](int64_t part, int64_t at, int64_t end) {
       // These are copies, so the compiler knows that no store changes them.

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/rehearsal.h"
 #include "cpu/reduce/domain/integers.h"
 #include "cpu/reduce/domain/traits.h"
 
@@ -36,7 +37,7 @@ bool Piles::suit(const Operand& ids, const Plan& plan, const Recipe& recipe, con
   }
   const Team team = team_for(context, tuning);
   return page_for(team.split(ids.count), plan.groups->count) >= tuning.least_group &&
-         !seem_sorted(ids, team.isa);
+         !look_or_guess(context, [&] { return seem_sorted(ids, team.isa); });
 }
 
 Piles::Piles(const Operand& ids, Plan& plan, const Recipe& recipe, Groups& groups,
@@ -52,8 +53,11 @@ Piles::Piles(const Operand& ids, Plan& plan, const Recipe& recipe, Groups& group
       ends_(split_.parts * round_up(piles_, kCacheLine), team_.context),
       pieces_(split_.parts * pages_, team_.context),
       starts_(piles_ + 1, team_.context) {
-  with_element_size(static_cast<int>(bytes_), [&](auto size) { deal<size>(ids, plan); });
-  groups.pieces = {pieces_.data(), static_cast<size_t>(list_pieces())};
+  groups.pieces = {pieces_.data(), 1};
+  if (!is_rehearsal(context)) {
+    with_element_size(static_cast<int>(bytes_), [&](auto size) { deal<size>(ids, plan); });
+    groups.pieces = {pieces_.data(), static_cast<size_t>(list_pieces())};
+  }
   groups.starts = starts_.data();
   plan.read_copies({elements_.data()}, {bytes_});
 }

@@ -1,5 +1,6 @@
 #include "cpu/reduce/load/shared_weights.h"
 
+#include "core/rehearsal.h"
 #include "cpu/convert.h"
 #include "cpu/reduce/load/stager.h"
 
@@ -41,6 +42,7 @@ SharedWeights::SharedWeights(const Plan& weighted, const Recipe& pairing, const 
 
   list_ = Buffer(plan.length * size_of(real), context.allocator);
   recipe.shared_weights = list_.data();
+  if (is_rehearsal(context)) return;
   const AxisSpan reduced = weighted.reduced.span();
   const int64_t* order = plan.groups != nullptr ? plan.groups->order : nullptr;
   const Converter convert(real, pairing.weights, choose_isa(context));
