@@ -82,18 +82,19 @@ bool Matrix::has_pattern_of(const Matrix& other, const cpu::Team& team) const {
 void Matrix::spell_out(int64_t first, int64_t count, int64_t line_step, int64_t index_step,
                        int64_t* __restrict to) const {
   if (count == 0) return;
-  // Each line marks its first entry, and an empty line's mark is overwritten by the next one's.
+  // Each line adds a step at its first entry, and so an empty one adds it at the next line's.
   const int64_t* starts = offsets();
   const int64_t first_line = bisect(lines, [&](int64_t i) { return starts[i + 1] <= first; });
   std::fill_n(to, count, 0);
   for (int64_t next = first_line + 1; starts[next] < first + count; ++next)
-    to[starts[next] - first] = next;
-  with_index_type(inner.bytes == 4, [&, row = inner]<class Index>(Index /*type*/) {
+    to[starts[next] - first] += line_step;
+  with_index_type(inner.bytes == 4, [=, row = inner]<class Index>(Index /*type*/) {
     const auto* indices = reinterpret_cast<const Index*>(row.data) + first;
-    int64_t line = first_line;
+    int64_t of_line = first_line * line_step;
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; ++i) {
-      line = std::max(line, to[i]);
-      to[i] = line * line_step + row.in_range(indices[i]) * index_step;
+      of_line += to[i];
+      to[i] = of_line + row.in_range<int64_t>(indices[i]) * index_step;
     }
   });
 }

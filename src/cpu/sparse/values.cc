@@ -9,9 +9,8 @@
 namespace tenfold::sparse {
 namespace {
 
-// How much of a later match to prefetch.
-constexpr int64_t kRowsOfRun = 4;
-constexpr int64_t kLinesOfRow = 8;
+constexpr int64_t kLinesAhead = 64;  // of rows that have been prefetched and not yet read
+constexpr int64_t kRowsOfRun = 4;    // that are prefetched before the run's turn comes
 
 constexpr int64_t kLeastRow = 8;  // fewer columns are added sooner one by one
 
@@ -21,8 +20,8 @@ struct alignas(cpu::kCacheLine) TileBuffer {
 };
 
 [[gnu::always_inline]] inline void prefetch_row(const std::byte* row, int64_t bytes) {
-  for (int64_t at = 0; at < std::min(bytes, kLinesOfRow * cpu::kCacheLine); at += cpu::kCacheLine)
-    __builtin_prefetch(row + at);
+  for (int64_t at = 0; at < bytes; at += cpu::kCacheLine) __builtin_prefetch(row + at);
+  __builtin_prefetch(row + bytes - 1);  // few rows begin at the start of a line
 }
 
 template <DType kWord>
@@ -78,17 +77,16 @@ class Gatherer {
 
  private:
   template <size_t kBytes>
-  void pick(Runs runs, int64_t matches, Tile tile, std::byte* __restrict to) const {
+  void pick(Runs runs, int64_t /*matches*/, Tile tile, std::byte* __restrict to) const {
     static constexpr std::array<std::byte, kBytes> kZero{};
     const std::byte* data = source_.values.data;
     const int64_t stride = source_.values.entry_stride;
-    const auto address = [=](int64_t match) {
-      const int64_t group = runs.groups != nullptr ? runs.groups[match] : match;
-      return group == Runs::kNoGroup ? kZero.data() : data + runs.position(group) * stride;
-    };
+    // The loop is so short that the processor has many of its loads under way by itself.
     for (int64_t i = 0; i < tile.rows; ++i) {
-      __builtin_prefetch(address(std::min(tile.match + i + cpu::kLookAhead, matches - 1)));
-      std::memcpy(to + i * kBytes, address(tile.match + i), kBytes);
+      const int64_t group = runs.groups != nullptr ? runs.groups[tile.match + i] : tile.match + i;
+      std::memcpy(to + i * kBytes,
+                  group == Runs::kNoGroup ? kZero.data() : data + runs.position(group) * stride,
+                  kBytes);
     }
   }
 
@@ -101,7 +99,7 @@ class Gatherer {
     for (int64_t match = tile.match; match < tile.match + tile.rows; ++match, to += row_bytes) {
       const Runs::Run later = runs[std::min(match + ahead, matches - 1)];
       for (int64_t i = 0; i < std::min(later.size, kRowsOfRun); ++i)
-        prefetch_row(member(source, later, first, i), row_bytes);
+        prefetch_row(member(source, later, first, i), has_rows_ ? row_bytes : 1);
       const Runs::Run run = runs[match];
       if (has_rows_ && tile.columns > 1 && run.size == 1) {
         std::memcpy(to, member(source, run, first, 0), row_bytes);
@@ -119,7 +117,8 @@ class Gatherer {
   }
 
   static int64_t rows_ahead(int64_t row_bytes) {
-    return cpu::kLookAhead / std::min(divide_up(row_bytes, cpu::kCacheLine), kLinesOfRow);
+    return std::clamp<int64_t>(kLinesAhead / divide_up(row_bytes, cpu::kCacheLine), 2,
+                               cpu::kLookAhead);
   }
 
   // What sum_of() gives for each column, but a row at a time. It returns false if float64 may have
@@ -128,8 +127,10 @@ class Gatherer {
                                   std::byte* to) const {
     const DType dtype = source_.values.dtype;
     const int64_t wide_bytes = columns * size_of(widest_of(dtype));
-    const int64_t ahead = 2 * rows_ahead(columns * bytes_);
+    const int64_t ahead = rows_ahead(columns * bytes_);
     const auto add = is_inexact(dtype) ? add_words<DType::kFloat64> : add_words<DType::kUInt64>;
+    for (int64_t i = kRowsOfRun; i < std::min(run.size, ahead + 1); ++i)
+      prefetch_row(member(source_, run, first, i), columns * bytes_);
     TileBuffer sums, terms;
     widen_(sums.data(), member(source_, run, first, 0), columns);
     for (int64_t i = 1; i < run.size; ++i) {
