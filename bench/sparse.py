@@ -63,7 +63,60 @@ class Product:
         return Contest(partial(sparse.multiply, a, b), peers, is_right, traffic=None)
 
 
-CASES = [
+def _graph(nodes: int, edges: int, seed: int) -> Any:
+    """An adjacency matrix in which a few nodes take most edges."""
+    rng = np.random.default_rng(seed)
+    ends = rng.integers(0, nodes, edges, np.int32), (rng.zipf(1.3, edges) % nodes).astype(np.int32)
+    return scipy.sparse.coo_array((rng.random(edges, np.float32), ends), (nodes, nodes)).tocsr()
+
+
+@dataclass(frozen=True)
+class GraphProduct:
+    kind: str
+    partner: Callable[[Any], Any]
+    nodes: int = 150_000
+    edges: int = 2_500_000
+
+    @property
+    def call(self) -> str:
+        return f"multiply CSR {[self.nodes, self.nodes]}, {self.edges}"
+
+    def prepare(self) -> Contest:
+        a = _graph(self.nodes, self.edges, 0)
+        b = self.partner(a)
+
+        def is_right(got: Any) -> bool:
+            return bool(abs(got - a.multiply(b)).max() == 0)
+
+        peers: dict[str, Call] = {"SciPy": lambda: a.multiply(b).tocsr()}
+        return Contest(partial(sparse.multiply, a, b), peers, is_right, traffic=None)
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """Of an embedding, in which a few ids have most of the rows."""
+
+    kind: str
+    lookups: int
+    width: int
+
+    @property
+    def call(self) -> str:
+        return f"coalesce {self.lookups} rows of {self.width}"
+
+    def prepare(self) -> Contest:
+        rng = np.random.default_rng(0)
+        ids = torch.from_numpy(rng.zipf(1.2, (1, self.lookups)) % 10**6)
+        rows = torch.from_numpy(rng.standard_normal((self.lookups, self.width), np.float32))
+        x = torch.sparse_coo_tensor(ids, rows, (10**6, self.width), check_invariants=False)
+
+        def is_right(got: Any) -> bool:
+            return torch.allclose(got.values(), x.double().coalesce().values().float())
+
+        return Contest(partial(sparse.coalesce, x), {"torch": x.coalesce}, is_right, traffic=None)
+
+
+CASES: list[Product | GraphProduct | Gradient] = [
     Product("coalesced", (20_000, 5_000), (1_500_000, 1_500_000)),
     Product("uncoalesced", (20_000, 5_000), (1_500_000, 1_500_000), coalesced=False),
     Product("uncoalesced, most shared", (1_000, 700), (1_500_000, 1_500_000), coalesced=False),
@@ -71,6 +124,10 @@ CASES = [
     Product("many dimensions", (8,) * 8, (800_000, 800_000)),
     Product("dense rows", (500_000,), (100_000, 100_000), row=(128,)),
     Product("small", (300, 300), (2_000, 2_000)),
+    GraphProduct("by another graph", lambda a: _graph(a.shape[0], a.nnz, 1)),
+    GraphProduct("by its own pattern", lambda a: a.copy()),
+    GraphProduct("by its degrees", lambda a: a.sum(1)[:, None]),
+    Gradient("an embedding's gradient", 300_000, 96),
 ]
 
 

@@ -1,39 +1,62 @@
-"""Deduplicate a batch of look-ups over 32 embedding tables, and fetch each row only once."""
+"""A compiled training step over 32 embedding tables, which fetches each row only once."""
 
-import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
 
-import tenfold
+import tenfold.torch
 
-TABLES, BATCH, FEATURES = 32, 4096, 16
+TABLES, ROWS, FEATURES = 32, 5000, 16
+
+
+def loss_of(pooled: Tensor, head: Tensor, clicks: Tensor) -> Tensor:
+    scores = pooled.reshape(-1, TABLES * FEATURES) @ head
+    return functional.binary_cross_entropy_with_logits(scores, clicks)
+
+
+@torch.compile(fullgraph=True, dynamic=True)
+def step(weights: Tensor, head: Tensor, ids: Tensor, offsets: Tensor, clicks: Tensor) -> Tensor:
+    distinct, inverse = tenfold.torch.unique(ids, return_inverse=True)
+    rows = weights[distinct]  # the slow step, when tables are remote or on disk
+    return loss_of(tenfold.torch.sum(rows[inverse], 0, offsets=offsets), head, clicks)
+
+
+def plain_step(
+    weights: Tensor, head: Tensor, ids: Tensor, offsets: Tensor, clicks: Tensor
+) -> Tensor:
+    return loss_of(functional.embedding_bag(ids, weights, offsets[:-1], mode="sum"), head, clicks)
+
+
+def make_batch(samples: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Each sample has a bag of up to 7 ids for each table, and a few ids are far the commonest."""
+    lengths = torch.randint(8, (samples * TABLES,))
+    tables = torch.arange(TABLES).repeat(samples).repeat_interleave(lengths)
+    # The tables are stacked, so an id plus its table's first row names a row among all of them.
+    ids = (ROWS ** torch.rand(len(tables))).long() - 1 + tables * ROWS
+    return ids, functional.pad(lengths.cumsum(0), (1, 0)), torch.rand(samples).round()
 
 
 def main() -> None:
-    rng = np.random.default_rng(0)
-    table_rows = rng.integers(100, 20_000, TABLES)
-    # The tables are stacked, so an id plus its table's offset names a row among all of them.
-    offsets = np.cumsum(table_rows) - table_rows
-    weights = rng.standard_normal((table_rows.sum(), FEATURES), np.float32)
-    ids = rng.zipf(1.2, (BATCH, TABLES)) % table_rows
-    linear_indices = (ids + offsets).ravel()
+    torch.manual_seed(0)
+    weights = torch.randn(TABLES * ROWS, FEATURES, requires_grad=True)
+    head = (torch.randn(TABLES * FEATURES) / 50).requires_grad_()
+    optimizer = torch.optim.SGD([weights, head], lr=0.01)
+    for samples in (1024, 700):
+        ids, offsets, clicks = make_batch(samples)
+        optimizer.zero_grad()
+        step(weights, head, ids, offsets, clicks).backward()
 
-    unique, length, counts, positions = tenfold.get_unique_indices(
-        linear_indices, len(weights), compute_count=True, compute_inverse_indices=True
-    )
-    distinct = length[0]
-    rows = weights[unique[:distinct]]  # the slow step, when tables are remote or on disk
-    print(f"{len(linear_indices)} look-ups in {TABLES} tables fetch {distinct} rows")
+        plain = plain_step(weights, head, ids, offsets, clicks)
+        expected = torch.autograd.grad(plain, [weights, head])
+        for got, wanted in zip([weights.grad, head.grad], expected, strict=True):
+            torch.testing.assert_close(
+                got, wanted, rtol=1e-4, atol=1e-5 * wanted.abs().max().item()
+            )
+        fetched = len(tenfold.torch.unique(ids))
+        print(f"{len(ids)} look-ups fetch {fetched} rows, and the gradients are plain torch's")
 
-    # `positions` lists the look-ups of the first row, then those of the second, and so on.
-    from_positions = np.empty((len(linear_indices), FEATURES), np.float32)
-    from_positions[positions] = np.repeat(rows, counts[:distinct], axis=0)
-
-    # An inverse gives each look-up's row directly.
-    values, inverse = tenfold.unique(linear_indices, return_inverse=True)
-    from_inverse = weights[values][inverse]
-
-    for name, output in [("get_unique_indices", from_positions), ("unique", from_inverse)]:
-        same = np.array_equal(output, weights[linear_indices])
-        print(f"rebuilt from {name}: {'identical' if same else 'DIFFERENT'}")
+        tenfold.torch.clip_grad_norm_([weights, head], 1.0)
+        optimizer.step()
 
 
 if __name__ == "__main__":

@@ -136,7 +136,7 @@ struct Call {
   // What errors call an operand.
   const char* name(size_t operand) const {
     if (task == Task::kMask) return operand == 0 ? "x" : "pattern";
-    const bool is_new = task == Task::kCheck && std::holds_alternative<Coo>(operands[0]);
+    const bool is_new = task == Task::kCheck && !std::holds_alternative<Compressed>(operands[0]);
     return is_new ? "COO" : operand == 0 ? "a" : "b";
   }
 

@@ -30,7 +30,7 @@ Term flip_negatives(const Term& bits, const FloatBits& format) {
 // Puts the bits of unsigned integers in signed order, and back again. They are not widened instead,
 // since IREE fails to compile a search, or two passes, over what it has just widened.
 Term flip_unsigned(const Term& bits, DType dtype) {
-  return kind_of(dtype) == Kind::kSigned ? bits : bits ^ -(1 << (8 * size_of(dtype) - 1));
+  return kind_of(dtype) == Kind::kSigned ? bits : bits ^ (INT64_MIN >> (64 - 8 * size_of(dtype)));
 }
 
 Term integer_keys(const Term& x) { return flip_unsigned(cast(x, signed_like(x.dtype)), x.dtype); }

@@ -9,7 +9,7 @@ import tenfold
 from support import CUDNN_MODES, PRODUCTS, assert_same_bits, call, dtypes, finfo
 
 ROUNDS = int(os.environ.get("TENFOLD_MLIR_ROUNDS", 1))
-SEARCHES = ["argmin", "argmax", "min_with_index", "max_with_index"]
+SEARCHES = ["argmin", "argmax", "min_with_index", "max_with_index", "absmax_with_index"]
 OPS = [*CUDNN_MODES.values(), *SEARCHES]
 FLOATS = dtypes("float16", "bfloat16", "float32", "float64")
 DTYPES = [*FLOATS, *dtypes("int8", "uint8", "int16", "uint16", "int32", "int64")]

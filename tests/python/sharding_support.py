@@ -8,7 +8,7 @@ import numpy as np
 import tenfold
 from support import BOOL, COMPLEX, INEXACT, OPS, PRODUCTS, assert_same_bits, finfo, sample
 
-SEARCHES = ["argmin", "argmax", "min_with_index", "max_with_index"]
+SEARCHES = ["argmin", "argmax", "min_with_index", "max_with_index", "absmax_with_index"]
 HASHES = ["hash_xor", "hash_ordered"]
 EVERY_OP = [*OPS, *SEARCHES, "minmax", "var", "std", "logsumexp", "stats", *HASHES, "count"]
 ROUNDED = [*PRODUCTS, "norm1", "norm2", "var", "std", "logsumexp"]

@@ -24,7 +24,7 @@ def steered(strategy, grain=0):
 
 def last_strategy():
     """It also ends any steering."""
-    return list(STRATEGIES)[_core.steer_sparse(0, 0)]
+    return [*STRATEGIES, "lines"][_core.steer_sparse(0, 0)]
 
 
 def positions(x):

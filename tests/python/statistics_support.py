@@ -24,7 +24,7 @@ from support import (
 )
 
 INDICES = ["argmin", "argmax"]
-PAIRS = ["minmax", "min_with_index", "max_with_index"]
+PAIRS = ["minmax", "min_with_index", "max_with_index", "absmax_with_index"]
 SEARCHES = INDICES + PAIRS
 MOMENTS = ["var", "std", "logsumexp"]
 COUNT_FIELDS = ["count", "nan_count", "inf_count", "zero_count", "first_nonfinite"]
@@ -59,6 +59,13 @@ def tolerance(dtype):
 def expected_search(op, rows):
     if op == "minmax":
         return [expected(name, rows)[0] for name in ("min", "max")]
+    if op == "absmax_with_index":
+        # Complex numbers are ranked by magnitudes of float64, which can tie where true ones do not.
+        sizes = call("absmax", rows, (), dtype=FLOAT64) if rows.dtype in COMPLEX else None
+        index = first_extreme("max", abs(extended(rows)) if sizes is None else sizes)
+        found = rows[np.arange(len(rows)), index][:, None]
+        values = expected("absmax", found)[0] if sizes is None else call("absmax", found, 1)
+        return [values, index.astype(np.int64)]
     index = first_extreme(op, rows).astype(np.int64)
     if op in INDICES:
         return [index]

@@ -54,6 +54,7 @@ CASES = {
     "argmax": (("f4", 1, 0, np.nan), LAST),
     "min_with_index": (("i1", 1, 2, 0), (0, LAST)),
     "max_with_index": (("i1", 1, 0, 2), (2, LAST)),
+    "absmax_with_index": (("i1", 1, 0, -128), (128, LAST)),
     "var": (("f4", 1, 1, 5), near(VARIANCE)),
     "std": (("f4", 1, 1, 5), near(math.sqrt(VARIANCE))),
     "logsumexp": (("f4", 0, 0, 22), near(math.log(LAST + math.exp(22)))),

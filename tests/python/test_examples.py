@@ -15,6 +15,7 @@ from cli_support import on_terminal
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
 QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_VERBOSITY": "error"}
+QUIET["TORCH_LOGS"] = "-torch.utils.cpp_extension"  # it warns of a CUDA toolkit without a device
 
 
 def printed(*argv, cwd):
@@ -37,6 +38,12 @@ def test_embedding_health(tmp_path):
         "NaNs: 1 of 12, the first at [0, 2, 1]",
         "the rest: min 0, max 99, mean 20.0909",
     ]
+
+
+def test_embedding_lookups(tmp_path):
+    """It compares the gradients itself, and fails if they differ."""
+    lines = printed(ROOT / "examples" / "embedding_lookups.py", cwd=tmp_path)
+    assert [line.endswith("the gradients are plain torch's") for line in lines] == [True, True]
 
 
 @pytest.mark.network

@@ -1,4 +1,4 @@
-"""argmin, argmax, minmax, min_with_index and max_with_index."""
+"""argmin, argmax, minmax, and the extremes with their indices."""
 
 import numpy as np
 import pytest

@@ -56,7 +56,9 @@ def assert_nothing_was_found(op, dtype, got, case):
 def check_row(op, row, keep, got, case):
     """`got` lists the parts of the result for one row."""
     kept = row[keep][None]
-    if op in ("min", "max", *SEARCHES) and not keep.any():
+    if op == "absmax_with_index" and not keep.any():
+        assert got == [0, -1], case
+    elif op in ("min", "max", *SEARCHES) and not keep.any():
         assert_nothing_was_found(op, row.dtype, got, case)
     elif op in SEARCHES:
         want = expected_search(op, kept)

@@ -21,8 +21,9 @@ from sparse_support import (
     steered,
     summed,
     times,
+    widen,
 )
-from support import BFLOAT16, DTYPES, FLOAT8, FLOAT16, FLOAT32, INEXACT, SIGNED
+from support import BFLOAT16, DTYPES, FLOAT8, FLOAT16, FLOAT32, INEXACT, SIGNED, assert_same_bits
 from tenfold import sparse
 from tenfold.sparse import COO
 
@@ -302,3 +303,23 @@ def test_more_entries_than_any_call_could_take_are_refused_at_once():
     ):
         with pytest.raises(MemoryError, match="entries are too many"):
             sparse.COO(indices, np.empty((2**50, 0)), shape)
+
+
+@pytest.mark.parametrize("width", [2, 8, 100, 700])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex64", "int8", "bool"])
+def test_rows_under_a_few_ids_are_added_in_stored_order(dtype, width):
+    rng = np.random.default_rng(width)
+    ids = rng.zipf(1.5, 600) % 50
+    values = (9 * rng.standard_normal((len(ids), width))).astype(dtype)
+    distinct = np.unique(ids)
+    totals = [np.cumsum(widen(values[ids == each]), 0)[-1] for each in distinct]
+    for grain in (0, 1, 300):
+        with steered("automatic", grain):
+            got = sparse.coalesce(COO(ids[None], values, (50, width)))
+        assert np.array_equal(got.indices[0], distinct)
+        assert_same_bits(got.values, np.stack(totals).astype(dtype))
+
+
+def test_rows_of_float64_do_not_overflow_on_the_way():
+    values = np.outer([1, 1, -1, -1, 0.5], np.full(9, 1.5e308))
+    assert sparse.coalesce(COO([[0] * 5], values, (1, 9))).values.tolist() == [[0.75e308] * 9]

@@ -106,6 +106,8 @@ KINDS = [
     scipy.sparse.lil_array,
     pydata.COO.from_numpy,
     lambda x: torch.tensor(x).to_sparse(),
+    lambda x: torch.tensor(x).to_sparse_csr(),
+    lambda x: torch.tensor(x).to_sparse_csc(),
     lambda x: sparse.COO(np.stack(x.nonzero()), x[x != 0], x.shape),
     lambda x: sparse.COO(torch.tensor(x).nonzero().T, torch.tensor(x[x != 0]), x.shape),
 ]
@@ -154,14 +156,12 @@ def test_scipy_vectors():
 
 
 def test_what_cannot_be_read_is_refused():
-    with pytest.raises(TypeError, match=r"sparse_coo, got torch\.sparse_csr"):
-        sparse.coalesce(torch.tensor(LEFT).to_sparse_csr())
+    with pytest.raises(TypeError, match=r"COO, CSR or CSC tensor, got torch\.sparse_bsr"):
+        sparse.coalesce(torch.tensor(LEFT).to_sparse_bsr((1, 1)))
+    with pytest.raises(ValueError, match="one matrix, got a batch"):
+        sparse.coalesce(torch.ones(2, 2, 2).to_sparse_csr())
     with pytest.raises(ValueError, match="fill value of 0, got 2"):
         sparse.coalesce(pydata.COO.from_numpy(LEFT, fill_value=2))
-    damaged = scipy.sparse.csr_array(LEFT)
-    damaged.indptr[1] = 1000
-    with pytest.raises(ValueError, match="indptr"):
-        sparse.coalesce(damaged)
 
 
 @pytest.mark.parametrize("form", ["coo", "csr", "csc", "bsr", "dok", "lil", "dia"])

@@ -81,7 +81,7 @@ def test_the_benchmark_covers_the_table(monkeypatch):
     assert set(peers._TORCH) == set(peers._NUMPY) == set(swept)
     assert set(OPERATIONS) ^ set(swept) == {
         *("stats", "hash_xor", "hash_ordered"),  # these have groups of their own
-        "min_with_index",  # it has the kernel of max_with_index
+        *("min_with_index", "absmax_with_index"),  # they have the kernels of max_with_index
         "prod_nonzero",  # no peer has it
         "count",  # the sweep skips no elements, so there is nothing to count
     }

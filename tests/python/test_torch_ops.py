@@ -44,6 +44,7 @@ DIFFERENTIABLE = {
     "minmax": lambda x, *over: (x.amin(*over), x.amax(*over)),
     "min_with_index": with_index(torch.min),
     "max_with_index": with_index(torch.max),
+    "absmax_with_index": lambda x, *over: with_index(torch.max)(x.abs(), *over),
     "var": lambda x, dim, keepdim=False: x.var(dim, keepdim=keepdim),
     "std": lambda x, dim, keepdim=False: x.std(dim, keepdim=keepdim),
     "logsumexp": torch.logsumexp,
@@ -97,8 +98,8 @@ def test_values_shapes_and_types_are_torchs(name):
                 want = as_tuple(REFERENCES[name](x, dim, keepdim))
             except (RuntimeError, NotImplementedError):
                 continue
-            if (name, dtype) == ("absmax", torch.int32):
-                want = (want[0].to(torch.uint32),)
+            if name.startswith("absmax") and dtype == torch.int32:
+                want = (want[0].to(torch.uint32), *want[1:])
             loose = {"rtol": 0.05, "atol": 0} if dtype == torch.bfloat16 else {}
             assert_close(as_tuple(getattr(tt, name)(x, dim, keepdim)), want, **loose)
             compared += 1

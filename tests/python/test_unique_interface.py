@@ -1,9 +1,6 @@
 """What unique and get_unique_indices take, return and refuse."""
 
 import gc
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -117,16 +114,6 @@ def test_counts_and_positions_beyond_32_bits():
     values, index, counts = tenfold.unique(x, return_index=True, return_counts=True)
     assert (values.tolist(), index.tolist()) == ([0, 9], [0, 2**32 + 3])
     assert counts.tolist() == [2**32 + 4, 1]
-
-
-def test_the_example():
-    example = Path(__file__).parents[2] / "examples" / "embedding_lookups.py"
-    done = subprocess.run([sys.executable, example], capture_output=True, text=True, timeout=120)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.splitlines()[1:] == [
-        "rebuilt from get_unique_indices: identical",
-        "rebuilt from unique: identical",
-    ]
 
 
 @pytest.mark.parametrize("order", ["sorted", "first"])

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tenfold import _core, _model, _reductions
+from tenfold import _core, _model, _reductions, sparse
 from tenfold._adapters.torch import is_dtensor
 from tenfold._members import Members
 from tenfold._torch_internals import never_traced
@@ -28,8 +28,8 @@ def clip_grad_norm_(
 ) -> Tensor:
     """As `torch.nn.utils.clip_grad_norm_`, with the same bits for any order and any sharding.
 
-    The norm is a plain tensor: float32, or float64 if a gradient is. With DTensors, each rank of
-    their meshes must make the call.
+    The norm is a plain tensor: float32, or float64 if a gradient is. A sparse gradient counts as
+    its dense form. With DTensors, each rank of their meshes must make the call.
     """
     listed = [parameters] if isinstance(parameters, Tensor) else list(parameters)
     if not listed and isinstance(parameters, GeneratorType):
@@ -55,16 +55,18 @@ def clip_grad_norm_(
             "they cannot be clipped. With error_if_nonfinite=False they are scaled all the same."
         )
     if not float(max_norm) / (norm + 1e-6) >= 1:  # otherwise torch's factor is 1
-        for group in groups.values():
-            torch.nn.utils.clip_grads_with_norm_(list(group.values()), max_norm, norm, foreach)
+        for place, group in groups.items():
+            # torch's kernels for lists take dense tensors only.
+            in_lists = foreach if place[0] == torch.strided else False
+            torch.nn.utils.clip_grads_with_norm_(list(group.values()), max_norm, norm, in_lists)
     return norm.to(gradients[0].values[0].device)
 
 
 def _place_of(gradient: Any) -> Any:
     """Gradients with the same one can be read, exchanged and scaled together."""
     if type(gradient) is Tensor or not is_dtensor(gradient):
-        return gradient.device
-    return gradient.device_mesh, gradient.placements
+        return gradient.layout, gradient.device
+    return gradient.layout, gradient.device_mesh, gradient.placements
 
 
 def _norm(gradients: list[Members], order: float, dtype: torch.dtype) -> float:
@@ -94,6 +96,7 @@ def _norm(gradients: list[Members], order: float, dtype: torch.dtype) -> float:
         return float(_reductions.max([*greatest, 0.0]))
     if order == -math.inf:
         least = gathered(lambda own: [float(x.abs().min()) for x in own.values if x.numel()])
+        least += [0.0 for group in gradients for x in group.values if _omits_zeros(x)]
         return float(_reductions.min([*least, math.inf]))
     if order == 0:  # in torch, how many of the tensors are not all zeros
         return len(set(gathered(lambda own: [key for key, x in own.items() if x.any()])))
@@ -103,11 +106,20 @@ def _norm(gradients: list[Members], order: float, dtype: torch.dtype) -> float:
 
 def _from_all_shards(group: Members, read: Read) -> list[Any]:
     if not is_dtensor(group.values[0]):
-        values = [each.coalesce().values() if each.is_sparse else each for each in group.values]
-        return read(group._replace(values=values))
+        return read(group._replace(values=[_elements(each) for each in group.values]))
     from tenfold.distributed import _mesh  # not at the top, because it imports torch.distributed
 
     return _mesh.read_shards(group.values, lambda shards: read(group._replace(values=shards)))
+
+
+def _elements(gradient: Tensor) -> Tensor:
+    """All that may be other than zero."""
+    is_dense = gradient.layout == torch.strided
+    return gradient if is_dense else sparse.coalesce(gradient).values()
+
+
+def _omits_zeros(gradient: Tensor) -> bool:
+    return _elements(gradient).numel() < gradient.numel()
 
 
 def _real(own: Members, of_complex: Callable[[Tensor], Tensor]) -> Members:

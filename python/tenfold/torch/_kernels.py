@@ -31,14 +31,18 @@ from tenfold.torch._keys import (
     UNUSUAL_KEYS,
     UPPER_KEY,
     UPPER_KEY_NAME,
+    is_plain_sparse_call,
+    without_keys,
 )
 from tenfold.torch._model.safe_ops import SAFE_REDUCTIONS
 from tenfold.torch._operations import follows_numpy
 from tenfold.torch._routes import ROUTES, Declined, Direct, Route
 from tenfold.torch._select_routes import SELECT_ROUTES, SELF_RECORDING
+from tenfold.torch._sparse_routes import SPARSE_ROUTES
 from tenfold.torch._uncovered import report
+from tenfold.torch._unique_routes import UNIQUE_ROUTES
 
-ALL_ROUTES = ROUTES | GROUPED_ROUTES | SELECT_ROUTES
+ALL_ROUTES = ROUTES | GROUPED_ROUTES | SELECT_ROUTES | UNIQUE_ROUTES
 
 
 def _kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
@@ -70,6 +74,19 @@ def _python_kernel(overload: Any, route: Route, key: Any) -> Callable[..., Any]:
         return results
 
     return kernel
+
+
+@never_traced
+def _sparse_kernel(overload: Any, route: Route, keys: Any, /, *arguments: Any, **outs: Any) -> Any:
+    """The lower key never sees a sparse call, so one that is yet to be recorded stays torch's."""
+    tensors = (*arguments, *outs.values())
+    if is_plain_sparse_call(keys) and all(type(each) in PLAIN_TYPES for each in tensors):
+        is_above_autograd = bits_of(keys) & ON_ANY_DEVICE.autograd
+        if not (is_above_autograd and _any_may_record(tensors)):
+            with without_keys(), torch.no_grad():
+                if not isinstance(results := route(*arguments, **outs), Declined):
+                    return results
+    return internals.pass_on(overload, keys.remove(UPPER_KEY), *arguments, **outs)
 
 
 def _may_vary(overload: Any, x: Tensor, results: Any) -> bool:
@@ -120,6 +137,9 @@ def _register() -> tuple[torch.library.Library, ...]:
     for overload, route in ALL_ROUTES.items():
         for key, name in ((UPPER_KEY, UPPER_KEY_NAME), (LOWER_KEY, LOWER_KEY_NAME)):
             reductions.impl(overload, _kernel(overload, route, key), name, with_keyset=True)
+    for overload, route in SPARSE_ROUTES.items():
+        kernel = partial(_sparse_kernel, overload, route)
+        reductions.impl(overload, kernel, UPPER_KEY_NAME, with_keyset=True)
     return others, reductions
 
 

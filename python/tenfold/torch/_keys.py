@@ -54,6 +54,14 @@ class KeyFilter(NamedTuple):
 ON_ANY_DEVICE = KeyFilter(UNUSUAL_KEYS)
 ON_THE_CPU = KeyFilter(UNUSUAL_KEYS | bits_named("CUDA") & ~bits_named("CPU"))
 
+_SPARSE = bits_named("Sparse", "SparseCsr")
+
+
+def is_plain_sparse_call(keys: Any) -> bool:
+    """Whether a call has a sparse operand, is on the CPU, and has nothing else unusual."""
+    bits = bits_of(keys)
+    return bits & _SPARSE != 0 and not bits & ON_THE_CPU.unusual & ~_SPARSE
+
 
 def is_plain(x: Tensor) -> bool:
     """Whether no subclass, mode, tracer or transform wants to see a tenfold op on `x`."""

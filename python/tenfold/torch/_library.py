@@ -2,6 +2,7 @@
 
 # mypy: allow-untyped-calls
 
+from collections.abc import Callable
 from functools import partial
 from numbers import Integral, Number
 from typing import Any
@@ -23,6 +24,8 @@ from tenfold.torch._operations import (
     compute,
     empty_results,
 )
+
+Kernel = Callable[..., Any]
 
 _library = torch.library.Library("tenfold", "DEF")
 
@@ -57,20 +60,29 @@ def _kernel(
     return compute(op, x, dim, keepdim, options)
 
 
+def define(
+    schema: str, kernel: Kernel, empty_results: Kernel, autograd: Callable[[Any], Kernel]
+) -> Any:
+    """Adds an op. `autograd` makes the kernel for that key, given the op."""
+    name = schema.partition("(")[0]
+    _library.define(schema, tags=(torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout))
+    overload = getattr(torch.ops.tenfold, name).default
+    # The kernel gets every device and layout, so that it can refuse them with tenfold's own errors.
+    _library.impl(name, kernel, "CompositeExplicitAutograd")
+    _library.impl(name, autograd(overload), "Autograd", with_keyset=True)
+    torch.library.register_fake(overload, empty_results, lib=_library)
+    return overload
+
+
 def _define(op: Operation, is_general: bool) -> Any:
     name = f"{op.name}_general" if is_general else op.name
-    tags = (torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout)
-    _library.define(name + _schema(op, is_general), tags=tags)
-    overload = getattr(torch.ops.tenfold, name).default
     kernel, fake, autograd = (
         (_general.kernel, _general.empty_results, general_autograd_kernel)
         if is_general
         else (_kernel, empty_results, autograd_kernel)
     )
-    # The kernel gets every device and layout, so that it can refuse them with tenfold's own errors.
-    _library.impl(name, partial(kernel, op), "CompositeExplicitAutograd")
-    _library.impl(name, autograd(op, overload), "Autograd", with_keyset=True)
-    torch.library.register_fake(overload, partial(fake, op), lib=_library)
+    schema = name + _schema(op, is_general)
+    overload = define(schema, partial(kernel, op), partial(fake, op), partial(autograd, op))
     torch.library.register_vmap(overload, partial(_general.batched, overload, op), lib=_library)
     return overload
 

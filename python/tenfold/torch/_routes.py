@@ -26,7 +26,7 @@ _INTEGERS = frozenset([torch.uint8, torch.int8, torch.int16, torch.int32, torch.
 _INEXACT = FLOATS | {torch.complex64, torch.complex128}
 NUMBERS = FLOATS | _INTEGERS
 _ORDERED = NUMBERS | {torch.bool}
-_ALL = _ORDERED | _INEXACT
+ALL = _ORDERED | _INEXACT
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +115,11 @@ def _logsumexp(x: Tensor, dim: Dim, keepdim: bool = False) -> Any:
     return _BAD_DIMS if dim == [] else _logsumexp_over_some(x, dim, keepdim)
 
 
+def _hash(x: Tensor, dim: Dim = None, *, keepdim: bool = False, mode: int = 0) -> Any:
+    return _hash_xor(x, dim, keepdim) if mode == 0 else UNSUITED
+
+
+_hash_xor = _to("hash_xor", _ORDERED)
 _mean = _to("mean", _INEXACT)
 _var, _std = _spread("var"), _spread("std")
 _logsumexp_over_some = _to("logsumexp", _ORDERED)
@@ -124,9 +129,9 @@ _NORMS = {1: _to("norm1", _INEXACT), 2: _to("norm2", _INEXACT), math.inf: _to("a
 
 # Other spellings, such as `torch.linalg.norm` and `var(unbiased=...)`, come down to these.
 _OVERLOADS: list[tuple[str, str, Route]] = [
-    ("sum", "default dim_IntList IntList_out", _to("sum", _ALL)),
+    ("sum", "default dim_IntList IntList_out", _to("sum", ALL)),
     ("mean", "default dim out dtype_out", _mean),
-    ("prod", "default dim_int int_out", _to("prod", _ALL)),
+    ("prod", "default dim_int int_out", _to("prod", ALL)),
     ("amin", "default out", _to("min", _ORDERED)),
     ("amax", "default out", _to("max", _ORDERED)),
     ("min", "default unary_out", _to("min", _ORDERED)),
@@ -136,14 +141,15 @@ _OVERLOADS: list[tuple[str, str, Route]] = [
     ("aminmax", "default out", _to("minmax", _ORDERED)),
     ("argmin", "default out", _to("argmin", NUMBERS)),
     ("argmax", "default out", _to("argmax", NUMBERS)),
-    ("any", "default dim dims all_out out dims_out", _to("any", _ALL)),
-    ("all", "default dim dims all_out out dims_out", _to("all", _ALL)),
-    ("count_nonzero", "default dim_IntList", _to("count_nonzero", _ALL)),
+    ("any", "default dim dims all_out out dims_out", _to("any", ALL)),
+    ("all", "default dim dims all_out out dims_out", _to("all", ALL)),
+    ("count_nonzero", "default dim_IntList", _to("count_nonzero", ALL)),
     ("var", "correction correction_out", _var),
     ("std", "correction correction_out", _std),
     ("var_mean", "correction", _with_mean(_var)),
     ("std_mean", "correction", _with_mean(_std)),
     ("logsumexp", "default out", _logsumexp),
+    ("hash_tensor", "default out", _hash),
     ("linalg_vector_norm", "default out", _norm),
     ("norm", "Scalar ScalarOpt_dim ScalarOpt_dtype ScalarOpt_dim_dtype out dtype_out", _norm),
 ]

@@ -16,7 +16,7 @@ from tenfold import _torch_internals as internals
 from tenfold._select import Method, Mode, NanPolicy
 from tenfold._torch_internals import check_value, never_traced
 from tenfold.torch._autograd import at_this_level, may_record
-from tenfold.torch._library import check_tensor
+from tenfold.torch._library import check_tensor, define
 from tenfold.torch._operations import OPERATIONS, Dim, as_indices, listed_dims, result_dtypes
 
 _MEAN = OPERATIONS["mean"]
@@ -260,16 +260,9 @@ class _Quantile(internals.SingleLevelFunction):
             return (found[..., 0] + found[..., 1]).T.reshape(shape).to(dtype)
 
 
-_library = torch.library.Library("tenfold", "FRAGMENT")
-
-
 def _define(schema: str, kernel: Any, empty_results: Any, node: Any = None) -> Any:
-    name = schema.partition("(")[0]
-    _library.define(schema, tags=(torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout))
-    overload = getattr(torch.ops.tenfold, name).default
-
     @never_traced
-    def with_autograd(keys: Any, x: Tensor, second: Any, /, *others: Any) -> Any:
+    def with_autograd(overload: Any, keys: Any, x: Tensor, second: Any, /, *others: Any) -> Any:
         run = partial(internals.call_below_autograd, overload, keys, x, second, *others)
         if isinstance(second, Tensor) and _is_recording(second):
             raise RuntimeError("q: expected a tensor that needs no gradient. Give q.detach().")
@@ -277,10 +270,9 @@ def _define(schema: str, kernel: Any, empty_results: Any, node: Any = None) -> A
             return run()
         return at_this_level(lambda run: cast(Any, node).apply(x, run, second, *others), run)
 
-    _library.impl(name, never_traced(kernel), "CompositeExplicitAutograd")
-    _library.impl(name, with_autograd, "Autograd", with_keyset=True)
-    torch.library.register_fake(overload, empty_results, lib=_library)
-    return overload
+    return define(
+        schema, never_traced(kernel), empty_results, lambda op: partial(with_autograd, op)
+    )
 
 
 def _is_recording(x: Tensor) -> bool:

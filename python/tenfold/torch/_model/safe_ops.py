@@ -84,7 +84,7 @@ SAFE_ON_INTEGERS = frozenset(["floor_divide", "fmod", "gcd", "lcm", "nansum", "r
 # Reductions that are safe even where tenfold declines them: they choose or count, or are chains.
 SAFE_REDUCTIONS = words(
     "all amax amin aminmax any argmax argmin count_nonzero max min scatter_add",
-    "median nanmedian topk",
+    "median nanmedian topk _unique _unique2 unique_dim",
 )
 
 # Namespaces whose ops are tenfold's, only call others, or compute nothing.
