@@ -44,7 +44,7 @@ def main() -> None:
     for samples in (1024, 700):
         ids, offsets, clicks = make_batch(samples)
         optimizer.zero_grad()
-        step(weights, head, ids, offsets, clicks).backward()
+        torch.autograd.backward(step(weights, head, ids, offsets, clicks))
 
         plain = plain_step(weights, head, ids, offsets, clicks)
         expected = torch.autograd.grad(plain, [weights, head])
