@@ -9,6 +9,11 @@
 #include <string_view>
 #include <type_traits>
 
+// On Arm, GCC 12 describes the type to C++, but has it only in C.
+#if defined(__FLT16_MANT_DIG__) && (!defined(__aarch64__) || defined(__clang__) || __GNUC__ >= 13)
+#define TENFOLD_HAS_FLOAT16 1
+#endif
+
 namespace tenfold {
 
 // The numbers are permanent.
@@ -92,7 +97,7 @@ constexpr DType dtype_of() {
     return *dtype_with(std::is_signed_v<T> ? Kind::kSigned : Kind::kUnsigned, sizeof(T));
   } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
     return *dtype_with(Kind::kFloat, sizeof(T));
-#ifdef __FLT16_MANT_DIG__
+#ifdef TENFOLD_HAS_FLOAT16
   } else if constexpr (std::is_same_v<T, _Float16>) {
     return DType::kFloat16;
 #endif

@@ -259,7 +259,7 @@ TEST(Api, TakesShapesAxesAndOneOutputAsPeopleHaveThem) {
   reduce_into(Op::kMax, view(x, std::array<size_t, 2>{3, 2}), greatest);
   EXPECT_EQ(greatest.item<float>(), 6);
   EXPECT_EQ(sum(view(x, shape), {.axes = std::vector<int64_t>()}).shape(), Dims(shape));
-#ifdef __FLT16_MANT_DIG__
+#ifdef TENFOLD_HAS_FLOAT16
   const std::vector<_Float16> halves(x.begin(), x.end());
   EXPECT_EQ(static_cast<float>(sum(view(halves)).item<_Float16>()), 21);
 #endif
