@@ -156,11 +156,15 @@ add_library(tenfold STATIC
   ops/model/functions.cc
   ops/model/products.cc
   ops/model/rows.cc
+  ops/partial/blocks.cc
+  ops/partial/contents.cc
   ops/partial/partial.cc
   ops/partial/record.cc
   ops/partial/saved.cc
   ops/partial/states.cc
   ops/partial/subject.cc
+  ops/partial/sums.cc
+  ops/partial/table.cc
   ops/reduce.cc
   ops/repeats.cc
   ops/results.cc

@@ -34,6 +34,12 @@ inline constexpr int kMaxThreads = 1024;
 int get_num_threads();
 void set_num_threads(int threads);
 
+namespace detail {
+// For the bindings: get_num_threads() is then at most this on the calling thread, or with 0 as
+// before. Returns the last such limit.
+int limit_own_threads(int threads);
+}  // namespace detail
+
 // The instruction set that calls with this context use: "baseline", "avx2", "avx512" or "neon".
 std::string_view active_isa(const Context& context = {});
 

@@ -121,14 +121,16 @@ enum class Field : uint8_t {
   kVar,
   kStd,
   kNorm2,
-  // No operation returns the next seven. A Partial is made of them.
+  // No operation returns the next nine. A Partial is made of them.
   kKept,         // how many elements the other fields describe
-  kSignificand,  // a product over 2^kExponent, or a norm times kUnit
+  kSignificand,  // a product or a weighted sum over 2^kExponent, or a norm times kUnit
   kExponent,
   kUnit,        // a power of two that the elements were multiplied by, to stay in range
   kCentre,      // some number near their mean
   kDeviations,  // the sum of their distances from it, with signs
   kSquares,     // and of the squares of those
+  kWeight,      // the sum of the weights, over 2^kWeightExponent
+  kWeightExponent,
   kCount,
   kNanCount,
   kInfCount,

@@ -22,11 +22,15 @@ class Unless(NamedTuple):
     flags: NDArray
 
 
+def dask() -> Any:
+    from tenfold import _dask  # not at the top, because it imports Dask
+
+    return _dask
+
+
 def reduce(op: str, x: Adapted, arguments: Arguments) -> Any:
     if x.missing is None:
-        from tenfold import _dask  # not at the top, because it imports Dask
-
-        return _dask.reduce(op, x.source, **arguments)
+        return dask().reduce(op, x.source, **arguments)
     values, plain = _complete(op, x.source, x.missing, arguments)
     if x.missing.nan_dtype is not None:
         return getattr(_reductions, op)(values, **plain)
@@ -46,8 +50,7 @@ def explain(op: str, x: Adapted, arguments: Arguments) -> str:
 def for_selection(x: Any, where: Any, nan_policy: str) -> tuple[Any, Any, bool]:
     """A complete array for `top_k` or `quantile`, its `where`, and whether results get a mask."""
     values, _, _, missing, _ = unwrap(x, "x", Use.DIFFERENTIATE)
-    if missing is None:
-        return x.compute(), where, False
+    assert missing is not None
     is_masked = missing.nan_dtype is None
     if missing.nan_dtype is not None:
         if nan_policy != "omit":

@@ -1,6 +1,7 @@
 """A reduction in progress, which takes its tensor block by block."""
 
-from typing import Any, Self
+import pickle
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
@@ -15,9 +16,10 @@ class Partial:
     """Builds a reduction of a tensor from its blocks, in any order and in any process.
 
     `op` names a reduction, "stats", "hash_xor" or "hash_ordered". `shape` and `dtype` are the whole
-    tensor's. The options are the reduction's own, except that its `dtype` is called `result_dtype`
-    and `where` goes to `update`. Float sums and means are always exact. It holds a small state for
-    each output that its blocks touch.
+    tensor's. The options are the reduction's own, except that its `dtype` is called `result_dtype`,
+    and that arrays go to `update`. Give `groups` if the blocks come with `by` or `offsets`, and
+    `weights_dtype` if they come with weights. Float sums and means without weights are always
+    exact. It holds a small state for each output that its blocks touch.
     """
 
     __slots__ = ("_state",)
@@ -32,10 +34,14 @@ class Partial:
         out_shape: Shape | None = None,
         keepdims: bool = False,
         result_dtype: Any = None,
+        weights_dtype: Any = None,
         **options: Any,
     ) -> None:
+        for name, needs in (("by", "groups"), ("offsets", "groups"), ("weights", "weights_dtype")):
+            if options.pop(name, None) is not None:
+                raise TypeError(f"{name}: expected it in update(), and {needs} here")
         options.update(axis=axis, out_shape=out_shape, keepdims=keepdims, dtype=result_dtype)
-        self._state = _core.Partial(op, shape, dtype, options)
+        self._state = _core.Partial(op, shape, dtype, options, weights_dtype)
 
     @property
     def op(self) -> str:
@@ -60,15 +66,26 @@ class Partial:
         """The name of each result's dtype."""
         return tuple(self._state.result_dtypes())
 
-    def update(self, block: Any, offset: Shape, *, where: Any = None) -> None:
-        """Add the rectangular block whose corner is `offset`. `where` is broadcast to the block.
+    def update(
+        self,
+        block: Any,
+        offset: Shape,
+        *,
+        where: Any = None,
+        weights: Any = None,
+        by: Any = None,
+        offsets: Any = None,
+    ) -> None:
+        """Add the rectangular block whose corner is `offset`.
 
+        `where` and `weights` are broadcast to the block, and `by` has the ids of its positions.
+        `offsets` are the whole tensor's.
         The elements that a `numpy.ma` block masks are skipped too.
         """
         if is_masked_array(block):
             where = present_among(True if where is None else where, np.ma.getmaskarray(block))
             block = block.data
-        self._state.update(block, offset, where)
+        self._state.update(block, offset, where, weights, by, offsets)
 
     def merge(self, other: "Partial") -> None:
         """Add the blocks of another, which must have the same operation, tensor and options."""
@@ -81,14 +98,20 @@ class Partial:
 
         Raises `ValueError` unless each element was added exactly once.
         """
-        results = self._state.finish()
+        return self._packed(self._state.finish(True))
+
+    def so_far(self) -> Any:
+        """The same for the blocks so far: an element that has not been added counts as skipped."""
+        return self._packed(self._state.finish(False))
+
+    def _packed(self, results: list[Any]) -> Any:
         if self.op == "stats":
             return Stats(*results)
         return results[0] if len(results) == 1 else tuple(results)
 
     def save(self) -> bytes:
         """Bytes that any machine and any later release can `load`."""
-        return self._state.save()
+        return bytes(self._state.save())
 
     @classmethod
     def load(cls, saved: bytes | bytearray | memoryview) -> Self:
@@ -96,14 +119,17 @@ class Partial:
         if not isinstance(saved, bytes | bytearray | memoryview):
             raise TypeError(f"saved: expected bytes, got {type(saved).__name__}")
         self = cls.__new__(cls)
-        self.__setstate__(bytes(saved))
+        self.__setstate__(saved if memoryview(saved).c_contiguous else bytes(saved))
         return self
 
-    def __getstate__(self) -> bytes:
-        return self.save()
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        saved = self._state.save()
+        # From protocol 5 on, Dask and others can send a buffer beside the pickle, with no copy.
+        state = pickle.PickleBuffer(saved) if int(protocol) >= 5 else bytes(saved)
+        return object.__new__, (type(self),), state
 
-    def __setstate__(self, saved: bytes) -> None:
-        self._state = _core.Partial(saved)
+    def __setstate__(self, saved: Any) -> None:
+        self._state = _core.Partial(np.frombuffer(saved, np.uint8))
 
     def __copy__(self) -> Self:
         copy = type(self).__new__(type(self))

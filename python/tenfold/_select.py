@@ -6,6 +6,7 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 
 from tenfold import _core, _incomplete
+from tenfold._adapters.dask import is_array as is_dask_array
 
 Mode = Literal["largest", "smallest"]
 Method = Literal["linear", "lower", "higher", "nearest", "midpoint"]
@@ -30,6 +31,9 @@ def top_k(
     found: tuple[Any, Any] | None = _core.top_k(x, k, axis, mode, where, nan_policy, False)
     if found is not None:
         return found
+    if is_dask_array(x):
+        values, indices = _incomplete.dask().top_k(top_k, x, k, axis, mode, where, nan_policy)
+        return values, indices
     x, where, is_masked = _incomplete.for_selection(x, where, nan_policy)
     values, indices = top_k(x, k, axis, mode=mode, where=where, nan_policy=nan_policy)
     if is_masked:
@@ -54,6 +58,9 @@ def quantile(
     found = _core.quantile(x, q, axis, method, keepdims, where, nan_policy, False, False)
     if found is not None:
         return found
+    if is_dask_array(x):
+        options = {"method": method, "keepdims": keepdims, "nan_policy": nan_policy}
+        return _incomplete.dask().quantile(quantile, x, q, axis, where, **options)
     x, where, is_masked = _incomplete.for_selection(x, where, nan_policy)
     slices: dict[str, Any] = {"keepdims": keepdims, "where": where, "nan_policy": nan_policy}
     found = quantile(x, q, axis, method=method, **slices)

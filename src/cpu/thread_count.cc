@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <string>
+#include <utility>
 
 #include "os/threads.h"
 #include "tenfold/context.h"
@@ -13,6 +14,7 @@ namespace tenfold {
 namespace {
 
 std::atomic<int> thread_count{0};  // 0 until it is first read or set
+thread_local int own_limit = 0;
 
 // 0 if it is unset or no positive number. OpenMP allows a list, whose first entry counts.
 int from_variable(const char* name) {
@@ -40,8 +42,10 @@ int get_num_threads() {
     const int chosen = default_threads();
     if (thread_count.compare_exchange_strong(threads, chosen)) threads = chosen;
   }
-  return threads;
+  return own_limit > 0 ? std::min(threads, own_limit) : threads;
 }
+
+int detail::limit_own_threads(int threads) { return std::exchange(own_limit, threads); }
 
 void set_num_threads(int threads) {
   if (threads < 1 || threads > kMaxThreads) {

@@ -157,12 +157,13 @@ void Call::rehearse_into() const {
   run_and_copy(std::span(outs).first(op_.results.size()));
 }
 
-Tensors Call::run_for(std::span<const Wanted> wanted) const {
+Tensors Call::run_for(std::span<const Wanted> wanted, int part) const {
   const size_t own = op_.results.size();
   std::array<MutableView, kMaxResults> views;
   for (size_t i = 0; i < own; ++i) views[i].dtype = dtype(i);
   Recipe recipe = recipe_for(std::span(views).first(own));
   recipe.result_count = wanted.size();
+  recipe.part = part;
   bool is_ordinary = wanted.size() == own && !rounds_integers();
   for (size_t i = 0; i < wanted.size(); ++i) {
     const auto [field, type] = wanted[i];

@@ -1,6 +1,7 @@
 // One call of a dense reduction: checks its arguments, plans it, and hands it to a back end.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -52,8 +53,8 @@ class Call {
   // Gives up to kMaxResults fields of the reducer that the options select, for an x that is not
   // empty. A Partial is made of them. A field in the place that it has among the operation's
   // results is cast to the wanted dtype; any other must be wanted in the reducer's own type. They
-  // come on the host.
-  Tensors run_for(std::span<const Wanted> wanted) const;
+  // come on the host. Complex input with weights gives one `part` at a time.
+  Tensors run_for(std::span<const Wanted> wanted, int part = 0) const;
 
   // Likewise, the operation's results in the types that they have without a `dtype`, and then more.
   Tensors run_for_own(std::span<const Wanted> more = {}) const;
@@ -79,6 +80,11 @@ class Call {
         outs,
         recipe.ordered()};
   }
+
+  // Calls `use` with the plan, groups and all, for an x that is not empty. Groups must be on the
+  // CPU.
+  void with_plan(const Recipe& recipe, std::span<const MutableView> outs,
+                 const std::function<void(const Plan&)>& use) const;
 
  private:
   enum class Shortcut : uint8_t;

@@ -8,65 +8,57 @@
 #include "cpu/reduce/unproved.h"
 #include "gpu/reduce.h"
 #include "gpu/unproved.h"
-#include "ops/call.h"
+#include "ops/results.h"
+#include "reducers/prelude.h"
 
 namespace tenfold {
 
 template <class Sum>
-void for_each_exact_sum(Op op, const View& x, const Options& options, const Context& context,
-                        const TakeSum<Sum>& take) {
+Tensors exact_terms(Op op, const View& x, const Options& options, const Context& context,
+                    const TakeSum<Sum>& take) {
   const Call call(op, x, options, context);
-  const Dims& shape = call.result_shape();
-  const int64_t outputs = element_count(shape, "x");
   const int parts = parts_of(x.dtype);
-  if (outputs == 0 || call.length() == 0) {
-    for (int64_t i = 0; i < outputs * parts; ++i)
-      take(i / parts, static_cast<int>(i % parts), {}, 0);
-    return;
-  }
-
   const DType wide = parts == 2 ? DType::kComplex128 : DType::kFloat64;
-  std::array terms{Tensor(wide, shape, x.device, context), Tensor(wide, shape, x.device, context),
-                   Tensor(DType::kInt64, shape, x.device, context)};
-  const std::array<MutableView, 3> outs{terms[0], terms[1], terms[2]};
+  Tensors terms(host_memory(x.device, context));
+  terms.reserve(3);
+  for (const DType dtype : {DType::kInt64, wide, wide})
+    terms.emplace_back(dtype, call.result_shape(), x.device, context);
+  const std::array<MutableView, 3> outs{terms[1], terms[2], terms[0]};
   const Recipe recipe = make_unrounded_recipe(op, x.dtype, wide, false, call.length(), options);
-  const Plan plan = call.plan(recipe, outs);
 
   const cpu::DefaultFloatMode mode;
-  std::optional<gpu::Session> session;
-  if (x.device.type != DeviceType::kCpu) session.emplace(x.device, context);
-  if (session ? !gpu::reduce(*session, plan, recipe) : cpu::reduce(plan, recipe, context).refused)
-    refuse_nan();
-  std::array<std::optional<Tensor>, 3> copies;
-  const auto on_host = [&](size_t i) {
-    return session ? copies[i].emplace(terms[i].to_host()).data() : terms[i].data();
-  };
-  const auto* high = static_cast<const double*>(on_host(0));
-  const auto* low = static_cast<const double*>(on_host(1));
-  const auto* kept = static_cast<const int64_t*>(on_host(2));
-
-  if (std::any_of(high, high + outputs * parts, [](double value) { return std::isnan(value); })) {
-    // A total stops counting at its first NaN, so the count comes from the first pass.
-    const TakeTotal<Sum> give = [&](int64_t output, int part, const LongTotal<Sum>& total) {
-      const int64_t number =
-          (plan.address(0, output) - static_cast<std::byte*>(outs[0].data)) / size_of(wide);
-      take(number, part, total.sum, kept[number]);
+  Tensors copies;  // of the terms, if they are on a device
+  const auto run = [&](const Plan& plan) {
+    const auto give = [&](int64_t output, int part, const LongTotal<Sum>& total) {
+      const std::byte* place =
+          plan.address(0, output % plan.outputs) + plan.shift_of(0, output / plan.outputs);
+      const int64_t number = (place - static_cast<std::byte*>(outs[0].data)) / size_of(wide);
+      Tensors& on_host = copies.empty() ? terms : copies;
+      static_cast<double*>(on_host[1].data())[number * parts + part] =
+          total.sum.is_nan() ? kNaN : 0;
+      static_cast<double*>(on_host[2].data())[number * parts + part] = 0;
+      if (!total.sum.is_nan()) take(number, part, total.sum);
     };
-    session ? gpu::total_unproved(*session, plan, recipe, give)
-            : cpu::total_unproved(plan, recipe, context, give);
-  }
-  for (int64_t i = 0; i < outputs * parts; ++i) {
-    if (std::isnan(high[i])) continue;
-    Sum sum;
-    sum.add(high[i]);
-    sum.add(low[i]);
-    take(i / parts, static_cast<int>(i % parts), sum, kept[i / parts]);
-  }
+    if (x.device.type == DeviceType::kCpu) {
+      const cpu::Outcome outcome = cpu::reduce(plan, recipe, context);
+      if (outcome.refused) refuse_nan();
+      if (outcome.in_doubt) cpu::total_unproved<Sum>(plan, recipe, context, std::cref(give));
+      return;
+    }
+    gpu::Session session(x.device, context);
+    if (!gpu::reduce(session, plan, recipe)) refuse_nan();
+    for (const Tensor& term : terms) copies.push_back(term.to_host());
+    const std::span high(static_cast<const double*>(copies[1].data()), copies[1].size() * parts);
+    if (std::ranges::any_of(high, [](double value) { return std::isnan(value); }))
+      gpu::total_unproved<Sum>(session, plan, recipe, std::cref(give));
+  };
+  call.with_plan(recipe, outs, std::cref(run));
+  return std::move(copies.empty() ? terms : copies);
 }
 
-template void for_each_exact_sum(Op, const View&, const Options&, const Context&,
-                                 const TakeSum<LongSum>&);
-template void for_each_exact_sum(Op, const View&, const Options&, const Context&,
-                                 const TakeSum<SquareSum>&);
+template Tensors exact_terms(Op, const View&, const Options&, const Context&,
+                             const TakeSum<LongSum>&);
+template Tensors exact_terms(Op, const View&, const Options&, const Context&,
+                             const TakeSum<SquareSum>&);
 
 }  // namespace tenfold

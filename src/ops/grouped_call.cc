@@ -121,6 +121,14 @@ void Call::run_in_groups(const Recipe& recipe, std::span<const MutableView> outs
   with_groups(recipe, outs, run);
 }
 
+void Call::with_plan(const Recipe& recipe, std::span<const MutableView> outs,
+                     const std::function<void(const Plan&)>& use) const {
+  if (!grouping_) return use(plan(recipe, outs));
+  with_groups(recipe, outs, [&](const std::optional<Plan>& planned, const Groups&, const int32_t*) {
+    if (planned) use(*planned);
+  });
+}
+
 std::string Call::explain_groups(const Recipe& recipe, std::span<const MutableView> outs) const {
   const auto explain_plan = [&](const std::optional<Plan>& planned, const Groups& groups,
                                 const int32_t* order) -> std::string {

@@ -132,7 +132,7 @@ struct ExactBase {
   }
 
   TENFOLD_INLINE double finish(FieldTag<Field::kHighPart>, const State<Real>& state, Tally) const {
-    return select(either(state[2] == Real{0}, !is_finite(state[0])), state[0], Real{kNaN}).value;
+    return select(either(state[2] == Real{0}, !is_finite(state[0])), state[0], in_doubt()).value;
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kLowPart>, const State<Real>& state, Tally) const {
     return select(is_finite(state[0]), state[1], Real{0}).value;
@@ -146,6 +146,8 @@ struct ExactBase {
   TENFOLD_INLINE int64_t finish(FieldTag<Field::kCount>, const State<Real>&, Tally tally) const {
     return static_cast<int64_t>(tally.kept);
   }
+
+  TENFOLD_INLINE static Real in_doubt() { return bits_as<double>(Scalar<uint64_t>{kInDoubtBits}); }
 
   // It allows for the rounding of the bound itself, and of adding it to `error`.
   TENFOLD_INLINE static Real doubt_of(Real lost, Real error) {
@@ -176,9 +178,8 @@ struct ExactBase {
     const bool same_when_narrow =
         both(encode_minifloat(format, low.value) == encode_minifloat(format, high.value),
              (low < Real{0}) == (high < Real{0}));
-    const Real proved =
-        select(both(low == low, either(low == high, both(narrow, same_when_narrow))), low,
-               bits_as<double>(Scalar<uint64_t>{kInDoubtBits}));
+    const Real proved = select(
+        both(low == low, either(low == high, both(narrow, same_when_narrow))), low, in_doubt());
     return select(is_finite(state[0]), proved, state[0]).value;
   }
 

@@ -42,6 +42,26 @@ struct WeightedLeaf {
   V weight;
 };
 
+// A number that may lie beyond the range of float64: value * 2^exponent.
+struct Unbounded {
+  double value;
+  double exponent;
+};
+
+// The quotient of two, which overflows or underflows only if it must.
+TENFOLD_INLINE double quotient_of(Unbounded total, Unbounded divisor) {
+  int above = 0;
+  int below = 0;
+  const double ratio = std::frexp(total.value + 0.0, &above) / std::frexp(divisor.value, &below);
+  const double exponent = std::fmax(std::fmin(total.exponent - divisor.exponent, 1e5), -1e5);
+  return std::ldexp(ratio, static_cast<int>(exponent) + above - below);
+}
+
+template <Field kField>
+inline constexpr bool kIsWeightedSum =
+    kField == Field::kSignificand || kField == Field::kExponent || kField == Field::kWeight ||
+    kField == Field::kWeightExponent;
+
 template <class T>
 struct WeightedSum;
 
@@ -80,6 +100,13 @@ struct WeightedSum<float> : SumBase<float, 2> {
   }
   TENFOLD_INLINE double finish(FieldTag<Field::kMean>, const State<Real>& state, Tally) const {
     return select(state[1] == Real{0}, Real{kNaN}, without_minus_zero(state[0]) / state[1]).value;
+  }
+  template <Field kField>
+  requires(kIsWeightedSum<kField>) TENFOLD_INLINE
+      double finish(FieldTag<kField>, const State<Real>& state, Tally) const {
+    return kField == Field::kSignificand ? state[0].value
+           : kField == Field::kWeight    ? state[1].value
+                                         : 0;
   }
 };
 
@@ -130,33 +157,39 @@ struct WeightedSum<double> : SumBase<double, 6> {
                   Unweighted::of_any_size(leaf.weight, leaf.w));
   }
 
+  // In the unit of the greatest class in use.
+  TENFOLD_INLINE static Unbounded products_of(const State<Real>& state) {
+    const auto [ordinary, huge, vast, tiny, weight, huge_weight] = state.items;
+    const double total = huge.value + ordinary.value / Unweighted::kScale;
+    if (vast.value != 0) return {vast.value + total * 0x1p-960, 1088};
+    if (huge.value != 0) return {total, 128};
+    const bool is_small = absolute(ordinary).value < 0x1p-800 && tiny.value != 0;
+    return is_small ? Unbounded{ordinary.value * kUp * kUp + tiny.value, -1200}
+                    : Unbounded{ordinary.value, 0};
+  }
+
+  TENFOLD_INLINE static Unbounded weights_of(const State<Real>& state) {
+    if (state[5].value == 0) return {state[4].value, 0};
+    return {state[5].value + state[4].value / Unweighted::kScale, 128};
+  }
+
   template <Field kField>
   requires(kField == Field::kValue || kField == Field::kMean) TENFOLD_INLINE
       double finish(FieldTag<kField>, const State<Real>& state, Tally) const {
     const auto [ordinary, huge, vast, tiny, weight, huge_weight] = state.items;
-    const bool scales_weight = kField == Field::kMean && huge_weight.value != 0;
-    const double divisor = kField == Field::kValue ? 1
-                           : scales_weight ? huge_weight.value + weight.value / Unweighted::kScale
-                                           : weight.value;
-    if (divisor == 0) return kNaN;
-    if (vast.value == 0 && tiny.value == 0 && !scales_weight)
-      return Unweighted::quotient(Array<Real, 2>{ordinary, huge}, divisor).value;
+    const Unbounded divisor = kField == Field::kValue ? Unbounded{1, 0} : weights_of(state);
+    if (divisor.value == 0) return kNaN;
+    if (vast.value == 0 && tiny.value == 0 && divisor.exponent == 0)
+      return Unweighted::quotient(Array<Real, 2>{ordinary, huge}, divisor.value).value;
+    return quotient_of(products_of(state), divisor);
+  }
 
-    // The sum of the products is total * 2^scale, in the unit of the greatest class in use.
-    double total = huge.value + ordinary.value / Unweighted::kScale;
-    int scale = 128;
-    if (vast.value != 0) {
-      total = vast.value + total * 0x1p-960;
-      scale = 1088;
-    } else if (huge.value == 0) {
-      const bool is_small = absolute(ordinary).value < 0x1p-800;
-      total = is_small ? ordinary.value * kUp * kUp + tiny.value : ordinary.value;
-      scale = is_small ? -1200 : 0;
-    }
-    int above = 0;
-    int below = 0;
-    const double ratio = std::frexp(total + 0.0, &above) / std::frexp(divisor, &below);
-    return std::ldexp(ratio, scale + above - below - (scales_weight ? 128 : 0));
+  template <Field kField>
+  requires(kIsWeightedSum<kField>) TENFOLD_INLINE
+      double finish(FieldTag<kField>, const State<Real>& state, Tally) const {
+    const bool of_products = kField == Field::kSignificand || kField == Field::kExponent;
+    const Unbounded sum = of_products ? products_of(state) : weights_of(state);
+    return kField == Field::kSignificand || kField == Field::kWeight ? sum.value : sum.exponent;
   }
 };
 

@@ -105,17 +105,18 @@ TEST(Exact, KernelsAgreeWithTheLongSum) {
     for (const std::string_view isa : instruction_sets()) {
       const Context context{.isa = isa};
       const Tensor means = mean(x, {.axes = {1}, .dtype = DType::kFloat64, .exact = true}, context);
-      int64_t calls = 0;
-      for_each_exact_sum<LongSum>(
+      std::vector<LongSum> got(outputs);
+      const Tensors terms = exact_terms<LongSum>(
           Op::kSum, x, {.axes = {1}}, context,
-          [&](int64_t output, int /*part*/, const LongSum& sum, int64_t kept) {
-            ++calls;
-            EXPECT_EQ(words_of(sum), words_of(want[output]));
-            EXPECT_EQ(kept, length);
-            EXPECT_EQ(std::bit_cast<uint64_t>(means.values<double>()[output]),
-                      std::bit_cast<uint64_t>(sum.finish(length, DType::kFloat64)));
-          });
-      ASSERT_TRUE(calls == outputs && !HasFailure()) << "trial " << trial << ", " << isa;
+          [&](int64_t output, int /*part*/, const LongSum& sum) { got[output] = sum; });
+      for (int64_t i = 0; i < outputs; ++i) {
+        for (const size_t term : {1, 2}) got[i].add(terms[term].values<double>()[i]);
+        EXPECT_EQ(words_of(got[i]), words_of(want[i]));
+        EXPECT_EQ(terms[0].values<int64_t>()[i], length);
+        EXPECT_EQ(std::bit_cast<uint64_t>(means.values<double>()[i]),
+                  std::bit_cast<uint64_t>(got[i].finish(length, DType::kFloat64)));
+      }
+      ASSERT_FALSE(HasFailure()) << "trial " << trial << ", " << isa;
     }
   }
 }

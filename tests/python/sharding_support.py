@@ -21,7 +21,7 @@ def apply(module, op, x, axis=None, **options):
 
 
 def one_machine(op, x, axis=None, **options):
-    if op in ("sum", "mean"):
+    if op in ("sum", "mean") and "weights" not in options:
         options["exact"] = True
     return apply(tenfold, op, x, axis, **options)
 
@@ -106,6 +106,20 @@ def random_options(op, x, rng):
         except ValueError:
             pass  # of nothing, which the caller looks into
     return options
+
+
+def with_random_groups(op, x, options, rng):
+    """The same options, over at least one axis, and with ids or offsets. Some groups are empty."""
+    options = {name: value for name, value in options.items() if name != "dtype"}
+    axes = sorted(options["axis"] or range(x.ndim))
+    sizes, groups = [x.shape[axis] for axis in axes], int(rng.integers(1, 7))
+    if len(axes) == 1 and rng.random() < 0.4:
+        options["offsets"] = np.sort(rng.integers(sizes[0] + 1, size=groups + 1))
+    else:
+        options |= {"by": rng.integers(-1, groups, sizes, np.int16), "groups": groups + 1}
+    if rng.random() < 0.3:
+        options["fill_value"] = 1
+    return options | {"axis": tuple(axes)}
 
 
 def random_chunks(shape, rng):

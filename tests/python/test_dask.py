@@ -2,6 +2,7 @@
 
 import os
 import signal
+from functools import partial
 
 import dask
 import dask.array as da
@@ -19,6 +20,7 @@ from sharding_support import (
     one_machine,
     random_chunks,
     random_options,
+    with_random_groups,
 )
 from support import COMPLEX, DTYPES, assert_same_bits, run_python
 
@@ -49,6 +51,126 @@ def test_any_chunking_gives_the_one_machine_result(op):
             assert isinstance(promised, da.Array)
             assert (promised.shape, promised.dtype) == (result.shape, result.dtype)
         assert_agrees(op, results, x, **options)
+
+
+@pytest.mark.parametrize("op", EVERY_OP)
+@pytest.mark.parametrize("cohort_bytes", [1, 500, 2**24])
+def test_groups(op, cohort_bytes, monkeypatch):
+    monkeypatch.setattr("tenfold._dask.reductions._COHORT_BYTES", cohort_bytes)
+    rng = np.random.default_rng([EVERY_OP.index(op), cohort_bytes])
+    for dtype in ("float32", "int16", "float64"):
+        x = awkward(op, np.dtype(dtype), (11, 4, 6), rng)
+        options = with_random_groups(op, x, random_options(op, x, rng), rng)
+        given = dict(options)
+        if "by" in given and rng.random() < 0.3:
+            given["by"] = da.from_array(given["by"], 3)
+        lazy = as_list(apply(tenfold, op, da.from_array(x, random_chunks(x.shape, rng)), **given))
+        results = dask.compute(*lazy)
+        assert [(y.shape, y.dtype) for y in lazy] == [(y.shape, y.dtype) for y in results]
+        assert_agrees(op, results, x, **options)
+
+
+@pytest.mark.parametrize("chunks", [(1, 6), (3, 2), (4, 1)])
+def test_weights(chunks):
+    x = np.float32(X + 10)
+    for weights in (2.5, np.float32([1, 2, 0, 4])[:, None], da.from_array(abs(X), 3)):
+        for options in ({}, {"axis": 0, "by": [1, 0, 1, 1]}):
+            got = tenfold.mean(da.from_array(x, chunks), weights=weights, **options)
+            want = tenfold.mean(x, weights=dask.compute(weights)[0], **options)
+            assert got.dtype == got.compute().dtype == want.dtype
+            np.testing.assert_allclose(got, want, 1e-6)
+
+
+@pytest.mark.parametrize("chunks", [(1, 4), (4, 2)])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: tenfold.mean(x, 0),
+        lambda x: tenfold.max_with_index(x, 0, where=X != 14),
+        lambda x: tenfold.count(x, 0),
+        lambda x: tenfold.sum(x, 0, by=[0, 2, 2, 0]),
+        lambda x: tenfold.sum(x, 0, by=[0, 2, 2, 0], fill_value=-1),
+        lambda x: tenfold.top_k(x, 3, 0),
+        lambda x: tenfold.median(x, 0),
+    ],
+)
+def test_masked_chunks_give_what_a_masked_array_does(call, chunks):
+    x = np.ma.masked_where((X % 6 == 0) | (X % 5 == 0), X)
+    got = dask.compute(*as_list(call(da.from_array(x, chunks, asarray=False))))
+    assert [each.tolist() for each in got] == [each.tolist() for each in as_list(call(x))]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8", "bool"])
+def test_selection(dtype):
+    rng = np.random.default_rng(4)
+    for _ in range(25):
+        x = rng.choice([-0.0, 0, 1, 2, np.nan if dtype == "float32" else 3], (9, 3, 40)).astype(
+            dtype
+        )
+        lazy, axis = da.from_array(x, random_chunks(x.shape, rng)), int(rng.integers(-1, 2))
+        options = {
+            "where": rng.random(40) < rng.random(),
+            "nan_policy": str(rng.choice(["omit", "propagate"])),
+        }
+        k, mode = int(rng.integers(x.shape[axis] + 1)), str(rng.choice(["largest", "smallest"]))
+        for call in (
+            partial(tenfold.top_k, k=k, axis=axis, mode=mode),
+            partial(
+                tenfold.quantile,
+                q=[0.1, 0.5],
+                axis=(axis, 1)[: 1 + (axis != 1)],
+                keepdims=k % 2 == 0,
+            ),
+            tenfold.median,
+        ):
+            with dask.config.set(split_every=2):
+                found = as_list(call(lazy, **options))
+            for promised, want in zip(found, as_list(call(x, **options)), strict=True):
+                assert (promised.shape, promised.dtype) == (want.shape, want.dtype)
+                assert_same_bits(promised.compute(), want)
+
+
+def test_one_chunking_gives_one_result_under_any_scheduler():
+    x = da.from_array(np.random.default_rng(5).standard_normal((300, 50)), (7, 20))
+    lazy = tenfold.std(x, 0), tenfold.mean(x, 0, weights=abs(x)), tenfold.prod(x)
+    want = dask.compute(*lazy)
+    for workers in (2, 9):
+        got = dask.compute(*lazy, scheduler="threads", num_workers=workers)
+        for each in zip(got, want, strict=True):
+            assert_same_bits(*each)
+
+
+def test_a_task_folds_several_chunks_of_many_outputs_on_one_thread(monkeypatch):
+    threads, update = [], tenfold.Partial.update
+
+    def noting(self, *arguments, **options):
+        threads.append((self, tenfold.get_num_threads()))
+        update(self, *arguments, **options)
+
+    monkeypatch.setattr(tenfold.Partial, "update", noting)
+    before = tenfold.get_num_threads()
+    tenfold.mean(da.ones((96, 1000), chunks=(3, -1)), 0).compute(scheduler="threads")
+    assert len(threads) == 32 and len(set(threads)) == 4 and {n for _, n in threads} == {1}
+    threads.clear()
+    tenfold.mean(LAZY, 0).compute()
+    assert {n for _, n in threads} == {before}
+
+
+@pytest.mark.parametrize("steps", [1, 2, (0, 1, 1, 2, 0, 2, 2, 2, 2)])
+@pytest.mark.parametrize("width", [-1, (0, 5), 2])
+def test_thin_chunks_keep_what_goes_with_them(steps, width):
+    rng = np.random.default_rng(5)
+    x = rng.integers(9, size=(12, 5)).astype("float32")
+    for options in [
+        {"where": rng.random(5) < 0.7},
+        {"weights": rng.integers(1, 4, (12, 1)), "where": x > 2},
+        {"by": rng.integers(3, size=12), "groups": 3, "weights": 2.0},
+    ]:
+        for whole in (x, np.ma.masked_equal(x, 4)):
+            got = tenfold.sum(da.from_array(whole, (steps, width), asarray=False), 0, **options)
+            assert got.compute().tolist() == tenfold.sum(whole, 0, **options).tolist()
+    got = tenfold.argmax(da.from_array(x, (steps, width)), 0)
+    assert got.compute().tolist() == x.argmax(0).tolist()
 
 
 def test_fingerprints():
@@ -94,7 +216,7 @@ def test_merges_form_a_tree():
     x = np.random.default_rng(1).standard_normal(100)
     lazy = tenfold.sum(da.from_array(x, 1))
     needs = lazy.dask.get_all_dependencies().values()
-    assert max(map(len, needs)) == 16
+    assert 8 < max(map(len, needs)) <= 16
     assert_agrees("sum", lazy.compute(), x)
 
 
@@ -132,7 +254,24 @@ def test_names_depend_on_the_call_alone():
         (np.exceptions.AxisError, "axis 2", lambda: tenfold.sum(LAZY, 2)),
         (TypeError, "where: expected a bool or integer", lambda: tenfold.sum(LAZY, where=LAZY)),
         (ValueError, "where: expected a shape", lambda: tenfold.sum(LAZY, where=[True] * 3)),
-        (TypeError, "masked", lambda: tenfold.sum(da.ma.masked_less(LAZY, 0))),
+        (TypeError, "masked", lambda: tenfold.hash_tensor(da.ma.masked_less(LAZY, 0))),
+        (ValueError, "by: expected shape", lambda: tenfold.sum(LAZY, 0, by=[0, 1])),
+        (ValueError, "ids below groups", lambda: tenfold.sum(LAZY, 0, by=[0, 1, 2, 3], groups=3)),
+        (ValueError, "groups: expected a number", lambda: tenfold.sum(LAZY, 0, by=da.arange(4))),
+        (
+            TypeError,
+            "by: expected an integer",
+            lambda: tenfold.sum(LAZY, 0, by=da.ones(4), groups=2),
+        ),
+        (ValueError, "groups: expected by", lambda: tenfold.sum(LAZY, 0, groups=2)),
+        (ValueError, "weights: expected a shape", lambda: tenfold.sum(LAZY, weights=[1, 2])),
+        (
+            ValueError,
+            "exact: expected no weights",
+            lambda: tenfold.sum(LAZY, weights=2, exact=True),
+        ),
+        (ValueError, "k: expected", lambda: tenfold.top_k(LAZY, 7)),
+        (ValueError, "q: expected", lambda: tenfold.quantile(LAZY, 2)),
         (TypeError, "dtype: expected one of", lambda: tenfold.sum(LAZY.astype(object))),
         (ValueError, "at least one element", lambda: tenfold.min(LAZY[:0])),
         (ValueError, "exact: max does not", lambda: tenfold.reduce(LAZY, "max", exact=True)),

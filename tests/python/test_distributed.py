@@ -17,7 +17,15 @@ from torch.distributed.tensor.placement_types import _StridedShard
 import tenfold
 import tenfold.distributed as td
 import tenfold.torch
-from sharding_support import EVERY_OP, apply, as_list, assert_agrees, awkward, random_options
+from sharding_support import (
+    EVERY_OP,
+    apply,
+    as_list,
+    assert_agrees,
+    awkward,
+    random_options,
+    with_random_groups,
+)
 from support import COMPLEX, DTYPES, FLOAT32, from_torch, sample, to_torch
 
 
@@ -98,6 +106,26 @@ def check_even_uneven_and_empty_shards():
             ((4, 5), [Replicate()]),
         ],
     )
+
+
+def check_groups_and_weights():
+    rng = np.random.default_rng(7)
+    for op, axis in itertools.product(["mean", "max_with_index", "var", "stats", "count"], [0, 1]):
+        x = awkward(op, FLOAT32, (7, 5, 3), rng)
+        options = with_random_groups(op, x, random_options(op, x, rng), rng)
+        results = as_list(apply(td, op, placed(x, line(), [Shard(axis)]), **options))
+        assert_agrees(op, assembled(results), x, **options)
+    x, ids = 1 + rng.random((7, 4), np.float32), np.array([0, 2, 2, -1, 0, 1, 2])
+    for weights, axis in itertools.product([2, x[:, :1], x], [0, 1]):
+        given = placed(x, line(), [Shard(0)]) if weights is x else weights
+        got = td.mean(
+            placed(x, line(), [Shard(axis)]), 0, weights=given, by=placed(ids, line(), [Shard(0)])
+        )
+        np.testing.assert_allclose(
+            assembled([got])[0], tenfold.mean(x, 0, weights=weights, by=ids), 1e-6, strict=True
+        )
+    with pytest.raises(ValueError, match="by: expected shape"):
+        td.sum(placed(x, line(), [Shard(0)]), 0, by=ids[1:])
 
 
 def check_meshes_of_two_dimensions():
@@ -330,6 +358,7 @@ ON_A_LINE = [
     check_even_uneven_and_empty_shards,
     check_kept_axes_stay_sharded,
     check_masks,
+    check_groups_and_weights,
     check_refusals_reach_every_rank,
     check_one_flipped_bit_is_named,
     check_sets_and_nothing_at_all,

@@ -3,7 +3,6 @@
 import dataclasses
 import math
 
-import dask.array
 import numpy as np
 import pandas as pd
 import pytest
@@ -197,10 +196,6 @@ def test_other_refusals():
         tenfold.sum(X.reshape(2, 3), offsets=[0, 1])
     with pytest.raises(ValueError, match="out_shape: expected axis in its place"):
         tenfold.reduce(X, "ADD", out_shape=[1], by=IDS)
-    with pytest.raises(TypeError, match="by: expected None, as x is a sharded"):
-        tenfold.sum(dask.array.from_array(X), by=IDS)
-    with pytest.raises(TypeError, match="'by'"):
-        tenfold.Partial("sum", X.shape, X.dtype, by=IDS)
     ints = np.broadcast_to(np.int32(1), 2**31 + 1)
     with pytest.raises(ValueError, match=r"groups of up to 2\^31 elements"):
         tenfold.mean(ints, offsets=[0, len(ints)])

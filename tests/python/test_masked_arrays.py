@@ -130,8 +130,8 @@ def test_a_function_without_where_refuses_it():
         lambda: tenfold.fingerprint(x),
         lambda: tenfold.unique(x),
         lambda: tenfold.unique(lazy),
-        lambda: tenfold.sum(lazy),
-        lambda: tenfold.sum(
+        lambda: tenfold.fingerprint(lazy),
+        lambda: tenfold.fingerprint(
             dask.array.ones(3, dtype=int).map_blocks(lambda _: x, meta=x.data)
         ).compute(),
         lambda: tenfold.get_unique_indices(x, 9),

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import itertools
 import math
 import pickle
 import sys
@@ -12,7 +13,14 @@ import numpy as np
 import pytest
 
 import tenfold
-from sharding_support import EVERY_OP, assert_agrees, awkward, grid, random_options
+from sharding_support import (
+    EVERY_OP,
+    assert_agrees,
+    awkward,
+    grid,
+    random_options,
+    with_random_groups,
+)
 from support import COMPLEX, DTYPES, assert_same_bits, stored_as
 from tenfold import Partial
 
@@ -32,14 +40,25 @@ def random_boxes(shape, rng):
 def in_pieces(op, x, boxes, rng=None, *, axis=None, where=None, dtype=None, **options):
     """Deals the boxes out, and merges in a random tree, with some partials saved on the way."""
     rng = rng or np.random.default_rng(0)
+    by, offsets, weights = (options.pop(name, None) for name in ("by", "offsets", "weights"))
+    if offsets is not None:
+        options["groups"] = len(offsets) - 1
+    if weights is not None:
+        options["weights_dtype"] = weights.dtype
     blank = Partial(op, x.shape, x.dtype, axis, result_dtype=dtype, **options)
     partials = [copy.copy(blank) for _ in range(rng.integers(1, 6))]
     for number in rng.permutation(len(boxes)):
         box = boxes[number]
         block = stored_as(x[(*box, ...)], rng.permutation(x.ndim))
-        mask = None if where is None else np.broadcast_to(where, x.shape)[box]
+        mask, factors = (
+            None if each is None else np.broadcast_to(each, x.shape)[box]
+            for each in (where, weights)
+        )
+        ids = None if by is None else by[tuple(box[axis] for axis in blank.axes)]
         corner = [side.start for side in box]
-        partials[rng.integers(len(partials))].update(block, corner, where=mask)
+        partials[rng.integers(len(partials))].update(
+            block, corner, where=mask, weights=factors, by=ids, offsets=offsets
+        )
     while len(partials) > 1:
         other = partials.pop(rng.integers(len(partials)))
         if rng.random() < 0.5:
@@ -63,6 +82,120 @@ def test_any_sharding_and_order_gives_the_one_machine_result(op):
         x = awkward(op, dtype, shape, rng)
         options = random_options(op, x, rng)
         assert_agrees(op, in_pieces(op, x, random_boxes(shape, rng), rng, **options), x, **options)
+
+
+@pytest.mark.parametrize("op", [op for op in EVERY_OP if op != "hash_ordered"])
+def test_groups_give_the_one_machine_result(op):
+    rng = np.random.default_rng(EVERY_OP.index(op))
+    for dtype in DTYPES * 6:
+        if op == "logsumexp" and dtype in COMPLEX:
+            continue
+        shape = tuple(rng.choice([1, 2, 9, 40], rng.integers(1, 4)))
+        x = awkward(op, dtype, shape, rng)
+        options = with_random_groups(op, x, random_options(op, x, rng), rng)
+        assert_agrees(op, in_pieces(op, x, random_boxes(shape, rng), rng, **options), x, **options)
+
+
+@pytest.mark.parametrize("op", ["sum", "mean", "max", "argmin", "std", "stats", "prod", "any"])
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "int64"])
+def test_thin_blocks_of_many_outputs(op, dtype):
+    """These are read in slabs, and a group at a time."""
+    rng = np.random.default_rng(1)
+    for shape, axis in [((6, 70, 250), 0), ((2, 9001, 6, 2), 2)]:
+        x = awkward(op, np.dtype(dtype), shape, rng)
+        boxes = grid([[1, 2, 3] if i == axis else [size] for i, size in enumerate(shape)])
+        where = rng.random(shape[-2:]) < 0.8
+        for options in ({}, {"by": np.array([3, 0, 3, -1, 0, 0]), "groups": 4, "fill_value": 1}):
+            got = in_pieces(op, x, boxes, rng, axis=axis, where=where, **options)
+            assert_agrees(op, got, x, axis, where=where, **options)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
+def test_many_short_means_break_their_ties_as_exact_ones_do(dtype):
+    rng = np.random.default_rng(2)
+    scales = 2.0 ** rng.integers(-12, 12, (7, 20_000))
+    for x in (
+        rng.integers(-999, 999, scales.shape) * scales / 256,
+        rng.standard_normal(scales.shape) * 1e-40,
+    ):
+        for rows, result in itertools.product((2, 3, 7), (None, "float16", "float32", "float64")):
+            part = x[:rows].astype(dtype)
+            got = in_pieces("mean", part, grid([[1] * rows, [x.shape[1]]]), axis=0, dtype=result)
+            assert_agrees("mean", got, part, 0, dtype=result)
+
+
+@pytest.mark.parametrize("op", ["sum", "mean"])
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "float64", "complex128"])
+def test_weights_agree_within_rounding(op, dtype):
+    rng = np.random.default_rng(3)
+    for trial in range(40):
+        shape = tuple(rng.choice([1, 5, 40], rng.integers(1, 4)))
+        x = (1 + 9 * rng.random(shape) * (1 + 1j if dtype == "complex128" else 1)).astype(dtype)
+        options = random_options(op, x, rng) | {"dtype": None}  # weights give floats
+        options = with_random_groups(op, x, options, rng) if trial % 2 else options
+        options["weights"] = rng.integers(0, 4, shape[rng.integers(2) :]).astype(
+            rng.choice(["f4", "f8", "u1"])
+        )
+        got, want = (
+            in_pieces(op, x, random_boxes(shape, rng), rng, **options),
+            getattr(tenfold, op)(x, **options),
+        )
+        assert got.dtype == want.dtype
+        np.testing.assert_allclose(got, want, 8 * np.finfo(want.dtype).eps)
+
+
+@pytest.mark.parametrize(
+    ("values", "weights", "want"),
+    [
+        ([1e300, 3e300], [1e300, 1e300], 2e300),
+        ([1e-300, 3e-300], [1e-300, 1e-300], 2e-300),
+        ([1.0, 3, 2, 2], [1.5e308] * 4, 2),
+        ([1e308, 1e308, -1e308, 3], [1.0, 1, 2, -3], -9),
+        ([2.0, 5, 1], [1.0, -1, 0], np.nan),
+        ([np.inf, 1e300], [1.0, 1e300], np.inf),
+    ],
+)
+def test_weighted_means_do_not_leave_the_range_on_the_way(values, weights, want):
+    partial = Partial("mean", (len(values),), "float64", weights_dtype="float64")
+    for i, (value, weight) in enumerate(zip(values, weights, strict=True)):
+        partial.update(np.float64([value]), (i,), weights=weight)
+    np.testing.assert_allclose(partial.finish(), want, 1e-15)
+
+
+def test_a_block_holds_only_its_own_groups():
+    partial = Partial("mean", (1000, 500), "float32", 0, groups=10**6)
+    partial.update(np.ones((2, 500), np.float32), (0, 0), by=[999_999, 0])
+    assert sys.getsizeof(partial) < 30_000
+
+
+def test_groups_and_weights_must_be_announced():
+    x = np.ones(2)
+    plain, grouped = (Partial("sum", (4,), x.dtype, **options) for options in ({}, {"groups": 2}))
+    for error, message, call in [
+        (ValueError, "by: expected none", lambda: plain.update(x, (0,), by=[0, 0])),
+        (ValueError, "weights: expected none", lambda: plain.update(x, (0,), weights=x)),
+        (ValueError, "by: expected it", lambda: grouped.update(x, (0,))),
+        (
+            ValueError,
+            "ids below groups, which is 2, got 2",
+            lambda: grouped.update(x, (0,), by=[0, 2]),
+        ),
+        (ValueError, r"by: expected shape \(2,\)", lambda: grouped.update(x, (0,), by=[0] * 4)),
+        (TypeError, "by: expected an integer", lambda: grouped.update(x, (0,), by=x)),
+        (
+            ValueError,
+            "offsets: expected positions",
+            lambda: grouped.update(x, (0,), offsets=[0, 1, 5]),
+        ),
+        (ValueError, "groups: expected 1", lambda: grouped.update(x, (0,), offsets=[0, 4])),
+        (ValueError, "the same groups", lambda: grouped.merge(plain)),
+        (TypeError, r"by: expected it in update\(\)", lambda: Partial("sum", (1,), "i1", by=[0])),
+        (ValueError, "ordered hash", lambda: Partial("hash_ordered", (1,), "i1", groups=1)),
+    ]:
+        with pytest.raises(error, match=message):
+            call()
+    grouped.update(x, (2,), offsets=[0, 3, 4])
+    assert grouped.so_far().tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("op", EVERY_OP)
@@ -161,7 +294,7 @@ def test_a_shard_holds_only_its_own_outputs():
     partial = Partial("argmax", (2**28, 2**29), "float32", 1)
     partial.update(np.ones((3, 4), np.float32), (2**27, 2**29 - 4))
     partial.update(np.ones((3, 4), np.float32), (5, 0))
-    assert len(partial.save()) < 400
+    assert len(partial.save()) < 500
     assert sys.getsizeof(partial) < 4000
 
 

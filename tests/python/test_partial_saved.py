@@ -1,7 +1,9 @@
 """The saved form of a Partial, against a separate writer that follows docs/clusters.md."""
 
 import math
+import pickle
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -44,16 +46,24 @@ def sealed(body):
     return body + words(hash_reference.number_of_bytes("uint8", [len(body)], body))
 
 
-def header(op, x, result, *, positions=None, nan_policy=0, correction=0.0, axes=1):
+def header(op, x, result, *, positions=None, nan_policy=0, correction=0.0, axes=1, later=None):
+    """`later` has the options that only version 2 has."""
     positions = range(x.size) if positions is None else positions
     prime = hash_reference.PRIME
     checksum = sum(pow(0x9E3779B97F4A7C18, i * x.itemsize, prime) for i in positions) % prime
     subject = (op, NUMBERS[x.dtype.name], result, nan_policy, 0, correction, axes, x.ndim, *x.shape)
-    return b"tfpart\r\n" + words(1, *subject, len(positions), checksum)
+    version = 1 if later is None else 2
+    return b"tfpart\r\n" + words(version, *subject, *(later or ()), len(positions), checksum)
 
 
-def golden_by_the_docs():
-    head = header(5, np.zeros((2, 3), "f4"), FLOAT32, positions=[0, 1, 3, 4], nan_policy=1, axes=2)
+PLAIN = (0, 0, -1, 0)  # not an exact norm, no weights, no groups and no fill_value
+
+
+def golden_by_the_docs(later=None):
+    x = np.zeros((2, 3), "f4")
+    head = header(5, x, FLOAT32, positions=[0, 1, 3, 4], nan_policy=1, axes=2, later=later)
+    if later is not None:
+        return head + words(1, 0, 2) + words(2, 1, -0.5, 4.0, 0.0, 0.0) + words(0)
     return head + words(1, 0, 2) + words(2) + long_sum(-0.5) + words(1) + long_sum(4)
 
 
@@ -62,10 +72,57 @@ def test_golden_bytes():
     partial = Partial("mean", x.shape, x.dtype, 1, nan_policy="omit")
     partial.update(x[:, 1:2], (0, 1))
     partial.update(x[:, :1], (0, 0))
-    assert partial.save() == GOLDEN == sealed(golden_by_the_docs())
-    loaded = Partial.load(GOLDEN)
-    loaded.update(x[:, 2:], (0, 2))
-    assert loaded.finish().tolist() == [np.float32((2**-30 - 0.5) / 3), 6]
+    assert partial.save() == sealed(golden_by_the_docs(PLAIN))
+    assert sealed(golden_by_the_docs()) == GOLDEN
+    for saved in (GOLDEN, partial.save()):
+        loaded = Partial.load(saved)
+        loaded.update(x[:, 2:], (0, 2))
+        assert loaded.finish().tolist() == [np.float32((2**-30 - 0.5) / 3), 6]
+
+
+OLD_ROWS = np.array(
+    [[1.5, -2, np.nan, 7], [2**-40, 4, np.nan, 1e9], [3, 0, 5, -1e9], [-8, 2, np.nan, 0.25]]
+)
+OLD_LINES = Path(__file__).with_name("partials_of_version_1.txt").read_text().splitlines()[2:]
+
+
+@pytest.mark.parametrize("line", OLD_LINES, ids=lambda line: "-".join(line.split()[:2]))
+def test_what_the_first_release_saved_loads_and_merges(line):
+    op, dtype, saved = line.split()
+    x = (np.nan_to_num(OLD_ROWS) if dtype == "int64" else OLD_ROWS).astype(dtype)
+    options = {} if op == "stats" or op.startswith("hash") else {"nan_policy": "omit"}
+    rest = Partial(op, x.shape, dtype, 0, **options)
+    rest.update(x[2:], (2, 0))
+    old = Partial.load(bytes.fromhex(saved))
+    old.merge(rest)
+    rest.merge(Partial.load(Partial.load(bytes.fromhex(saved)).save()))
+    for merged in (old, rest):
+        assert_agrees(op, merged.finish(), x, 0, **options)
+
+
+def test_a_pickle_of_the_first_release_loads():
+    pickled = b"\x80\x03ctenfold._partial\nPartial\n)\x81C" + bytes([len(GOLDEN)]) + GOLDEN + b"b."
+    assert pickle.loads(pickled).so_far().tolist() == [-0.25, 4]
+
+
+def test_a_pickle_can_leave_the_bytes_in_a_buffer():
+    partial, buffers = Partial.load(GOLDEN), []
+    pickled = pickle.dumps(partial, 5, buffer_callback=buffers.append)
+    assert [bytes(each) for each in buffers] == [partial.save()] and len(pickled) < 150
+    assert pickle.loads(pickled, buffers=buffers).save() == partial.save()
+
+
+def test_groups_weights_fills_and_long_sums_by_the_docs():
+    weighted = header(5, REAL, FLOAT64, later=(0, 1, 3, 1, -7))
+    planes = words(2.0, 6.0) + words(0.0, 1.0) + words(3.0, -4.0) + words(1.0, 0.0) + words(1, 1)
+    assert Partial.load(
+        sealed(weighted + words(1, 1, 2) + planes + words(0))
+    ).finish().tolist() == [-7, 3, -1 / 3]
+    total = header(0, REAL, FLOAT64, later=PLAIN) + words(1) + words(2, 8.0, 0.5) + words(1)
+    assert Partial.load(sealed(total + words(0) + long_sum(-9.5))).finish() == -1
+    for key in (-1, 1, 2):
+        with pytest.raises(ValueError, match="a sum in them is of no output"):
+            Partial.load(sealed(total + words(key) + long_sum(1)))
 
 
 REAL = np.array([3.0, -4.0])
@@ -108,15 +165,20 @@ ORDERED_TERMS = 0xFC03 * hash_reference.key(0, 1) * hash_reference.key(0, 2) % h
 def test_each_documented_state_loads(op, number, x, result, state):
     saved = sealed(header(number, x, result) + words(1) + state)
     loaded = Partial.load(saved)
-    assert (loaded.op, loaded.save()) == (op, saved)
+    assert loaded.op == op
     assert_agrees(op, loaded.finish(), x)
+    if op != "sum" or result == INT64:  # the others have the same words in both versions
+        assert loaded.save() == sealed(
+            header(number, x, result, later=PLAIN) + words(1) + state + words(0)
+        )
 
 
-def test_every_truncation_extension_and_flipped_bit_is_refused():
-    damaged = [GOLDEN[:length] for length in range(len(GOLDEN))]
-    damaged += [GOLDEN + bytes(extra) for extra in (1, 4, 8)]
-    number = int.from_bytes(GOLDEN, "little")
-    damaged += [(number ^ 1 << i).to_bytes(len(GOLDEN), "little") for i in range(8 * len(GOLDEN))]
+@pytest.mark.parametrize("whole", [GOLDEN, sealed(golden_by_the_docs(PLAIN))], ids=["1", "2"])
+def test_every_truncation_extension_and_flipped_bit_is_refused(whole):
+    damaged = [whole[:length] for length in range(len(whole))]
+    damaged += [whole + bytes(extra) for extra in (1, 4, 8)]
+    number = int.from_bytes(whole, "little")
+    damaged += [(number ^ 1 << i).to_bytes(len(whole), "little") for i in range(8 * len(whole))]
     for saved in damaged:
         with pytest.raises(ValueError, match=r"^saved: expected"):
             Partial.load(saved)
@@ -127,7 +189,7 @@ def test_every_truncation_extension_and_flipped_bit_is_refused():
     [
         (0, 0, "lack its signature"),
         (1, 3, "format version 1 or 2, got version 3"),
-        (1, 2, "no valid reduction"),
+        (1, 2, "out of range"),
         (2, 200, "out of range"),
         (3, 17, "out of range"),
         (4, INT8, "no valid reduction"),
@@ -158,6 +220,6 @@ def test_a_tile_larger_than_the_bytes_is_refused_without_allocating():
 
 
 def test_load_takes_only_bytes():
-    assert Partial.load(memoryview(bytearray(GOLDEN))).save() == GOLDEN
+    assert Partial.load(memoryview(bytearray(GOLDEN))).save() == Partial.load(GOLDEN).save()
     with pytest.raises(TypeError, match="saved: expected bytes, got int"):
         Partial.load(5)

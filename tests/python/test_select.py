@@ -191,9 +191,9 @@ def test_a_null_is_a_nan():
         tenfold.top_k(huge, 1)
 
 
-def test_a_dask_array_is_computed():
+def test_a_dask_array_stays_lazy():
     dask_array = pytest.importorskip("dask.array")
-    assert tenfold.median(dask_array.arange(9, chunks=2)) == 4
+    assert tenfold.median(dask_array.arange(9, chunks=2)).compute() == 4
 
 
 X = np.ones((2, 3), np.float32)

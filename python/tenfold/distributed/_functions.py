@@ -24,9 +24,7 @@ def for_dtensors(function: Function) -> Function:
         return _stats.Stats(*results) if name == "stats" else results
 
     collective.__name__ = collective.__qualname__ = name
-    collective.__doc__ = (
-        f"`tenfold.{name}` of a DTensor, as a DTensor. It takes no `out`, weights or groups."
-    )
+    collective.__doc__ = f"`tenfold.{name}` of a DTensor, as a DTensor. It takes no `out`."
     collective.__signature__ = signature  # type: ignore[attr-defined]
     return cast(Function, collective)
 

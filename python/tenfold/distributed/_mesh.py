@@ -10,7 +10,7 @@ from torch.distributed.tensor import DTensor, Replicate
 from tenfold import _adapters, _dtypes
 from tenfold._hashes import Fingerprint
 from tenfold._partial import Partial
-from tenfold._sharded import Reduction, merged, results_of
+from tenfold._sharded import Reduction, check_beside, merged, results_of
 from tenfold.distributed import _shards
 from tenfold.distributed._exchange import Exchange
 
@@ -20,15 +20,25 @@ def reduce(op: str, x: Any, where: Any = None, **arguments: Any) -> Any:
     _shards.check_placed(x, "x")
     runs = _shards.runs_of(x)
     exchange = Exchange()
+    for name in ("by", "offsets"):  # every rank needs all of these
+        if isinstance(arguments.get(name), DTensor):
+            arguments[name] = arguments[name].full_tensor()
+    arguments = exchange.attempt(_with_tensors, arguments | {"where": where}) or {}
+    where = arguments.pop("where", None)
     call = exchange.attempt(Reduction.of, op, x, arguments)
-    mask = None if where is None else exchange.attempt(_local_mask, call, where, x, runs)
+    arrays = {
+        name: arguments[name] for name in ("by", "offsets") if arguments.get(name) is not None
+    }
+    for name, array in (("where", where), ("weights", arguments.get("weights"))):
+        if array is not None:
+            arrays[name] = exchange.attempt(_local_part, name, array, x, runs)
     shard = exchange.attempt(_shards.local_shard, x, runs)
     cut = {_shards.sharded_axis(placement) for placement in x.placements}
     if call is None or cut.isdisjoint(call.axes):
-        results = exchange.attempt(Reduction.of_whole_slices, call, shard, mask)
+        results = exchange.attempt(Reduction.of_whole_slices, call, shard, arrays)
         _merge_along(exchange, None, x, ())
     else:
-        own = exchange.attempt(_begin_reduction, call, shard, mask, runs)
+        own = exchange.attempt(_begin_reduction, call, shard, arrays, runs)
         finished = exchange.attempt(results_of, _merge_along(exchange, own, x, call.axes))
         if "dtype" in call.options:  # which may not hold what some ranks have found
             _merge_along(exchange, None, x, ())
@@ -80,14 +90,25 @@ def _merge_along(
     return part
 
 
-def _begin_reduction(call: Reduction, shard: Any, mask: Any, runs: list[_shards.Runs]) -> Partial:
+def _begin_reduction(
+    call: Reduction, shard: Any, arrays: dict[str, Any], runs: list[_shards.Runs]
+) -> Partial:
     begun = call.begin(shard.shape)
     own = [
         runs[axis] if axis in call.axes else [range(size)] for axis, size in enumerate(shard.shape)
     ]
     for local, corner in _shards.pieces(own):
-        where = None if mask is None else mask.expand(shard.shape)[local]
-        begun.update(shard[local], corner, where=where)
+        block = shard[local]
+        parts: dict[str, Any] = {
+            name: arrays[name].expand(shard.shape)[local]
+            for name in ("where", "weights")
+            if name in arrays
+        }
+        if "by" in arrays:
+            parts["by"] = arrays["by"][
+                tuple(slice(corner[i], corner[i] + block.shape[i]) for i in call.axes)
+            ]
+        begun.update(block, corner, offsets=arrays.get("offsets"), **parts)
     return begun
 
 
@@ -100,26 +121,36 @@ def _begin_fingerprint(x: Any, seed: int) -> Fingerprint:
     return begun
 
 
-def _local_mask(call: Reduction, where: Any, x: Any, runs: list[_shards.Runs]) -> Any:
-    """The part of the mask that broadcasts to this rank's shard."""
-    if not isinstance(where, torch.Tensor):
-        where = torch.tensor(np.array(_adapters.as_ndarray(where, "where", _adapters.Use.SELECT)))
-    call.check_mask(where)
-    missing = x.ndim - where.ndim
-    varying = [axis for axis in range(missing, x.ndim) if where.shape[axis - missing] != 1]
-    if isinstance(where, DTensor):
-        if where.device_mesh != x.device_mesh:
-            raise ValueError("where: expected a DTensor on x's mesh, got one on another")
+def _with_tensors(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Each array among them as a tensor. A Python number stays one, as it has no dtype."""
+    made = dict(arguments)
+    for name in ("where", "weights", "by", "offsets"):
+        if not isinstance(given := made.get(name), torch.Tensor | int | float | None):
+            use = _adapters.Use.SELECT if name == "where" else _adapters.Use.READ
+            made[name] = _as_tensor(np.array(_adapters.as_ndarray(given, name, use)))
+    return made
+
+
+def _local_part(name: str, array: Any, x: Any, runs: list[_shards.Runs]) -> Any:
+    """The part of a mask or of weights that broadcasts to this rank's shard."""
+    if not isinstance(array, torch.Tensor):
+        array = torch.from_numpy(np.array(array))
+    check_beside(name, array, tuple(x.shape))
+    missing = x.ndim - array.ndim
+    varying = [axis for axis in range(missing, x.ndim) if array.shape[axis - missing] != 1]
+    if isinstance(array, DTensor):
+        if array.device_mesh != x.device_mesh:
+            raise ValueError(f"{name}: expected a DTensor on x's mesh, got one on another")
         placements = _shards.following(x, {axis: axis - missing for axis in varying})
-        if list(where.placements) != placements:
-            where = where != 0  # bools are less to send, and gloo lacks some integer types
-        return where.redistribute(placements=placements).to_local()
+        if name == "where" and list(array.placements) != placements:
+            array = array != 0  # bools are less to send, and gloo lacks some integer types
+        return array.redistribute(placements=placements).to_local()
     for axis in varying:
         parts = [
-            where.narrow(axis - missing, run.start, len(run)) for run in runs[axis] or [range(0)]
+            array.narrow(axis - missing, run.start, len(run)) for run in runs[axis] or [range(0)]
         ]
-        where = parts[0] if len(parts) == 1 else torch.cat(parts, axis - missing)
-    return where.to(x.device)
+        array = parts[0] if len(parts) == 1 else torch.cat(parts, axis - missing)
+    return array.to(x.device)
 
 
 def _as_tensor(result: Any) -> torch.Tensor:
@@ -133,7 +164,7 @@ def _as_tensor(result: Any) -> torch.Tensor:
 def _placed(call: Reduction, result: torch.Tensor, x: Any) -> DTensor:
     """Sharded along the kept axes as `x` is, and otherwise replicated."""
     kept = {axis: call.result_axis(axis) for axis in range(x.ndim) if axis not in call.axes}
-    whole = torch.empty(call.along_result(call.shape, 1), device="meta")
+    whole = torch.empty(call.along_result(call.shape, 1, call.groups), device="meta")
     return DTensor.from_local(
         result, x.device_mesh, _shards.following(x, kept), shape=whole.shape, stride=whole.stride()
     )

@@ -59,7 +59,7 @@ struct Bounds {
       const double doubt = std::max(each.doubt[0], each.doubt[parts - 1]);
       kept += each.kept[0];
       if (exactly ? doubt > 0 : std::isinf(doubt)) {
-        const auto take = [&](int64_t /*output*/, int part, const Sum& sum, int64_t /*kept*/) {
+        const auto take = [&](int64_t /*output*/, int part, const Sum& sum) {
           low[part].merge(sum);
           high[part].merge(sum);
         };

@@ -1,9 +1,9 @@
-// The rules whose results do not depend on the blocks or their order. See rule.h.
+// The rules whose results do not depend on the blocks or their order. See scalar_rule.h.
 #pragma once
 
-#include "core/long_sum.h"
-#include "ops/exact.h"
-#include "ops/partial/rule.h"
+#include "cpu/convert.h"
+#include "ops/blanks.h"
+#include "ops/partial/scalar_rule.h"
 #include "tenfold/hash.h"
 
 namespace tenfold::partial {
@@ -21,7 +21,7 @@ struct IntegerRule {
 
   State nothing() const { return multiplies() ? 1 : 0; }
 
-  std::vector<State> read(Block block) const {
+  States read(Block block) const {
     block.options.dtype.reset();
     return read_fields<State>(op, block, {{info(op).results[0].field, dtype}});
   }
@@ -40,80 +40,11 @@ struct IntegerRule {
   DType dtype;
 };
 
-// Float sums and means, and exact norms.
-template <class Sum>
-struct SumRule {
-  struct State {
-    int64_t kept = 0;
-    std::vector<uint32_t> sums;  // of each part in turn, in its compact form
-  };
-
-  explicit SumRule(const Subject& subject)
-      : parts(parts_of(subject.input)), result(real_of(subject.result())) {}
-
-  static Sum take_sum(std::span<const uint32_t>& words) {
-    const std::optional<Sum> sum = Sum::read_from(words);
-    if (!sum) refuse_damaged("a sum in them is malformed");
-    return *sum;
-  }
-
-  State nothing() const {
-    State state;
-    for (int part = 0; part < parts; ++part) Sum().append_to(state.sums);
-    return state;
-  }
-
-  std::vector<State> read(const Block& block) const {
-    std::vector<State> states(block.box.along(~block.subject.reduced).count());
-    std::vector<uint32_t> words;
-    const auto keep = [&](int64_t output, int part, const Sum& sum, int64_t kept) {
-      State& state = states[output];
-      state.kept = kept;
-      words.clear();
-      sum.append_to(words);
-      state.sums.insert(part == 0 ? state.sums.begin() : state.sums.end(), words.begin(),
-                        words.end());
-    };
-    for_each_exact_sum<Sum>(block.subject.op, block.x, block.options, block.context, keep);
-    return states;
-  }
-
-  void merge(State& a, const State& b) const {
-    std::span<const uint32_t> left = a.sums;
-    std::span<const uint32_t> right = b.sums;
-    std::vector<uint32_t> sums;
-    sums.reserve(std::max(left.size(), right.size()));
-    for (int part = 0; part < parts; ++part) {
-      Sum sum = take_sum(left);
-      sum.merge(take_sum(right));
-      sum.append_to(sums);
-    }
-    add_count(a.kept, b.kept);
-    a.sums = std::move(sums);
-  }
-
-  Value finish(const State& state, Field field) const {
-    std::span<const uint32_t> words = state.sums;
-    const int64_t count = field == Field::kMean ? state.kept : 1;
-    const auto next = [&] { return count > 0 ? take_sum(words).finish(count, result) : kNaN; };
-    if (parts == 1) return next();
-    return Array<double, 2>{next(), next()};
-  }
-
-  static void save(const State& state, RecordWriter& record) {
-    record.put(state.kept);
-    record.put_words(state.sums);
-  }
-
-  State load(RecordReader& record) const {
-    State state{record.take<int64_t>(), {}};
-    for (int part = 0; part < parts; ++part) take_sum(record.rest()).append_to(state.sums);
-    return state;
-  }
-
-  int parts;
-  DType result;
-};
+// Conditions are masks of all ones or none, since a loop over bools is not vectorised.
+inline int64_t mask_of(bool condition) { return -static_cast<int64_t>(condition); }
+inline int64_t choose(int64_t mask, uint64_t yes, uint64_t no) {
+  return static_cast<int64_t>((yes & mask) | (no & ~mask));
+}
 
 // Extremes and searches. minmax has two ends, the least and then the greatest.
 template <int kParts, int kEnds>
@@ -125,18 +56,28 @@ struct ExtremeRule {
     // differ. Otherwise any number from 0 on.
     int64_t index;
   };
-  static constexpr int64_t kNoBlock = -2;
 
   explicit ExtremeRule(const Subject& subject)
       : op(subject.op == Op::kArgMin   ? Op::kMinWithIndex
            : subject.op == Op::kArgMax ? Op::kMaxWithIndex
                                        : subject.op),
         dtype(widest_of(result_dtype(op, subject.input))),
-        order(recipe_for(subject)) {}
+        order(recipe_for(subject)),
+        if_float(mask_of(is_inexact(dtype))),
+        if_unsigned(mask_of(!is_inexact(dtype) && dtype != DType::kInt64)),
+        if_zeros_tie(mask_of(!order.orders_zeros)),
+        if_least(mask_of(operation(op).seeks.value_or(op) == Op::kMin)) {
+    const DType own = result_dtype(op, subject.input);
+    const Blanks blanks = blanks_of(info(op), subject.input, own, {}, {});
+    for (int end = 0; end < kEnds; ++end) {
+      cpu::Converter(dtype, own, cpu::Isa::kBaseline)(
+          reinterpret_cast<std::byte*>(&skipped.ends[end]), blanks[end].data(), 1);
+    }
+  }
 
-  State nothing() const { return {{}, kNoBlock}; }
+  State nothing() const { return skipped; }
 
-  std::vector<State> read(Block block) const {
+  States read(Block block) const {
     block.options.dtype.reset();
     std::vector<Wanted> wanted(kEnds);
     for (int end = 0; end < kEnds; ++end) wanted[end] = {info(op).results[end].field, dtype};
@@ -146,20 +87,26 @@ struct ExtremeRule {
     const bool counted = !indexed && block.x.dtype != DType::kBool && op != Op::kAbsMax;
     if (indexed) wanted.push_back({Field::kIndex, DType::kInt64});
     if (counted) wanted.push_back({Field::kKept, DType::kInt64});
-    std::vector<State> states = read_fields<State>(op, block, wanted);
-    if (indexed) locate(states, &State::index, block);
+    States states = read_fields<State>(op, block, wanted);
+    const std::span<uint64_t> indices = states.plane(kParts * kEnds);
+    if (indexed) locate(indices, block);
     if (counted) {
-      for (State& state : states) state.index = state.index > 0 ? 0 : -1;
+      for (uint64_t& count : indices) count = count != 0 ? 0 : -1;
     }
     return states;
   }
 
-  bool beats(const Element& later, const Element& earlier, bool least) const {
-    if (!is_inexact(dtype)) {
-      const uint64_t flip =
-          (least ? ~uint64_t{0} : 0) ^ (dtype == DType::kInt64 ? reducers::kSignBit<uint64_t> : 0);
-      return (later[0] ^ flip) > (earlier[0] ^ flip);
-    }
+  // Of real numbers, the one of greater rank wins.
+  int64_t rank(uint64_t bits, int64_t least) const {
+    const int64_t number = static_cast<int64_t>(bits) ^ (if_unsigned & INT64_MIN);
+    const int64_t sign = mask_of((number & if_float) < 0);
+    const int64_t key = ((number ^ (sign & INT64_MAX)) - (sign & if_zeros_tie)) ^ least;
+    const bool is_nan = (number & if_float & INT64_MAX) > std::bit_cast<int64_t>(kInfinity);
+    return choose(mask_of(is_nan), INT64_MAX, key);
+  }
+
+  int64_t beats(const Element& later, const Element& earlier, int64_t least) const {
+    if constexpr (kParts == 1) return mask_of(rank(later[0], least) > rank(earlier[0], least));
     const auto entrant = [least](const Element& element, double place) {
       Array<Real, 3> parts{Real{0}, Real{0}, Real{place}};
       for (int i = 0; i < kParts; ++i) {
@@ -167,21 +114,24 @@ struct ExtremeRule {
       }
       return parts;
     };
-    return order.winner(entrant(earlier, 0), entrant(later, 1))[2] == Real{1};
+    return mask_of(order.winner(entrant(earlier, 0), entrant(later, 1))[2] == Real{1});
   }
 
-  void merge(State& a, State b) const {
-    if (b.index < a.index) std::swap(a, b);
-    if (a.index < 0) {
-      a = b;
-      return;
-    }
+  void merge(State& a, const State& b) const {
+    const int64_t b_is_first = mask_of(b.index < a.index);
+    const int64_t both_have_one = mask_of((a.index | b.index) >= 0);
+    int64_t takes_index = 0;
+    TENFOLD_UNROLL
     for (int end = 0; end < kEnds; ++end) {
-      const bool least = operation(op).seeks.value_or(op) == Op::kMin || end + 1 < kEnds;
-      if (!beats(b.ends[end], a.ends[end], least)) continue;
-      a.ends[end] = b.ends[end];
-      a.index = b.index;
+      const int64_t least = if_least | mask_of(end + 1 < kEnds);
+      const int64_t wins = beats(b.ends[end], a.ends[end], least) |
+                           (b_is_first & ~beats(a.ends[end], b.ends[end], least));
+      const int64_t takes = choose(both_have_one, wins, mask_of(a.index < b.index));
+      for (int i = 0; i < kParts; ++i)
+        a.ends[end][i] = choose(takes, b.ends[end][i], a.ends[end][i]);
+      takes_index |= takes;
     }
+    a.index = choose(takes_index, b.index, a.index);
   }
 
   Value finish(const State& state, Field field) const {
@@ -193,6 +143,8 @@ struct ExtremeRule {
   Op op;
   DType dtype;
   reducers::ComplexSearch order;
+  int64_t if_float, if_unsigned, if_zeros_tie, if_least;
+  State skipped{{}, -1};
 };
 
 // The state is the sum of the fingerprint's terms for the elements.
@@ -205,7 +157,7 @@ struct OrderedHashRule {
   State nothing() const { return 0; }
 
   // A block is not a run of its slices, so the ordered hash's own kernels cannot read it.
-  std::vector<State> read(const Block& block) const {
+  States read(const Block& block) const {
     const Subject& subject = block.subject;
     const Operand x(block.x, "block");
     const Box part = block.box.along(subject.reduced);
@@ -218,11 +170,11 @@ struct OrderedHashRule {
     kept.fold();
     const Fingerprint slice(Dims(subject.slice.sizes), x.dtype);
     const Dims corner(part.corner);
-    std::vector<State> states(kept.count());
-    for (int64_t i = 0; i < std::ssize(states); ++i) {
+    States states(1, kept.count());
+    for (int64_t i = 0; i < states.size(); ++i) {
       const View piece{x.data + offset_of(kept.span(), kInput, i), x.dtype, part.sizes, strides,
                        x.device};
-      states[i] = slice.share_of(piece, corner, Cast::kRefuse, block.context).sum;
+      states.plane(0)[i] = slice.share_of(piece, corner, Cast::kRefuse, block.context).sum;
     }
     return states;
   }

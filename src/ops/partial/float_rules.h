@@ -1,10 +1,10 @@
-// The rules that round as they merge. See rule.h.
+// The rules that round as they merge. See scalar_rule.h.
 #pragma once
 
 #include <functional>
 
 #include "ops/long_integers.h"
-#include "ops/partial/rule.h"
+#include "ops/partial/scalar_rule.h"
 
 namespace tenfold::partial {
 
@@ -16,12 +16,67 @@ struct Norm1Rule {
 
   State nothing() const { return 0; }
 
-  std::vector<State> read(const Block& block) const {
+  States read(const Block& block) const {
     return read_fields<State>(Op::kNorm1, block, {{Field::kValue, DType::kFloat64}});
   }
 
   void merge(State& a, State b) const { a += b; }
   Value finish(State state, Field /*field*/) const { return state; }
+};
+
+// The sums of the products and of the weights.
+template <int kParts>
+struct WeightedRule {
+  using Unbounded = reducers::Unbounded;
+  struct State {
+    Unbounded weights;
+    std::array<Unbounded, kParts> products;
+  };
+
+  explicit WeightedRule(const Subject& /*subject*/) {}
+
+  State nothing() const { return {}; }
+
+  States read(const Block& block) const {
+    const auto wanted = std::to_array<Wanted>({{Field::kWeight, DType::kFloat64},
+                                               {Field::kWeightExponent, DType::kFloat64},
+                                               {Field::kSignificand, DType::kFloat64},
+                                               {Field::kExponent, DType::kFloat64}});
+    const Call call(block.subject.op, block.x, block.options, block.context);
+    States states(call.run_for(wanted));
+    if constexpr (kParts == 2) {
+      for (Tensor& column : call.run_for(std::span(wanted).last(2), 1))
+        states.append(std::move(column));
+    }
+    return states;
+  }
+
+  static Unbounded sum(Unbounded a, Unbounded b) {
+    const double plain = a.value + b.value;
+    if (a.exponent == b.exponent && std::abs(plain) < kInfinity) return {plain, a.exponent};
+    if (a.value == 0 || b.value == 0 || !std::isfinite(a.value) || !std::isfinite(b.value))
+      return {plain, a.value == 0 ? b.exponent : a.exponent};
+    const double exponent =
+        std::max(a.exponent + std::logb(a.value), b.exponent + std::logb(b.value));
+    return {reducers::quotient_of(a, {1, exponent}) + reducers::quotient_of(b, {1, exponent}),
+            exponent};
+  }
+
+  void merge(State& a, const State& b) const {
+    a.weights = sum(a.weights, b.weights);
+    for (int i = 0; i < kParts; ++i) a.products[i] = sum(a.products[i], b.products[i]);
+  }
+
+  Value finish(const State& state, Field field) const {
+    const Unbounded divisor = field == Field::kMean ? state.weights : Unbounded{1, 0};
+    const auto quotient = [&](Unbounded total) {
+      return divisor.value == 0                   ? kNaN
+             : total.exponent == divisor.exponent ? (total.value + 0.0) / divisor.value
+                                                  : reducers::quotient_of(total, divisor);
+    };
+    if constexpr (kParts == 1) return quotient(state.products[0]);
+    return Array<double, 2>{quotient(state.products.front()), quotient(state.products.back())};
+  }
 };
 
 template <int kParts>
@@ -44,7 +99,7 @@ struct ProductRule {
 
   State nothing() const { return {{1}, 0}; }
 
-  std::vector<State> read(const Block& block) const {
+  States read(const Block& block) const {
     return read_fields<State>(
         block.subject.op, block,
         {{Field::kSignificand, kPartsType<kParts>}, {Field::kExponent, DType::kFloat64}});
@@ -77,7 +132,7 @@ struct LogSumExpRule {
   State nothing() const { return {-kInfinity, 0}; }
 
   // A block counts as one element, its result.
-  std::vector<State> read(const Block& block) const {
+  States read(const Block& block) const {
     return read_fields<State>(Op::kLogSumExp, block, {{Field::kValue, DType::kFloat64}});
   }
 
@@ -154,14 +209,14 @@ struct Moments {
 
 // Makes exact those moments of a block that rounding its integers may have spoilt.
 template <class State, class MomentsOf>
-void settle_long_integers(std::vector<State>& states, const Block& block, MomentsOf moments_of) {
+void settle_long_integers(States& states, const Block& block, MomentsOf moments_of) {
   if (!is_long_integer(block.x.dtype)) return;
   const Call call(block.subject.op, block.x, block.options, block.context);
   ExactSums exact(call);
-  for (int64_t i = 0; i < std::ssize(states); ++i) {
-    auto& moments = std::invoke(moments_of, states[i]);
-    if (moments.centred().is_in_doubt()) moments.set(exact.of(i));
-  }
+  states.change_each<State>([&](State& state, int64_t output) {
+    auto& moments = std::invoke(moments_of, state);
+    if (moments.count > 0 && moments.centred().is_in_doubt()) moments.set(exact.of(output));
+  });
 }
 
 // Moments about a centre of 0.
@@ -178,11 +233,12 @@ struct Norm2Rule {
 
   State nothing() const { return state_of(Moments<1>::nothing()); }
 
-  std::vector<State> read(const Block& block) const {
-    std::vector<State> states = read_fields<State>(
+  States read(const Block& block) const {
+    States states = read_fields<State>(
         Op::kNorm2, block,
         {{Field::kUnit, DType::kFloat64}, {Field::kSignificand, DType::kFloat64}});
-    for (State& state : states) state.squares *= state.squares;
+    states.change_each<State>(
+        [](State& state, int64_t /*output*/) { state.squares *= state.squares; });
     return states;
   }
 
@@ -207,11 +263,11 @@ struct VarianceRule {
 
   State nothing() const { return State::nothing(); }
 
-  std::vector<State> read(const Block& block) const {
+  States read(const Block& block) const {
     std::vector<Wanted> wanted;
     State::ask_for(wanted);
-    std::vector<State> states = read_fields<State>(block.subject.op, block, wanted);
-    settle_long_integers(states, block, std::identity());
+    States states = read_fields<State>(block.subject.op, block, wanted);
+    settle_long_integers<State>(states, block, std::identity());
     return states;
   }
 
@@ -252,15 +308,15 @@ struct StatsRule {
 
   State nothing() const { return {0, 0, 0, -1, kNaN, kNaN, Moments<1>::nothing()}; }
 
-  std::vector<State> read(const Block& block) const {
+  States read(const Block& block) const {
     std::vector<Wanted> wanted{
         {Field::kNanCount, DType::kInt64},  {Field::kInfCount, DType::kInt64},
         {Field::kZeroCount, DType::kInt64}, {Field::kFirstNonfinite, DType::kInt64},
         {Field::kMin, DType::kFloat64},     {Field::kMax, DType::kFloat64}};
     Moments<1>::ask_for(wanted);
-    std::vector<State> states = read_fields<State>(Op::kStats, block, wanted);
-    locate(states, &State::first_nonfinite, block);
-    settle_long_integers(states, block, &State::finite);
+    States states = read_fields<State>(Op::kStats, block, wanted);
+    locate(states.plane(offsetof(State, first_nonfinite) / sizeof(uint64_t)), block);
+    settle_long_integers<State>(states, block, &State::finite);
     return states;
   }
 

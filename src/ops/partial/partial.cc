@@ -1,50 +1,37 @@
-// The public Partial: checks blocks, and keeps the states of their outputs in tiles.
+// The public Partial: checks blocks, and finishes the results.
+#include <cstring>
 #include <string>
 #include <utility>
 
 #include "core/fingerprint.h"
 #include "core/shard.h"
-#include "ops/call.h"
+#include "cpu/float_mode.h"
+#include "ops/blanks.h"
 #include "ops/fit.h"
 #include "ops/partial/contents.h"
 
 namespace tenfold {
+namespace {
 
-using partial::Box;
-using partial::States;
-
-void Partial::Contents::add(const Box& box, std::unique_ptr<States> states) {
-  if (const auto same = tiles.find(box); same != tiles.end()) {
-    return same->second->merge(*states, {Box::all_of(box.sizes), box.sizes});
+void fill_empty(Tensor& result, std::span<const uint64_t> kept, const Number& number) {
+  const Element fill = fill_as(result.dtype(), number);
+  const size_t bytes = size_of(result.dtype());
+  for (size_t i = 0; i < kept.size(); ++i) {
+    if (kept[i] == 0)
+      std::memcpy(static_cast<std::byte*>(result.data()) + i * bytes, fill.data(), bytes);
   }
-  tiles.emplace(box, std::move(states));
-  held_outputs += box.count();
-  // Blocks that are out of line with each other would otherwise pile tiles up without bound.
-  if (held_outputs <= 2 * subject.outputs.count()) return;
-  std::unique_ptr<States> all = gathered();
-  tiles.clear();
-  tiles.emplace(subject.outputs, std::move(all));
-  held_outputs = subject.outputs.count();
 }
 
-std::unique_ptr<States> Partial::Contents::gathered() const {
-  std::unique_ptr<States> all = States::create(subject);
-  all->reset(subject.outputs.count());
-  for (const auto& [box, states] : tiles) all->merge(*states, {box, subject.outputs.sizes});
-  return all;
-}
+}  // namespace
+
+using partial::States;
 
 Partial::Partial(std::unique_ptr<Contents> contents) : contents_(std::move(contents)) {}
 
 Partial::Partial(Op op, const Dims& shape, DType dtype, const Options& options)
     : Partial(std::make_unique<Contents>(partial::Subject(op, shape, dtype, options))) {}
 
-Partial::Partial(const Partial& other)
-    : Partial(std::make_unique<Contents>(other.contents_->subject)) {
-  contents_->elements = other.contents_->elements;
-  contents_->position_checksum = other.contents_->position_checksum;
-  for (const auto& [box, states] : other.contents_->tiles) contents_->add(box, states->clone());
-}
+Partial::Partial(const Partial& other) : Partial(std::make_unique<Contents>(*other.contents_)) {}
 
 Partial::Partial(Partial&& other) noexcept = default;
 Partial::~Partial() = default;
@@ -54,8 +41,10 @@ Partial& Partial::operator=(Partial other) noexcept {
   return *this;
 }
 
-Partial Partial::of_block(const View& block, const Dims& offset, const std::optional<View>& where,
-                          const Context& context) const {
+Partial Partial::blank() const { return Partial(std::make_unique<Contents>(contents_->subject)); }
+
+void Partial::add(const View& block, const Dims& offset, const BlockOptions& options,
+                  const Context& context) {
   const partial::Subject& subject = contents_->subject;
   const Operand x(block, "block");
   if (x.dtype != subject.input) {
@@ -64,45 +53,61 @@ Partial Partial::of_block(const View& block, const Dims& offset, const std::opti
                                              std::string(info(x.dtype).name));
   }
   const Shard shard = Shard::at_corner(x, offset, subject.shape, x.dtype);
-  // An empty block is welcome even to an operation that refuses an empty tensor.
-  Call::check(info(subject.op).needs_elements() ? Op::kAny : subject.op, block, {.where = where});
-
-  auto alone = std::make_unique<Contents>(subject);
-  if (x.count > 0) {
-    const Box box{{offset.begin(), offset.end()}, {x.shape.begin(), x.shape.end()}};
-    Options options = subject.options;
-    options.where = where;
-    std::unique_ptr<States> states = States::create(subject);
-    states->read({subject, block, box, options, context});
-    alone->add(box.along(~subject.reduced), std::move(states));
-    alone->elements = x.count;
-    alone->position_checksum = shard.position_checksum();
+  const partial::BlockReader reader(subject, x, offset, options, context);
+  if (x.count == 0) return;
+  const auto add_to = [&](Contents& contents) {
+    contents.count(x.count, shard.position_checksum(), [&] {
+      for (const auto& tile : reader.tiles()) contents.add(reader, tile);
+    });
+  };
+  active_isa(context);  // throws for one that is unknown
+  // A block that may yet be refused, or that a device may fail on, is read aside first.
+  if (subject.options.nan_policy != NanPolicy::kRaise && x.device.type == DeviceType::kCpu &&
+      !contents_->tiles.empty()) {
+    return add_to(*contents_);
   }
-  return Partial(std::move(alone));
+  Partial alone = blank();
+  add_to(*alone.contents_);
+  merge(std::move(alone));
 }
 
-void Partial::merge(Partial other) {
+void Partial::merge(const Partial& other) {
+  if (&other == this) return merge(Partial(other));
+  const Contents& more = *other.contents_;
+  contents_->subject.expect_same(more.subject);
+  contents_->count(more.elements, more.position_checksum, [&] {
+    for (const auto& [box, states] : more.tiles) contents_->add(box, states);
+  });
+}
+
+void Partial::merge(Partial&& other) {
   const std::unique_ptr<Contents> more = std::move(other.contents_);
   contents_->subject.expect_same(more->subject);
-  // Counted last, so that finish() refuses what a lack of memory has left half merged.
-  const uint64_t elements = std::exchange(contents_->elements, UINT64_MAX / 2);
-  for (auto& [box, states] : more->tiles) contents_->add(box, std::move(states));
-  contents_->elements = elements + more->elements;
-  contents_->position_checksum = plus_modulo(contents_->position_checksum, more->position_checksum);
+  contents_->count(more->elements, more->position_checksum, [&] {
+    for (auto& [box, states] : more->tiles) contents_->add(box, std::move(states));
+  });
 }
 
 std::vector<Tensor> Partial::finish() const {
-  const auto& [subject, elements, position_checksum, tiles, held_outputs] = *contents_;
-  expect_each_once(element_count(subject.shape, "shape"), subject.input, elements,
-                   position_checksum);
-  const bool is_gathered = tiles.size() == 1 && tiles.contains(subject.outputs);
-  const std::unique_ptr<States> gathered = is_gathered ? nullptr : contents_->gathered();
-  const States& states = is_gathered ? *tiles.begin()->second : *gathered;
+  expect_each_once(element_count(shape(), "shape"), dtype(), contents_->elements,
+                   contents_->position_checksum);
+  return so_far();
+}
 
-  const Dims shape = result_shape(subject.shape, subject.options);
+std::vector<Tensor> Partial::so_far() const {
+  const partial::Subject& subject = contents_->subject;
+  if (contents_->elements == Contents::kSpoilt)
+    throw Error(ErrorCode::kInvalidValue, "a call on this Partial has failed half way");
+  const auto& tiles = contents_->tiles;
+  std::optional<States> gathered;
+  const bool is_gathered = tiles.size() == 1 && tiles.contains(subject.outputs);
+  const States& states =
+      is_gathered ? tiles.begin()->second : gathered.emplace(contents_->gathered());
+
   const auto finished = [&](Field field, DType dtype) {
-    Tensor result(dtype, shape);
-    states.finish(field, result);
+    const cpu::DefaultFloatMode mode;
+    Tensor result(dtype, subject.result_shape());
+    contents_->rule->finish(states, field, result);
     return result;
   };
   std::optional<Tensor> indices;
@@ -118,8 +123,10 @@ std::vector<Tensor> Partial::finish() const {
     const DType dtype = subject.result(i);
     const DType own = checks_fit ? result_dtype(op.op, subject.input, {}, i) : dtype;
     Tensor result = finished(op.results[i].field, own);
-    results.push_back(checks_fit ? fitted(op, result, dtype, std::cref(is_empty), {})
-                                 : std::move(result));
+    if (checks_fit) result = fitted(op, result, dtype, std::cref(is_empty), {});
+    if (subject.options.fill_value && op.takes_fill(i))
+      fill_empty(result, states.plane(states.planes() - 1), *subject.options.fill_value);
+    results.push_back(std::move(result));
   }
   return results;
 }
@@ -131,7 +138,7 @@ const Options& Partial::options() const { return contents_->subject.options; }
 
 size_t Partial::held_bytes() const {
   size_t bytes = sizeof(Contents);
-  for (const auto& [box, states] : contents_->tiles) bytes += states->held_bytes();
+  for (const auto& [box, states] : contents_->tiles) bytes += states.held_bytes();
   return bytes;
 }
 

@@ -10,9 +10,9 @@ namespace {
 constexpr auto kSignature =
     std::bit_cast<uint64_t>(std::array{'t', 'f', 'p', 'a', 'r', 't', '\r', '\n'});
 
-uint64_t checksum_of(std::span<const uint32_t> words) {
-  const Dims shape{static_cast<int64_t>(words.size_bytes())};
-  return hash_tensor({words.data(), DType::kUInt8, shape}, {}, HashMode::kOrdered).item<uint64_t>();
+uint64_t checksum_of(std::span<const std::byte> bytes) {
+  const Dims shape{std::ssize(bytes)};
+  return hash_tensor({bytes.data(), DType::kUInt8, shape}, {}, HashMode::kOrdered).item<uint64_t>();
 }
 
 }  // namespace
@@ -22,38 +22,37 @@ void refuse_damaged(const char* problem) {
               std::string("saved: expected the bytes of a saved Partial, but ") + problem);
 }
 
-RecordWriter::RecordWriter(uint64_t version) {
+RecordWriter::RecordWriter(size_t expected_bytes) {
+  bytes_.reserve(expected_bytes);
   put(kSignature);
-  put(version);
+  put(kVersion);
 }
 
-void RecordWriter::put_words(std::span<const uint32_t> words) {
-  for (const uint32_t word : words) words_.push_back(word);
+void RecordWriter::put_bytes(std::span<const std::byte> bytes) {
+  bytes_.resize(bytes_.size() + bytes.size());
+  std::ranges::copy(bytes, bytes_.end() - std::ssize(bytes));
 }
 
 std::vector<std::byte> RecordWriter::sealed() {
-  put(checksum_of(words_));
-  const std::span<const std::byte> bytes = std::as_bytes(std::span(words_));
-  return {bytes.begin(), bytes.end()};
+  put(checksum_of(bytes_));
+  return std::move(bytes_);
 }
 
-RecordReader::RecordReader(std::span<const std::byte> saved)
-    : words_(saved.size() / sizeof(uint32_t)), rest_(words_) {
-  if (!words_.empty()) std::memcpy(words_.data(), saved.data(), rest_.size_bytes());
+RecordReader::RecordReader(std::span<const std::byte> saved) : rest_(saved) {
   if (take<uint64_t>() != kSignature) refuse_damaged("they lack its signature");
   version_ = take<uint64_t>();
-  if (version_ < 1 || version_ > kExactNormVersion) {
+  if (version_ < 1 || version_ > kVersion) {
     throw Error(ErrorCode::kInvalidValue,
                 "saved: expected a Partial of format version 1 or 2, got version " +
                     std::to_string(version_));
   }
-  if (rest_.size() < 2 || saved.size() % sizeof(uint32_t) != 0) refuse_damaged("they end early");
   uint64_t checksum = 0;
-  std::memcpy(&checksum, rest_.last(2).data(), sizeof(checksum));
-  if (checksum != checksum_of(std::span(words_).first(words_.size() - 2))) {
+  expect(1, sizeof(checksum));
+  std::memcpy(&checksum, saved.last(sizeof(checksum)).data(), sizeof(checksum));
+  if (checksum != checksum_of(saved.first(saved.size() - sizeof(checksum)))) {
     refuse_damaged("their checksum shows that they were cut short or changed");
   }
-  rest_ = rest_.first(rest_.size() - 2);
+  rest_ = rest_.first(rest_.size() - sizeof(checksum));
 }
 
 uint64_t RecordReader::take_at_most(uint64_t most) {
@@ -62,11 +61,23 @@ uint64_t RecordReader::take_at_most(uint64_t most) {
   return number;
 }
 
-const void* RecordReader::take_bytes(size_t bytes) {
-  if (rest_.size_bytes() < bytes) refuse_damaged("they end early");
-  const void* first = rest_.data();
-  rest_ = rest_.subspan(bytes / sizeof(uint32_t));
-  return first;
+std::vector<uint32_t> RecordReader::take_long_sum() {
+  const auto head = take<uint32_t>();
+  const uint32_t count = head >> 16;
+  if (count > rest_.size() / sizeof(uint32_t)) refuse_damaged("a sum in them is malformed");
+  std::vector<uint32_t> words(1 + count, head);
+  take_bytes(std::as_writable_bytes(std::span(words).subspan(1)));
+  return words;
+}
+
+void RecordReader::expect(uint64_t count, size_t bytes) const {
+  if (count > rest_.size() / bytes) refuse_damaged("they end early");
+}
+
+void RecordReader::take_bytes(std::span<std::byte> to) {
+  expect(to.size(), 1);
+  std::ranges::copy(rest_.first(to.size()), to.begin());
+  rest_ = rest_.subspan(to.size());
 }
 
 }  // namespace tenfold::partial

@@ -12,54 +12,52 @@ namespace tenfold::partial {
 
 static_assert(std::endian::native == std::endian::little);
 
-template <class T>
-concept Storable = std::is_trivially_copyable_v<T> && sizeof(T) % sizeof(uint64_t) == 0;
-
-// An exact norm is saved as version 2, and all else as version 1, which any release can load.
-inline constexpr uint64_t kExactNormVersion = 2;
+inline constexpr uint64_t kVersion = 2;
 
 [[noreturn]] void refuse_damaged(const char* problem);
 
 class RecordWriter {
  public:
-  explicit RecordWriter(uint64_t version);
+  explicit RecordWriter(size_t expected_bytes);
 
-  template <Storable T>
+  template <class T>
   void put(const T& value) {
-    put_words(std::bit_cast<std::array<uint32_t, sizeof(T) / sizeof(uint32_t)>>(value));
+    static_assert(sizeof(T) % sizeof(uint64_t) == 0);
+    put_bytes(std::as_bytes(std::span(&value, 1)));
   }
-  void put_words(std::span<const uint32_t> words);
+  void put_bytes(std::span<const std::byte> bytes);
 
   std::vector<std::byte> sealed();
 
  private:
-  std::vector<uint32_t> words_;
+  std::vector<std::byte> bytes_;
 };
 
+// It borrows the bytes.
 class RecordReader {
  public:
   // Throws unless the envelope is whole.
   explicit RecordReader(std::span<const std::byte> saved);
-  RecordReader(const RecordReader&) = delete;
 
-  template <Storable T>
+  template <class T>
   T take() {
     T value;
-    std::memcpy(static_cast<void*>(&value), take_bytes(sizeof(T)), sizeof(T));
+    take_bytes(std::as_writable_bytes(std::span(&value, 1)));
     return value;
   }
+  void take_bytes(std::span<std::byte> to);
   uint64_t take_at_most(uint64_t most);
+  // As many words as its first says that it has.
+  std::vector<uint32_t> take_long_sum();
+
+  // Throws unless so many things of this size are left.
+  void expect(uint64_t count, size_t bytes) const;
 
   uint64_t version() const { return version_; }
-
-  // The words that have not been taken. A caller may drop some from the front.
-  std::span<const uint32_t>& rest() { return rest_; }
+  bool is_done() const { return rest_.empty(); }
 
  private:
-  const void* take_bytes(size_t bytes);
-
-  std::vector<uint32_t> words_;
-  std::span<const uint32_t> rest_;
+  std::span<const std::byte> rest_;
   uint64_t version_;
 };
 

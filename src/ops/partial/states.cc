@@ -1,138 +1,49 @@
-// Chooses a subject's rule, and applies it to each output.
 #include "ops/partial/states.h"
 
-#include "cpu/convert.h"
-#include "cpu/float_mode.h"
-#include "ops/partial/exact_rules.h"
-#include "ops/partial/float_rules.h"
+#include "cpu/page_cache.h"
 
 namespace tenfold::partial {
-namespace {
 
-template <class Rule>
-class Table final : public States {
- public:
-  using State = typename Rule::State;
-
-  explicit Table(const Subject& subject) : rule_(subject) {}
-
-  std::unique_ptr<States> clone() const override { return std::make_unique<Table>(*this); }
-
-  void reset(int64_t outputs) override { states_.assign(outputs, rule_.nothing()); }
-
-  void read(const Block& block) override {
-    const cpu::DefaultFloatMode mode;
-    read_in_mode(block);
-  }
-
-  void load(RecordReader& record, int64_t outputs) override {
-    states_.clear();  // and no reserve(): the record may promise more than it holds
-    for (int64_t i = 0; i < outputs; ++i) {
-      if constexpr (Storable<State>) {
-        states_.push_back(record.take<State>());
-      } else {
-        states_.push_back(rule_.load(record));
-      }
-    }
-  }
-
-  void merge(const States& other, const Embedding& place) override {
-    const cpu::DefaultFloatMode mode;
-    merge_in_mode(static_cast<const Table&>(other).states_, place);
-  }
-
-  void finish(Field field, Tensor& result) const override {
-    const cpu::DefaultFloatMode mode;
-    finish_in_mode(field, result);
-  }
-
-  void save(RecordWriter& record) const override {
-    for (const State& state : states_) {
-      if constexpr (Storable<State>) {
-        record.put(state);
-      } else {
-        rule_.save(state, record);
-      }
-    }
-  }
-
-  size_t held_bytes() const override {
-    size_t bytes = states_.capacity() * sizeof(State);
-    if constexpr (!Storable<State>) {
-      for (const State& state : states_) bytes += state.sums.capacity() * sizeof(uint32_t);
-    }
-    return bytes;
-  }
-
- private:
-  [[gnu::noinline]] void read_in_mode(const Block& block) { states_ = rule_.read(block); }
-
-  [[gnu::noinline]] void merge_in_mode(const std::vector<State>& more, const Embedding& place) {
-    for (int64_t i = 0; i < std::ssize(more); ++i) rule_.merge(states_[place(i)], more[i]);
-  }
-
-  [[gnu::noinline]] void finish_in_mode(Field field, Tensor& result) const {
-    const DType dtype = rule_.finish(rule_.nothing(), field).dtype;
-    const cpu::Converter cast(result.dtype(), dtype, cpu::Isa::kBaseline);
-    auto* to = static_cast<std::byte*>(result.data());
-    for (const State& state : states_) {
-      const Value value = rule_.finish(state, field);
-      cast(to, reinterpret_cast<const std::byte*>(value.words.data()), 1);
-      to += size_of(result.dtype());
-    }
-  }
-
-  Rule rule_;
-  std::vector<State> states_;
-};
-
-template <class Rule>
-std::unique_ptr<States> table(const Subject& subject) {
-  return std::make_unique<Table<Rule>>(subject);
+States::States(size_t planes, int64_t outputs) : size_(outputs) {
+  for (size_t i = 0; i < planes; ++i)
+    planes_.emplace_back(DType::kUInt64, Dims{outputs}, cpu::page_cache());
 }
 
-template <template <int...> class Rule, int... kOthers>
-std::unique_ptr<States> table_by_parts(const Subject& subject) {
-  return parts_of(subject.input) == 2 ? table<Rule<2, kOthers...>>(subject)
-                                      : table<Rule<1, kOthers...>>(subject);
+States::States(Tensors columns) : size_(columns[0].size()) {
+  for (Tensor& column : columns) append(std::move(column));
 }
 
-}  // namespace
+States::States(const States& other) : States(other.planes(), other.size()) { put(0, other); }
 
-std::unique_ptr<States> States::create(const Subject& subject) {
-  const bool wraps = !is_inexact(subject.result());
-  const Operation& row = operation(subject.op);
-  switch (row.combine.value) {
-    case Combine::kSum:
-      return wraps ? table<IntegerRule>(subject) : table<SumRule<LongSum>>(subject);
-    case Combine::kProduct:
-      return wraps || subject.input == DType::kBool ? table<IntegerRule>(subject)
-                                                    : table_by_parts<ProductRule>(subject);
-    case Combine::kNorm1:
-      if (subject.options.exact) return table<SumRule<LongSum>>(subject);
-      return wraps ? table<IntegerRule>(subject) : table<Norm1Rule>(subject);
-    case Combine::kNorm2:
-      return subject.options.exact ? table<SumRule<SquareSum>>(subject) : table<Norm2Rule>(subject);
-    case Combine::kOneExtreme:
-      return row.of_complex == OfComplex::kMagnitude ? table<ExtremeRule<1, 1>>(subject)
-                                                     : table_by_parts<ExtremeRule, 1>(subject);
-    case Combine::kBothExtremes:
-      return table_by_parts<ExtremeRule, 2>(subject);
-    case Combine::kVariance:
-      return table_by_parts<VarianceRule>(subject);
-    case Combine::kLogSumExp:
-      return table<LogSumExpRule>(subject);
-    case Combine::kStats:
-      return table<StatsRule>(subject);
-    case Combine::kOrderedHash:
-      return table<OrderedHashRule>(subject);
-    case Combine::kAdd:
-    case Combine::kMultiply:
-    case Combine::kOr:
-    case Combine::kXor:
-      break;
-  }
-  return table<IntegerRule>(subject);
+std::span<uint64_t> States::plane(size_t number) const {
+  return {static_cast<uint64_t*>(planes_[number].data()), static_cast<size_t>(size_)};
+}
+
+Lanes States::from(int64_t output) const {
+  Lanes lanes{};
+  for (size_t i = 0; i < planes(); ++i) lanes.planes.at(i) = plane(i).data() + output;
+  return lanes;
+}
+
+size_t States::held_bytes() const {
+  constexpr size_t kNodeBytes = 80;
+  size_t bytes = planes() * size_ * sizeof(uint64_t);
+  for (const auto& [key, words] : long_sums) bytes += kNodeBytes + words.size() * sizeof(uint32_t);
+  return bytes;
+}
+
+void States::append(Tensor column) {
+  if (size_of(column.dtype()) == sizeof(uint64_t)) return planes_.push_back(std::move(column));
+  States halves(2, size_);
+  const auto* pairs = static_cast<const std::array<uint64_t, 2>*>(column.data());
+  const Lanes lanes = halves.from(0);
+  for (int64_t i = 0; i < size_; ++i) lanes.set(i, pairs[i]);
+  for (Tensor& half : halves.planes_) planes_.push_back(std::move(half));
+}
+
+void States::put(int64_t first, const States& other) {
+  for (size_t i = 0; i < planes(); ++i) std::ranges::copy(other.plane(i), plane(i).begin() + first);
+  for (const auto& [key, words] : other.long_sums) long_sums[key + 2 * first] = words;
 }
 
 }  // namespace tenfold::partial

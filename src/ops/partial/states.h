@@ -1,42 +1,74 @@
-// The states of some outputs, whatever the operation.
+// The states of some outputs, whatever the operation: a plane of 64-bit words for each member.
 #pragma once
 
-#include <memory>
+#include <bit>
+#include <map>
 
-#include "ops/partial/record.h"
-#include "ops/partial/subject.h"
+#include "ops/call.h"
 
 namespace tenfold::partial {
 
-// A part of the subject's tensor that is not empty.
-struct Block {
-  const Subject& subject;
-  View x;
-  Box box;
-  Options options;  // the subject's, with the block's mask
-  Context context;
+inline constexpr int kMaxPlanes = 12;
+
+// Where the states from some output on lie.
+struct Lanes {
+  template <class State>
+  [[gnu::always_inline]] State get(int64_t i) const {
+    std::array<uint64_t, sizeof(State) / sizeof(uint64_t)> words;
+#pragma GCC unroll 12
+    for (size_t k = 0; k < words.size(); ++k) words[k] = planes[k][i];
+    return std::bit_cast<State>(words);
+  }
+
+  template <class State>
+  [[gnu::always_inline]] void set(int64_t i, const State& state) const {
+    const auto words = std::bit_cast<std::array<uint64_t, sizeof(State) / sizeof(uint64_t)>>(state);
+#pragma GCC unroll 12
+    for (size_t k = 0; k < words.size(); ++k) planes[k][i] = words[k];
+  }
+
+  std::array<uint64_t*, kMaxPlanes> planes;
 };
 
 class States {
  public:
-  // Of no outputs.
-  static std::unique_ptr<States> create(const Subject& subject);
+  // They are not initialised.
+  States(size_t planes, int64_t outputs);
+  // Of results on the host whose elements have one word, or two, which go to two planes.
+  explicit States(Tensors columns);
 
-  virtual ~States() = default;
+  States(const States& other);
+  States(States&& other) = default;
+  States& operator=(States&& other) = default;
 
-  virtual std::unique_ptr<States> clone() const = 0;
+  int64_t size() const { return size_; }
+  size_t planes() const { return planes_.size(); }
+  std::span<uint64_t> plane(size_t number) const;
+  Lanes from(int64_t output) const;
+  size_t held_bytes() const;
 
-  // These three replace the contents.
-  virtual void reset(int64_t outputs) = 0;
-  virtual void read(const Block& block) = 0;
-  virtual void load(RecordReader& record, int64_t outputs) = 0;
+  void append(Tensor column);
+  // Overwrites as many as the other has. Those must have no long sums yet.
+  void put(int64_t first, const States& other);
 
-  // The other has the same subject. Its state i joins state place(i) here.
-  virtual void merge(const States& other, const Embedding& place) = 0;
+  // Calls change(state, output) for each.
+  template <class State, class Change>
+  void change_each(const Change& change) {
+    const Lanes lanes = from(0);
+    for (int64_t i = 0, count = size_; i < count; ++i) {
+      auto state = lanes.get<State>(i);
+      change(state, i);
+      lanes.set(i, state);
+    }
+  }
 
-  virtual void finish(Field field, Tensor& result) const = 0;
-  virtual void save(RecordWriter& record) const = 0;
-  virtual size_t held_bytes() const = 0;
+  // What the planes of an exact sum cannot hold, for the few outputs that have any. The key is
+  // 2 * output, plus 1 for an imaginary part, and the value is a long sum in its compact form.
+  std::map<int64_t, std::vector<uint32_t>> long_sums;
+
+ private:
+  int64_t size_;
+  mutable std::vector<Tensor> planes_;  // Lanes serve readers and writers alike
 };
 
 }  // namespace tenfold::partial

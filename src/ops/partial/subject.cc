@@ -2,10 +2,23 @@
 
 #include <string>
 
+#include "ops/blanks.h"
 #include "ops/call.h"
 #include "ops/groups.h"
 
 namespace tenfold::partial {
+namespace {
+
+// As bits, since a NaN equals nothing.
+std::optional<Element> fill_of(const Subject& subject) {
+  if (!subject.options.fill_value) return std::nullopt;
+  const size_t last = info(subject.op).results.size() - 1;
+  const size_t filled = info(subject.op).takes_fill(0) ? 0 : last;
+  if (!info(subject.op).takes_fill(filled)) return Element();
+  return fill_as(subject.result(filled), *subject.options.fill_value);
+}
+
+}  // namespace
 
 Box Box::all_of(std::span<const int64_t> shape) {
   return {std::vector<int64_t>(shape.size()), {shape.begin(), shape.end()}};
@@ -44,29 +57,57 @@ Subject::Subject(Op operation, const Dims& whole, DType dtype, const Options& gi
   if (given.where || given.invert_where) {
     throw Error(ErrorCode::kInvalidValue, "where: expected a mask with each block, in update()");
   }
-  const char* extra = given.weights            ? "weights"
-                      : given.is_grouped()     ? grouping_name(given)
-                      : narrows_indices(given) ? "index_dtype"
-                                               : nullptr;
-  if (extra != nullptr) {
+  if (given.is_grouped()) {
     throw Error(ErrorCode::kInvalidValue,
-                std::string(extra) + ": a Partial does not take this option");
+                std::string(grouping_name(given)) +
+                    ": expected it with each block, in update(), and only `groups` here");
+  }
+  if (narrows_indices(given))
+    throw Error(ErrorCode::kInvalidValue, "index_dtype: a Partial does not take this option");
+  if (given.groups && op == Op::kHashOrdered) {
+    throw Error(ErrorCode::kInvalidValue,
+                "groups: expected none for an ordered hash, as a block does not know where its "
+                "elements come in their groups");
   }
   const Box all = Box::all_of(shape);
-  const std::vector<int64_t> no_strides(shape.size());
-  Call::check(op, {this, input, shape, no_strides}, given);  // which reads no element
-
   const AxisSet named = reduced_axes(shape, given);
   for (size_t i = 0; i < shape.size(); ++i) reduced[i] = named[i];
-  outputs = all.along(~reduced);
   slice = all.along(reduced);
+
+  // A call with arrays that stand in for the blocks' own checks the rest. It reads no element.
+  const std::vector<int64_t> no_strides(shape.size());
+  Options posed = given;
+  if (given.weights) posed.weights = {this, given.weights->dtype};
+  if (given.groups)
+    posed.by = {this, DType::kInt64, slice.sizes, std::span(no_strides).first(slice.sizes.size())};
+  Call::check(op, {this, input, shape, no_strides}, posed);
+
   options.axes = list_of(reduced, shape.size());
+  options.groups = given.groups;
+  options.fill_value = given.fill_value;
+  outputs = outputs_of(all, 0, given.groups.value_or(0));
+  outputs.count();  // refuses too many
   options.keepdims = given.keepdims || given.out_shape.has_value();
   if (info(op).takes(Option::kDtype)) options.dtype = result_dtype(op, input, given);
+  if (given.weights) options.weights = View{.dtype = DType::kFloat64};
   options.nan_policy = given.nan_policy;
   options.correction = given.correction;
   // Sums and means are exact anyway, and so are integer results.
   options.exact = given.exact && addend_of(op) != Addend::kItself && is_inexact(result());
+}
+
+Box Subject::outputs_of(const Box& part, int64_t first_group, int64_t groups) const {
+  Box box = part.along(~reduced);
+  if (!options.groups) return box;
+  box.corner.insert(box.corner.begin() + options.axes.list()[0], first_group);
+  box.sizes.insert(box.sizes.begin() + options.axes.list()[0], groups);
+  return box;
+}
+
+Dims Subject::result_shape() const {
+  Options grouped = options;
+  if (options.groups) grouped.by = View();
+  return shape_after(shape, reduced, grouped, options.groups.value_or(0));
 }
 
 void Subject::expect_same(const Subject& other) const {
@@ -84,6 +125,9 @@ void Subject::expect_same(const Subject& other) const {
   expect(options.nan_policy == other.options.nan_policy, "nan_policy");
   expect(options.correction == other.options.correction, "correction");
   expect(options.exact == other.options.exact, "exact");
+  expect(options.groups == other.options.groups, "groups");
+  expect(options.weights.has_value() == other.options.weights.has_value(), "use of weights");
+  expect(fill_of(*this) == fill_of(other), "fill_value");
 }
 
 }  // namespace tenfold::partial

@@ -35,6 +35,11 @@ class Embedding {
     return origin_ + offset_of(axes_.span(), kOutput, index);
   }
 
+  // So many indices at a time are neighbours in the tensor too.
+  int64_t run() const {
+    return axes_.span().back().stride[kOutput] == 1 ? axes_.span().back().size : 1;
+  }
+
  private:
   int64_t origin_ = 0;
   AxisList axes_;
@@ -46,15 +51,19 @@ struct Subject {
 
   DType result(size_t index = 0) const { return result_dtype(op, input, options, index); }
 
+  // The outputs of a part of the tensor. Some groups take the place of the lowest reduced axis.
+  Box outputs_of(const Box& part, int64_t first_group, int64_t groups) const;
+  Dims result_shape() const;
+
   // Throws, naming what differs.
   void expect_same(const Subject& other) const;
 
   Op op;
   Dims shape;
   DType input;
-  Options options;
+  Options options;  // without any array
   AxisSet reduced;
-  Box outputs;  // all of them, along the kept axes
+  Box outputs;  // all of them, along the kept axes and that of the groups
   Box slice;    // the elements of one, along the reduced axes
 };
 
