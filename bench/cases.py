@@ -6,6 +6,7 @@ memory.
 
 from collections.abc import Mapping, Sequence
 
+from .climate import DASK_CASES, XARRAY_CASES
 from .contest import Case
 from .frameworks import CASES as TORCH_CASES
 from .groups import ByIds, InRuns, WeightedMaps
@@ -131,6 +132,8 @@ GROUPS: Mapping[str, Sequence[Case]] = {
         InRuns("two huge among tiny", "sum", 500_000, 3, huge=14_000_000),
         WeightedMaps("weights", (1_500, 96, 192)),
     ],
+    "xarray": XARRAY_CASES,
+    "dask": DASK_CASES,
     "select": SELECTION_CASES,
     "compare": COMPARE_CASES,
     "collections": COLLECTION_CASES,

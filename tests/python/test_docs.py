@@ -77,6 +77,7 @@ def test_every_python_name_is_in_the_reference(module):
         "diverge.md",
         "torch.md",
         "clusters.md",
+        "xarray.md",
     ],
 )
 def test_examples_print_what_their_comments_say(name, capsys):
