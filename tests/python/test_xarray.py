@@ -156,6 +156,14 @@ def test_searches_and_quantiles(dtype):
     assert_same(x.time.tenfold.max(), x.time.max(keep_attrs=False))
 
 
+def test_a_quantile_leaves_variables_that_lack_the_dimension():
+    x = dataset()[["rain", "depth"]].drop_vars("height")
+    assert_same(
+        x.tenfold.quantile([0.2], "time", keep_attrs=True),
+        x.quantile([0.2], "time", keep_attrs=True),
+    )
+
+
 def test_reductions_that_xarray_lacks():
     x = maps()
     assert_same(x.tenfold.norm2("time"), bare(np.sqrt((x**2).sum("time"))))
@@ -231,6 +239,7 @@ ROUTED = {
     "mean by week": lambda x: x.resample(time="W").mean(),
     "sum by week": lambda x: x.resample(time="W").sum(),
     "mean by latitude": lambda x: x.weighted(latitudes(x)).mean(["lat", "lon"]),
+    "mean by bools": lambda x: x.weighted(x.lat > 0).mean("lat"),
     "mean with attributes": lambda x: x.weighted(latitudes(x)).mean("lat", keep_attrs=True),
     "sum by latitude": lambda x: x.weighted(latitudes(x)).sum(
         "lat", skipna=False, keep_attrs=False

@@ -107,7 +107,8 @@ class Call:
 
     def _of_variable(self, variable: xr.Variable, obj: Labelled) -> xr.Variable:
         attrs = variable.attrs if self.keep_attrs else {}
-        if self.op in _KEEPS and not set(self.dims) & set(variable.dims) and not self.arrays:
+        keeps = self.op in _KEEPS or (self.op == "quantile" and variable.ndim > 0)
+        if keeps and not set(self.dims) & set(variable.dims) and not self.arrays:
             return self._untouched(variable)
         # As in xarray's arithmetic, a variable gains the dimensions of what it is combined with.
         for array in self.arrays.values():

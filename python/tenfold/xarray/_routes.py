@@ -106,6 +106,8 @@ def _weighted(
     weights = weighted.weights
     if not (_suits(op, array.data) and array.dtype.kind == "f" and _suits("max", weights.data)):
         return NotImplemented
+    if weights.dtype == bool and op == "mean":
+        weights = weights.astype(int)  # as xarray does, which widens the result
     try:
         dims, weights = dims_in(array, dim), aligned("weights", weights, array)
     except ValueError:
