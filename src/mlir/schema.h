@@ -38,6 +38,6 @@ Results multiply(const Schema& schema, const Reduction& call);
 // extremes.cc
 Results find_extreme(const Schema& schema, const Reduction& call);
 Results find_magnitude(const Schema& schema, const Reduction& call);
-Results find_index(const Schema& schema, const Reduction& call);
+Results find_index(const Schema& schema, const Reduction& of_elements);
 
 }  // namespace tenfold::mlir

@@ -3,6 +3,7 @@
 
 #include "gpu/queue.h"
 #include "support.h"
+#include "transcript.h"
 
 namespace tenfold::testing {
 namespace {

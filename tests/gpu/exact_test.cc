@@ -14,11 +14,17 @@ class Exact : public OnDevice {
   static auto unrounded(Op op, const View& x, const Options& options, const Context& context) {
     std::map<int64_t, std::vector<uint32_t>> sums;
     with_long_sum(addend_of(op), [&]<class Sum>(std::type_identity<Sum> /*type*/) {
-      for_each_exact_sum<Sum>(op, x, options, context,
-                              [&](int64_t output, int part, const Sum& sum, int64_t kept) {
-                                sum.append_to(sums[2 * output + part]);
-                                sums[2 * output + part].push_back(kept);
-                              });
+      const int parts = parts_of(x.dtype);
+      std::map<int64_t, Sum> rests;
+      const Tensors terms = exact_terms<Sum>(
+          op, x, options, context,
+          [&](int64_t output, int part, const Sum& sum) { rests[output * parts + part] = sum; });
+      for (int64_t i = 0; i < terms[0].size() * parts; ++i) {
+        for (const size_t term : {1, 2})
+          rests[i].add(static_cast<const double*>(terms[term].data())[i]);
+        rests[i].append_to(sums[i]);
+        sums[i].push_back(terms[0].values<int64_t>()[i / parts]);
+      }
     });
     return sums;
   }

@@ -158,8 +158,8 @@ void BlockReader::for_each_slab(const Tile& tile,
   if (is_whole) return visit(0, 0, axes.empty() ? 1 : x_.shape[axes[0]]);
   // Whole steps of an axis make the fewest boxes.
   int64_t unit = 1;
-  for (size_t k = axes.size(); k-- > 0 && unit * x_.shape[axes[k]] <= kSlabOutputs;)
-    unit *= x_.shape[axes[k]];
+  for (size_t k = axes.size(); k > 0 && unit * x_.shape[axes[k - 1]] <= kSlabOutputs; --k)
+    unit *= x_.shape[axes[k - 1]];
   const int64_t step = kSlabOutputs / unit * unit;
   for (int64_t first = 0; first < outputs; first += step)
     for_each_box(kept.span(), first, std::min(step, outputs - first), visit);

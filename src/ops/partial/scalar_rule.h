@@ -50,7 +50,7 @@ inline Recipe recipe_for(const Subject& subject) {
 template <class State>
 States read_fields(Op op, const Block& block, const std::vector<Wanted>& wanted) {
   States states(Call(op, block.x, block.options, block.context).run_for(wanted));
-  while (states.planes() < sizeof(State) / sizeof(uint64_t)) {
+  while (states.planes() < std::tuple_size_v<WordsOf<State>>) {
     states.append(Tensor(DType::kUInt64, {states.size()}));
     std::ranges::fill(states.plane(states.planes() - 1), 0);
   }

@@ -10,11 +10,14 @@ namespace tenfold::partial {
 
 inline constexpr int kMaxPlanes = 12;
 
+template <class State>
+using WordsOf = std::array<uint64_t, sizeof(State) / 8>;
+
 // Where the states from some output on lie.
 struct Lanes {
   template <class State>
   [[gnu::always_inline]] State get(int64_t i) const {
-    std::array<uint64_t, sizeof(State) / sizeof(uint64_t)> words;
+    WordsOf<State> words;
 #pragma GCC unroll 12
     for (size_t k = 0; k < words.size(); ++k) words[k] = planes[k][i];
     return std::bit_cast<State>(words);
@@ -22,7 +25,7 @@ struct Lanes {
 
   template <class State>
   [[gnu::always_inline]] void set(int64_t i, const State& state) const {
-    const auto words = std::bit_cast<std::array<uint64_t, sizeof(State) / sizeof(uint64_t)>>(state);
+    const auto words = std::bit_cast<WordsOf<State>>(state);
 #pragma GCC unroll 12
     for (size_t k = 0; k < words.size(); ++k) planes[k][i] = words[k];
   }

@@ -53,9 +53,9 @@ class Table final : public Rule {
   explicit Table(const Subject& subject) : rule_(subject), isa_(cpu::choose_isa({})) {}
 
   std::vector<uint64_t> nothing() const override {
-    constexpr size_t kWords = sizeof(typename OfOne::State) / sizeof(uint64_t);
-    static_assert(kWords < kMaxPlanes);  // which leaves one for a count
-    const auto words = std::bit_cast<std::array<uint64_t, kWords>>(rule_.nothing());
+    using Words = WordsOf<typename OfOne::State>;
+    static_assert(std::tuple_size_v<Words> < kMaxPlanes);  // which leaves one for a count
+    const auto words = std::bit_cast<Words>(rule_.nothing());
     return {words.begin(), words.end()};
   }
 
