@@ -1,11 +1,11 @@
 """Switches on the routes for whole models, for one thread."""
 
-import threading
 from contextlib import ExitStack
 from typing import Self
 
 import torch
 
+from tenfold._shared_change import SharedChange
 from tenfold._torch_internals import break_graph, never_traced
 from tenfold.torch._accelerate import Block
 from tenfold.torch._keys import LOWER_KEY, UPPER_KEY, WATCH_KEY
@@ -13,35 +13,17 @@ from tenfold.torch._model import kernels
 from tenfold.torch._uncovered import Listener
 
 
-class _FusedPaths:
+def _prepare(undo: ExitStack) -> None:
     """Compiled code and torch's fused transformer layer hide their ops from the dispatcher. torch
-    can only switch them off for the whole process, so that lasts while any thread has a block."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._blocks = 0
-        self._undo = ExitStack()
-
-    def switch_off(self) -> None:
-        with self._lock:
-            kernels.register()
-            if not self._blocks:
-                attention = torch.backends.mha
-                self._undo.enter_context(torch.compiler.set_stance("force_eager"))
-                self._undo.callback(
-                    attention.set_fastpath_enabled, attention.get_fastpath_enabled()
-                )
-                attention.set_fastpath_enabled(False)
-            self._blocks += 1
-
-    def switch_back(self) -> None:
-        with self._lock:
-            self._blocks -= 1
-            if not self._blocks:
-                self._undo.close()
+    can only switch them off for the whole process."""
+    kernels.register()
+    attention = torch.backends.mha
+    undo.enter_context(torch.compiler.set_stance("force_eager"))
+    undo.callback(attention.set_fastpath_enabled, attention.get_fastpath_enabled())
+    attention.set_fastpath_enabled(False)
 
 
-_fused_paths = _FusedPaths()
+_unfused = SharedChange(_prepare)
 
 
 class reproducible(Block):
@@ -60,11 +42,11 @@ class reproducible(Block):
     @never_traced
     def __enter__(self) -> Self:
         break_graph()
-        _fused_paths.switch_off()
+        _unfused.hold()
         self.open()
         return self
 
     @never_traced
     def __exit__(self, *_: object) -> None:
         self.close()
-        _fused_paths.switch_back()
+        _unfused.release()

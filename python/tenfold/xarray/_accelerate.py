@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -10,35 +9,20 @@ from typing import Any
 
 import xarray as xr
 
+from tenfold._shared_change import SharedChange
 from tenfold.xarray._routes import Hook, Route, hooks
 
 _is_on = ContextVar("tenfold.xarray.accelerate", default=False)
 
 
-class _Hooks:
+def _put_hooks_in(undo: ExitStack) -> None:
     """All threads share them, and those that are not within a block pass through."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._blocks = 0
-        self._undo = ExitStack()
-
-    def hold(self) -> None:
-        with self._lock:
-            if not self._blocks:
-                for owner, name, route in [_find(hook) for hook in hooks()]:
-                    self._undo.callback(setattr, owner, name, original := getattr(owner, name))
-                    setattr(owner, name, _routed(original, route))
-            self._blocks += 1
-
-    def release(self) -> None:
-        with self._lock:
-            self._blocks -= 1
-            if not self._blocks:
-                self._undo.close()
+    for owner, name, route in [_find(hook) for hook in hooks()]:
+        undo.callback(setattr, owner, name, original := getattr(owner, name))
+        setattr(owner, name, _routed(original, route))
 
 
-_hooks = _Hooks()
+_hooks = SharedChange(_put_hooks_in)
 
 
 def _find(hook: Hook) -> tuple[Any, str, Route]:
