@@ -6,6 +6,7 @@ import pytest
 
 from checkpoint_support import PIECE, save_as
 from cli_support import json_of, rows_of, text_of
+from support import run_python
 
 
 def test_a_healthy_checkpoint(tmp_path):
@@ -67,6 +68,27 @@ def test_fits_agrees_with_a_real_cast(tmp_path, target):
 )
 def test_the_ends_of_other_types(tmp_path, target, fitting, too_large):
     assert overflowing(tmp_path, [*too_large, *fitting], target) == list(range(len(too_large)))
+
+
+@pytest.mark.parametrize("long_double", ["longdouble", "float64"])
+def test_nothing_counts_on_the_width_of_a_long_double(tmp_path, long_double):
+    """On macOS it is float64."""
+    fits, beyond = np.uint64([2**63 - 1]), np.uint64([2**63])
+    tensors = {"fits": fits, "beyond": beyond, "low": np.int64([-(2**63)])}
+    tensors |= {f"{name} record": x.view([("n", x.dtype)]) for name, x in tensors.items()}
+    np.savez(tmp_path / "integers.npz", **tensors)
+    np.savez(tmp_path / "a.npz", huge=[3e300, 0], tiny=[3e-300, 0])
+    np.savez(tmp_path / "b.npz", huge=[3e300, 4e300], tiny=[3e-300, 4e-300])
+    script = f"""
+        import os, numpy as np
+        np.longdouble = np.{long_double}
+        from cli_support import rows_of
+        os.chdir({str(tmp_path)!r})
+        print(*rows_of("check", "integers.npz", "--fits", "int64", status=1), sep=", ")
+        for row in rows_of("diff", "a.npz", "b.npz", status=1).values():
+            print(round(row["rel_l2"], 12), round(row["cosine"], 12))
+    """
+    assert run_python(script).splitlines() == ["beyond, beyond record", "0.8 0.6", "0.8 0.6"]
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,18 +1,23 @@
 """How far some numbers are from their reference, in a form that merges over pieces and tensors."""
 
+import decimal
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 import tenfold
 from tenfold import Comparison, _core
 
 from .._compare import compare_mismatches
-from .element_types import Numbers, Values, as_array, widen
+from .element_types import Numbers, Values, as_array, is_long_double, widen
 
 DISTANCE_FIELDS = ("max_abs", "rel_l2", "cosine", "flushed_count")
+
+# The squares of a float64 need more range than it has. As with floats, 1 / 0 is infinite here.
+_WIDE = decimal.Context(prec=34, traps=[])
+_Sums = tuple[decimal.Decimal, ...]
 
 
 class Tolerance(NamedTuple):
@@ -39,19 +44,20 @@ class Mismatches(NamedTuple):
 class Distance(NamedTuple):
     max_abs: float = 0.0
     flushed_count: int = 0
-    sums: NDArray[np.longdouble] = np.zeros(4, np.longdouble)
-    """Of |a - b|^2, |a|^2, |b|^2 and a * b. The squares of a float64 need this range."""
+    sums: _Sums = (decimal.Decimal(0),) * 4
+    """Of |a - b|^2, |a|^2, |b|^2 and a * b."""
 
     def merged(self, other: "Distance") -> "Distance":
         flushed_count = self.flushed_count + other.flushed_count
-        return Distance(max(self.max_abs, other.max_abs), flushed_count, self.sums + other.sums)
+        sums = tuple(map(_WIDE.add, self.sums, other.sums))
+        return Distance(max(self.max_abs, other.max_abs), flushed_count, sums)
 
     def fields(self) -> tuple[float, float, float, int]:
         """As `tenfold.compare` defines them."""
         gaps, a, b, cross = self.sums
-        with np.errstate(all="ignore"):
-            rel_l2 = float(np.sqrt(gaps / b)) if gaps else 0.0
-            cosine = float(cross / np.sqrt(a * b))
+        with decimal.localcontext(_WIDE):
+            rel_l2 = float((gaps / b).sqrt()) if gaps else 0.0
+            cosine = float(cross / (a * b).sqrt())
         cosine = math.copysign(1, cosine) if abs(cosine) > 1 else cosine
         return self.max_abs, rel_l2, cosine, self.flushed_count
 
@@ -61,7 +67,7 @@ def measure(a: Numbers, b: Numbers) -> tuple[Mismatches, Distance]:
     if _has_long_doubles(a, b):
         return _measure_long_doubles(widen(as_array(a)), widen(as_array(b)))
     fields, values, exponents = _core.compare_with_sums(a, b)
-    found, sums = Comparison(*fields), np.ldexp(np.array(values, np.longdouble), exponents)
+    found, sums = Comparison(*fields), _scaled(values, exponents)
     return _mismatches(found), Distance(float(found.max_abs), int(found.flushed_count), sums)
 
 
@@ -69,6 +75,14 @@ def beyond(tolerance: Tolerance, a: Numbers, b: Numbers) -> Mismatches:
     if _has_long_doubles(a, b):
         return _long_doubles_beyond(tolerance, widen(as_array(a)), widen(as_array(b)))
     return _mismatches(compare_mismatches(a, b, *tolerance, equal_nan=True))
+
+
+def _scaled(values: Iterable[float], exponents: Iterable[int]) -> _Sums:
+    """Each value times 2 to its exponent."""
+    return tuple(
+        _WIDE.multiply(_WIDE.create_decimal_from_float(value), _WIDE.power(2, exponent))
+        for value, exponent in zip(values, exponents, strict=True)
+    )
 
 
 def _mismatches(found: Comparison) -> Mismatches:
@@ -79,8 +93,7 @@ def _mismatches(found: Comparison) -> Mismatches:
 
 def _has_long_doubles(*operands: Numbers) -> bool:
     """tenfold has no such dtype, and rounding to float64 would hide differences."""
-    types = (x.dtype.type for x in operands if isinstance(x, np.ndarray))
-    return not {np.longdouble, np.clongdouble}.isdisjoint(types)
+    return any(isinstance(x, np.ndarray) and is_long_double(x.dtype) for x in operands)
 
 
 def _long_doubles_beyond(tolerance: Tolerance, a: Values, b: Values) -> Mismatches:
@@ -100,4 +113,6 @@ def _measure_long_doubles(a: Values, b: Values) -> tuple[Mismatches, Distance]:
         are_finite, dtype = np.isfinite(a) & np.isfinite(b), np.result_type(a, b)
         a, b = a[are_finite].astype(dtype), b[are_finite].astype(dtype)
         sums = [np.vdot(x, y).real for x, y in ((a - b, a - b), (a, a), (b, b), (a, b))]
-    return unequal, Distance(unequal.gap or 0.0, flushed_count, np.array(sums))
+    fractions, exponents = np.frexp(sums)
+    scaled = _scaled(map(float, fractions), exponents.tolist())
+    return unequal, Distance(unequal.gap or 0.0, flushed_count, scaled)

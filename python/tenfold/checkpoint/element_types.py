@@ -163,8 +163,16 @@ def converted(numbers: Numbers, dtype: str) -> Values:
     return values
 
 
+def is_long_double(dtype: np.dtype[Any]) -> bool:
+    """Whether it is wider than float64, which on macOS and Windows no type is."""
+    return dtype.itemsize > (16 if dtype.kind == "c" else 8)
+
+
 def widen(values: Values) -> Values:
-    """The same numbers, exactly, in a floating-point type that NumPy computes on."""
+    """The same numbers in a floating-point type that NumPy computes on.
+
+    Only a 64-bit integer may be rounded, and only on a system that has no long doubles.
+    """
     with np.errstate(invalid="ignore"):  # a signalling NaN
         return values.astype(wide_type(values.dtype), copy=False)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .element_types import COMPUTABLE_TYPES, ElementType, Kind, Values, wide_type
+from .element_types import COMPUTABLE_TYPES, ElementType, Kind, Values, is_long_double, wide_type
 from .stores import Bytes
 
 _DType = np.dtype[Any]
@@ -71,6 +71,16 @@ def _numbers_of(dtype: _DType, paths: list[tuple[str, ...]], common: _DType, dat
         column = records
         for name in path:
             column = column[name]
+        if column.dtype.kind in "iu" and column.itemsize == 8 and not is_long_double(common):
+            column = _rounded_inwards(column)
         columns.append(column.reshape(len(records), math.prod(column.shape[1:])))
     with np.errstate(invalid="ignore"):  # a signalling NaN
         return np.concatenate(columns, axis=1, dtype=common).reshape(-1)
+
+
+def _rounded_inwards(integers: Values) -> Values:
+    """To float64, towards 0. Rounding outwards could take one past the end of a type it fits."""
+    high, low = (integers >> 32 << 32).astype(float), (integers & 0xFFFFFFFF).astype(float)
+    nearest = high + low
+    is_outside = (low - (nearest - high)) * nearest < 0
+    return np.where(is_outside, np.nextafter(nearest, 0), nearest)

@@ -11,12 +11,11 @@ import numpy as np
 import tenfold
 from tenfold import Partial, Stats
 
-from .element_types import Values
+from .element_types import Values, is_long_double
 from .tensor import Run, Tensor
 
 STATISTICS = tuple(field.name for field in dataclasses.fields(Stats))
 as_tuple = attrgetter(*STATISTICS)
-_LONG_DOUBLES = (np.longdouble, np.clongdouble)
 _NO_BYTES = np.empty(0, np.uint8)
 
 
@@ -26,7 +25,7 @@ def statistics_of(tensor: Tensor) -> Stats | None:
         return None
     if tensor.mask is None and (operand := tensor.operand) is not None:
         stats = _plain(tenfold.stats(operand))
-    elif tensor.element.size > 8 and decode(_NO_BYTES).dtype.type in _LONG_DOUBLES:
+    elif tensor.element.size > 8 and is_long_double(decode(_NO_BYTES).dtype):
         return _beyond_float64(tensor)
     else:
         stats = _in_pieces(tensor, tensor.values())
