@@ -14,7 +14,7 @@ import torch.distributed.checkpoint
 
 import tenfold
 from tenfold.checkpoint import CheckpointError, load
-from tenfold.checkpoint.fingerprints import fingerprint_of
+from tenfold.checkpoint.measures.fingerprints import fingerprint_of
 
 INDEX = "model.safetensors.index.json"
 FIRST, SECOND = "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"

@@ -4,7 +4,6 @@ import math
 from fractions import Fraction
 
 import numpy as np
-
 from reference import as_rows, result_dtype
 from support import COMPLEX, FLOAT64, FLOATS, finfo
 

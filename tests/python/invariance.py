@@ -6,7 +6,6 @@ import json
 import math
 
 import numpy as np
-
 from support import (
     BFLOAT16,
     COMPLEX,

@@ -4,9 +4,9 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from support import CUDNN_MODES, PRODUCTS, assert_same_bits, call, dtypes, finfo
 
 import tenfold
-from support import CUDNN_MODES, PRODUCTS, assert_same_bits, call, dtypes, finfo
 
 ROUNDS = int(os.environ.get("TENFOLD_MLIR_ROUNDS", 1))
 SEARCHES = ["argmin", "argmax", "min_with_index", "max_with_index", "absmax_with_index"]

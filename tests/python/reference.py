@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
-
 from support import (
     BOOL,
     COMPLEX,

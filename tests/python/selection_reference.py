@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-
 from support import BOOL, FLOAT8, FLOATS, INTEGERS, random_bits
 
 KINDS = ["noise", "ties", "relu", "holes", "bits", "ascending", "descending", "organ pipe", "ends"]

@@ -4,9 +4,9 @@ import dataclasses
 import itertools
 
 import numpy as np
+from support import BOOL, COMPLEX, INEXACT, OPS, PRODUCTS, assert_same_bits, finfo, sample
 
 import tenfold
-from support import BOOL, COMPLEX, INEXACT, OPS, PRODUCTS, assert_same_bits, finfo, sample
 
 SEARCHES = ["argmin", "argmax", "min_with_index", "max_with_index", "absmax_with_index"]
 HASHES = ["hash_xor", "hash_ordered"]

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import numpy as np
 from hypothesis import strategies as st
-
 from support import DTYPES, INEXACT
+
 from tenfold import _core
 from tenfold.sparse import COO
 

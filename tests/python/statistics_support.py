@@ -1,7 +1,6 @@
 """Lists and references for searches, moments and `stats`."""
 
 import numpy as np
-
 from reference import (
     as_rows,
     assert_close,

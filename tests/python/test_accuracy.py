@@ -8,8 +8,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-import tenfold
 from reference import assert_close, check, extended, sum_bound
 from support import (
     BFLOAT16,
@@ -23,6 +21,8 @@ from support import (
     call,
     finfo,
 )
+
+import tenfold
 
 TYPES = [FLOAT16, BFLOAT16, FLOAT32, FLOAT64]
 every_type = pytest.mark.parametrize("dtype", TYPES, ids=str)

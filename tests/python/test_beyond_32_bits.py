@@ -3,11 +3,11 @@
 import dataclasses
 import math
 
+import hash_reference
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-import hash_reference
 import tenfold
 
 pytestmark = pytest.mark.large

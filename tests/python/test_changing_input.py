@@ -3,7 +3,6 @@
 import textwrap
 
 import pytest
-
 from support import run_python
 
 RACE = """

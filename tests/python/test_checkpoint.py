@@ -7,9 +7,9 @@ from unittest import mock
 import ml_dtypes
 import numpy as np
 import pytest
+from checkpoint_support import FIRST, INDEX, SECOND, assert_refused, names, stored_bytes
 from safetensors.numpy import save, save_file
 
-from checkpoint_support import FIRST, INDEX, SECOND, assert_refused, names, stored_bytes
 from tenfold.checkpoint import CheckpointError, load
 
 ONES = np.ones(4, np.float32)

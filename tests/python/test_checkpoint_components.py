@@ -5,7 +5,6 @@ import re
 import shutil
 
 import pytest
-
 from checkpoint_support import names, write_files
 from cli_support import error_of, rows_of, save_manifest
 

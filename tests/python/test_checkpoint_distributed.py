@@ -8,7 +8,6 @@ import sys
 
 import pytest
 import torch
-
 from checkpoint_support import assert_holds, assert_refused, names, save_distributed
 from cli_support import error_of, json_of
 

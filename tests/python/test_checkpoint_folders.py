@@ -9,10 +9,9 @@ import zipfile
 import numpy as np
 import pytest
 import torch
-from safetensors.numpy import save_file
-
 from checkpoint_support import FIRST, INDEX, SECOND, index_of, names, save_as, write_files
 from cli_support import call, error_of, json_of, rows_of, text_of
+from safetensors.numpy import save_file
 
 W, V = ["w"], ["v"]
 SHARDS = {FIRST: ["a"], SECOND: ["b"], INDEX: index_of(a=FIRST, b=SECOND)}

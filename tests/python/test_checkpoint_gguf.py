@@ -6,9 +6,6 @@ import gguf
 import ml_dtypes
 import numpy as np
 import pytest
-from gguf import GGMLQuantizationType as Kind
-
-import tenfold
 from checkpoint_support import (
     PIECE,
     assert_holds,
@@ -19,8 +16,11 @@ from checkpoint_support import (
     stored_bytes,
 )
 from cli_support import rows_of
+from gguf import GGMLQuantizationType as Kind
+
+import tenfold
 from tenfold.checkpoint import load
-from tenfold.checkpoint.fingerprints import fingerprint_of
+from tenfold.checkpoint.measures.fingerprints import fingerprint_of
 
 X = np.random.default_rng(0).normal(size=(3, 64)).astype(np.float32)
 BLOCK_KINDS = [kind for kind, (length, _) in gguf.GGML_QUANT_SIZES.items() if length > 1]

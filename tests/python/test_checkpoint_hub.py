@@ -7,11 +7,11 @@ import sys
 import huggingface_hub
 import numpy as np
 import pytest
-from safetensors.numpy import load_file, save_file
-
 from checkpoint_support import FIRST, INDEX, SECOND, index_of, write_files
 from cli_support import run
 from hub_server import MODEL, Hub
+from safetensors.numpy import load_file, save_file
+
 from tenfold.checkpoint import load
 
 

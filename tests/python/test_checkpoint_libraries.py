@@ -8,11 +8,11 @@ import safetensors.torch
 import sentence_transformers
 import torch
 import transformers
+from checkpoint_support import names
+from cli_support import error_of, json_of, rows_of, save_manifest
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 
 import tenfold
-from checkpoint_support import names
-from cli_support import error_of, json_of, rows_of, save_manifest
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -5,7 +5,6 @@ import zipfile
 
 import numpy as np
 import pytest
-
 from checkpoint_support import (
     PIECE,
     assert_holds,
@@ -15,6 +14,7 @@ from checkpoint_support import (
     save_as,
     stored_bytes,
 )
+
 from tenfold.checkpoint import load
 
 X = np.arange(24, dtype=np.float32).reshape(2, 3, 4)

@@ -4,8 +4,6 @@ import huggingface_hub
 import numpy as np
 import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
-
 from checkpoint_support import (
     PIECE,
     assert_holds,
@@ -16,6 +14,8 @@ from checkpoint_support import (
     stored_bytes,
 )
 from cli_support import error_of, json_of, rows_of, text_of
+from onnx import TensorProto, helper, numpy_helper
+
 from tenfold.checkpoint import load
 
 W = np.float32([[1, 2, 3], [4, 5, 6]])

@@ -23,10 +23,10 @@ import pandas as pd
 import pytest
 import torch
 import torch.package
-from tblib.pickling_support import unpickle_exception
-
 from checkpoint_support import Calls, assert_holds, assert_refused, names, stored_bytes
 from cli_support import rows_of
+from tblib.pickling_support import unpickle_exception
+
 from tenfold.checkpoint import load
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -19,7 +19,6 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-
 from checkpoint_support import (
     Calls,
     assert_holds,
@@ -29,6 +28,7 @@ from checkpoint_support import (
     save_as,
     stored_bytes,
 )
+
 from tenfold.checkpoint import load
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # torch's, about its less usual tensors

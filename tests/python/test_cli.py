@@ -10,13 +10,13 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-from safetensors import safe_open
-from safetensors.numpy import save_file
-
-import tenfold
 from checkpoint_support import save_as
 from cli_support import error_of, on_terminal, run
+from safetensors import safe_open
+from safetensors.numpy import save_file
 from support import BFLOAT16, FLOAT32
+
+import tenfold
 from tenfold.cli import main
 from tenfold.cli.layout import Column, lay_out
 
@@ -228,7 +228,7 @@ def test_a_local_file_imports_no_heavy_library(tmp_path, form, dtype):
     )
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert done.returncode == 0
-    assert "tenfold.checkpoint.statistics" in imported
+    assert "tenfold.checkpoint.measures.statistics" in imported
     heavy = {
         "torch",
         "safetensors",

@@ -3,7 +3,6 @@
 import ml_dtypes
 import numpy as np
 import pytest
-
 from checkpoint_support import PIECE, save_as
 from cli_support import json_of, rows_of, text_of
 from support import run_python

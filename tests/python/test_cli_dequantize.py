@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-
 from checkpoint_support import FIRST, INDEX, PIECE, SECOND, index_of, save_as
 from cli_support import error_of, json_of, rows_of
 

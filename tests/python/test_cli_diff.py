@@ -3,7 +3,6 @@
 import ml_dtypes
 import numpy as np
 import pytest
-
 from checkpoint_support import PIECE, save_as
 from cli_support import error_of, json_of, rows_of, run, text_of
 

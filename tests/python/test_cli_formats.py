@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-
-import tenfold
 from checkpoint_support import PIECE, WRITERS, read_through, replace_once, save_as
 from cli_support import error_of, json_of, rows_of, save_manifest, text_of
+
+import tenfold
 from tenfold.checkpoint import CheckpointError
 
 RNG = np.random.default_rng(0)

@@ -12,7 +12,6 @@ import numpy as np
 import onnx
 import pytest
 import torch
-
 from checkpoint_support import save_as, save_distributed, save_gguf, save_onnx
 from cli_support import text_of
 from support import run_python

@@ -6,10 +6,10 @@ import os
 import numpy as np
 import pytest
 import torch
-
-import tenfold
 from checkpoint_support import FIRST, INDEX, SECOND, index_of, save_as, write_files
 from cli_support import error_of, json_of, rows_of, save_manifest, text_of
+
+import tenfold
 
 A, B = np.float32([1, 2]), np.int8([[3], [4]])
 TENSORS = {"b": A, "é": B, "a.weight": np.float32([2, 1])}

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from checkpoint_support import save_as
 from cli_support import COMMAND
 

@@ -9,9 +9,9 @@ import zipfile
 import numpy as np
 import pytest
 import torch
-
 from checkpoint_support import index_of, names, save_as, write_files
 from cli_support import error_of, run_capped, text_of
+
 from tenfold.checkpoint import limits
 
 X = torch.ones(2)

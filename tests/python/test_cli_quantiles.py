@@ -3,10 +3,10 @@
 import ml_dtypes
 import numpy as np
 import pytest
-
 from checkpoint_support import save_as
 from cli_support import error_of, rows_of, text_of
-from tenfold.checkpoint import quantiles
+
+from tenfold.checkpoint.measures import quantiles
 
 Q = [0, 0.5, 0.999]
 OPTION = "--quantiles", "0,0.5,0.999"

@@ -9,11 +9,11 @@ import subprocess
 import ml_dtypes
 import numpy as np
 import pytest
-
 from checkpoint_support import PIECE, save_as
 from cli_support import error_of, on_terminal, text_of
+
 from tenfold.checkpoint import load
-from tenfold.checkpoint.histograms import histogram_of
+from tenfold.checkpoint.measures.histograms import histogram_of
 from tenfold.cli.page.charts import HEIGHT, Mark, chart_by_layer
 
 RNG = np.random.default_rng(0)

@@ -6,10 +6,9 @@ import gguf
 import huggingface_hub
 import numpy as np
 import pytest
-from safetensors.numpy import load_file
-
 from checkpoint_support import WRITERS, save_as, save_gguf
 from cli_support import json_of, rows_of, save_manifest
+from safetensors.numpy import load_file
 from support import run_python
 
 MIB = 2**20

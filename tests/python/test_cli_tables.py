@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pytest
-
 from checkpoint_support import save_as
 from cli_support import error_of, json_of, on_terminal, rows_of, save_manifest, text_of
 

@@ -9,10 +9,10 @@ import pytest
 import safetensors.torch
 import scipy.sparse
 import torch
-
-import tenfold
 from checkpoint_support import PIECE, replace_once, save_as
 from cli_support import error_of, rows_of, save_manifest, text_of
+
+import tenfold
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # torch's, about unusual tensors
 

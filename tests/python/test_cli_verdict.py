@@ -7,10 +7,10 @@ import subprocess
 import numpy as np
 import pytest
 import torch
-
 from checkpoint_support import save_as
 from cli_support import COMMAND, error_of, run, save_manifest, text_of
 from support import run_python
+
 from tenfold.cli import check, diff, dups, stats, verify
 from tenfold.cli import hash as hash_command
 
@@ -120,7 +120,7 @@ def test_a_write_through_a_mapping_that_leaves_the_times_alone(path, monkeypatch
 def test_the_guard_leaves_other_bus_errors_alone(path):
     code = f"""
         import mmap, os, signal
-        from tenfold.checkpoint.watch import watching
+        from tenfold.checkpoint.storage.watch import watching
         if (child := os.fork()) == 0:
             with watching(""), open({str(path)!r}, "r+b") as file:
                 mapping = mmap.mmap(file.fileno(), 0)

@@ -10,8 +10,6 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-
-import tenfold
 from cli_support import json_of
 from exact_reference import expected
 from support import (
@@ -31,6 +29,8 @@ from support import (
     to_torch,
 )
 from workload import DENSE, digest
+
+import tenfold
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 TOTALS = [*SUMS, "min", "max", "absmax", *COUNTING, "count"]

@@ -7,8 +7,6 @@ import dask.array
 import numpy as np
 import pytest
 import torch
-
-import tenfold
 from reference import as_rows
 from support import (
     COMPLEX,
@@ -21,6 +19,8 @@ from support import (
     layouts,
     to_torch,
 )
+
+import tenfold
 from tenfold.testing import assert_close
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-
-import tenfold
 from support import run_python, threads
 from workload import digest, digests, operands, workload
+
+import tenfold
 
 SHARED_OUT = (512, 520)  # large enough for every kind of call to use the pool
 

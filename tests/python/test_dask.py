@@ -8,8 +8,6 @@ import dask
 import dask.array as da
 import numpy as np
 import pytest
-
-import tenfold
 from sharding_support import (
     EVERY_OP,
     apply,
@@ -23,6 +21,8 @@ from sharding_support import (
     with_random_groups,
 )
 from support import COMPLEX, DTYPES, assert_same_bits, run_python
+
+import tenfold
 
 X = np.arange(24.0).reshape(4, 6) - 7
 LAZY = da.from_array(X, (2, 3))

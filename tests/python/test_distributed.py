@@ -9,14 +9,6 @@ import numpy as np
 import pytest
 import torch
 import torch.distributed as dist
-from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
-from torch.distributed.fsdp import fully_shard
-from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
-from torch.distributed.tensor.placement_types import _StridedShard
-
-import tenfold
-import tenfold.distributed as td
-import tenfold.torch
 from sharding_support import (
     EVERY_OP,
     apply,
@@ -27,6 +19,14 @@ from sharding_support import (
     with_random_groups,
 )
 from support import COMPLEX, DTYPES, FLOAT32, from_torch, sample, to_torch
+from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
+from torch.distributed.fsdp import fully_shard
+from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
+from torch.distributed.tensor.placement_types import _StridedShard
+
+import tenfold
+import tenfold.distributed as td
+import tenfold.torch
 
 
 def rank_main(rank, ranks, store, checks):

@@ -6,8 +6,6 @@ import pickle
 import dask.array
 import numpy as np
 import pytest
-
-import tenfold
 from exact_reference import expected
 from support import (
     COMPLEX,
@@ -26,6 +24,8 @@ from support import (
     random_bits,
     threads,
 )
+
+import tenfold
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from cli_support import on_terminal
 
 ROOT = Path(__file__).parents[2]

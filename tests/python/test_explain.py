@@ -6,9 +6,9 @@ import dask.array
 import numpy as np
 import pytest
 import torch
+from support import threads
 
 import tenfold
-from support import threads
 from tenfold import explain
 from tenfold._table import OPERATIONS
 

@@ -6,15 +6,13 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import hash_reference
 import ml_dtypes
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-
-import hash_reference
-import tenfold
 from support import (
     BFLOAT16,
     DTYPES,
@@ -30,6 +28,8 @@ from support import (
     threads,
     to_torch,
 )
+
+import tenfold
 from tenfold import Fingerprint, fingerprint
 
 DOCS = (Path(__file__).parents[2] / "docs/hashes.md").read_text()

@@ -5,11 +5,11 @@ import contextlib
 import numpy as np
 import pytest
 import torch
+from support import threads
+from workload import digests, operands, workload
 
 import tenfold
-from support import threads
 from tenfold import sparse
-from workload import digests, operands, workload
 
 
 @contextlib.contextmanager

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from support import DTYPES, assert_same_bits, sample
 
 import tenfold
-from support import DTYPES, assert_same_bits, sample
 from tenfold._table import OPERATIONS
 
 X = np.float32([5, 1, 7, 2, 7, 3])

@@ -1,11 +1,9 @@
 """hash_tensor, against plain Python and against torch."""
 
+import hash_reference
 import numpy as np
 import pytest
 import torch
-
-import hash_reference
-import tenfold
 from support import (
     BFLOAT16,
     BOOL,
@@ -24,6 +22,8 @@ from support import (
     sample,
     to_torch,
 )
+
+import tenfold
 
 REFERENCES = {"xor": hash_reference.xor, "ordered": lambda x: hash_reference.number(x.ravel())}
 

@@ -7,9 +7,9 @@ import types
 
 import numpy as np
 import pytest
+from support import DTYPES, FLOAT32, OPS, assert_same_bits, call, sample
 
 import tenfold
-from support import DTYPES, FLOAT32, OPS, assert_same_bits, call, sample
 
 every_op = pytest.mark.parametrize("op", OPS)
 NUMPY_DTYPES = [dtype for dtype in DTYPES if dtype.type.__module__ == "numpy"]

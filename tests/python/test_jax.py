@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from support import DTYPES, OPS, assert_same_bits, call, sample
 
 import tenfold
-from support import DTYPES, OPS, assert_same_bits, call, sample
 from tenfold import sparse
 
 jax.config.update("jax_platforms", "cpu")

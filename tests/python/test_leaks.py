@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from process_support import malloc_bytes
+from workload import operands, workload
 
 import tenfold
-from process_support import malloc_bytes
 from tenfold import sparse
-from workload import operands, workload
 
 REPEATS = 4000
 NOISE = REPEATS // 4  # a leak in one kind of call is at least one reference, block or 16 bytes

@@ -7,9 +7,9 @@ from fractions import Fraction
 import dask.array
 import numpy as np
 import pytest
+from support import THREAD_COUNTS, assert_same_bits, layouts, threads
 
 import tenfold
-from support import THREAD_COUNTS, assert_same_bits, layouts, threads
 
 NOW = 1_700_000_000_000_000_000
 CENTRES = [(NOW, np.int64), (-NOW, np.int64), (2**53, np.int64), (2**64 - 2**50, np.uint64)]

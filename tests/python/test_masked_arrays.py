@@ -6,9 +6,9 @@ import dask.array
 import netCDF4
 import numpy as np
 import pytest
+from support import DTYPES, FLOAT32, assert_same_bits, axis_subsets, call, layouts, sample
 
 import tenfold
-from support import DTYPES, FLOAT32, assert_same_bits, axis_subsets, call, layouts, sample
 from tenfold import sparse
 from tenfold._table import OPERATIONS
 

@@ -5,9 +5,6 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import torch
-
-import tenfold
-import tenfold.torch as tt
 from reference import as_rows, assert_close
 from sharding_support import EVERY_OP, as_list, grid
 from statistics_support import expected_stats
@@ -24,6 +21,9 @@ from support import (
     sample,
     threads,
 )
+
+import tenfold
+import tenfold.torch as tt
 from tenfold._table import OPERATIONS
 
 

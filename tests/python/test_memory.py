@@ -3,7 +3,6 @@
 import sys
 
 import pytest
-
 from peak_memory import MIB, assert_no_copies
 
 pytestmark = [

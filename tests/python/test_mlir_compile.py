@@ -4,9 +4,9 @@ import iree.compiler
 import numpy as np
 import pytest
 import torch
-
 from mlir_support import DTYPES, assert_native, in_parallel
 from support import assert_same_bits, call, layouts, placed, run_python
+
 from tenfold import mlir
 from tenfold.mlir._iree import Program
 

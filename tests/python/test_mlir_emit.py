@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import torch
-
 from cli_support import error_of, text_of
 from support import CUDNN_MODES, run_python
+
 from tenfold.mlir import emit
 
 

@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 import pytest
-
-import tenfold
 from mlir_support import DTYPES, FLOATS, OPS, ROUNDS, assert_native, in_parallel, kinds_of_values
 from support import assert_same_bits, dtypes
+
+import tenfold
 from tenfold import mlir
 
 BFLOAT16 = FLOATS[1]

@@ -6,8 +6,8 @@ TENFOLD_MLIR_ROUNDS sets how many dtypes each operation gets at each shape.
 import time
 
 import pytest
-
 from mlir_support import DTYPES, OPS, ROUNDS, in_parallel
+
 from tenfold.mlir import emit
 from tenfold.mlir._iree import compile_module
 

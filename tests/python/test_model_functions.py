@@ -6,9 +6,9 @@ import ml_dtypes
 import mpmath
 import numpy as np
 import pytest
+from model_reference import FLOATS, assert_same_bits, layouts, noise, wide
 
 import tenfold
-from model_reference import FLOATS, assert_same_bits, layouts, noise, wide
 
 mp = mpmath.mp.clone()
 mp.prec = 120

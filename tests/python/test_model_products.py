@@ -5,9 +5,9 @@ import math
 import ml_dtypes
 import numpy as np
 import pytest
+from model_reference import FLOATS, assert_same_bits, epsilon, layouts, noise, wide
 
 import tenfold
-from model_reference import FLOATS, assert_same_bits, epsilon, layouts, noise, wide
 
 each_dtype = pytest.mark.parametrize("dtype", FLOATS, ids=str)
 

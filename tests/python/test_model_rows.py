@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
+from model_reference import FLOATS, assert_same_bits, epsilon, layouts, noise, wide
 
 import tenfold
-from model_reference import FLOATS, assert_same_bits, epsilon, layouts, noise, wide
 
 LENGTHS = [1, 2, 7, 16, 33, 100, 1025, 5000]
 each_dtype = pytest.mark.parametrize("dtype", FLOATS, ids=str)

@@ -5,8 +5,6 @@ import statistics
 
 import numpy as np
 import pytest
-
-import tenfold
 from reference import result_dtype
 from statistics_support import MOMENTS, accepted, check_moment, hard_spreads
 from support import (
@@ -25,6 +23,8 @@ from support import (
     finfo,
     sample,
 )
+
+import tenfold
 
 every_op = pytest.mark.parametrize("op", MOMENTS)
 var_and_std = pytest.mark.parametrize("op", ["var", "std"])

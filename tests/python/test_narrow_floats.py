@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-
-import tenfold
 from reference import check, quietly, round_once
 from support import (
     FLOAT32,
@@ -15,6 +13,8 @@ from support import (
     every_pattern,
     finfo,
 )
+
+import tenfold
 
 pytestmark = pytest.mark.parametrize("dtype", NARROW_FLOATS, ids=str)
 

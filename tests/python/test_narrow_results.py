@@ -3,9 +3,9 @@
 import dask.array
 import numpy as np
 import pytest
+from support import BFLOAT16, BOOL, FLOAT8, FLOAT16, FLOAT32, INTEGERS, call
 
 import tenfold
-from support import BFLOAT16, BOOL, FLOAT8, FLOAT16, FLOAT32, INTEGERS, call
 
 
 def in_two_blocks(op, x, axis=None, *, dtype, where=True, **options):

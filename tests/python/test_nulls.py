@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute
 import pytest
 import xarray
+from support import assert_same_bits, call
 
 import tenfold
-from support import assert_same_bits, call
 from tenfold import sparse
 
 BIG = 2**53

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-
-import tenfold
 from reference import result_dtype
 from support import DTYPES, FLOAT32, OPS, assert_same_bits, call, placed, sample, threads
+
+import tenfold
 
 every_op = pytest.mark.parametrize("op", OPS)
 

@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 import torch
-
-import tenfold
 from support import run_python
 from workload import digests, operands, workload
+
+import tenfold
 
 # With this threshold, malloc asks the system for each large block, and keeps none to spare.
 STRICT_MALLOC = {"MALLOC_MMAP_THRESHOLD_": "16384", "MALLOC_ARENA_MAX": "1"}

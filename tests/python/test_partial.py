@@ -11,8 +11,6 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-
-import tenfold
 from sharding_support import (
     EVERY_OP,
     assert_agrees,
@@ -22,6 +20,8 @@ from sharding_support import (
     with_random_groups,
 )
 from support import COMPLEX, DTYPES, assert_same_bits, stored_as
+
+import tenfold
 from tenfold import Partial
 
 

@@ -5,11 +5,11 @@ import pickle
 import struct
 from pathlib import Path
 
+import hash_reference
 import numpy as np
 import pytest
-
-import hash_reference
 from sharding_support import assert_agrees
+
 from tenfold import Partial
 
 INT8, INT64, UINT64, FLOAT32, FLOAT64, COMPLEX128 = 1, 4, 8, 13, 14, 16

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from support import CUDNN_MODES, FLOAT32, assert_same_bits, axis_subsets, call, sample
 
 import tenfold
-from support import CUDNN_MODES, FLOAT32, assert_same_bits, axis_subsets, call, sample
 
 every_mode = pytest.mark.parametrize("mode", CUDNN_MODES)
 

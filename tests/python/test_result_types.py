@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-
-import tenfold
 from reference import check, result_dtype
 from support import (
     BFLOAT16,
@@ -22,6 +20,8 @@ from support import (
     call,
     sample,
 )
+
+import tenfold
 
 OF_NOTHING = {
     "sum": 0,

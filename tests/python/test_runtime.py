@@ -7,9 +7,9 @@ import threading
 
 import numpy as np
 import pytest
+from support import FLOAT32, ISAS, run_python, threads
 
 import tenfold
-from support import FLOAT32, ISAS, run_python, threads
 
 PRINT_THREADS = "import tenfold; print(tenfold.get_num_threads())"
 PRINT_ISA = "import tenfold; print(tenfold.info()['isa'])"

@@ -2,11 +2,9 @@
 
 import functools
 
+import invariance
 import numpy as np
 import pytest
-
-import invariance
-import tenfold
 from invariance import REPRESENTATIVE
 from support import (
     BFLOAT16,
@@ -23,6 +21,8 @@ from support import (
     every_pattern,
     run_python,
 )
+
+import tenfold
 
 every_op = pytest.mark.parametrize("op", OPS)
 

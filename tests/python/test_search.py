@@ -6,8 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from numpy.lib.stride_tricks import sliding_window_view
-
-import tenfold
 from reference import quietly
 from statistics_support import INDICES, PAIRS, SEARCHES, check_search, parts
 from support import (
@@ -27,6 +25,8 @@ from support import (
     placed,
     sample,
 )
+
+import tenfold
 
 every_op = pytest.mark.parametrize("op", SEARCHES)
 NAN, INF = np.nan, np.inf

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from support import FLOATS, ISAS, around, assert_same_bits, call, run_python, threads
 
 # Up to two of the widest vectors of the narrowest type, then around larger sizes.

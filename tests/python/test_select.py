@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-
 import selection_reference as reference
-import tenfold
 from selection_reference import KINDS, METHODS, REALS, values_of
 from support import FLOATS, ISAS, assert_same_bits, finfo, layouts, run_python, threads
+
+import tenfold
 
 NAN, INF = np.nan, np.inf
 

@@ -5,8 +5,6 @@ import itertools
 
 import numpy as np
 import pytest
-
-import tenfold
 from support import (
     BOOL,
     DTYPES,
@@ -19,6 +17,8 @@ from support import (
     sample,
     threads,
 )
+
+import tenfold
 
 SHAPE = (6, 7, 40)
 EVERY_OP = [*OPS, "argmin", "argmax", "minmax", "max_with_index", "var", "logsumexp"]

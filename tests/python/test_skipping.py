@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-
-import tenfold
 from invariance import REPRESENTATIVE
 from reference import as_rows, assert_close, assert_expected, expected, result_dtype
 from statistics_support import (
@@ -33,6 +31,8 @@ from support import (
     layouts,
     sample,
 )
+
+import tenfold
 
 every_op = pytest.mark.parametrize("op", OPS + SEARCHES + MOMENTS)
 NAN, INF = np.nan, np.inf

@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-import tenfold
 from sparse_support import (
     STRATEGIES,
     assert_holds,
@@ -24,6 +22,8 @@ from sparse_support import (
     widen,
 )
 from support import BFLOAT16, DTYPES, FLOAT8, FLOAT16, FLOAT32, INEXACT, SIGNED, assert_same_bits
+
+import tenfold
 from tenfold import sparse
 from tenfold.sparse import COO
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import scipy.sparse
 import torch
-
 from sparse_support import last_strategy, steered
 from support import assert_same_bits
+
 from tenfold import sparse
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

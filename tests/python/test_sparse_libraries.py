@@ -9,9 +9,9 @@ import scipy.sparse
 import sparse as pydata
 import torch
 from hypothesis import given, settings
-
 from sparse_support import STRATEGIES, operand_pairs, steered
 from support import dtypes
+
 from tenfold import sparse
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")

@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-
-import tenfold
 from reference import check, result_dtype, round_once
 from support import (
     COMPLEX,
@@ -18,6 +16,8 @@ from support import (
     finfo,
     threads,
 )
+
+import tenfold
 
 NAN, INF = np.nan, np.inf
 

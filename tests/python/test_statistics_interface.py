@@ -5,7 +5,6 @@ import sys
 import numpy as np
 import pytest
 import torch
-
 from peak_memory import assert_no_copies
 from statistics_support import INDICES, MOMENTS, PAIRS, SEARCHES, accepted, parts
 from support import FLOAT32, OPS, assert_same_bits, call, from_torch, sample, to_torch

@@ -2,10 +2,9 @@
 
 import functools
 
+import invariance
 import numpy as np
 import pytest
-
-import invariance
 from invariance import REPRESENTATIVE
 from statistics_support import MOMENTS, SEARCHES, accepted, packed
 from support import BFLOAT16, FLOAT32, FLOAT64, INEXACT, OPS, SIGNED, assert_same_bits

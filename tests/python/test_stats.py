@@ -4,8 +4,6 @@ import math
 
 import numpy as np
 import pytest
-
-import tenfold
 from statistics_support import check_stats, hard_spreads, parts
 from support import (
     BFLOAT16,
@@ -23,6 +21,8 @@ from support import (
     sample,
     threads,
 )
+
+import tenfold
 
 NAN, INF = np.nan, np.inf
 

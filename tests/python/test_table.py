@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 import torch
+from sharding_support import EVERY_OP
 
 import tenfold
 import tenfold.distributed
 import tenfold.torch
-from sharding_support import EVERY_OP
 from tenfold._table import OPERATIONS
 from tenfold.torch._derivatives import RULES
 

@@ -3,8 +3,6 @@
 import numpy as np
 import pytest
 import torch
-
-import tenfold
 from support import (
     COMPLEX,
     COUNTING,
@@ -18,6 +16,8 @@ from support import (
     sample,
     to_torch,
 )
+
+import tenfold
 
 every_op = pytest.mark.parametrize("op", OPS)
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 import torch
+from support import run_python
 from torch.utils.checkpoint import checkpoint
 
 import tenfold
-from support import run_python
 from tenfold.torch import accelerate
 
 

@@ -7,13 +7,13 @@ import pickle
 
 import pytest
 import torch
+from support import DTYPES, assert_same_bits, from_torch, sample, to_torch
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
 
 import tenfold
 import tenfold.torch as tt
-from support import DTYPES, assert_same_bits, from_torch, sample, to_torch
 
 
 def with_index(function):

@@ -4,11 +4,11 @@ from functools import partial
 
 import pytest
 import torch
+from selection_reference import METHODS
 from torch.autograd import gradcheck, gradgradcheck
 
 import tenfold
 import tenfold.torch as tt
-from selection_reference import METHODS
 
 NAN = torch.nan
 MASK = torch.tensor([[1, 0, 1, 1, 0, 1, 1], [0] * 7, [0, 0, 0, 1, 0, 0, 0]]).bool()

@@ -3,7 +3,6 @@
 import sys
 
 import pytest
-
 from support import run_python
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")

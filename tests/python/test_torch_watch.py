@@ -10,10 +10,10 @@ import weakref
 import pytest
 import torch
 from torch import nn
+from whole_models import build, tokens
 
 import tenfold
 from tenfold.torch import WatchLog, clip_grad_norm_, reproducible, watch
-from whole_models import build, tokens
 
 
 def step(model):

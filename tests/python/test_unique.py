@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-import tenfold
 from support import (
     BOOL,
     COMPLEX,
@@ -22,6 +20,8 @@ from support import (
     layouts,
     threads,
 )
+
+import tenfold
 from tenfold import _core
 
 STRATEGIES = ["automatic", "table", "hash", "sort"]  # in the order of their numbers

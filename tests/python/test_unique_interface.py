@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 from numpy.exceptions import AxisError
+from support import DTYPES, assert_same_bits, from_torch, to_torch
 
 import tenfold
-from support import DTYPES, assert_same_bits, from_torch, to_torch
 
 
 def test_fbgemms_example():

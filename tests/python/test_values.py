@@ -7,10 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from numpy.lib.stride_tricks import sliding_window_view
-
-import tenfold
 from invariance import REPRESENTATIVE
+from numpy.lib.stride_tricks import sliding_window_view
 from reference import check
 from support import (
     BOOL,
@@ -29,6 +27,8 @@ from support import (
     stored_as,
     threads,
 )
+
+import tenfold
 
 every_op = pytest.mark.parametrize("op", OPS)
 

@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import torch
+from support import COMPLEX, DTYPES, FLOAT32, FLOAT64, assert_same_bits, finfo, sample
 
 import tenfold
-from support import COMPLEX, DTYPES, FLOAT32, FLOAT64, assert_same_bits, finfo, sample
 
 
 def exact_terms(x, w):

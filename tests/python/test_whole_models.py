@@ -7,10 +7,10 @@ import sys
 
 import pytest
 import torch
-
 import whole_models
-from tenfold.torch import reproducible
 from whole_models import FAMILIES, batch_for, build, images, tokens
+
+from tenfold.torch import reproducible
 
 each_dtype = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
 

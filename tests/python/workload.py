@@ -5,9 +5,9 @@ import hashlib
 from functools import partial
 
 import numpy as np
+from support import OPS
 
 import tenfold
-from support import OPS
 from tenfold import sparse
 
 DENSE = [*OPS, "argmin", "argmax", "minmax", "min_with_index", "max_with_index", "var", "std"]

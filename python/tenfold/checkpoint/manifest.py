@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tenfold.checkpoint.storage.json_text import parse_json_object
+from tenfold.checkpoint.tensors.geometry import checked_shape
+from tenfold.checkpoint.tensors.tensor import Shape
+
 from .errors import FormatError, blame, quote
-from .geometry import checked_shape
-from .json_text import parse_json_object
 from .limits import MAX_HEADER_BYTES, check_tensor_count
-from .tensor import Shape
 
 VERSION = 1
 _FINGERPRINT = re.compile("tf1:[0-9a-f]{16}")

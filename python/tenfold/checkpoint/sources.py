@@ -7,13 +7,14 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from tenfold.checkpoint.folders.shards import Part, read_parts
+from tenfold.checkpoint.storage.files import Files
+from tenfold.checkpoint.storage.stores import Stream
+from tenfold.checkpoint.storage.watch import Watch
+from tenfold.checkpoint.tensors.tensor import Tensor
+
 from .errors import FormatError, about_tensor, blame, quote
-from .files import Files
 from .limits import check_tensor_count, max_tensor_bytes
-from .shards import Part, read_parts
-from .stores import Stream
-from .tensor import Tensor
-from .watch import Watch
 
 _HOW_TO_SKIP = "(--exclude leaves it out)"
 
@@ -58,7 +59,7 @@ def open_checkpoint(
         path, listing, notice, fetch = _locate(source)
         files = Files(watch, fetch)
         if listing is not None:
-            from .folders import FolderReader
+            from tenfold.checkpoint.folders.read import FolderReader
 
             folder = FolderReader(path, listing, files, excluded)
             top, parts, passed_over = path, folder.read(listed), folder.passed_over
@@ -70,7 +71,7 @@ def open_checkpoint(
             for name in part.stale:
                 passed_over[f"{os.path.relpath(part.path, top)}/{name}"] = "not the index's copy"
         if dequantize:
-            from .dequantize import dequantized
+            from tenfold.checkpoint.scales.dequantize import dequantized
 
             parts = dequantized(parts, files)
         tensors = _select(parts, wanted)
@@ -89,7 +90,7 @@ class _Location(NamedTuple):
 def _locate(source: str | os.PathLike[str]) -> _Location:
     """The code for folders and the hub is imported only when it is needed, to start sooner."""
     if isinstance(source, str) and not os.path.lexists(source):
-        from . import hub
+        from .folders import hub
 
         if hub.is_model_name(source):
             model = hub.Model(source)
@@ -97,7 +98,7 @@ def _locate(source: str | os.PathLike[str]) -> _Location:
     # Not through Path, so that an error has the name as it was typed.
     if not stat.S_ISDIR(os.stat(source).st_mode):
         return _Location(Path(source))
-    from .contents import list_folder
+    from tenfold.checkpoint.folders.contents import list_folder
 
     return _Location(Path(source), list_folder(Path(source)))
 

@@ -4,9 +4,9 @@ from argparse import Namespace
 from dataclasses import replace
 from functools import partial
 
-from ..checkpoint import CheckpointError, Tensor
-from ..checkpoint.errors import first_few, quote_all
-from ..checkpoint.overflow import (
+from tenfold.checkpoint import CheckpointError, Tensor
+from tenfold.checkpoint.errors import first_few, quote_all
+from tenfold.checkpoint.measures.overflow import (
     TARGETS,
     Overflow,
     Range,
@@ -15,7 +15,8 @@ from ..checkpoint.overflow import (
     find_overflow,
     range_of,
 )
-from ..checkpoint.statistics import statistics_of
+from tenfold.checkpoint.measures.statistics import statistics_of
+
 from .arguments import UsageError
 from .findings import IDENTITY, Findings, Row, Value, counted
 from .inputs import Inputs

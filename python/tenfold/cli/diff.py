@@ -6,9 +6,10 @@ from argparse import Namespace
 from collections import Counter
 from functools import reduce
 
-from ..checkpoint import Tensor
-from ..checkpoint.comparison import can_compare, compare
-from ..checkpoint.distance import DISTANCE_FIELDS, Distance, Tolerance
+from tenfold.checkpoint import Tensor
+from tenfold.checkpoint.measures.comparison import can_compare, compare
+from tenfold.checkpoint.measures.distance import DISTANCE_FIELDS, Distance, Tolerance
+
 from .findings import IDENTITY, Findings, Record, Row, counted, tally
 from .inputs import Inputs
 from .progress import map_with_progress

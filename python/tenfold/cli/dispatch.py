@@ -6,8 +6,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from ..checkpoint import CheckpointError
-from ..checkpoint.errors import first_line
+from tenfold.checkpoint import CheckpointError
+from tenfold.checkpoint.errors import first_line
+
 from .arguments import UsageError, parse_arguments
 from .emit import module_for
 from .output import discard, print_findings, say

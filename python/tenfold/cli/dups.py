@@ -3,8 +3,9 @@
 from argparse import Namespace
 from collections import Counter, defaultdict
 
-from ..checkpoint import Tensor
-from ..checkpoint.fingerprints import fingerprint_of
+from tenfold.checkpoint import Tensor
+from tenfold.checkpoint.measures.fingerprints import fingerprint_of
+
 from .findings import IDENTITY, Findings, Row, counted
 from .inputs import Inputs
 from .progress import map_with_progress

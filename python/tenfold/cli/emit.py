@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
-from ..mlir import emit
+from tenfold.mlir import emit
 
 
 def add_options(command: ArgumentParser) -> None:

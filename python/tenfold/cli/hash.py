@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
-from .._fingerprint import whole_fingerprint
-from ..checkpoint.fingerprints import fingerprint_of
-from ..checkpoint.manifest import VERSION
+from tenfold._fingerprint import whole_fingerprint
+from tenfold.checkpoint.manifest import VERSION
+from tenfold.checkpoint.measures.fingerprints import fingerprint_of
+
 from .findings import IDENTITY, Findings, Record, Row, counted
 from .inputs import Inputs
 from .progress import map_with_progress

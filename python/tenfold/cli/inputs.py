@@ -4,10 +4,11 @@ from argparse import Namespace
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
-from ..checkpoint import CheckpointError, Tensor
-from ..checkpoint.errors import blame, quote_all
-from ..checkpoint.sources import open_checkpoint
-from ..checkpoint.watch import Watch
+from tenfold.checkpoint import CheckpointError, Tensor
+from tenfold.checkpoint.errors import blame, quote_all
+from tenfold.checkpoint.sources import open_checkpoint
+from tenfold.checkpoint.storage.watch import Watch
+
 from .renaming import Renaming
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from ..checkpoint import Tensor
+from tenfold.checkpoint import Tensor
 
 _Result = TypeVar("_Result")
 

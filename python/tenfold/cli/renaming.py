@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..checkpoint import Tensor
-from ..checkpoint.errors import FormatError, quote
+from tenfold.checkpoint import Tensor
+from tenfold.checkpoint.errors import FormatError, quote
 
 
 class Renaming(NamedTuple):

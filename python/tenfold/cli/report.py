@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from ..checkpoint import Tensor
-from ..checkpoint.histograms import histogram_of
-from ..checkpoint.statistics import STATISTICS
+from tenfold.checkpoint import Tensor
+from tenfold.checkpoint.measures.histograms import histogram_of
+from tenfold.checkpoint.measures.statistics import STATISTICS
+
 from . import diff, stats
 from .arguments import UsageError
 from .findings import IDENTITY, Findings, Record, Row, counted

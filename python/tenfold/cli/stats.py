@@ -5,10 +5,11 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from ..checkpoint import Tensor
-from ..checkpoint.errors import blame
-from ..checkpoint.quantiles import quantiles_of
-from ..checkpoint.statistics import STATISTICS, as_tuple, statistics_of
+from tenfold.checkpoint import Tensor
+from tenfold.checkpoint.errors import blame
+from tenfold.checkpoint.measures.quantiles import quantiles_of
+from tenfold.checkpoint.measures.statistics import STATISTICS, as_tuple, statistics_of
+
 from .findings import IDENTITY, Findings, Record, Row
 from .inputs import Inputs
 from .progress import map_with_progress

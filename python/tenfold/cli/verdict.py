@@ -4,8 +4,9 @@ from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 
-from ..checkpoint.errors import first_few
-from ..checkpoint.watch import watching
+from tenfold.checkpoint.errors import first_few
+from tenfold.checkpoint.storage.watch import watching
+
 from .findings import Findings
 from .inputs import Inputs
 

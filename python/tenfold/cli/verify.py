@@ -3,9 +3,10 @@
 from argparse import Namespace
 from collections import Counter
 
-from .._fingerprint import whole_fingerprint
-from ..checkpoint.fingerprints import fingerprint_of
-from ..checkpoint.manifest import read_manifest
+from tenfold._fingerprint import whole_fingerprint
+from tenfold.checkpoint.manifest import read_manifest
+from tenfold.checkpoint.measures.fingerprints import fingerprint_of
+
 from .findings import IDENTITY, Findings, Row, counted, tally
 from .inputs import Inputs
 from .progress import map_with_progress

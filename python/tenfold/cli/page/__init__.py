@@ -8,8 +8,8 @@ from pathlib import Path
 import jinja2
 
 import tenfold
+from tenfold.checkpoint.errors import blame
 
-from ...checkpoint.errors import blame
 from ..arguments import UsageError
 from ..findings import SHORT_HEADINGS, Findings, are_numbers
 from ..text import cell, plain

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...checkpoint.element_types import Values
+from tenfold.checkpoint.tensors.element_types import Values
 
 BINS, BAR_HEIGHT = 64, 24
 WIDTH, HEIGHT = 600, 190  # of a chart, inside its axes

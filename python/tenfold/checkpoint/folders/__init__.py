@@ -1,0 +1,1 @@
+"""Which files make up a model, in a folder, behind an index or on Hugging Face."""

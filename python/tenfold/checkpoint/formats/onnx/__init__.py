@@ -1,0 +1,1 @@
+"""ONNX models, read without the onnx library."""

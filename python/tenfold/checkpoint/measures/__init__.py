@@ -1,0 +1,1 @@
+"""What the command computes from stored tensors, a piece at a time."""

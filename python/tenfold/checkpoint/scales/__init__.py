@@ -1,0 +1,1 @@
+"""Finds the scales of quantised weights, for `--dequantize`."""

@@ -1,0 +1,1 @@
+"""The bytes of files: mapped, in archives, and watched for changes."""

@@ -1,0 +1,1 @@
+"""A stored tensor and the type of its elements, whatever the format."""
