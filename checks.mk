@@ -5,13 +5,15 @@ ARM_BUILD := build/arm
 HIGHWAY_ROOT ?= $(abspath build/highway)
 SANITIZER_PACKAGES := clang libclang-rt-dev llvm cmake ninja-build libgtest-dev
 ARM_PACKAGES := g++-aarch64-linux-gnu qemu-user cmake ninja-build libhwy-dev googletest
+MACOS_BUILD := build/macos
+ZIG := $(abspath $(MACOS_BUILD))/tools/ziglang/zig
 FUZZER ?= planner
 FUZZ_SECONDS ?= 600
 
 CONFIGURE := cmake -S . -G Ninja --log-level=WARNING -DTENFOLD_TESTS=ON -DTENFOLD_PRECOMPILE=ON
-POOL_SOURCES := $(addprefix src/,cpu/thread_pool.cc cpu/thread_count.cc os/cgroup.cc os/threads.cc)
+POOL_SOURCES := $(addprefix src/,cpu/thread_pool.cc cpu/thread_count.cc os/cgroup.cc os/linux.cc os/threads.cc)
 
-.PHONY: test-sanitized test-threads test-arm fuzz results build-sanitized build-arm
+.PHONY: test-sanitized test-threads test-arm fuzz results build-sanitized build-arm build-macos
 
 test-sanitized: build-sanitized
 	TENFOLD_THIN_TESTS=5 $(CTEST) --test-dir $(SANITIZED_BUILD) --label-regex 'cpu|fuzz'
@@ -49,6 +51,17 @@ build-arm:
 	$(CONFIGURE) -B $(ARM_BUILD) --toolchain $(abspath cmake/aarch64-qemu.cmake) \
 		-DTENFOLD_DEPS=$(abspath $(ARM_BUILD))/deps $(CMAKE_ARGS)
 	cmake --build $(ARM_BUILD) --parallel $(JOBS) --target tenfold_tests
+
+# The C++ library, and the C one, whose link shows that no symbol is missing.
+build-macos: $(HIGHWAY_ROOT)/include $(ZIG)
+	@scripts/require-packages cmake ninja-build
+	ZIG=$(ZIG) cmake -S . -B $(MACOS_BUILD) -G Ninja --log-level=WARNING \
+		--toolchain $(abspath cmake/macos-zig.cmake) -DTENFOLD_HIGHWAY=$< -DTENFOLD_PRECOMPILE=ON \
+		$(CMAKE_ARGS)
+	cmake --build $(MACOS_BUILD) --parallel $(JOBS)
+
+$(ZIG): | .venv/.base
+	$(BIN)/pip install --quiet --target $(MACOS_BUILD)/tools --group macos
 
 $(HIGHWAY_ROOT)/include:
 	@scripts/install-conda $(HIGHWAY_ROOT) --no-deps libhwy=1.4.0

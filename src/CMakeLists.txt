@@ -173,6 +173,7 @@ add_library(tenfold STATIC
   ops/sparse.cc
   ops/unique.cc
   os/cgroup.cc
+  os/$<IF:$<PLATFORM_ID:Darwin>,macos,linux>.cc
   os/memory.cc
   os/threads.cc
   sparse/plan.cc)

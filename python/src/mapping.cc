@@ -87,7 +87,8 @@ bool replace_with_zeros(char* address) {
 }
 
 void on_bus_error(int number, siginfo_t* info, void* /*context*/) {
-  if (info->si_code == BUS_ADRERR && replace_with_zeros(static_cast<char*>(info->si_addr))) {
+  // Systems give such a fault different codes, so its address decides.
+  if (info->si_code != SI_USER && replace_with_zeros(static_cast<char*>(info->si_addr))) {
     ++registry().faults;
     return;
   }

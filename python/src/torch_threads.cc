@@ -25,7 +25,8 @@ std::atomic<ParallelFor> torch_parallel_for{nullptr};
 std::atomic<GetNumThreads> torch_get_num_threads{nullptr};
 
 // Whether this process is a forked child, even if the fork came before this module was loaded.
-// Linux records that as PF_FORKNOEXEC, in the ninth field of the status line.
+// Linux records that as PF_FORKNOEXEC, in the ninth field of the status line. Elsewhere the answer
+// is no, which does no harm: only GNU's OpenMP hangs after a fork.
 bool was_forked() {
   constexpr unsigned kForkedWithoutExec = 0x40;
   std::string line;

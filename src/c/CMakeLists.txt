@@ -11,9 +11,15 @@ if(TENFOLD_PRECOMPILE)
   tenfold_precompile(tenfold_c)
 endif()
 
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-# The pool's threads outlive a dlclose, so their code must too.
-target_link_options(tenfold_c PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete)
+# The pool's threads outlive a dlclose, so their code must too. macOS needs no flag for that: it
+# never unloads a library that has thread-local variables.
+if(APPLE)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
+  target_link_options(tenfold_c PRIVATE "LINKER:-exported_symbols_list,${exports}")
+else()
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(tenfold_c PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete)
+endif()
 set_target_properties(tenfold_c PROPERTIES
   CXX_VISIBILITY_PRESET default
   LINK_DEPENDS ${exports}

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "os/threads.h"
+#include "os/system.h"
 #include "tenfold/context.h"
 #include "tenfold/error.h"
 

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <fstream>
 #include <new>
+
+#include "os/system.h"
 
 namespace tenfold::os {
 namespace {
@@ -19,9 +20,7 @@ class HugePages final : public std::pmr::memory_resource {
     auto* whole = static_cast<std::byte*>(::operator new(bytes + kHugePage));
     std::byte* data = whole + (kHugePage - reinterpret_cast<uintptr_t>(whole) % kHugePage);
     std::memcpy(data - sizeof whole, static_cast<const void*>(&whole), sizeof whole);
-#ifdef MADV_HUGEPAGE
-    madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
+    prefer_huge_pages(data, bytes / kHugePage * kHugePage);
     return data;
   }
 
@@ -36,7 +35,7 @@ class HugePages final : public std::pmr::memory_resource {
 };
 
 // Read as the library loads, because those who ask are freeing memory, and must not allocate.
-const bool never_overcommits = std::ifstream("/proc/sys/vm/overcommit_memory").get() == '2';
+const bool never_overcommits = !overcommits();
 
 }  // namespace
 
@@ -45,13 +44,7 @@ std::pmr::memory_resource* huge_pages() {
   return pages;
 }
 
-bool let_system_reclaim([[maybe_unused]] void* pages, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_FREE
-  return madvise(pages, bytes, MADV_FREE) == 0;
-#else
-  return false;
-#endif
-}
+bool let_system_reclaim(void* pages, size_t bytes) { return madvise(pages, bytes, MADV_FREE) == 0; }
 
 bool is_mapping_limited() {
   const auto is_set = [](auto resource) {

@@ -1,25 +1,12 @@
 #include "os/threads.h"
 
 #include <pthread.h>
-#include <sched.h>
 
-#include <algorithm>
 #include <csignal>
 #include <exception>
 #include <thread>
 
-#include "os/cgroup.h"
-
 namespace tenfold::os {
-
-int usable_cores() {
-  int cores = static_cast<int>(std::thread::hardware_concurrency());
-#ifdef __linux__
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof(mask), &mask) == 0) cores = CPU_COUNT(&mask);
-#endif
-  return std::min(cores, cgroup_core_quota().value_or(cores));
-}
 
 // A new thread inherits the signal mask of the one that starts it.
 bool start_background_thread(void (*run)(void*), void* closure) {

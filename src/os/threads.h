@@ -1,10 +1,7 @@
-// What the library asks the system about cores and threads.
+// What the library asks the system about threads.
 #pragma once
 
 namespace tenfold::os {
-
-// The cores that this process may run on, within its container's quota.
-int usable_cores();
 
 // Starts a detached thread that receives no signals but its own faults, since signals for the
 // process belong to the host's threads. Returns false if the system has no more threads to give.

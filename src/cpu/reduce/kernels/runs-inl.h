@@ -56,7 +56,7 @@ bool reduce_runs(const Recipe& recipe, const cpu::Runs& all_runs, cpu::States to
     V rest = lengths_as<V>(lengths);
     const std::byte* ahead = rows[0] + work.prefetch;
     const auto bytes = static_cast<uint32_t>(
-        std::min(rows[V::kCount] - rows[0], V::kCount * cpu::kLongestShortRun * kBytes));
+        std::min<int64_t>(rows[V::kCount] - rows[0], V::kCount * cpu::kLongestShortRun * kBytes));
     const uint32_t share = std::min<uint32_t>(bytes / leaves, V::kCount * kLeaf * kBytes);
     for (int leaf = 0; leaf < leaves; ++leaf) {
       TENFOLD_UNROLL

@@ -114,7 +114,7 @@ struct LeavesAcross {
   // Where prefetch_next_rows() counts from, for rows that begin at `start`.
   TENFOLD_INLINE static uintptr_t stream_after(const std::byte* const* list, int64_t start,
                                                int64_t least_lead) {
-    const int64_t lead = std::max(V::kCount * (list[1] - list[0]), least_lead);
+    const int64_t lead = std::max<int64_t>(V::kCount * (list[1] - list[0]), least_lead);
     return reinterpret_cast<uintptr_t>(list[0]) + start + lead - V::kCount * start;
   }
 
