@@ -1,4 +1,4 @@
-// The constants of the fingerprint, which docs/hashes.md defines. People store it: none may change.
+// The constants of the fingerprint, which docs/formats.md defines. None may ever change.
 #pragma once
 
 #include <cstdint>

@@ -324,7 +324,8 @@ constexpr std::optional<Operation> row_of(Op op) {
                        .filler = Filler::kZero,
                        .combine = Combine::kOrderedHash};
     case Op::kCount:
-      // Only a search for NaNs reads x; see Call::shortcut(). The sum's kernels do that, and tally.
+      // x is read only to look for NaNs, which the sum's kernels do and tally; see
+      // Call::shortcut().
       return Operation{.name = "count",
                        .summary = "How many elements are not skipped.",
                        .results = kSingle<Field::kCount, kInt64, kZero>,

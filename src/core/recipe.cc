@@ -257,7 +257,8 @@ Recipe make_unrounded_recipe(Op op, DType input, DType result, bool may_doubt, i
 }
 
 Recipe make_integer_totals_recipe(DType input, int64_t length, const Options& options) {
-  // `max` reads them as they are, tallies, and fills with the lowest, which is 0 once it is raised.
+  // It starts from the recipe of `max`, which reads the integers unconverted and tallies them. Its
+  // filler is the lowest integer, which the bias turns into 0.
   const MutableView greatest{.dtype = input};
   Recipe recipe = make_recipe(Op::kMax, input, {&greatest, 1}, length, options);
   recipe.op = Op::kVar;

@@ -74,7 +74,8 @@ struct Recipe {
   Conversion conversion;
   DType source;
   DType weights;  // if it weighs
-  int part;       // the one that it weighs of a complex element
+  // Which part of a complex element is weighted: 0 for the real one.
+  int part;
   // If set, the reducer weighs the elements itself, with one of these for each position. It then
   // leaves NaNs out too, if it is told to.
   const std::byte* shared_weights;

@@ -28,7 +28,7 @@ class Rehearsal final : public std::pmr::memory_resource {
   // Aligned for any kernel, and far from both ends of the address space.
   static std::byte* nowhere() { return reinterpret_cast<std::byte*>(uintptr_t{1} << 62); }
 
-  // The most bytes that `call` asks for on any of its ways.
+  // The most bytes that `call` asks for, over every combination of its guesses.
   template <class Call>
   int64_t most_bytes(const Call& call) {
     int64_t most = 0;
@@ -48,7 +48,7 @@ class Rehearsal final : public std::pmr::memory_resource {
     return guesses_[guessed_++];
   }
 
-  // Counts a request. Allocators give a byte to one for none.
+  // Counts a request. One for no bytes counts as one, as it does in real allocators.
   void add(int64_t bytes) {
     if (bytes < 0 || bytes > kMostBytes - bytes_)
       throw Error(ErrorCode::kOutOfMemory, "x: the call needs more memory than can be addressed");

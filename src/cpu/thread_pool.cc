@@ -12,7 +12,8 @@
 namespace tenfold::cpu {
 namespace {
 
-// Waking a thread costs more than a reduction in cache, so threads look out for a while first.
+// Waking a thread costs more than a reduction in cache, so threads spin for this long before they
+// sleep.
 constexpr auto kSpinTime = std::chrono::microseconds(100);
 
 void relax() {
@@ -30,8 +31,8 @@ class Signal {
   void wait(const Ready& ready) {
     if (ready()) return;
     const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-    // The thread that we wait for may need this core. But a system call takes as long as a small
-    // task, so the first comes late.
+    // The thread that we wait for may need this core, so yield to it. A yield takes as long as a
+    // small task, though, so spin for longer before the first.
     int turns = 512;
     do {
       for (; turns > 0; --turns) {
@@ -84,7 +85,7 @@ class Crew {
  private:
   void help() {
     for (int index = unclaimed_; index > 0;) {
-      // The start of the closure can travel while the task is being claimed.
+      // Fetch the start of the closure from the caller's core while the task is being claimed.
       const auto start = reinterpret_cast<uintptr_t>(closure_.load(std::memory_order_relaxed));
       __builtin_prefetch(reinterpret_cast<const void*>(start));
       __builtin_prefetch(reinterpret_cast<const void*>(start + kCacheLine));
@@ -109,8 +110,8 @@ class Crew {
     while (threads_ < threads && os::start_background_thread(run, this)) ++threads_;
   }
 
-  // A cache line takes as long to change cores as a few KiB take to add up. So the caller's own
-  // members, those that it tells the crew and those that it is told each have a line.
+  // Moving a cache line between cores takes as long as adding a few KiB. So there is a line each
+  // for what only the caller uses, what it writes for the crew, and what the crew writes for it.
   alignas(kCacheLine) std::atomic<bool> busy_{false};
   int threads_ = 0;
   uint64_t handed_out_ = 0;  // tasks, in all runs so far

@@ -18,7 +18,7 @@ Shape choose_shape(const Work& work, const Tuning& tuning) {
   const bool rows = work.direction == Direction::kRows;
   const int64_t pieces = divide_up(work.length, work.piece);
 
-  // At first each thread has an output, or for longer rows each least team.
+  // Start with a thread for each output, or for longer rows with the smallest team.
   Shape shape{};
   if (rows && pieces > tuning.sequential_pieces) {
     shape.team_bits = bits_to_hold(std::min(pieces, tuning.least_team));

@@ -49,7 +49,8 @@ Term has_key(const Reduction& call, const Floats& x, const Term& key) {
   const Term seen = x.bits & call.spread(mask);
   const Term is_below = seen < call.spread(low);
   const Term is_above = seen > call.spread(high);
-  return equal(is_below, is_above);  // it cannot be both, so it is neither
+  // True only if it is neither, since it cannot be both.
+  return equal(is_below, is_above);
 }
 
 Term integer_result(const Term& x, DType dtype) {
@@ -149,7 +150,7 @@ Results find_index(const Schema& schema, const Reduction& of_elements) {
   if (!call.floats) return {result_from_integer_key(call, best), index};
   const Term sign = cast(first & 1, best.dtype) << (call.floats->format().width - 1);
   Term bits = abs(best) | sign;
-  // Where all were omitted, that is a NaN. An extreme that has a value for nothing gives that.
+  // If every element was omitted, the value so far is a NaN. absmax gives 0 there.
   if (call.omits_nans && !info(*operation(schema.op).seeks).needs_elements())
     bits = where(index < 0, 0, bits);
   return {result_from_bits(call, bits), index};

@@ -86,7 +86,8 @@ Results multiply(const Schema& schema, const Reduction& call) {
     product = {mended.significand, mended.exponent + product.exponent};
   }
 
-  // The signs, zeros, infinities and NaNs have a product of their own, which has the last word.
+  // The signs, zeros, infinities and NaNs have a product of their own, which multiplies the rest
+  // last.
   const Term sign = cast((x.bits >> 63) | 1, DType::kFloat64);
   const Term unbounded = where(x.is_nan(), Limits::quiet_NaN(), sign * Limits::infinity());
   const Term special = where(is_finite, sign * 0, unbounded);

@@ -19,7 +19,8 @@
 namespace tenfold {
 namespace {
 
-constexpr int64_t kWorthPruning = 1024;  // fewer elements are read sooner than repeats are found
+// With fewer elements, reading them all is quicker than looking for repeats.
+constexpr int64_t kWorthPruning = 1024;
 
 // Those that differ from their defaults.
 OptionSet given_in(const Options& options) {

@@ -13,7 +13,7 @@ using namespace arguments;
 
 namespace {
 
-// An infinite one would give NaN beside a zero.
+// An infinite tolerance times a zero would be NaN.
 double finite_tolerance(double given, std::string_view name) {
   if (!(given >= 0)) refuse(name, "a number that is not negative", shortest_text(given));
   return std::min(given, std::numeric_limits<double>::max());

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int64_t kMostElements = 1 << 14;
 
-// A branch for each would show in the time of a call.
+// They are tested without branches, which would show in the time of a tiny call.
 bool has_no_options(const Options& options) {
   const auto none_of = [](auto... given) { return (static_cast<unsigned>(given) | ...) == 0; };
   return none_of(options.dtype.has_value(), options.where.has_value(),
@@ -19,7 +19,7 @@ bool has_no_options(const Options& options) {
                  narrows_indices(options));
 }
 
-// The others have shortcuts, or steps that follow the back end.
+// The other operations have shortcuts, or steps that follow the back end.
 bool needs_only_the_back_end(Op op, DType dtype) {
   const bool is_refused = parts_of(dtype) == 2 && operation(op).of_complex == OfComplex::kRefused;
   return !is_refused && op != Op::kCount && op != Op::kAny && op != Op::kAll &&

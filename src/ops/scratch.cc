@@ -11,7 +11,8 @@ View placed(View array) {
   return array;
 }
 
-// Ids that must be read are read first, as a place has no memory behind it.
+// Replaces the arrays by addresses with no memory behind them. So ids that must be read are read
+// first.
 Options placed(Options options, Context context) {
   context.allocator = nullptr;
   if (options.by && !options.groups) options.groups = group_count(options, context);

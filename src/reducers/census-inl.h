@@ -22,8 +22,8 @@ class Counter {
     common_bits_ = Bits::splat(-1);
   }
 
-  // What a leaf of finite numbers adds. A kernel works it out before it knows that they are, so
-  // that it need not hold on to the leaf.
+  // The extremes of a leaf of finite numbers. A kernel computes them before it has checked that the
+  // leaf is finite, which frees the leaf's registers early.
   struct OfNonzero {
     TENFOLD_INLINE explicit OfNonzero(const Leaf<V>& x)
         : least(pairwise(Lesser{}, Itself{}, x)), greatest(pairwise(Greater{}, Itself{}, x)) {
@@ -53,7 +53,8 @@ class Counter {
     greatest_ = greater(greatest_, leaf.greatest);
   }
 
-  // For the lanes that fit. It does no harm to add the whole leaf again later.
+  // Adds the extremes of the lanes in `fits`. Extremes ignore repeats, so a caller that falls back
+  // to a slower way may add the same leaf again.
   template <class Mask>
   TENFOLD_INLINE void add_if(Mask fits, const OfNonzero& leaf) {
     least_ = lesser(least_, select(fits, leaf.least, V::splat(kInfinity)));
@@ -105,7 +106,8 @@ class Counter {
   }
 
   TENFOLD_INLINE Array<As<double, V>, kCensusPlanes> census(int64_t position) const {
-    // Comparing floats has left the sign of a zero extreme to chance.
+    // -0 and +0 compare equal, so a zero extreme may have either sign. Take the right one from the
+    // sign bits that were collected.
     const Bits sign = Bits::splat(kSignBit<Lane>);
     const V low = select(least_ == V::splat(0), bits_as<T>(any_bits_ & sign), least_);
     const V high = select(greatest_ == V::splat(0), bits_as<T>(common_bits_ & sign), greatest_);
@@ -147,7 +149,8 @@ class Counter {
   V least_;
   V greatest_;
   Bits zeros_;
-  Bits any_bits_;  // these two are of every leaf in which an extreme may be a zero
+  // The OR and the AND of the elements' bits, over every leaf in which an extreme may be a zero.
+  Bits any_bits_;
   Bits common_bits_;
   Bits nans_;
   V first_;

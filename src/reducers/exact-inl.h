@@ -149,12 +149,13 @@ struct ExactBase {
 
   TENFOLD_INLINE static Real in_doubt() { return bits_as<double>(Scalar<uint64_t>{kInDoubtBits}); }
 
-  // It allows for the rounding of the bound itself, and of adding it to `error`.
+  // A bound on the sum's error. It is enlarged to cover its own rounding, and that of adding it to
+  // `error`.
   TENFOLD_INLINE static Real doubt_of(Real lost, Real error) {
     return select(lost == Real{0}, lost, (lost + absolute(error) * Real{0x1p-52}) * Real{2});
   }
 
-  // Whether products of it are safe from underflow.
+  // Whether x is 0, or so large that its products cannot underflow.
   TENFOLD_INLINE static bool is_ordinary(Real x) {
     return either(x == Real{0}, Real{0x1p-800} < absolute(x));
   }
@@ -202,7 +203,8 @@ struct Exact64 : ExactBase<double> {
       for (int i = 0; i < kLeaf; ++i) terms[i] = x[i] = absolute(x[i]);
     }
     if (addend == Addend::kSquare) {
-      // Such squares count as lost, and are not made: some processors take a hundred cycles.
+      // Squares that would underflow take some processors a hundred cycles each. So they are not
+      // computed, and count towards the error bound instead.
       const V least = V::splat(0x1p-500);
       TENFOLD_UNROLL
       for (int i = 0; i < kLeaf; ++i) {

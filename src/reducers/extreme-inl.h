@@ -72,7 +72,8 @@ struct Range : ExtremeBase<T, 2> {
         return keys_of_numbers(x);
       }
     }
-    // Read as integers, the ends are among the greatest signed and the two unsigned ends.
+    // Read as integers, the bits of the least and the greatest float are always among three values:
+    // the signed maximum, the unsigned maximum and the unsigned minimum.
     V nearest_zero = key(bits_as<T>(pairwise(Lesser{}, BitsAs<U>{}, x)));
     return {lesser(nearest_zero, key(bits_as<T>(pairwise(Greater{}, BitsAs<U>{}, x)))),
             greater(nearest_zero, key(pairwise(Greater{}, Itself{}, x)))};
@@ -82,7 +83,7 @@ struct Range : ExtremeBase<T, 2> {
   TENFOLD_INLINE Array<V, 2> keys_of_numbers(const Leaf<V>& x) const {
     Array<V, 2> ends = ends_as<double>(x);
     const auto zero = As<double, V>::splat(0);
-    // Comparing floats has left the sign of a zero to chance.
+    // -0 and +0 compare equal, so if an end is a zero, its sign must come from the elements' bits.
     if (!in_all_lanes(zero < lesser(absolute(bits_as<double>(ends[0])),
                                     absolute(bits_as<double>(ends[1]))))) {
       ends = {ends[0] | (pairwise(BitOr{}, Itself{}, x) & V::splat(kSignBit<T>)),
@@ -147,7 +148,7 @@ struct FloatEnd : ExtremeBase<T, 1> {
 
   explicit FloatEnd(const Recipe& /*recipe*/) {}
 
-  // Comparing floats leaves NaNs and the sign of a zero to chance.
+  // A comparison of floats may drop a NaN, and cannot tell -0 from +0. This corrects both.
   template <class V, class Mask>
   TENFOLD_INLINE static Array<V, 1> settled(As<Float, V> end, V signs, Mask has_nan) {
     const V others = V::splat(kEnd == Field::kMax ? kAllButSign<T> : kSignBit<T>);

@@ -86,7 +86,7 @@ struct Widened {
 template <class V>
 using BitsOf = As<Signed<sizeof(typename V::Lane)>, V>;
 
-// The bits that any of the floats has, or that all have, as a float.
+// The OR or the AND of the floats' bits, read as a float again.
 template <class Combine, class V>
 TENFOLD_INLINE V combined_bits(Combine combine, const Leaf<V>& x) {
   return bits_as<typename V::Lane>(pairwise(combine, BitsAs<typename BitsOf<V>::Lane>{}, x));

@@ -20,7 +20,7 @@ template <class V>
 struct PlainSums {
   static constexpr bool kWide = sizeof(typename V::Lane) == 8;
   static constexpr double kLeastSquare = kWide ? 0x1p-790 : 0x1p-110;
-  // Eight squares of numbers below this come to less than that.
+  // If all eight numbers of a leaf are below this, their squares total less than kLeastSquare.
   static constexpr double kTiny = kWide ? 0x1p-397 : SquareRange<float>::kTiny;
 
   // Of all eight, which must be finite for the sums to be stable.
@@ -41,7 +41,8 @@ struct PlainSums {
 
   TENFOLD_INLINE auto in_range() const { return squared < V::splat(kWide ? 0x1p790 : 0x1p120); }
 
-  // At most 15/16 of the squares will cancel. False for a NaN or an Inf, and for nothing but zeros.
+  // Whether the variance loses at most four bits when it subtracts these sums. False for a NaN or
+  // an Inf, and for a leaf of zeros.
   TENFOLD_INLINE auto stable() const {
     return linear * linear < squared * (count * V::splat(15.0 / 16));
   }
@@ -84,8 +85,8 @@ struct Moments {
                    widen<double>(sums.squared), As<double, V>::splat(1));
   }
 
-  // Eight numbers so close together that their plain sums are not stable: whether their distances
-  // from the first can be squared in the input's own arithmetic.
+  // For eight numbers that lie too close together for stable plain sums: whether their distances
+  // from the first can be squared without leaving the range of the input's type.
   template <class V>
   TENFOLD_INLINE static auto can_centre(const PlainSums<V>& of_all) {
     return both(V::splat(kScales ? 0x1p-600 : 0x1p-50) < of_all.squared, of_all.in_range());
@@ -136,8 +137,8 @@ struct Moments {
     return PlainSums<V>::of_all(zeros_unless(has_size, x), found);
   }
 
-  // The definition of a leaf's sums: the plain ones if they are usable, else the centred ones if
-  // they can be had, else those in float64.
+  // The definition of a leaf's sums. They are the plain sums if those are usable, else the sums
+  // about the first element if can_centre() allows, and otherwise sums in float64.
   template <class V>
   TENFOLD_INLINE static Sums<V> defined_sums(const Leaf<V>& x, int count) {
     const V zero = V::splat(0);
@@ -150,9 +151,9 @@ struct Moments {
     auto centred = sums_about(zeros_unless(either(plain.usable(), centres), finite), pivot);
     centred.count = plain.count;
     Sums<V> sums = with_unit_of_zeros(widened(centred, pivot), is_all_zeros(finite));
-    auto is_easy = either(either(plain.usable(), centres), is_all_zeros(finite));
-    if (in_all_lanes(is_easy)) return sums;
-    return in_float64_unless(if_else_zero(is_easy, V::splat(1)), sums, x, count);
+    auto has_sums = either(either(plain.usable(), centres), is_all_zeros(finite));
+    if (in_all_lanes(has_sums)) return sums;
+    return in_float64_unless(if_else_zero(has_sums, V::splat(1)), sums, x, count);
   }
 
   template <class V>
@@ -160,19 +161,19 @@ struct Moments {
     return defined_sums(x, count);
   }
 
-  // `easy` is 1 in the lanes whose sums stand, and 0 in the others.
+  // Keeps `sums` in the lanes where `keeps` is 1, and computes the others again in float64.
   template <class V>
-  TENFOLD_INLINE static Sums<V> in_float64_unless(V easy, const Sums<V>& sums, const Leaf<V>& x,
+  TENFOLD_INLINE static Sums<V> in_float64_unless(V keeps, const Sums<V>& sums, const Leaf<V>& x,
                                                   int count) {
     using W = As<double, V>;
     Leaf<W> wide;
     TENFOLD_UNROLL
     for (int i = 0; i < kLeaf; ++i) wide[i] = widen<double>(x[i]);
-    return select_each(widen<double>(easy) == W::splat(1), sums, about_first(wide, count));
+    return select_each(widen<double>(keeps) == W::splat(1), sums, about_first(wide, count));
   }
 
-  // A leaf with no finite element but zeros has the unit of the tiniest numbers, which yields to
-  // any other.
+  // A leaf whose only finite elements are zeros gets the unit of the tiniest numbers, so that a
+  // merge always takes the other side's unit.
   template <class S, class Mask>
   TENFOLD_INLINE static S with_unit_of_zeros(S sums, Mask only_zeros) {
     if constexpr (kScales) sums[kUnit] = select(only_zeros, S::Item::splat(0x1p600), sums[kUnit]);
@@ -189,7 +190,7 @@ struct Moments {
     return in_all_lanes(either(either(plain.usable(), can_centre(plain)), is_all_zeros(x)));
   }
 
-  // The defined sums, sooner for ordinary numbers. Elements past `count` must be 0.
+  // Gives defined_sums(), by a quicker path for ordinary numbers. Elements past `count` must be 0.
   template <class V>
   TENFOLD_INLINE static Sums<V> sums_of_leaf(const Leaf<V>& x, int count) {
     if (in_no_lane(is_tiny(absolute(x[0]), PlainSums<V>::kTiny))) [[likely]] {
@@ -207,9 +208,9 @@ struct Moments {
     Leaf<V> finite = x;
     auto plain = finite_sums(finite, count);
     Sums<V> sums = with_unit_of_zeros(widened(plain, V::splat(0)), is_all_zeros(finite));
-    auto is_easy = either(plain.usable(), is_all_zeros(finite));
-    if (in_all_lanes(is_easy)) return sums;
-    return in_float64_unless(if_else_zero(is_easy, V::splat(1)), sums, x, count);
+    auto has_sums = either(plain.usable(), is_all_zeros(finite));
+    if (in_all_lanes(has_sums)) return sums;
+    return in_float64_unless(if_else_zero(has_sums, V::splat(1)), sums, x, count);
   }
 
   template <class W>
@@ -289,7 +290,7 @@ struct Variance : Moments<T> {
     return this->sums_of_leaf(x, place.count);
   }
 
-  // This is left out even if Place counts it.
+  // The padding is not finite, so the sums leave it out even if the Place counts it.
   template <class V>
   TENFOLD_INLINE V pad(V /*first*/, int /*part*/) const {
     return V::splat(kNaN);

@@ -63,7 +63,8 @@ struct Place {
 struct Tally {
   int64_t length = 0;  // all of its elements, with those that were skipped
   double kept = 0;     // those that were not skipped
-  int64_t first = 0;   // where the first kept one is; read only if none of them beats the filler
+  // The position of the first kept element. A search needs it if all kept ones tie with the filler.
+  int64_t first = 0;
 };
 
 template <Field kField>

@@ -3,7 +3,7 @@
 
 namespace tenfold::TENFOLD_TARGET {
 
-// Whole numbers below 2^52 sit in the low bits of their sum with this.
+// Adding this to a whole number below 2^52 leaves that number in the low bits of the sum.
 inline constexpr double kIntegerWindow = 0x1p52;
 
 // 2^n, for a whole n from -1022 to 1023.
@@ -88,7 +88,8 @@ struct Product {
 
     TENFOLD_INLINE static Unscaled of_group(W product) {
       W size = absolute(product);
-      // A zero has no scale, unless it could be an underflow.
+      // A zero product is exact, and is left out of the range, unless it may be a float64
+      // underflow.
       return {product, sizeof(T) == 8 ? size : select(size == W::splat(0), W::splat(1), size),
               size};
     }

@@ -30,7 +30,7 @@ struct Statistics : Moments<T> {
     return state_of(x, place, masked);
   }
 
-  // Few leaves are taken one at a time, so the kernels share this.
+  // Kernels seldom take a single leaf, so they all share this one copy of the code.
   template <class V>
   TENFOLD_OUT_OF_LINE static State<V> state_of(Leaf<V> x, Place place, bool has_mask) {
     Counter<V> counter;
@@ -39,7 +39,7 @@ struct Statistics : Moments<T> {
     return joined(Base::sums_of_leaf(x, place.count), counter.census(place.position));
   }
 
-  // The place is among the leaves of this counter.
+  // `place` counts from the first leaf that this counter was given.
   template <class V>
   TENFOLD_INLINE static void count_leaf(Counter<V>& counter, Leaf<V> x, Place place,
                                         bool has_mask) {

@@ -62,10 +62,11 @@ TENFOLD_INLINE auto is_tiny(V magnitude, double limit) {
 template <class T>
 struct SquareRange {
   static constexpr bool kWide = sizeof(T) == 8;
-  // Squares that underflow lose far less than this.
+  // The least total that is trusted. Beside it, what underflowing squares have lost is negligible.
   static constexpr double kLeast = kWide ? 0x1p-900 : 0x1p-110;
-  // Eight squares of numbers up to this come to less. Some processors take a hundred cycles over a
-  // square that underflows, so kernels look out for such leaves first.
+  // If all eight numbers of a leaf are at most this, their squares total less than kLeast. Some
+  // processors take a hundred cycles over a square that underflows, so kernels look for such leaves
+  // first.
   static constexpr double kTiny = kWide ? 0x1p-452 : 0x1p-57;
 
   // These two err on the safe side, and are false for NaN.
@@ -93,7 +94,7 @@ struct SquareRange {
     if (in_no_lane(either(low, high))) [[likely]] {
       return true;
     }
-    // Such a cursor goes through the leaves a second time sooner than a sheet takes them.
+    // With this kind of cursor, reading the leaves again is quicker than passing them to a sheet.
     if constexpr (Leaves::kJoinsAsItLoads) {
       if (in_no_lane(low)) {
         const Four<V> zeros = leaves.totals(Scaled<Itself>{0});  // NaN beside an infinity
@@ -110,7 +111,7 @@ struct SquareRange {
   // Sets the total, unless a lane has to be redone or is likely to be tiny.
   template <class V>
   TENFOLD_INLINE static bool try_total(const Leaf<V>& x, V& total) {
-    // If the first element is not small, nor is the total.
+    // A first element that is not small shows that the total is not too low.
     if (in_no_lane(absolute(x[0]) < V::splat(kTiny * 0x1p7))) [[likely]] {
       total = pairwise(Add{}, Square{}, x);
       if (in_no_lane(is_high(total))) [[likely]] {
@@ -349,7 +350,8 @@ struct Norm64 : SumBase<double, 3> {
     const W down = W::splat(1 / kScale);
     const auto no_huge = huge == zero;
     const auto only_tiny = both(no_huge, ordinary == zero);
-    // The greatest class in use, and the next one down. A third could not show in the result.
+    // Of the huge, ordinary and tiny totals, only the largest that is not 0 and the next one count.
+    // The third is too small to change the result.
     const W major = select(only_tiny, tiny, select(no_huge, ordinary, huge));
     const W minor = select(only_tiny, zero, select(no_huge, tiny, ordinary));
     const W unscale = select(only_tiny, down, select(no_huge, W::splat(1), W::splat(kScale)));

@@ -245,7 +245,7 @@ class PairBlock : Arithmetic<kA, kB> {
   std::array<std::byte, kPairLanes * size_of(kB)> last_b_;
 };
 
-// Takes the pairs that match out of the contest for the greatest differences.
+// Clears the differences of the pairs that match, so that the greatest are of mismatches alone.
 inline void strike_matches(Marks& marks, int64_t count, Findings& found) {
   const Doubles none = Doubles::splat(-1);
   Doubles most_gap = none;

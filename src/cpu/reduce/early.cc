@@ -12,8 +12,9 @@
 namespace tenfold::cpu {
 namespace {
 
-constexpr int64_t kLeastBytes = 16 * kKiB;  // less is read as soon as it is tried
-constexpr int64_t kFirstTry = 64;           // elements of each output
+// Reading less than this whole is as quick as trying to stop early.
+constexpr int64_t kLeastBytes = 16 * kKiB;
+constexpr int64_t kFirstTry = 64;  // elements of each output
 constexpr int64_t kGrowth = 32;
 constexpr int64_t kLeastSaving = 8;
 // NaNs are rare, so the look for one must cost next to nothing.
@@ -88,7 +89,7 @@ bool ends_at_a_nan(const Recipe& recipe) {
          recipe.result_list[0].field == operation(recipe.op).results[0].field;
 }
 
-// If each output has a NaN near its start, that start will do.
+// If every output has a NaN among its first elements, reducing just those gives the results.
 bool try_decide_by_nans(const Plan& plan, const Recipe& recipe, const Context& context) {
   const Axis& run = plan.reduced.span().back();
   const int64_t stride = run.stride[kInput];

@@ -6,10 +6,10 @@
 
 namespace tenfold::cpu {
 
-// Whether it is worth a try.
+// Whether the operation can stop early, and the input is large enough to repay the attempt.
 bool may_decide_early(const Plan& plan, const Recipe& recipe);
 
-// Only where that is true. Writes nothing if it returns false.
+// Call it only if may_decide_early(). Writes nothing if it returns false.
 bool try_decide_early(const Plan& plan, const Recipe& recipe, const Context& context);
 
 }  // namespace tenfold::cpu

@@ -37,7 +37,7 @@ class FewReducer {
 
  private:
   [[gnu::noinline]] void reduce_and_place(int64_t first, int64_t count) const {
-    // A run that is cut short grows into the margins, to a whole vector.
+    // The kernel needs a whole vector of outputs, so a shorter run is extended into these margins.
     constexpr int64_t kMargin = kMaxLanes * kResultBytes;
     alignas(kCacheLine) std::byte results[2][Writer::kBatch * kResultBytes + 2 * kMargin];
     const AxisSpan kept = job_.plan.kept_as_read();

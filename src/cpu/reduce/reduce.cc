@@ -57,7 +57,8 @@ template <class Domain>
   const auto take_task = [&, scratch, worker_bytes, &plan = job.plan, &recipe = job.recipe](
                              int id, int64_t index) {
     if (id > 0) {
-      // Most of a plan is unused axes, so these stand for the lines that are in use.
+      // Most of a plan is room for axes that it does not have, so fetch only the members that are
+      // in use.
       prefetch_all(*plan.kept.span().data(), *plan.reduced.span().data(), plan.outputs, plan.mask,
                    plan.groups, plan.targets[0], job, recipe, schedule, domain, table);
     }

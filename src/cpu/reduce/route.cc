@@ -43,7 +43,7 @@ std::optional<Choice> choose_few(const Plan& plan, const Recipe& recipe, const K
   const int bytes = size_of(recipe.input);
   const Axis& kept = plan.kept_as_read().back();
   const int64_t spacing = kept.stride[kInput];
-  // The fold adds repeats by doubling.
+  // A broadcast axis is left to the fold, which adds its repeats by doubling.
   if (plan.length > kLeaf && plan.reduced.span()[0].stride[kInput] == 0) return std::nullopt;
   // Rows that lie whole pages apart compete for one set of the cache, which holds only so many.
   const bool compete = plan.length > 12 && plan.reduced.span()[0].stride[kInput] % kPageBytes == 0;

@@ -10,12 +10,14 @@ namespace tenfold::cpu {
 inline constexpr int64_t kKiB = 1024;
 
 struct Tuning {
-  // Up to these sizes a call needs no schedule: if it must be staged, and if it is read in place.
-  // Bytes count for more in a costly operation, which gains from a second thread sooner.
+  // A call needs no schedule up to tiny_elements of any kind, or small_bytes that are read in
+  // place. Bytes count for more in a costly operation, which gains from a second thread sooner.
   int64_t tiny_elements = 128;
   int64_t small_bytes = 192 * kKiB;
-  int64_t bytes_per_worker = 128 * kKiB;    // less is done before a second thread has begun
-  int64_t waking_bytes = 3072 * kKiB;       // less is done before one that sleeps has woken
+  // Less than this is finished before a second thread could begin.
+  int64_t bytes_per_worker = 128 * kKiB;
+  // Less than this is finished before a sleeping thread could wake.
+  int64_t waking_bytes = 3072 * kKiB;
   int64_t bytes_per_task = 4096 * kKiB;     // keeps each of a task's streams long
   int64_t streams_from_bytes = 256 * kKiB;  // less is probably in cache, and needs only one stream
   // A worker's share of the input needs no prefetching up to this.
@@ -34,8 +36,7 @@ struct Tuning {
   int64_t scattered_outputs = 256;
   // A shorter mask is staged if loads would keep meeting its end, since each then needs a copy.
   int64_t short_mask_bytes = 256;
-  // Up to this size, a call gains nothing from AVX-512. With 0, nor are narrow columns left to
-  // AVX2.
+  // Up to this size, a call gains nothing from AVX-512. With 0, narrow columns stay on AVX-512 too.
   int64_t wide_vector_bytes = 8 * kKiB;
 };
 

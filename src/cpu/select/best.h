@@ -29,7 +29,7 @@ struct Contest {
   Contest(Arena& arena, const KeyedInput<Key>& keyed, int64_t wanted)
       : input(keyed),
         k(wanted),
-        // Fewer would be cut back too often.
+        // With less room, the candidates would have to be cut back too often.
         capacity(std::min(std::max<int64_t>(4 * k, 1024), input.plan.length) + kPadding),
         spare(arena, capacity) {}
 

@@ -135,7 +135,7 @@ void rank_by_counting(const Key* keys, int64_t count, Key* places) {
     const V positions = lane_numbers<V>() + V::splat(static_cast<Key>(at));
     V ahead = V::splat(0);
     for (int64_t j = 0; j < count; ++j) {
-      // An earlier key needs only to tie, so the mask, which is -1, lowers the bar for it.
+      // An earlier key also wins a tie. Its mask is -1, which lowers the value to beat by one.
       const V bar = own + (V::splat(static_cast<Key>(j)) < positions);
       ahead = count_lanes(hn::Gt(V::splat(keys[j]).raw, bar.raw), ahead);
     }

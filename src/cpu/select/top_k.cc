@@ -195,7 +195,7 @@ class ScanWorker {
     };
     if (run.count < 32 * call_.k || run.count < 256) return offer(0, run.count, run.is_stream);
 
-    // Small groups are many to choose among, and large ones are much to read again.
+    // Smaller groups mean more maxima to choose among, and larger ones more elements to read again.
     const auto balanced = static_cast<uint64_t>(std::sqrt(run.count / call_.k));
     const int64_t group = std::min<int64_t>(std::bit_floor(2 * balanced), kLargestGroup);
     const int64_t whole = run.count & -std::max(group, kCacheLine);

@@ -24,7 +24,7 @@ struct Window {
     if (step == 1 && earlier < end) std::copy_n(found, end - earlier, keys + earlier);
   }
 
-  // How many keys it holds that stand for all of its keys. The first few would not.
+  // The size of its sample. 0 if it has overflowed, since it then holds only the earliest keys.
   int64_t sampled() const { return count <= capacity * step ? divide_up(count, step) : 0; }
 
   Key low;
@@ -135,7 +135,7 @@ class Bracketer {
                    static_cast<int64_t>(middle + reach)};
       if (count > 0 && next.first <= brackets_[count - 1].last) {
         Bracket& previous = brackets_[count - 1];
-        // Were all that overlap joined, many ranks would have one window that narrows nothing.
+        // Joining every overlap would give many ranks one wide window, which would narrow nothing.
         const bool joins = next.last - previous.first <= 2 * (next.last - next.first);
         if (joins) previous.last = std::max(previous.last, next.last);
         if (next.last <= previous.last) continue;

@@ -6,7 +6,7 @@
 namespace tenfold::sparse {
 namespace {
 
-// Over some entries: how many do not rise above the one before, or -1 if one is out of range.
+// How many of these indices are no greater than the one before, or -1 if one is out of range.
 template <class Index>
 int64_t count_stalls(const Index* indices, int64_t begin, int64_t end, uint64_t width) {
   using Word = std::make_unsigned_t<Index>;
@@ -26,7 +26,7 @@ int64_t count_stalls(const Index* indices, int64_t begin, int64_t end, uint64_t 
   return faults >> kSign != 0 ? -1 : stalls;
 }
 
-// The same count over the first entries of some lines, where it is no fault.
+// The same count for the first entries of some lines, where an index may rightly fall.
 template <class Index>
 int64_t count_new_starts(const Index* indices, const int64_t* offsets, int64_t begin, int64_t end,
                          int64_t entries) {

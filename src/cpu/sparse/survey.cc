@@ -83,7 +83,8 @@ WriteSteps choose_loop(const Coordinates& coordinates) {
 }
 
 Order order_of(int64_t before, const int64_t* keys, int64_t count) {
-  // In the sign bits. The first key of all may lie 2^63 above `before`, and is compared instead.
+  // The sign bits of these collect the answers. The very first key may lie 2^63 above `before`, so
+  // it is compared rather than subtracted.
   int64_t falls = keys[0] < before ? -1 : 0;
   int64_t stalls = keys[0] <= before ? -1 : 0;
   for (int64_t i = 1; i < count; ++i) {

@@ -46,7 +46,7 @@ void share_by_entries(const Source& source, const Source* factor, Tile all, cons
   const int64_t quota = divide_up(total, workers * kTasksPerThread);
   const int64_t line = cpu::kCacheLine / size_of(source.values.dtype);
 
-  // Each task has a quota, or else is last or comes before one that has.
+  // Of any two neighbouring tasks, one has a full share of entries. That bounds their number.
   const cpu::Scratch<Tile> tasks(2 * workers * kTasksPerThread + 1, team.context);
   int64_t count = 0;
   int64_t begin = 0;

@@ -12,7 +12,8 @@ namespace {
 constexpr int64_t kLinesAhead = 64;  // of rows that have been prefetched and not yet read
 constexpr int64_t kRowsOfRun = 4;    // that are prefetched before the run's turn comes
 
-constexpr int64_t kLeastRow = 8;  // fewer columns are added sooner one by one
+// With fewer columns, adding them one by one is quicker.
+constexpr int64_t kLeastRow = 8;
 
 struct alignas(cpu::kCacheLine) TileBuffer {
   std::array<std::byte, kTileElements * sizeof(Complex)> bytes;

@@ -19,7 +19,8 @@ constexpr auto kSetBits = [] {
   return lists;
 }();
 
-// Lists which of a block's flags are 1, eight at a time. It may write that many too many.
+// Lists which of a block's flags are 1, eight at a time. It may write up to eight bytes past the
+// list.
 int64_t list_ones(const uint8_t* flags, int64_t count, uint8_t* list) {
   static_assert(kBlock <= 256 && std::endian::native == std::endian::little);
   int64_t found = 0;

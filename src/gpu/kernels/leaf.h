@@ -1,5 +1,5 @@
-// The kernel for outputs of a single leaf. They need no tree, and without one a thread is done so
-// soon, and takes so few registers, that the loads of the many make up for being short.
+// The kernel for outputs of a single leaf. Without a tree a thread needs few registers, so many run
+// at once, and their short loads together keep memory busy.
 #pragma once
 
 #include "gpu/kernels/finish.h"

@@ -24,7 +24,7 @@ class Rule {
 
   virtual ~Rule() = default;
 
-  // The words of a state in which all was skipped. People store them: see docs/clusters.md.
+  // The words of a state in which all was skipped. People store them: see docs/formats.md.
   virtual std::vector<uint64_t> nothing() const = 0;
 
   // The states of a block's outputs, from one pass of the usual kernels.

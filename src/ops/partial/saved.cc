@@ -1,4 +1,4 @@
-// The saved form of a Partial, which docs/clusters.md defines. People store it: a change takes a
+// The saved form of a Partial, which docs/formats.md defines. People store it: a change takes a
 // new version, and the old ones must still load.
 #include "ops/partial/contents.h"
 
@@ -63,7 +63,8 @@ void put_states(RecordWriter& record, const States& states) {
 
 States take_states(RecordReader& record, const partial::Rule& rule, size_t planes,
                    int64_t outputs) {
-  record.expect(outputs, sizeof(uint64_t));  // before any memory is taken on their word
+  // Check that the bytes are there before allocating for the size that they claim.
+  record.expect(outputs, sizeof(uint64_t));
   States states(planes, outputs);
   if (record.version() == 1) {
     for (int64_t i = 0; i < outputs; ++i) rule.take_state(record, states, i);

@@ -55,8 +55,8 @@ void divide_terms(const uint64_t* counts, const uint64_t* high, const uint64_t* 
     const int64_t odd = (bits + ((bits ^ std::bit_cast<int64_t>(rest.value)) >> 63)) | 1;
     const bool is_inexact = is_narrow & (std::fabs(rest.value) > 0);
     const bool is_tiny = (total.value != 0) & (std::fabs(total.value) < 0x1p-800);
-    const bool is_easy = (low[i] << 1 == 0) & (kept >> 52 == 0) & !is_tiny;
-    to[i] = !is_easy ? kInDoubtBits : is_inexact ? odd : bits;
+    const bool is_settled = (low[i] << 1 == 0) & (kept >> 52 == 0) & !is_tiny;
+    to[i] = !is_settled ? kInDoubtBits : is_inexact ? odd : bits;
   }
 }
 

@@ -60,7 +60,7 @@ bool multiply_packed(const cpu::Product& block, int64_t most_steps, const Worksp
         .sums_stride = sums.stride,
         .depth = steps,
         .is_first = k == 0 && !block.continues};
-    // Sooner, the next block would push this one out of the cache.
+    // Only the last rows prefetch the next block. Any earlier, it would evict this one.
     const int64_t fetching_rows = std::min(block.rows, cpu::kSomeRows);
     const int64_t rest = block.depth - k - depth;
     Fetcher fetcher(rest > 0 ? block.b.from(k + depth, 0) : block.b.from(0, block.columns),

@@ -108,7 +108,8 @@ TENFOLD_INLINE void advance_tile(const Strip<T>& strip, const std::byte* b, T* k
           sums[i * kVectors + j] = Step::add(factor, row[j], sums[i * kVectors + j]);
         }
       }
-      if constexpr (Step::kFetches && kRows > 1) {  // for one row, the processor does better
+      // A single row is quicker with the hardware's own prefetching.
+      if constexpr (Step::kFetches && kRows > 1) {
         TENFOLD_UNROLL
         for (int at = 0; at < kVectors * V::kCount * kSizeOf<typename Step::Format>;
              at += cpu::kCacheLine) {

@@ -55,7 +55,7 @@ bool place_scaled(std::byte* to, const std::byte* sums, int64_t count, double fa
   using V = Along<T>;
   V nans = V::splat(0);
   each_vector<V>(count, [&](int64_t i, auto extent) TENFOLD_LAMBDA {
-    // A masked key can change the sign of a zero sum, and adding 0 forgets it.
+    // A masked key can change the sign of a zero sum. Adding 0 makes every zero positive.
     V x = load_floats<Plain<T>>(sums, i, extent) * V::splat(static_cast<T>(factor)) + V::splat(0);
     nans = nans | is_nan(x);
     store_floats<Format>(to, i, x, extent);

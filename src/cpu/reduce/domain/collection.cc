@@ -6,7 +6,8 @@
 namespace tenfold::cpu {
 namespace {
 
-constexpr int64_t kBytesPerCall = 8 * kKiB;  // can be read in the time that setting one up takes
+// Setting a call up takes as long as reading this much.
+constexpr int64_t kBytesPerCall = 8 * kKiB;
 constexpr int64_t kMostBytes = int64_t{1} << 40;  // broadcast axes can count far past any memory
 constexpr int64_t kTasksPerWorker = 16;
 // The call's allocator is for the calling thread alone, so each worker gets this much beforehand.

@@ -7,7 +7,8 @@
 namespace tenfold::cpu {
 namespace {
 
-constexpr int64_t kGroupCost = 8;  // a group's results take as long as so many of its elements
+// Writing a group's results takes as long as reading this many elements.
+constexpr int64_t kGroupCost = 8;
 
 }  // namespace
 

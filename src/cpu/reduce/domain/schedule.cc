@@ -11,8 +11,8 @@ constexpr int64_t kTasksPerWorker = 4;
 // The outputs that share cache lines, and so should be copied together.
 int64_t channels(const Traits& t) { return t.has_channels(t.recipe.prepares()) ? t.kept.size : 1; }
 
-// Whether a kernel can take the rows one by one, at little cost for each, and find in memory after
-// each row either the next or more of its own.
+// Whether to take the rows one by one. They must be long enough to repay a call each, and either
+// lie back to back or be so long that each is a stream of its own.
 bool suits_lone_rows(const Job& job, const Traits& t) {
   const int64_t row_bytes = t.plan.length * t.bytes;
   if (!t.one_run || (t.kept.stride[kInput] != row_bytes && row_bytes < 64 * kKiB)) return false;
@@ -97,8 +97,8 @@ void Schedule::size_columns(const Job& job, const Traits& t) {
     panel -= panel / 16;  // rows that lay whole pages apart would compete for one set of the cache
     return;
   }
-  // Few rows make few passes over the states, which then matter as much as the input does.
-  // With AVX-512, a quarter less is up to a tenth quicker from memory.
+  // With few rows, the states take as much memory traffic as the input, so they get half the room.
+  // With AVX-512, three quarters of it is up to a tenth quicker from memory.
   const int64_t quarters = t.plan.length < kShort ? 2 : job.isa == Isa::kAvx512 ? 3 : 4;
   const int64_t state_bytes = t.tuning.state_bytes / 4 * quarters;
   panel = state_bytes / std::max<int64_t>(t.kernels.planes * t.kernels.state_bytes, t.bytes);
@@ -151,7 +151,7 @@ void Schedule::size_rows(const Job& job, const Traits& t) {
     if (job.loading == Loading::kStaged) {
       panel = std::clamp(staged_rows, kStreams, kMaxRowPanel);
     } else {
-      // With several runs, the panel's width is all that makes a stream long.
+      // If an output has several runs, only a wide panel reads long stretches of memory.
       panel = std::clamp(256 * kKiB / (t.run.size * t.bytes), kMaxLanes, kMaxRowPanel);
       if (!t.one_run && t.run.size < kLeastSplit) split_outputs = 0;
     }
@@ -170,7 +170,7 @@ void Schedule::share_out(const Job& job, const Traits& t) {
   const int64_t tasks = task_count(job, workers, t.tuning);
   // Narrowing a panel shortens its streams, unless each output has a stream of its own.
   int64_t grain = job.route == Route::kRows && t.one_run ? 4 * kStreams : panel;
-  // In cache that costs less than joining the threads' blocks does.
+  // In cache, narrower panels cost less than splitting outputs between threads and joining them.
   if (job.route == Route::kColumns && !from_memory)
     grain = std::min(grain, std::max(kMaxLanes, 512 / t.bytes));
   int64_t blocks = divide_up(tasks, divide_up(outputs, grain));

@@ -42,7 +42,8 @@ bool Traits::has_channels(bool staged) const {
   const bool in_scraps =
       !one_run && plan.outputs < kShort &&
       (is_ragged ? run.size * row_bytes < kPageBytes : row_bytes < 32 && run.size < 4 * kLeaf);
-  // Up to four part quickly. That outruns empty lanes, unless the reducer takes leaves in batches.
+  // Up to four channels are quick to separate. That is faster than reading them as columns with
+  // most lanes empty, unless the reducer takes its leaves in batches.
   using enum Family;
   const bool takes_batches =
       std::ranges::count(std::array{kSum, kProduct, kMoments, kStats, kExact}, recipe.family) > 0;
@@ -90,7 +91,8 @@ Repeats Traits::repeats() const {
     if (axis.stride[kInput] == 0 && std::has_single_bit<uint64_t>(inside)) {
       const int64_t period = std::max<int64_t>(inside, kLeaf);
       if (span == plan.length) return {period, span, period};
-      // Outputs share the cost of parting, as far as they are read together. Slabs stay whole.
+      // Cutting at each change of the repeated subtree has a cost, which outputs that are read
+      // together share. A transposed slab is never cut.
       const int64_t together = std::min(plan.outputs, kept_dense ? kept.size : kStreams);
       const int64_t least = std::max(period, floor_pow2(tuning.tile_bytes / 16 / together));
       if (span >= 16 * least && slab() == 0) return {period, span, least};
@@ -104,7 +106,8 @@ Strands Traits::strands() const {
   if (recipe.masked || recipe.weighs() || recipe.nan_policy != NanPolicy::kPropagate ||
       kernels.move != nullptr || recipe.needs_positions())
     return {};
-  // Lines are as short as the route allows, and must part an axis that is close in memory.
+  // Take the shortest lines that the route allows. The axes outside a line must include one with a
+  // small stride, or transposing would gain nothing.
   const AxisSpan axes = plan.reduced.span();
   const int64_t least_group = least_group_of_strands(*this);
   Strands found{.outer = axes.size()};

@@ -103,18 +103,18 @@ TENFOLD_INLINE int enter_as_judged(auto&& judge, const Reducer& reducer, const S
 template <Way kWay, class Reducer, class Source, class Sheet>
 TENFOLD_OUT_OF_LINE int enter_while_accepted(const Reducer reducer, const Source source,
                                              Entries<Sheet> entries, int count) {
-  return enter_as_judged<kWay>(Strict{}, reducer, source, entries, count);
+  return enter_as_judged<kWay>(PromptJudge{}, reducer, source, entries, count);
 }
 
-// Enters up to 64 leaves in the plain way, with no branch for a stray NaN to upset. Returns a bit
-// for each that was refused. The last leaf has the lowest.
+// Enters up to 64 leaves in the plain way, without a branch that a rare NaN would mispredict.
+// Returns a bit for each that was refused. The last leaf has the lowest.
 template <class Reducer, class Source, class Sheet>
 TENFOLD_OUT_OF_LINE uint64_t enter_plainly(const Reducer reducer, const Source source,
                                            Entries<Sheet> entries, int count) {
   uint64_t accepted = UINT64_MAX;
   const auto enter = [&](Sheet & sheet, int64_t line, const auto& x)
       __attribute__((always_inline)) {
-    accepted = 2 * accepted + sheet.template try_add<Way::kPlain>(reducer, line, x, Strict{});
+    accepted = 2 * accepted + sheet.template try_add<Way::kPlain>(reducer, line, x, PromptJudge{});
     return true;
   };
   for_each_entry(source, entries, count, enter);
@@ -128,8 +128,8 @@ TENFOLD_OUT_OF_LINE void enter_again(const Reducer reducer, const Source source,
     const int step = count - 1 - std::countr_zero(refused);
     const auto [sheet, line, sideways] = entries.from(step);
     const auto x = source.again(step);
-    if (!sheet->template try_add<Way::kGaps>(reducer, line, x, Strict{})) [[unlikely]] {
-      sheet->template try_add<Way::kAny>(reducer, line, x, Strict{});
+    if (!sheet->template try_add<Way::kGaps>(reducer, line, x, PromptJudge{})) [[unlikely]] {
+      sheet->template try_add<Way::kAny>(reducer, line, x, PromptJudge{});
     }
   }
 }
@@ -160,7 +160,7 @@ TENFOLD_OUT_OF_LINE void turn_for(const Stash<Leaf<V>>& leaf, cpu::Pace& pace) {
 template <class Reducer, class V, class Sheet>
 TENFOLD_OUT_OF_LINE void enter_refused(const Reducer reducer, const Stash<Leaf<V>>& leaf,
                                        Entries<Sheet> entry, cpu::Pace& pace) {
-  entry.sheet->template try_add<Way::kAny>(reducer, entry.line, leaf.get(), Strict{});
+  entry.sheet->template try_add<Way::kAny>(reducer, entry.line, leaf.get(), PromptJudge{});
   if (pace.way() == Way::kPlain || !pace.forgives()) turn_for<Sheet>(leaf, pace);
 }
 
@@ -182,7 +182,7 @@ TENFOLD_INLINE int enter_some(const Reducer& reducer, const Source& source, Entr
       return count;
     }
   }
-  // Other reducers have their own plain way, and that has declined.
+  // For these reducers the plain way is try_batch(), which has already declined the leaves.
   const int accepted =
       pace.way() == Way::kPlain ? 0 : enter_in_way<0>(pace.way(), reducer, source, entries, count);
   pace.took(accepted);
@@ -205,17 +205,17 @@ TENFOLD_OUT_OF_LINE void enter_all(const Reducer reducer, Source source, Entries
 
 // Fills a whole sheet, and returns false if it must be cleared and filled again.
 template <Way kWay, class Reducer, class Steps, class Sheet>
-TENFOLD_OUT_OF_LINE bool enter_in_hope(const Reducer reducer, const Steps& steps, Sheet& sheet,
-                                       int count) {
-  Hopeful<LanesOf<Steps>> judge;
+TENFOLD_OUT_OF_LINE bool enter_whole_sheet(const Reducer reducer, const Steps& steps, Sheet& sheet,
+                                           int count) {
+  DeferredJudge<LanesOf<Steps>> judge;
   return enter_as_judged<kWay>(judge, reducer, InPlace<Steps>{&steps, 0}, Entries<Sheet>{&sheet},
                                count) == count &&
          judge.was_right();
 }
 
 template <size_t kIndex = 0, class Reducer, class Steps, class Sheet>
-TENFOLD_INLINE bool try_enter_in_hope(const Reducer& reducer, const Steps& steps, Sheet& sheet,
-                                      int count, cpu::Pace& pace) {
+TENFOLD_INLINE bool try_enter_whole_sheet(const Reducer& reducer, const Steps& steps, Sheet& sheet,
+                                          int count, cpu::Pace& pace) {
   if constexpr (kIndex == Sheet::kWays.size()) {
     return false;
   } else {
@@ -224,12 +224,12 @@ TENFOLD_INLINE bool try_enter_in_hope(const Reducer& reducer, const Steps& steps
                   kWay == Way::kTiny) {
       if (pace.way() == kWay) {
         sheet.clear();
-        const bool was_right = enter_in_hope<kWay>(reducer, steps, sheet, count);
-        was_right ? pace.took(count) : pace.lose_hope();
+        const bool was_right = enter_whole_sheet<kWay>(reducer, steps, sheet, count);
+        was_right ? pace.took(count) : pace.note_failed_sheet();
         return was_right;
       }
     }
-    return try_enter_in_hope<kIndex + 1>(reducer, steps, sheet, count, pace);
+    return try_enter_whole_sheet<kIndex + 1>(reducer, steps, sheet, count, pace);
   }
 }
 
@@ -240,8 +240,8 @@ TENFOLD_INLINE void enter_in_place(const Reducer& reducer, const Steps& steps,
   enter_all(reducer, InPlace<Steps>{&steps, 0}, entries, count, pace);
 }
 
-// It takes a quarter longer, but the code of the ways is shared by all formats, loaders and
-// kernels.
+// Copies the leaves first. That takes a quarter longer, but lets all formats, loaders and kernels
+// share one copy of the ways' code.
 template <class Reducer, class Steps, class Sheet>
 TENFOLD_OUT_OF_LINE void enter_copies(const Reducer reducer, const Steps& all_steps,
                                       Entries<Sheet> entries, int count, cpu::Pace& pace) {

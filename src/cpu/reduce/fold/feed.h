@@ -13,12 +13,14 @@ inline RowKernel choose_row_kernel(const Kernels& kernels, const Recipe& recipe,
   const int64_t spare_lanes = -rows & (kernels.row_lanes - 1);
   if (kernels.on_rows(kAlong) != nullptr && (bytes >= kernels.long_row_bytes || rows < 4))
     return kAlong;
-  // One kernel pays for the lanes that have no row, and the other for joining each row's lanes.
+  // Kernels with a row in each lane waste the lanes that have no row. Kernels that run along a row
+  // spend time on joining its lanes. Take the one that loses less.
   if (length >= kernels.shortest_scan && length <= kernels.longest_scan)
     return spare_lanes * bytes > rows * 256 ? kAlong : kScan;
   if (kernels.on_rows(kInOrder) == nullptr || !whole || length > kMaxInOrder) return kAcross;
   if (length >= kernels.in_order_length) return kInOrder;
-  const int64_t join = std::min<int64_t>(64 + 2 * length, 384);  // as so many elements
+  // The time to join a row's lanes, as a number of elements that could be read instead.
+  const int64_t join = std::min<int64_t>(64 + 2 * length, 384);
   return spare_lanes * length > rows * (join + length / 8) ? kInOrder : kAcross;
 }
 

@@ -18,7 +18,8 @@ struct NanCounter {
   BitsOf<V> nans;
 };
 
-// Positive floats sort as integers, for which there are more units to compare 32 bits.
+// Positive floats have the order of their bits, and processors compare 32-bit integers at a higher
+// rate than floats.
 struct LesserPositive {
   template <class V>
   TENFOLD_INLINE V operator()(V a, V b) const {
@@ -85,12 +86,12 @@ class MomentSheet {
     return true;
   }
 
-  // The sums in float64 show afterwards that the plain ones would have been too small. It takes a
-  // register's worth of lanes at a time, since all of them would not fit.
+  // Computes the sums in float64, and checks from those that the plain sums would have been too
+  // small to use. It takes one register of lanes at a time, since all of them would spill.
   TENFOLD_INLINE bool try_tiny(int64_t line, const Stash<Leaf<V>>& leaf, auto&& judge) {
     OfFinite counts(leaf.get());
     using Part = typename Stash<Leaf<V>>::WidePart;
-    // The adders are busy, so it subtracts on the multipliers.
+    // The loop is limited by additions, so it subtracts with multiply-adds, which use other units.
     Part unit = opaque(Part::splat(Base::kScales ? 0x1p600 : 1));
     Part half_of_plain;  // at most, and of all parts together
     TENFOLD_UNROLL
@@ -135,14 +136,14 @@ class MomentSheet {
   TENFOLD_INLINE bool try_plain(int64_t line, const Leaf<V>& x, auto& judge) {
     OfNonzero counts(x);
     Plain plain = Plain::of_all(x);
-    // If no square is small, there is no zero to count.
+    // Refusing a leaf with a small square rules zeros out, so they need not be counted.
     const V least = kCounts ? pairwise(LesserPositive{}, Square{}, x) : plain.squared;
     const auto fits =
         both(plain.stable(), both(plain.in_range(), V::splat(Plain::kLeastSquare) < least));
     set(line, plain);
-    // If hope fails, the whole sheet is cleared.
-    constexpr bool kHopes = std::is_same_v<decltype(judge), Hopeful<V>&>;
-    kHopes ? counter_.add(counts) : counter_.add_if(fits, counts);
+    // If a deferred judge fails, the whole sheet is cleared, so every lane may be added.
+    constexpr bool kDefers = std::is_same_v<decltype(judge), DeferredJudge<V>&>;
+    kDefers ? counter_.add(counts) : counter_.add_if(fits, counts);
     return judge(fits);
   }
 
@@ -156,8 +157,8 @@ class MomentSheet {
     return true;
   }
 
-  // The counts come first, so that few vectors have to be held meanwhile. After that it is too late
-  // to refuse, so a glance at two elements has to tell whether the mean is distant.
+  // Counting first frees registers, but means that the leaf can no longer be refused. So the caller
+  // guesses from two elements whether the mean is distant, and any leaf must be handled here.
   TENFOLD_INLINE void add_with_gaps(const Reducer& reducer, int64_t line, const Leaf<V>& x) {
     Leaf<V> finite = x;
     V found = count_any(reducer, line, finite);
@@ -255,7 +256,8 @@ class MomentSheet {
     return true;
   }
 
-  // The other lanes get the sums that are given. In these, the first element equals the pivot.
+  // Computes the `needed` lanes in float64, and takes `given` for the others. In the needed lanes,
+  // the first element equals the pivot.
   TENFOLD_INLINE void set_in_float64_if(V needed, int64_t line, Leaf<V> x, V pivot,
                                         const Plain& given) {
     x[0] = pivot;
@@ -266,7 +268,7 @@ class MomentSheet {
     rest.put({given.count, given.linear, given.squared, if_else_zero(needed, V::splat(1))});
     rest.flush();
     using Part = typename Stash<Leaf<V>>::WidePart;
-    // The adders are busy, so it subtracts on the multipliers.
+    // As in try_tiny(), it subtracts with multiply-adds.
     const Part one = opaque(Part::splat(1));
     const Part minus_one = opaque(Part::splat(-1));
     TENFOLD_UNROLL
@@ -358,8 +360,8 @@ class MomentSheet {
     return merge_by_level<4>(Merger{}, sums_, lines);
   }
 
-  // A line has its linear and squared sums in plain_, and all eight elements, unless its bit is
-  // set.
+  // A bit for each line. While it is clear, the line's linear and squared sums are those in plain_,
+  // and its count is eight.
   uint64_t has_sums_;
   uint64_t has_count_;
   alignas(kVectorBytes) V missing_;  // from the lines in plain_

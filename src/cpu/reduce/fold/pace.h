@@ -30,13 +30,14 @@ class Pace {
     credit_ = std::min(credit_ + leaves, 4 * kRefusal);
   }
 
-  // The present way has refused a leaf. Returns whether that is still too rare to turn from it.
+  // Notes that the present way has refused a leaf. Returns whether refusals are still rare enough
+  // to keep this way.
   bool forgives() {
     calm_ = std::min<int64_t>(calm_, 0);
     return (credit_ -= kRefusal) >= 0;
   }
 
-  // Both of those, for leaves in the plain way, where a refusal costs less.
+  // took() and forgives() together, for the plain way, where a refusal costs half as much.
   bool took_plainly(int64_t leaves, int64_t refused) {
     credit_ -= kRefusal / 2 * refused;
     took(leaves);
@@ -44,31 +45,32 @@ class Pace {
     return credit_ >= 0;
   }
 
-  // How many leaves to stake on the plain way before looking at its checks.
+  // How many leaves to enter in the plain way before its checks are looked at.
   int outlook() const { return static_cast<int>(std::min<int64_t>(1 + 4 * streak_, 64)); }
 
   // Whether a whole sheet is likely to be accepted.
   bool is_steady() const { return calm_ >= kCalm; }
-  void lose_hope() { calm_ = -8 * kCalm; }
+  void note_failed_sheet() { calm_ = -8 * kCalm; }
 
   void turn_to(Way needed) {
-    // If this way has hardly lasted, the data is of both kinds. Rows of NaNs say nothing of the
-    // rest.
+    // If the last way was soon refused, the data is of both kinds, so take a way that accepts both.
+    // Rows of NaNs are the exception, since they say nothing about the rows that follow.
     if (way_ != Way::kPlain && way_ != Way::kGaps && streak_ < 2 * kRefusal)
       needed = way_for_both(way_, needed);
     stay_ = streak_ < 8 * kRefusal ? std::min(4 * stay_, kLongestStay) : kShortestStay;
     start(needed == way_ ? Way::kAny : needed);
   }
 
-  // A slower way that accepts plain leaves would never notice that they are back, so it has its
-  // time.
+  // A slower way that also accepts plain leaves would never notice that the data is plain again. So
+  // it goes back to the plain way after `stay_` leaves.
   void review() {
     const bool is_timed = way_ != Way::kPlain && way_ != Way::kDistant && way_ != Way::kTiny;
     if (is_timed && streak_ >= stay_) start(Way::kPlain);
   }
 
  private:
-  // These count leaves. A refusal costs as much as so many lose on a slower way.
+  // These are numbers of leaves. One refusal wastes as much time as taking kRefusal leaves in a
+  // slower way.
   static constexpr int64_t kRefusal = 6;
   static constexpr int64_t kCalm = 128;
   static constexpr int64_t kShortestStay = 16;

@@ -17,7 +17,8 @@ States Fold::runs_of(const Panel& panel) {
   const int64_t last_safe = (plan.input_end - data) / bytes - kLongestShortRun;
   int64_t together = (std::upper_bound(starts, starts + panel.count, last_safe) - starts) &
                      -job_.kernels.run_lanes;
-  // Among long runs, that would fetch the start of each from memory for nothing.
+  // If most runs are long, the kernel would fetch the start of each from memory, only to leave it
+  // out.
   if (starts[together] - starts[0] > 4 * kLongestShortRun * together) together = 0;
   const bool are_short = job_.kernels.runs(
       job_.recipe, {.data = data, .starts = starts, .count = together, .prefetch = prefetch},

@@ -17,8 +17,8 @@ inline constexpr int kRowLines = 64;
 inline constexpr int kColumnLines = 16;
 
 // A way asks a judge whether all lanes of a mask are set, or whether all of some float64 sums of
-// squares are below a power of two.
-struct Strict {
+// squares are below a power of two. This judge answers at once.
+struct PromptJudge {
   template <class Mask>
   TENFOLD_INLINE bool operator()(Mask fits) const {
     return in_all_lanes(fits);
@@ -29,11 +29,12 @@ struct Strict {
   }
 };
 
-// It says yes at once, and gives its verdict on a whole sheet. No leaf then waits for a branch.
+// This judge answers yes to every leaf, and gives the true answer once for the whole sheet. So no
+// leaf waits for a branch.
 template <class V>
-class Hopeful {
+class DeferredJudge {
  public:
-  TENFOLD_INLINE Hopeful() : fits_(V::splat(0) == V::splat(0)), shares_(Wide::splat(0)) {}
+  TENFOLD_INLINE DeferredJudge() : fits_(V::splat(0) == V::splat(0)), shares_(Wide::splat(0)) {}
 
   template <class Mask>
   TENFOLD_INLINE bool operator()(Mask fits) {
@@ -41,7 +42,7 @@ class Hopeful {
     return true;
   }
 
-  // It asks more, that their total be below the limit, since that takes one instruction.
+  // It tests the total of all the squares, which is stricter than needed but takes one instruction.
   template <class W>
   TENFOLD_INLINE bool below(W squares, double limit) {
     if constexpr (std::is_same_v<W, Wide>) {

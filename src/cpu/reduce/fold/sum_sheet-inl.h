@@ -17,7 +17,8 @@ class SumSheet : public StateSheet<Reducer, V, kLines> {
     if constexpr (sizeof(typename V::Lane) == 8) {
       this->states_[line].put(Reducer::of_any_size(total, x));
     } else if constexpr (kWay == Way::kGaps) {
-      // Sixteenths cannot overflow, so if their total is not finite, it is what float64 would give.
+      // A sum of sixteenths cannot overflow. If even that is not finite, the leaf has a NaN or an
+      // infinity, and float64 would give the same total.
       V safe = pairwise(Add{}, Scaled<Term>{1.0 / 16}, x);
       this->states_[line].put(Reducer::of_ordinary(select(is_finite(total), total, safe)));
       return judge(inverted(unless(is_finite(total), is_finite(safe))));
@@ -55,7 +56,8 @@ class SquareSheet : public StateSheet<Reducer, V, kLines> {
       this->states_[line].put(Reducer::of_ordinary(total));
       if constexpr (kWay == Way::kGaps)
         return Range::holds(total, pairwise(Greater{}, Magnitude{}, x));
-      // The total of zeros is not low, and that of a NaN is neither low nor high.
+      // A leaf of zeros is accepted although its total is low. A NaN total fails both tests, and so
+      // is accepted too.
       const auto refused =
           either(unless(is_all_zeros(x), Range::is_low(total)), Range::is_high(total));
       return judge(inverted(refused));

@@ -94,7 +94,7 @@ TENFOLD_INLINE void fill_sheet(const Loader& loader, Sheet& sheet, int count, co
                                TallyLanes tally, cpu::Pace& pace) {
   bool is_full = false;
   if constexpr (!Loader::kSkips && !Steps::kMayGoSideways) {
-    is_full = pace.is_steady() && try_enter_in_hope(loader.reducer, steps, sheet, count, pace);
+    is_full = pace.is_steady() && try_enter_whole_sheet(loader.reducer, steps, sheet, count, pace);
   }
   if (!is_full) {
     sheet.clear();

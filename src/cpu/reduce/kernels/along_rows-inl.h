@@ -43,7 +43,8 @@ TENFOLD_INLINE Leaf<V> load_chunk(const Reducer& reducer, const std::byte* from,
     TENFOLD_UNROLL
     for (int k = 0; k < kLeaf; ++k) {
       x[k] = load_elements<Format, V>(from + k * kBytes);
-      // Nothing else prefetches there, and the hardware does only if lines are read in order.
+      // Keeps the loads in order. Data in cache gets no software prefetch, and the hardware
+      // prefetches only lines that are read in order.
       if constexpr (sizeof(V) == cpu::kCacheLine && kInCache) settle(x[k]);
     }
     return x;

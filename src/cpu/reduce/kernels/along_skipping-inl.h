@@ -53,7 +53,7 @@ struct CountOfRow : Base {
     state = chunk == 0 ? more : loader.reducer.merge(state, more);
   }
 
-  // `all` counts its fillers, so those past the row's end have to come off.
+  // The filler of `all` is true and is counted, so the padding past the row's end is subtracted.
   TENFOLD_INLINE auto finish(const Loader& loader, int64_t /*position*/,
                              cpu::Tallies /*tally*/) const {
     const auto extra = Lanes<uint64_t, 1>::splat(loader.filler != 0 ? this->row.padding() : 0);
@@ -85,15 +85,17 @@ struct SearchOfRow : Base {
     if (const double kept = this->kept(); kept > 0) {
       position += find_kept(loader, rank);
       *tally.kept += kept;
-      // The first kept element matters only if none beats the filler, and then it is the one found.
+      // The tally's first kept element is needed only if all kept ones tie with the filler, and
+      // then it is the position just found.
       *tally.first = std::min(*tally.first, position);
     }
     return Array<One, 2>{One::splat(rank), One::splat(position)};
   }
 
-  // It finds none only if the input has changed meanwhile.
+  // The first kept element of this rank. There is one, unless another thread has changed the input.
   TENFOLD_INLINE int64_t find_kept(const Loader& loader, T rank) const {
-    // A filler of another rank cannot be taken for it: a NaN has the greatest, and 0 has rank 0.
+    // Skipped elements get a value of another rank, so that none matches: a NaN has the greatest
+    // rank, and 0 has rank 0.
     const T other = rank == 0 ? kAllButSign<T> : T{0};
     for (int64_t chunk = best_chunk; chunk < this->row.chunks(); ++chunk) {
       typename Base::Skipped skipped;

@@ -123,8 +123,8 @@ TENFOLD_INLINE void push_batches(const Loader& loader, const cpu::Columns& work,
   }
 }
 
-// Quick batches of rows that one vector holds, which are too little work to share a loop with
-// anything else. From memory, so tight a loop is slower. Returns the first leaf that it has left.
+// Quick batches for rows that fit one vector. They are so little work that any other code in the
+// loop would show. From memory, so tight a loop is slower. Returns the first leaf that it has left.
 template <class Loader>
 TENFOLD_OUT_OF_LINE int64_t push_thin_batches(const Loader loader, const cpu::Stack& target,
                                               typename Loader::Down leaves, int64_t leaf,

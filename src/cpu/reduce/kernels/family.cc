@@ -67,7 +67,7 @@ constexpr bool kFinishesVectors = kFamily == Family::kSum || kFamily == Family::
 // Whether padding is all that a leaf needs to know of its length. The complex variance needs more.
 constexpr bool kPadsRuns = kFamily != Family::kStats && kFamily != Family::kOrderedHash &&
                            kFamily != Family::kComplex && kFamily != Family::kWeighted;
-// Few x86 processors lack AVX2, so those do with the kernels that every call can take.
+// Few x86 processors lack AVX2, so the baseline gets only the general kernels, to save build time.
 constexpr bool kHasAllKernels = HWY_TARGET != HWY_SSE4;
 
 template <class Reducer>
@@ -140,7 +140,8 @@ constexpr cpu::Kernels direct_kernels() {
     // The route leaves such rows to AVX2 where there is AVX-512.
     if constexpr (kFamily == Family::kExtreme && !kOutrunsAcross && kHasAllKernels) {
       kernels.on_rows(kScan) = extremes_of_short_rows<Reducer>;
-      // Turning narrow floats into keys costs as much for one vector as for several.
+      // Turning narrow floats into keys has a fixed cost, which rows of a single vector do not
+      // repay.
       constexpr bool kMakesKeys = std::is_same_v<Reducer, Range<typename Reducer::Input, true>>;
       kernels.shortest_scan = (kMakesKeys ? 2 : 1) * kernels.row_lanes;
       kernels.longest_scan = INT_MAX;

@@ -174,7 +174,7 @@ TENFOLD_OUT_OF_LINE void finish_columns(const Recipe& recipe, const cpu::Few& al
     if constexpr (kMost <= kLeaf) {
       finisher.write(output, state_of_rows<V, kMost>(reducer, from, step, {0, length}), length);
     } else {
-      // That is more rows than the hardware follows.
+      // The hardware prefetcher cannot follow so many rows.
       if (work.from_memory && output * sizeof(typename V::Lane) % cpu::kCacheLine == 0) {
         TENFOLD_UNROLL
         for (int k = 0; k < kMost; ++k) {

@@ -30,11 +30,11 @@ struct InPairs {
   const Reducer& reducer;
 };
 
-// With the widest vectors, this one takes long rows where arithmetic is the bound. Its sheet has so
-// many leaves for each lane.
+// With AVX-512, this kernel also takes the long rows of reducers that are limited by arithmetic.
+// Each lane then enters this many leaves on a sheet.
 inline constexpr int kDeepBatch = 16;
 
-// From how many elements on it does. The slower a leaf is, the less the joining of lanes matters.
+// The least length of such a row. The slower a leaf is, the less the joining of lanes matters.
 template <class Loader>
 constexpr int64_t in_order_length() {
   constexpr int64_t kBatch = kDeepBatch * Along<typename Loader::Reducer::Input>::kCount * kLeaf;

@@ -24,7 +24,8 @@ TENFOLD_INLINE void prefetch_for_row(const std::byte* from, const cpu::Rows& wor
     __builtin_prefetch(from + work.prefetch + line);
 }
 
-// Only with a whole leaf of loads may the row have a middle that they leave out.
+// The loads cover the row from both ends. If kLoads is a whole leaf, the row may be longer than
+// that, and its middle is read in a loop.
 template <class V, int kLoads, class Reducer>
 TENFOLD_INLINE auto state_of_short_row(const Reducer& reducer, const std::byte* from, int64_t bytes,
                                        const cpu::Rows& work) {
@@ -41,7 +42,7 @@ TENFOLD_INLINE auto state_of_short_row(const Reducer& reducer, const std::byte* 
   return state;
 }
 
-// Each block of the outcome has what both blocks of one state had: first of a, then of b.
+// Merges the two blocks of a into the first block of the result, and those of b into the second.
 template <class Reducer, class State>
 TENFOLD_INLINE State merge_blocks(const Reducer& reducer, State a, State b) {
   const typename State::Item::Tag d;
@@ -54,7 +55,7 @@ TENFOLD_INLINE State merge_blocks(const Reducer& reducer, State a, State b) {
   return reducer.merge(a, b);
 }
 
-// Lane i of each block gets all that this block of states[i] had.
+// In each block, merges all the lanes of states[i] into lane i of the result.
 template <class Reducer, class State, int kCount>
 TENFOLD_INLINE State merge_within_blocks(const Reducer& reducer, Array<State, kCount>& states) {
   const typename State::Item::Tag d;

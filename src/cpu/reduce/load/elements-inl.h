@@ -38,7 +38,7 @@ template <class Format, class V>
 TENFOLD_INLINE V load_elements(const std::byte* from) {
 #if HWY_TARGET == HWY_AVX2
   if constexpr (std::is_same_v<Format, BFloat16>) {
-    // A load can fill both blocks for free, and then one shuffle does for a widening and a shift.
+    // Loading into both blocks costs nothing extra, and then one shuffle both widens and shifts.
     const hn::Repartition<uint8_t, typename V::Tag> bytes;
     const hn::RebindToUnsigned<typename V::Tag> words;
     alignas(32) static constexpr uint32_t kToUpperHalves[] = {0x01008080, 0x03028080, 0x05048080,
@@ -50,7 +50,7 @@ TENFOLD_INLINE V load_elements(const std::byte* from) {
   }
 #elif HWY_TARGET == HWY_AVX3
   if constexpr (std::is_same_v<Format, BFloat16> && sizeof(V) == kVectorBytes) {
-    // One shuffle of words does for both here, and its mask clears the lower halves.
+    // With AVX-512, one masked shuffle of words both widens and shifts.
     const auto to_upper_halves = hn::ShiftLeft<16>(hn::Iota(Along<uint32_t>::Tag(), 0));
     const auto words = _mm512_castsi256_si512(Raw<Format, V>::load(from).raw.raw);
     return {{_mm512_castsi512_ps(

@@ -109,7 +109,8 @@ struct FlaggedAcross : LeavesAcross<Format, V, 1> {
     prefetch_flags(mask_offset + leaf * kLeaf);
   }
 
-  // One row's flags with each leaf, so that each has had its turn before its line is used up.
+  // Each leaf prefetches the flags of one row in turn, which reaches every row once for each cache
+  // line.
   TENFOLD_INLINE void prefetch_flags(int64_t at) const {
     if (!has_mask()) return;
     if (next_flags != 0) return prefetch_twice<V::kCount * kLeaf>(next_flags, V::kCount * at);

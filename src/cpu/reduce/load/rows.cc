@@ -191,7 +191,8 @@ bool Loader::makes_long_streams(const Source& source, const Panel& panel) const 
          std::min(kept.size, panel.count) * run_bytes >= 2 * kPageBytes;
 }
 
-// The kernels that run along a row have a quicker loop for data in cache, and take 0 as the sign.
+// How many bytes ahead to prefetch. With 0, the kernels that run along a row take their quicker
+// loop for data in cache.
 int64_t Loader::prefetch_for(const Source& source, bool of_parts) const {
   if (schedule_.in_one_stream) return 2 * kPageBytes;
   const bool runs_along = job_.kernels.on_rows(RowKernel::kAlong) != nullptr;

@@ -142,7 +142,7 @@ struct SkippingLoader {
     return found;
   }
 
-  // Along rows, a sum with no mask need not transpose its elements, and nor need their count.
+  // Along rows, a sum with no mask adds its elements, and counts them, without a full transpose.
   template <class Leaves, class S>
   requires(kFamily == Family::kSum && Gives<Reducer, Field::kValue>) TENFOLD_INLINE
       bool try_unmasked_batch(const Leaves& leaves, S& state, TallyLanes tally) const {

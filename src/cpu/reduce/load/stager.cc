@@ -3,7 +3,7 @@
 namespace tenfold::cpu {
 namespace {
 
-// So few are copied before the best way to do it has been worked out.
+// Up to this many elements, a plain loop is quicker than planning the copy.
 constexpr int64_t kFewElements = 128;
 
 void count_columns(const uint8_t* keep, int64_t rows, int64_t columns, double* kept) {
@@ -77,7 +77,8 @@ void Stager::tally(const Tile& tile, Tallies tallies, int64_t step) const {
     for (int64_t k = 0; k < length; ++k) count += keep[k] != 0 ? 1 : 0;
     tallies.kept[i * step] += count;
   }
-  // Tiles come in any order, but once an output has a first, few are early enough to matter.
+  // Finds each output's first kept element. Tiles come in any order, but the search stops at the
+  // earliest that is known, so most tiles need no look.
   for (int64_t i = 0; i < outputs && tallies.first != nullptr; ++i) {
     int64_t& first = tallies.first[i * step];
     for (int64_t k = 0; k < length && begin + k < first; ++k) {

@@ -174,7 +174,7 @@ TENFOLD_INLINE Four<V> totals_across(Term term, const List& rows, int64_t offset
           total_across<Format, V>(term, rows, offset + 3 * kBytes)};
 }
 
-// Only named, in code that kLoadsWholeLines leaves out.
+// Declared but not defined: code that names it is discarded unless kLoadsWholeLines.
 template <class Format, class V, class List>
 Array<As<double, V>, 2> half_products_across(const List& rows, int64_t offset);
 

@@ -38,7 +38,7 @@ class Round {
   int64_t streams_;
 };
 
-// For streams that take turns, `distance` would suit all of cpu::kStreams at once.
+// `distance` is chosen for cpu::kStreams streams. Only kTurns take turns here, so it is scaled up.
 template <class V>
 TENFOLD_INLINE void prefetch_chunk(const std::byte* from, int64_t distance, bool in_one_stream) {
   if (in_one_stream)

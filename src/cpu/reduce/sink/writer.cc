@@ -4,7 +4,7 @@
 
 namespace tenfold::cpu {
 
-// Batches of whole axes need the fewest copies.
+// A batch ends where an axis does, if it can, since it is then placed with fewer copies.
 int64_t batch_from(AxisSpan kept, int64_t first, int64_t most) {
   if (most <= Writer::kBatch) return most;
   int64_t unit = 1;
