@@ -10,14 +10,16 @@ CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev python3-dev python3-venv
 TEST_PACKAGES := libgtest-dev $(if $(wildcard /usr/lib/llvm-*/bin/FileCheck),,llvm-14-tools)
 INSTALL := $(BIN)/pip install --quiet --no-build-isolation --editable . \
-	--config-settings=build-dir=$(BUILD) \
 	--config-settings=cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+HOST_ISA := $(or $(shell grep -sqw avx512bw /proc/cpuinfo && echo avx512), \
+	$(shell grep -sqw avx2 /proc/cpuinfo && echo avx2),baseline)
 CXX_FILES = $(shell find include src python tests bench examples scripts \
 	-name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu')
 
-.PHONY: run test test-floors bench lint generate format build build-dev all-packages clean
+.PHONY: run test test-floors bench lint generate format build build-for-host build-dev all-packages clean
 
-run: build
+# Unless there is a full build, it compiles only this machine's kernels, which takes half the time.
+run: $(if $(wildcard $(BUILD)/build.ninja),build,build-for-host)
 	@$(BIN)/python examples/make_checkpoint.py $(SAMPLE) >/dev/null
 	$(BIN)/tenfold stats "$(MODEL)"
 
@@ -61,12 +63,17 @@ format: .venv/.dev
 build: .venv/.base
 	@scripts/require-packages $(BUILD_PACKAGES)
 	@echo "Building tenfold; the first time takes a few minutes."
-	@$(INSTALL) --config-settings=cmake.define.TENFOLD_TESTS=OFF
+	@$(INSTALL) -C build-dir=$(BUILD) -C cmake.define.TENFOLD_TESTS=OFF
+
+build-for-host: .venv/.base
+	@scripts/require-packages $(BUILD_PACKAGES)
+	@echo "Building tenfold for this processor; the first time takes a few minutes."
+	@$(INSTALL) -C build-dir=build/host -C cmake.define.TENFOLD_ONLY_ISA=$(strip $(HOST_ISA))
 
 build-dev: .venv/.dev
 	@scripts/require-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@echo "Building tenfold and its tests; the first time takes a few minutes."
-	@$(INSTALL) --config-settings=cmake.define.TENFOLD_TESTS=ON
+	@$(INSTALL) -C build-dir=$(BUILD) -C cmake.define.TENFOLD_TESTS=ON
 
 .venv/.base: pyproject.toml
 	@scripts/require-packages $(BUILD_PACKAGES)
@@ -92,4 +99,4 @@ all-packages:
 clean:
 	rm -rf build .venv .venv-floors .venv-gpu .deps
 
-include checks.mk kernels.mk gpu.mk
+include checks.mk kernels.mk gpu.mk packages.mk

@@ -1,6 +1,4 @@
 # The C++ tests on the kernels of one instruction set. Each set has a build folder of its own.
-HOST_ISA := $(or $(shell grep -sqw avx512bw /proc/cpuinfo && echo avx512), \
-	$(shell grep -sqw avx2 /proc/cpuinfo && echo avx2),baseline)
 ISA ?= $(HOST_ISA)
 TESTS ?=
 TEST_SECONDS ?= 3600

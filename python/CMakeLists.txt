@@ -1,4 +1,5 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy
+  ${SKBUILD_SABI_COMPONENT})
 execute_process(
   COMMAND ${Python_EXECUTABLE} -c "import nanobind as n; print(*n.__path__, n.__version__, sep=';')"
   OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -14,7 +15,7 @@ set_target_properties(Python::NumPy PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${n
 set(nanobind_DIR ${nanobind_copy}/cmake)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN tenfold
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN tenfold
   src/arguments.cc src/array.cc src/call.cc src/collection.cc src/compare.cc
   src/devices.cc src/dlpack.cc src/functions.cc src/hashes.cc src/histogram.cc
   src/mapping.cc src/mlir.cc src/model.cc src/model_shortcuts.cc src/module.cc
@@ -25,5 +26,14 @@ target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings Python::Nu
 if(TENFOLD_PRECOMPILE)
   tenfold_precompile(_core nanobind/nanobind.h)
 endif()
-# All that a wheel takes from CMake, and no part of a plain `cmake --install`.
-install(TARGETS _core LIBRARY DESTINATION tenfold COMPONENT python EXCLUDE_FROM_ALL)
+
+# All that a wheel takes from CMake, and no part of a plain `cmake --install`. nanobind and its
+# hash table are linked in, and their licences ask to go along. Highway's is the same as ours.
+if(SKBUILD)
+  install(TARGETS _core LIBRARY DESTINATION tenfold COMPONENT python EXCLUDE_FROM_ALL)
+  file(READ ${nanobind_copy}/ext/robin_map/include/tsl/robin_map.h robin_map)
+  string(REGEX MATCH "^/[*][*][^/]*(/[^\n][^/]*)*/\n" robin_map_licence "${robin_map}")
+  file(WRITE ${SKBUILD_METADATA_DIR}/licenses/robin_map/LICENSE "${robin_map_licence}")
+  file(COPY ${nanobind_folder}-${nanobind_version}.dist-info/licenses/LICENSE
+    DESTINATION ${SKBUILD_METADATA_DIR}/licenses/nanobind)
+endif()

@@ -112,7 +112,7 @@ nb::object new_numpy_array(DType dtype, const Dims& shape, void** data) {
   std::array<npy_intp, kMaxRank> sizes;
   for (size_t i = 0; i < shape.size(); ++i) sizes[i] = shape[i];
   PyArray_Descr* descriptor = descriptor_of(dtype);
-  Py_INCREF(descriptor);  // the call takes a reference
+  Py_INCREF(reinterpret_cast<PyObject*>(descriptor));  // the call takes a reference
   nb::object array = checked(
       PyArray_NewFromDescr(&PyArray_Type, descriptor, static_cast<int>(shape.size()), sizes.data(),
                            nullptr, *data, *data != nullptr ? NPY_ARRAY_WRITEABLE : 0, nullptr));

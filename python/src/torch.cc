@@ -42,7 +42,8 @@ bool may_record_gradient(nb::handle tensor) {
 
 // Null if torch refuses the call, which the adapter will then explain.
 nb::object try_method(nb::handle object, nb::handle name) {
-  nb::object result = nb::steal(PyObject_CallMethodNoArgs(object.ptr(), name.ptr()));
+  nb::object result =
+      nb::steal(PyObject_VectorcallMethod(name.ptr(), std::array{object.ptr()}.data(), 1, nullptr));
   if (!result.is_valid()) PyErr_Clear();
   return result;
 }

@@ -92,7 +92,7 @@ void watch_shortcuts(nb::object names) {
 
 nb::handle OpCall::keyword(const char* name) const {
   for (size_t i = 0; i < keyword_count(); ++i) {
-    if (PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, i), name) == 0) {
+    if (PyUnicode_CompareWithASCIIString(NB_TUPLE_GET_ITEM(names, i), name) == 0) {
       return arguments.data()[arguments.size() + i];
     }
   }

@@ -14,7 +14,7 @@ struct OpCall {
   nb::handle operator[](size_t i) const { return i < arguments.size() ? arguments[i] : Py_None; }
   // Null if it was left out.
   nb::handle keyword(const char* name) const;
-  size_t keyword_count() const { return names == nullptr ? 0 : PyTuple_GET_SIZE(names); }
+  size_t keyword_count() const { return names == nullptr ? 0 : Py_SIZE(names); }
 
   std::span<PyObject* const> arguments;  // the keywords' values follow these
   PyObject* names;
