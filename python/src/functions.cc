@@ -9,6 +9,7 @@
 #include "arguments.h"
 #include "call.h"
 #include "collection.h"
+#include "generated/docstrings.h"
 #include "numpy.h"
 
 namespace tenfold::python {
@@ -16,6 +17,7 @@ namespace {
 
 // Functions are numbered as their operations are, and `reduce` comes after them.
 constexpr size_t kReduce = kOpCount;
+static_assert(kDocstrings.size() == kReduce + 1, "run `make generate`");
 
 std::array<Signature, kReduce + 1> signatures;
 nb::handle axis_error;
@@ -71,15 +73,9 @@ PyObject* entry(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
   return invoke(kFunction, values, count, keywords);
 }
 
-std::string docstring(size_t function) {
-  return signatures[function].docstring(
-      function == kReduce ? "Reduce by a cuDNN mode, given by name (in any case) or number."
-                          : operations()[function].summary);
-}
-
 template <size_t... kFunctions>
 void add_functions(nb::module_& module, std::index_sequence<kFunctions...> /*all*/) {
-  static const std::array docs{docstring(kFunctions)...};
+  static const std::array docs{signatures[kFunctions].docstring(kDocstrings[kFunctions])...};
   static std::array<PyMethodDef, sizeof...(kFunctions) + 1> methods{
       PyMethodDef{signatures[kFunctions].name.c_str(),
                   reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&entry<kFunctions>)),

@@ -11,7 +11,6 @@ namespace {
 struct ParameterInfo {
   std::string_view name;
   std::string_view default_text;  // empty if the argument is required
-  std::string_view help;
 };
 
 std::array<ParameterInfo, kParameters> parameters;
@@ -86,29 +85,15 @@ void read_option(Option option, nb::handle value, Options& options) {
 
 void initialise_parameters() {
   if (options().size() != kOptions) throw std::logic_error("kOptions must follow the last Option");
-  parameters[kX] = {
-      .name = "x",
-      .default_text = "",
-      .help = "a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists"};
-  parameters[kMode] = {
-      .name = "mode",
-      .default_text = "",
-      .help = "ADD, MUL, MIN, MAX, AMAX, AVG, NORM1, NORM2 or MUL_NO_ZEROS, or 0 to 8"};
-  parameters[kAxis] = {.name = "axis",
-                       .default_text = "None",
-                       .help = "None for all axes, an int or a tuple; () reduces nothing"};
-  parameters[kOutShape] = {.name = "out_shape",
-                           .default_text = "None",
-                           .help = "names the axes in place of axis: x's rank, each size x's or 1"};
-  parameters[kKeepdims] = {
-      .name = "keepdims", .default_text = "False", .help = "keep the reduced axes, with size 1"};
-  parameters[kOut] = {
-      .name = "out",
-      .default_text = "None",
-      .help = "an array (for two results, a tuple) of exactly the result's shape and dtype"};
+  parameters[kX] = {.name = "x", .default_text = ""};
+  parameters[kMode] = {.name = "mode", .default_text = ""};
+  parameters[kAxis] = {.name = "axis", .default_text = "None"};
+  parameters[kOutShape] = {.name = "out_shape", .default_text = "None"};
+  parameters[kKeepdims] = {.name = "keepdims", .default_text = "False"};
+  parameters[kOut] = {.name = "out", .default_text = "None"};
   for (const OptionInfo& entry : options()) {
-    parameters[parameter_of(entry.option)] = {
-        .name = entry.name, .default_text = entry.default_text, .help = entry.help};
+    parameters[parameter_of(entry.option)] = {.name = entry.name,
+                                              .default_text = entry.default_text};
   }
   for (size_t i = 0; i < kParameters; ++i) {
     interned_names[i] = PyUnicode_InternFromString(std::string(parameters[i].name).c_str());
@@ -132,8 +117,8 @@ Arguments Signature::bind(PyObject* const* values, Py_ssize_t count, PyObject* k
     arguments[parameter] = *values++;
     --count;
   }
-  for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
-    bind_keyword(*this, PyTuple_GET_ITEM(keywords, i), values[i], arguments);
+  for (Py_ssize_t i = 0; keywords != nullptr && i < Py_SIZE(keywords); ++i) {
+    bind_keyword(*this, NB_TUPLE_GET_ITEM(keywords, i), values[i], arguments);
   }
   expect_required(*this, arguments);
   return arguments;
@@ -147,18 +132,16 @@ Arguments Signature::bind(const nb::dict& named) const {
 }
 
 // The first lines have the form in which inspect.signature() finds a built-in's parameters.
-std::string Signature::docstring(std::string_view summary) const {
+std::string Signature::docstring(std::string_view body) const {
   std::string text = name + "($module, /";
-  std::string help;
   for (size_t i = 0; i < kParameters; ++i) {
     if (!takes[i]) continue;
     const ParameterInfo& entry = parameters[i];
     text.append(", ").append(entry.name);
     if (!entry.default_text.empty()) text.append("=").append(entry.default_text);
     if (i == kAxis) text += ", *";
-    help.append("\n").append(entry.name).append(": ").append(entry.help).append(".");
   }
-  return text.append(")\n--\n\n").append(summary).append("\n").append(help);
+  return text.append(")\n--\n\n").append(body);
 }
 
 nb::dict by_name(const Arguments& arguments) {

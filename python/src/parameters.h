@@ -29,7 +29,7 @@ struct Signature {
   Arguments bind(PyObject* const* values, Py_ssize_t count, PyObject* keywords) const;
   Arguments bind(const nb::dict& named) const;
 
-  std::string docstring(std::string_view summary) const;
+  std::string docstring(std::string_view body) const;
 
   std::string name;
   std::bitset<kParameters> takes;

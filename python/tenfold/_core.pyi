@@ -2,11 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
-Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
-Shape: TypeAlias = Sequence[SupportsIndex]
-NanPolicy: TypeAlias = Literal["propagate", "omit", "raise"]
 Kernel: TypeAlias = Callable[..., Any]
 
 version: str

@@ -9,13 +9,17 @@ from tenfold import _core, _dtypes
 from tenfold._adapters import dask
 from tenfold._hashes import Fingerprint, checked_seed
 from tenfold._members import Members, is_mapping, members_of
+from tenfold._types import ArrayLike
 
 
-def fingerprint(x: Any, *, seed: int = 0) -> str:
+def fingerprint(x: ArrayLike | Mapping[str, ArrayLike], *, seed: int = 0) -> str:
     """A string that stands for the dtype, the shape and each element's bits, in any layout.
 
     It guards against accidents, not attackers. For a Dask array, it comes as a `Delayed`. For a
     mapping of names to arrays, it is what `tenfold hash` gives for a file of them.
+
+    >>> tenfold.fingerprint(np.float32([1, 2]))
+    'tf1:88ee1bf66fd2334b'
     """
     if dask.is_array(x):
         from tenfold import _dask
@@ -25,6 +29,10 @@ def fingerprint(x: Any, *, seed: int = 0) -> str:
         return _of_mapping(members_of(x, "x"), seed)
     if _dtypes.foreign_width(getattr(x, "dtype", None)) is None:
         return _core.fingerprint(x, checked_seed(seed))
+    return _of_foreign_type(x, seed)
+
+
+def _of_foreign_type(x: Any, seed: int) -> str:
     whole = Fingerprint(x.shape, x.dtype, seed=seed)
     whole.update(x, 0)
     return whole.hexdigest()
@@ -38,7 +46,7 @@ def fingerprints_of(members: Members, *, seed: int = 0) -> list[Any]:
 
 
 def whole_fingerprint(fingerprints: Mapping[str, str], seed: int = 0) -> str:
-    """From each tensor's name and fingerprint. A stored format, defined in docs/hashes.md."""
+    """From each tensor's name and fingerprint. A stored format, defined in docs/formats.md."""
     joined = bytearray()
     for name in sorted(fingerprints):  # UTF-8 keeps the order of code points
         encoded = name.encode("utf-8", "surrogatepass")

@@ -12,6 +12,7 @@ from tenfold._adapters import Adapted, NDArray, Use, nulls, present_among, unwra
 from tenfold._adapters.adapted import Missing
 from tenfold._adapters.numpy import is_masked_array
 from tenfold._table import OPERATIONS
+from tenfold._types import NanPolicy
 
 Arguments = dict[str, Any]
 
@@ -63,7 +64,7 @@ def for_selection(x: Any, where: Any, nan_policy: str) -> tuple[Any, Any, bool]:
 def _complete(
     op: str, values: NDArray, missing: Missing, arguments: Arguments
 ) -> tuple[NDArray, Arguments]:
-    """An array and arguments that say the same to the extension."""
+    """The same call with no missing elements: they become NaNs, or are left to `where`."""
     arguments = _with_axes(values.shape, arguments)
     if missing.nan_dtype is None:
         if "where" not in OPERATIONS[op].options:
@@ -111,7 +112,7 @@ def _nans_decide(op: str, rounded: NDArray, is_null: NDArray, arguments: Argumen
 
 
 def _slices(arguments: Arguments) -> Arguments:
-    """Those that say which elements each result has."""
+    """The arguments that say which elements each result has."""
     names = ("axis", "keepdims", "by", "groups", "offsets")
     return {name: arguments[name] for name in names if name in arguments}
 
@@ -138,7 +139,7 @@ def find_empty_slices(values: NDArray, arguments: Arguments) -> Any:
     where, omits = arguments.get("where"), arguments.get("nan_policy") == "omit"
     if isinstance(where, Unless) and not (omits and values.dtype.kind not in "biu"):
         return _reductions.all(where.flags, **slices)
-    policy: _core.NanPolicy = "omit" if omits else "propagate"
+    policy: NanPolicy = "omit" if omits else "propagate"
     return _reductions.count(values, where=where, nan_policy=policy, **slices) == 0
 
 

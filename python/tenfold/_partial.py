@@ -8,8 +8,8 @@ import numpy as np
 from tenfold import _core
 from tenfold._adapters import present_among
 from tenfold._adapters.numpy import is_masked_array
-from tenfold._hashes import Shape
 from tenfold._stats import Stats
+from tenfold._types import ArrayLike, Axis, DTypeLike, Shape
 
 
 class Partial:
@@ -20,6 +20,12 @@ class Partial:
     and that arrays go to `update`. Give `groups` if the blocks come with `by` or `offsets`, and
     `weights_dtype` if they come with weights. Float sums and means without weights are always
     exact. It holds a small state for each output that its blocks touch.
+
+    >>> total = tenfold.Partial("sum", (3,), "float32")
+    >>> total.update(np.float32([4]), (2,))
+    >>> total.update(np.float32([1, 2]), (0,))
+    >>> print(total.finish())
+    7.0
     """
 
     __slots__ = ("_state",)
@@ -28,13 +34,13 @@ class Partial:
         self,
         op: str,
         shape: Shape,
-        dtype: Any,
-        axis: "_core.Axis" = None,
+        dtype: DTypeLike,
+        axis: Axis = None,
         *,
         out_shape: Shape | None = None,
         keepdims: bool = False,
-        result_dtype: Any = None,
-        weights_dtype: Any = None,
+        result_dtype: DTypeLike | None = None,
+        weights_dtype: DTypeLike | None = None,
         **options: Any,
     ) -> None:
         for name, needs in (("by", "groups"), ("offsets", "groups"), ("weights", "weights_dtype")):
@@ -68,19 +74,24 @@ class Partial:
 
     def update(
         self,
-        block: Any,
+        block: ArrayLike,
         offset: Shape,
         *,
-        where: Any = None,
-        weights: Any = None,
-        by: Any = None,
-        offsets: Any = None,
+        where: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        by: ArrayLike | None = None,
+        offsets: ArrayLike | None = None,
     ) -> None:
         """Add the rectangular block whose corner is `offset`.
 
         `where` and `weights` are broadcast to the block, and `by` has the ids of its positions.
         `offsets` are the whole tensor's.
         The elements that a `numpy.ma` block masks are skipped too.
+
+        >>> sums = tenfold.Partial("sum", (3,), "float32", groups=2)
+        >>> sums.update(np.float32([1, 2, 4]), (0,), by=[0, 1, 0])
+        >>> sums.finish().tolist()
+        [5.0, 2.0]
         """
         if is_masked_array(block):
             where = present_among(True if where is None else where, np.ma.getmaskarray(block))
@@ -88,7 +99,15 @@ class Partial:
         self._state.update(block, offset, where, weights, by, offsets)
 
     def merge(self, other: "Partial") -> None:
-        """Add the blocks of another, which must have the same operation, tensor and options."""
+        """Add the blocks of another, which must have the same operation, tensor and options.
+
+        >>> ours, theirs = (tenfold.Partial("max", (2,), "int64") for _ in range(2))
+        >>> ours.update([1], (0,))
+        >>> theirs.update([5], (1,))
+        >>> ours.merge(theirs)
+        >>> print(ours.finish())
+        5
+        """
         if not isinstance(other, Partial):
             raise TypeError(f"other: expected a Partial, got {type(other).__name__}")
         self._state.merge(other._state)
@@ -97,11 +116,22 @@ class Partial:
         """What the reduction gives for a NumPy array.
 
         Raises `ValueError` unless each element was added exactly once.
+
+        >>> mean = tenfold.Partial("mean", (2,), "float64")
+        >>> mean.update([1.0, 2.0], (0,))
+        >>> print(mean.finish())
+        1.5
         """
         return self._packed(self._state.finish(True))
 
     def so_far(self) -> Any:
-        """The same for the blocks so far: an element that has not been added counts as skipped."""
+        """The same for the blocks so far: an element that has not been added counts as skipped.
+
+        >>> mean = tenfold.Partial("mean", (100,), "float64")
+        >>> mean.update([1.0, 2.0], (0,))
+        >>> print(mean.so_far())
+        1.5
+        """
         return self._packed(self._state.finish(False))
 
     def _packed(self, results: list[Any]) -> Any:
@@ -110,12 +140,20 @@ class Partial:
         return results[0] if len(results) == 1 else tuple(results)
 
     def save(self) -> bytes:
-        """Bytes that any machine and any later release can `load`."""
+        """Bytes that any machine and any later release can `load`.
+
+        >>> tenfold.Partial("sum", (2,), "float32").save()[:6]
+        b'tfpart'
+        """
         return bytes(self._state.save())
 
     @classmethod
     def load(cls, saved: bytes | bytearray | memoryview) -> Self:
-        """Raises `ValueError` if the bytes are damaged. Nothing in them is executed."""
+        """Read what `save` gave. Damaged bytes raise `ValueError`; nothing in them is executed.
+
+        >>> tenfold.Partial.load(tenfold.Partial("sum", (2,), "float32").save())
+        <Partial sum of float32 (2,) over axes (0,)>
+        """
         if not isinstance(saved, bytes | bytearray | memoryview):
             raise TypeError(f"saved: expected bytes, got {type(saved).__name__}")
         self = cls.__new__(cls)

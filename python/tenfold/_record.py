@@ -10,7 +10,11 @@ from tenfold._adapters.torch import is_dtensor
 @dataclass(frozen=True, slots=True, eq=False)
 class Record:
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain Python numbers and lists, which `json.dumps` takes."""
+        """The fields as plain Python numbers and lists, which `json.dumps` takes.
+
+        >>> tenfold.stats([[1.0, 2.0], [3.0, 8.0]], 1).to_dict()["mean"]
+        [1.5, 5.5]
+        """
         return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
 
 

@@ -1,9 +1,9 @@
 # Written by `make generate` from src/core/operations.cc. Do not edit.
 """The types of the reductions."""
 
-from typing import Any
+from typing import SupportsIndex
 
-from tenfold import _core
+from tenfold._types import Array, ArrayLike, Arrays, Axis, DTypeLike, NanPolicy, Shape
 
 __all__ = [
     "absmax",
@@ -32,418 +32,828 @@ __all__ = [
 ]
 
 def sum(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
     exact: bool = False,
-    weights: Any = None,
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The sum. Integers wrap at 64 bits."""
+    weights: ArrayLike | None = None,
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The sum. Integers wrap at 64 bits.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    exact: add without rounding, so that the result does not depend on the order.
+    weights: real numbers, broadcast to x, that multiply its elements; a mean divides by
+        their sum.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.sum(x, axis=1).tolist()
+    [-1.0, 2.0]
+    """
 
 def prod(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The product. Integers wrap at 64 bits."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The product. Integers wrap at 64 bits.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.prod(x, axis=1).tolist()
+    [-12.0, 0.0]
+    """
 
 def min(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The least element. NaN wins; -0 is below +0."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The least element. NaN wins; -0 is below +0.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.min(x, axis=1).tolist()
+    [-4.0, 0.0]
+    """
 
 def max(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The greatest element. NaN wins; -0 is below +0."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The greatest element. NaN wins; -0 is below +0.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.max(x, axis=1).tolist()
+    [3.0, 2.0]
+    """
 
 def absmax(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The greatest magnitude."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The greatest magnitude.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.absmax(x, axis=1).tolist()
+    [4.0, 2.0]
+    """
 
 def mean(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
     exact: bool = False,
-    weights: Any = None,
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The arithmetic mean."""
+    weights: ArrayLike | None = None,
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The arithmetic mean.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    exact: add without rounding, so that the result does not depend on the order.
+    weights: real numbers, broadcast to x, that multiply its elements; a mean divides by
+        their sum.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.mean(x, axis=1).tolist()
+    [-0.5, 1.0]
+    """
 
 def norm1(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
     exact: bool = False,
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The sum of the magnitudes."""
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The sum of the magnitudes.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    exact: add without rounding, so that the result does not depend on the order.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.norm1(x, axis=1).tolist()
+    [7.0, 2.0]
+    """
 
 def norm2(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
     exact: bool = False,
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The Euclidean norm."""
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The Euclidean norm.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    exact: add without rounding, so that the result does not depend on the order.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.norm2(x, axis=1).tolist()
+    [5.0, 2.0]
+    """
 
 def prod_nonzero(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The product of the elements that are not zero."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The product of the elements that are not zero.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.prod_nonzero(x, axis=1).tolist()
+    [-12.0, 2.0]
+    """
 
 def any(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """Whether any element is not zero."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """Whether any element is not zero.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.any(x, axis=1).tolist()
+    [True, True]
+    """
 
 def all(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """Whether no element is zero."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """Whether no element is zero.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.all(x, axis=1).tolist()
+    [True, False]
+    """
 
 def count_nonzero(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """How many elements are not zero."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """How many elements are not zero.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.count_nonzero(x, axis=1).tolist()
+    [2, 1]
+    """
 
 def argmin(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The index of the first NaN, else of the first least element; -1 if all are skipped."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The index of the first NaN, else of the first least element; -1 if all are skipped.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.argmin(x, axis=1).tolist()
+    [1, 0]
+    """
 
 def argmax(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The index of the first NaN, else of the first greatest element; -1 if all are skipped."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The index of the first NaN, else of the first greatest element; -1 if all are skipped.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.argmax(x, axis=1).tolist()
+    [0, 1]
+    """
 
 def minmax(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """(min, max), in one pass."""
+    dtype: DTypeLike | None = None,
+    out: tuple[Array, Array] | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """(min, max), in one pass.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> pair = tenfold.minmax(x, axis=1)
+    >>> [each.tolist() for each in pair]
+    [[-4.0, 0.0], [3.0, 2.0]]
+    """
 
 def min_with_index(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """(values, indices): argmin's indices, and the elements at them."""
+    dtype: DTypeLike | None = None,
+    out: tuple[Array, Array] | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """(values, indices): argmin's indices, and the elements at them.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> pair = tenfold.min_with_index(x, axis=1)
+    >>> [each.tolist() for each in pair]
+    [[-4.0, 0.0], [1, 0]]
+    """
 
 def max_with_index(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """(values, indices): argmax's indices, and the elements at them."""
+    dtype: DTypeLike | None = None,
+    out: tuple[Array, Array] | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """(values, indices): argmax's indices, and the elements at them.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> pair = tenfold.max_with_index(x, axis=1)
+    >>> [each.tolist() for each in pair]
+    [[3.0, 2.0], [0, 1]]
+    """
 
 def var(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
     correction: float = 0,
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The variance: the sum of squared deviations over n - correction."""
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The variance: the sum of squared deviations over n - correction.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    correction: 1 for the sample variance.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.var(x, axis=1).tolist()
+    [12.25, 1.0]
+    """
 
 def std(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
     correction: float = 0,
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The standard deviation: the root of the variance, with n - correction as its divisor."""
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The standard deviation: the root of the variance, with n - correction as its divisor.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    correction: 1 for the sample variance.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.std(x, axis=1).tolist()
+    [3.5, 1.0]
+    """
 
 def logsumexp(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """The logarithm of the sum of the exponentials."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """The logarithm of the sum of the exponentials.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.logsumexp(x, axis=1).tolist()
+    [3.0009..., 2.1269...]
+    """
 
 def stats(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    where: Any = None,
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
+    where: ArrayLike | None = None,
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> tuple[Array, ...]:
     """Counts, extremes and moments, in one pass."""
 
 def hash_xor(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
     """The xor of the elements, each widened to 64 bits."""
 
 def hash_ordered(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
     """The number in the fingerprint of each slice, flattened."""
 
 def count(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """How many elements are not skipped."""
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """How many elements are not skipped.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.count(x, axis=1).tolist()
+    [2, 2]
+    """
 
 def absmax_with_index(
-    x: Any,
-    axis: _core.Axis = None,
+    x: ArrayLike | Arrays,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """(values, indices): the greatest magnitudes, and where each first is."""
+    dtype: DTypeLike | None = None,
+    out: tuple[Array, Array] | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """(values, indices): the greatest magnitudes, and where each first is.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> pair = tenfold.absmax_with_index(x, axis=1)
+    >>> [each.tolist() for each in pair]
+    [[4.0, 2.0], [1, 1]]
+    """
 
 def reduce(
-    x: Any,
+    x: ArrayLike | Arrays,
     mode: str | int,
-    axis: _core.Axis = None,
+    axis: Axis = None,
     *,
-    out_shape: _core.Shape | None = None,
+    out_shape: Shape | None = None,
     keepdims: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    where: Any = None,
-    nan_policy: _core.NanPolicy = "propagate",
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    where: ArrayLike | None = None,
+    nan_policy: NanPolicy = "propagate",
     exact: bool = False,
-    weights: Any = None,
-    by: Any = None,
-    groups: Any = None,
-    offsets: Any = None,
-    fill_value: Any = None,
-) -> Any:
-    """Reduce by a cuDNN mode."""
+    weights: ArrayLike | None = None,
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """Reduce by a cuDNN mode, given by name (in any case) or number.
+
+    x: a NumPy array, a torch tensor, any DLPack or buffer object, or nested lists.
+    mode: ADD, MUL, MIN, MAX, AMAX, AVG, NORM1, NORM2 or MUL_NO_ZEROS, or 0 to 8.
+    axis: None for all axes, an int or a tuple; () reduces nothing.
+    out_shape: names the axes in place of axis: x's rank, each size x's or 1.
+    keepdims: keep the reduced axes, with size 1.
+    dtype: the result's type; a wider one widens the arithmetic.
+    out: an array (for two results, a tuple) of exactly the result's shape and dtype.
+    where: bools or integers, broadcast to x; elements where it is 0 are skipped.
+    nan_policy: 'omit' skips NaNs, and 'raise' raises ValueError on one.
+    exact: add without rounding, so that the result does not depend on the order.
+    weights: real numbers, broadcast to x, that multiply its elements; a mean divides by
+        their sum.
+    by: integer ids with the shape of the reduced axes; gives a result for each group.
+    groups: how many groups there are; by default, the greatest id plus 1.
+    offsets: n + 1 positions along the axis, which never fall; gives a result for each run.
+    fill_value: the value of a group in which nothing was left.
+
+    >>> x = np.array([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.reduce(x, "NORM2", axis=1).tolist()
+    [5.0, 2.0]
+    """

@@ -1,10 +1,10 @@
 """A tensor's health summary, in one pass."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from tenfold import _core, _reductions
+from tenfold import _reductions
 from tenfold._record import Record
+from tenfold._types import Array, ArrayLike, Axis
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -13,36 +13,43 @@ class Stats(Record):
 
     The floats describe the finite elements, or their magnitudes if they are complex. With no
     finite element they are NaN, except that `absmax` and `norm2` are 0.
+
+    >>> tenfold.stats([[3.0, 4.0], [0.0, np.inf]], 1).norm2.tolist()
+    [5.0, 0.0]
     """
 
-    count: Any
-    nan_count: Any
-    inf_count: Any
-    zero_count: Any
-    first_nonfinite: Any  # an index, or -1
-    min: Any
-    max: Any
-    absmax: Any
-    mean: Any
-    std: Any
-    norm2: Any
+    count: Array
+    nan_count: Array
+    inf_count: Array
+    zero_count: Array
+    first_nonfinite: Array  # an index, or -1
+    min: Array
+    max: Array
+    absmax: Array
+    mean: Array
+    std: Array
+    norm2: Array
 
 
 def stats(
-    x: Any,
-    axis: "_core.Axis" = None,
+    x: ArrayLike,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
-    where: Any = None,
-    by: Any = None,
+    where: ArrayLike | None = None,
+    by: ArrayLike | None = None,
     groups: int | None = None,
-    offsets: Any = None,
-    fill_value: Any = None,
+    offsets: ArrayLike | None = None,
+    fill_value: ArrayLike | None = None,
 ) -> Stats:
     """Counts, extremes and moments of `x`, whole or along axes, reading it once.
 
     `where` is a bool or integer mask, broadcast to `x`. The elements where it is 0 are skipped.
     The other options make groups, as they do for `sum`. `fill_value` leaves the counts alone.
+
+    >>> found = tenfold.stats([1.0, np.nan, 0.0, 5.0])
+    >>> print(found.nan_count, found.first_nonfinite, found.max, found.mean)
+    1 1 5.0 2.0
     """
     return Stats(
         *_reductions.stats(

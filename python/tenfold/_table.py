@@ -16,7 +16,4 @@ class Operation:
     needs_elements: bool  # whether it refuses an empty slice
 
 
-# The options that make groups.
-GROUPING = ("by", "groups", "offsets", "fill_value")
-
 OPERATIONS = {row["name"]: Operation(**row) for row in _core.operation_table}

@@ -135,7 +135,7 @@ def cpu_kernel_of(overload: Any) -> Callable[..., Any]:
 
 
 def selects_its_backend(name: str) -> bool:
-    """Such an op works out its keys again on the way, and forgets which of them fall through."""
+    """Whether torch computes this op's keys a second time, which ignores any fallthrough."""
     return torch._C._dispatch_has_kernel_for_dispatch_key(name, "BackendSelect")
 
 
@@ -147,7 +147,7 @@ def _places_of_tensors(overload: Any) -> list[int]:
 
 @never_traced
 def pass_on(overload: Any, keys: Any, /, *arguments: Any, **options: Any) -> Any:
-    """Where a call has a number for a tensor, a kernel gets the number, but may not hand it on."""
+    """Calls the next kernel. torch gives us numbers for some tensors, but does not take them."""
     given = list(arguments)
     for i in _places_of_tensors(overload):
         if i < len(given) and isinstance(number := given[i], int | float | complex):

@@ -44,6 +44,8 @@ def assert_close(
 
     It takes arrays, numbers and `None`, or nested sequences and mappings of them. The default
     tolerances are those of `torch.testing.assert_close`, and follow the dtypes.
+
+    >>> tenfold.testing.assert_close({"h": np.float32([1, 2])}, {"h": np.float32([1, 2.000001])})
     """
     __tracebackhide__ = True  # pytest then points at the caller
     if (rtol is None) != (atol is None):

@@ -3,7 +3,7 @@
 import array as buffers
 import inspect
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def is_array_type(kind: type) -> bool:
     return not issubclass(kind, np.generic) and any(hasattr(kind, name) for name in protocols)
 
 
-def is_masked_array(x: object) -> bool:
+def is_masked_array(x: object) -> "TypeGuard[np.ma.MaskedArray[Any, Any]]":
     return is_instance(x, "numpy.ma", "MaskedArray")
 
 

@@ -94,7 +94,7 @@ def most_parts(part_bytes: int = 1) -> int:
 
 
 def batches(items: Sequence[Any], most: int) -> Iterator[Sequence[Any]]:
-    """As few as will do, of nearly equal lengths."""
+    """The fewest batches of at most `most` items, with nearly equal lengths."""
     count = -(-len(items) // most)
     return (items[len(items) * i // count : len(items) * (i + 1) // count] for i in range(count))
 
@@ -142,7 +142,7 @@ class Graph:
         return self.add("chunks", _Reader(function, places, list(self._arrays)), *parts)
 
     def narrow(self, merge: Callable[..., Any], parts: Sequence[Key], most: int) -> Sequence[Key]:
-        """At most so many, which come of merging neighbours."""
+        """Merges neighbouring parts until at most `most` are left."""
         while len(parts) > most:
             parts = [self.add("merge", merge, *some) for some in batches(parts, most)]
         return parts

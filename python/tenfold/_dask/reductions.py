@@ -31,8 +31,8 @@ from tenfold._sharded import Reduction, merged, results_of
 from tenfold._table import OPERATIONS
 
 _STATE_BYTES = 32  # of one output, roughly
-# A task folds chunks until they outweigh its state so many times, or have so many bytes. With a
-# small state it takes one, since the state is then the cheaper to move.
+# A task takes chunks until they are _FOLD_RATIO times as large as its state, or reach the limit in
+# bytes. So a small state gets a task for each chunk: it is cheaper to send than the chunks are.
 _FOLD_RATIO = 8
 _MOST_FOLDED_BYTES = 32 << 20
 _THIN_BYTES = 16  # of a slice within one chunk

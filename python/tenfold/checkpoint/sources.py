@@ -34,6 +34,10 @@ def load(
 
     `source` is a file, a shard index, a folder, or (as a string) the name of a Hugging Face model.
     Raises `CheckpointError` if it cannot be read.
+
+    >>> np.savez("model.npz", weight=np.ones((2, 3), np.float32), bias=np.zeros(2))
+    >>> [(each.name, each.dtype, each.shape) for each in tenfold.checkpoint.load("model.npz")]
+    [('bias', 'float64', (2,)), ('weight', 'float32', (2, 3))]
     """
     checkpoint = open_checkpoint(source, wanted)
     if checkpoint.notice is not None:

@@ -59,7 +59,7 @@ def _fitted(findings: Findings, encoding: str, limit: int) -> list[Column]:
 
 
 def _says_something(findings: Findings, field: str) -> bool:
-    """A column of blanks does not, nor one that counts faults and finds none."""
+    """False for a column of blanks, and for a count of faults that is 0 in every row."""
     if field not in findings.fields:
         return False
     nothing = (None, 0) if field.endswith("_count") else (None,)

@@ -40,7 +40,7 @@ def reduce(op: str, x: Any, where: Any = None, **arguments: Any) -> Any:
     else:
         own = exchange.attempt(_begin_reduction, call, shard, arrays, runs)
         finished = exchange.attempt(results_of, _merge_along(exchange, own, x, call.axes))
-        if "dtype" in call.options:  # which may not hold what some ranks have found
+        if "dtype" in call.options:  # some ranks may have refused it, and all must learn that
             _merge_along(exchange, None, x, ())
         exchange.check()
         results = [_as_tensor(result).to(shard.device) for result in finished]

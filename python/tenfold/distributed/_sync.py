@@ -37,6 +37,8 @@ def assert_in_sync(module_or_tensors: Any, group: Any = None) -> None:
     It takes a module (its parameters and buffers), a tensor, or any nest of dicts and iterables of
     them, such as an optimizer's `state_dict()`. A DTensor's shard is compared among its replicas.
     If there is nothing to compare, it raises `ValueError`.
+
+    >>> tenfold.distributed.assert_in_sync({"step": 100, "scale": torch.ones(2)})
     """
     if dist.get_rank(group) < 0:
         raise ValueError("group: expected a process group that includes this rank")

@@ -4,11 +4,12 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
 from tenfold import _core, _dtypes
+from tenfold._types import ArrayLike, Axis, DTypeLike
 
 __all__ = ["compile", "emit"]
 
@@ -18,15 +19,15 @@ Shape = Sequence[SupportsIndex | None]
 def emit(
     op: str | int,
     shape: Shape,
-    dtype: Any,
-    axis: "_core.Axis" = None,
+    dtype: DTypeLike,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
     permutation: Sequence[SupportsIndex] | None = None,
     out_shape: Shape | None = None,
-    result_dtype: Any = None,
-    nan_policy: str = "propagate",
-    target: str = "cpu",
+    result_dtype: DTypeLike | None = None,
+    nan_policy: Literal["propagate", "omit"] = "propagate",
+    target: Literal["cpu", "cuda", "vulkan"] = "cpu",
 ) -> str:
     """A torch-dialect module with one function, `main`, under the command that compiles it.
 
@@ -38,6 +39,9 @@ def emit(
     result_dtype: the native functions' dtype.
     nan_policy: "propagate" or "omit".
     target: "cpu", "cuda" or "vulkan".
+
+    >>> "func.func @main" in tenfold.mlir.emit("NORM2", (None, 64), "float16", axis=1)
+    True
     """
     return _core.emit_mlir(
         op, shape, dtype, axis, keepdims, permutation, out_shape, result_dtype, nan_policy, target
@@ -47,17 +51,23 @@ def emit(
 def compile(
     op: str | int,
     shape: Shape,
-    dtype: Any,
-    axis: "_core.Axis" = None,
+    dtype: DTypeLike,
+    axis: Axis = None,
     *,
     keepdims: bool = False,
     permutation: Sequence[SupportsIndex] | None = None,
     out_shape: Shape | None = None,
-    result_dtype: Any = None,
-    nan_policy: str = "propagate",
-    target: str = "cpu",
-) -> Callable[[Any], Any]:
-    """`emit`'s module as a function that IREE runs. It takes and returns any kind of CPU array."""
+    result_dtype: DTypeLike | None = None,
+    nan_policy: Literal["propagate", "omit"] = "propagate",
+    target: Literal["cpu", "cuda", "vulkan"] = "cpu",
+) -> Callable[[ArrayLike], Any]:
+    """`emit`'s module as a function that IREE runs. It takes and returns any kind of CPU array.
+
+    >>> norms = tenfold.mlir.compile("NORM2", (None, 2), "float32", axis=1)
+    >>> norms(np.float32([[3, 4], [0, 2]])).tolist()
+    [5.0, 2.0]
+    """
+    options: dict[str, Any]
     options = {"result_dtype": result_dtype, "nan_policy": nan_policy, "target": target}
     text = emit(
         op,
@@ -100,7 +110,7 @@ def compile(
         kept = out_shape and [a if n is None else n for a, n in zip(actual, out_shape, strict=True)]
         emit(op, actual, dtype, axis, out_shape=kept, **options)
 
-    def main(x: Any) -> Any:
+    def main(x: ArrayLike) -> Any:
         first, *others = _core.call_compiled(op, x, result_dtype, run)
         return (first, *others) if others else first
 

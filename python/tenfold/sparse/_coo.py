@@ -16,6 +16,10 @@ class COO:
 
     `shape` has the sparse sizes and then the dense ones. Arrays are kept, not copied. Entries may
     be in any order, and may repeat. Raises `ValueError` if an index is out of range.
+
+    >>> a = tenfold.sparse.COO([[0, 1], [2, 0]], [5.0, 7.0], shape=(2, 3))
+    >>> a.to_dense().tolist()
+    [[0.0, 0.0, 5.0], [7.0, 0.0, 0.0]]
     """
 
     __slots__ = ("indices", "shape", "values")
@@ -46,7 +50,11 @@ class COO:
         return Entries(self.values, self.indices, self.shape)
 
     def to_dense(self) -> Any:
-        """An array of the same kind as `values`, with duplicates summed."""
+        """An array of the same kind as `values`, with duplicates summed.
+
+        >>> tenfold.sparse.COO([[1, 1]], [2.0, 3.0], (3,)).to_dense().tolist()
+        [0.0, 5.0, 0.0]
+        """
         indices, values, _, shape, _ = call(Task.COALESCE, self._entries)
         if torch.recognises(values):
             dense = target = values.new_zeros(shape)

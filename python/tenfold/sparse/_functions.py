@@ -38,6 +38,11 @@ def multiply(a: Any, b: Any, *, a_hash: Any = None, b_hash: Any = None) -> Any:
     """The product at the indices stored in both.
 
     One operand may be dense, and is broadcast to the other's shape.
+
+    >>> a = tenfold.sparse.COO([[0, 2]], [2.0, 3.0], (4,))
+    >>> b = tenfold.sparse.COO([[2, 3]], [10.0, 20.0], (4,))
+    >>> tenfold.sparse.multiply(a, b).to_dense().tolist()
+    [0.0, 0.0, 30.0, 0.0]
     """
     lead, left, right = _pair(a, b)
     dtype = product_dtype(lead.entries.values, (right if left is lead.entries else left).values)
@@ -46,7 +51,12 @@ def multiply(a: Any, b: Any, *, a_hash: Any = None, b_hash: Any = None) -> Any:
 
 
 def mask(x: Any, pattern: Any, *, a_hash: Any = None, b_hash: Any = None) -> Any:
-    """`x`, dense or sparse, at every index stored in `pattern`, zeros included."""
+    """`x`, dense or sparse, at every index stored in `pattern`, zeros included.
+
+    >>> pattern = tenfold.sparse.COO([[0, 2]], [1, 1], (3,))
+    >>> tenfold.sparse.mask(np.array([5.0, 6.0, 7.0]), pattern).values.tolist()
+    [5.0, 7.0]
+    """
     source, where = read_sparse(x, "x"), _sparse(pattern, "pattern")
     values = source.entries if source else _dense(x, "x", where)
     masked = call(Task.MASK, values, where.entries, hashes=(a_hash, b_hash))
@@ -58,6 +68,11 @@ def intersect(a: Any, b: Any, *, a_hash: Any = None, b_hash: Any = None) -> tupl
 
     Pairs are ordered by index, then by position in `a`, then in `b`. Raises `MemoryError` if
     duplicates make too many.
+
+    >>> a = tenfold.sparse.COO([[0, 2]], [2.0, 3.0], (4,))
+    >>> b = tenfold.sparse.COO([[2, 3]], [10.0, 20.0], (4,))
+    >>> [positions.tolist() for positions in tenfold.sparse.intersect(a, b)]
+    [[1], [0]]
     """
     operands = _sparse(a, "a").entries, _sparse(b, "b").entries
     pairs = call(Task.INTERSECT, *operands, hashes=(a_hash, b_hash))
@@ -77,6 +92,11 @@ def apply(
 
     `op` is called once, with two arrays of one shape, and returns another. If it is `distributive`
     over addition, it gets every pair of duplicates, and its results are summed.
+
+    >>> a = tenfold.sparse.COO([[0, 2]], [2.0, 3.0], (4,))
+    >>> b = tenfold.sparse.COO([[2, 3]], [10.0, 20.0], (4,))
+    >>> tenfold.sparse.apply(np.add, a, b).to_dense().tolist()
+    [0.0, 0.0, 13.0, 0.0]
     """
     if not callable(op):
         raise TypeError(f"op: expected a function of two arrays, got {type(op).__name__}")
@@ -91,11 +111,21 @@ def apply(
 
 
 def coalesce(a: Any) -> Any:
-    """`a` sorted by index, with duplicates summed in stored order and rounded once."""
+    """`a` sorted by index, with duplicates summed in stored order and rounded once.
+
+    >>> a = tenfold.sparse.coalesce(tenfold.sparse.COO([[3, 1, 3]], [1.0, 2.0, 4.0], (4,)))
+    >>> a.indices.tolist(), a.values.tolist()
+    ([[1, 3]], [2.0, 5.0])
+    """
     operand = _sparse(a, "a")
     return operand.result(call(Task.COALESCE, operand.entries))
 
 
 def hash_indices(a: Any) -> Any:
-    """Each stored entry's row-major offset, as int64, for at most 2**63 sparse cells."""
+    """Each stored entry's row-major offset, as int64, for at most 2**63 sparse cells.
+
+    >>> a = tenfold.sparse.COO([[0, 1], [2, 0]], [5.0, 7.0], (2, 3))
+    >>> tenfold.sparse.hash_indices(a).tolist()
+    [2, 3]
+    """
     return call(Task.HASH, _sparse(a, "a").entries).first

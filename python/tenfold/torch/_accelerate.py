@@ -28,7 +28,7 @@ class _Blocks:
     """Those that a thread has open. They are counted, since generators end theirs in any order."""
 
     counts: Counter[Any] = field(default_factory=Counter)  # by key
-    # Before the first. Autograd's threads inherit the keys without a block.
+    # Whether each key was on before the first block. Autograd's threads inherit keys that way.
     was_on: dict[Any, bool] = field(default_factory=dict)
 
 
@@ -48,7 +48,7 @@ class Block(AbstractContextManager[Any]):
         self._listener = listener
         self._entered: list[tuple[_Blocks, list[Listener]]] = []
 
-    def open(self) -> None:
+    def _open(self) -> None:
         blocks, listeners = _thread.blocks, _uncovered.thread.listeners
         for key in self._keys:
             if not blocks.counts[key]:
@@ -59,7 +59,7 @@ class Block(AbstractContextManager[Any]):
             listeners.append(self._listener)
         self._entered.append((blocks, listeners))
 
-    def close(self) -> None:
+    def _close(self) -> None:
         own = _thread.blocks
         # A generator may end on another thread than it began on, whose blocks this is not among.
         entered = self._entered.copy()  # the threads that call a decorated function share the list
@@ -113,6 +113,10 @@ class accelerate(Block):
     As a decorator it covers the body of a function, a generator or an `async def`, and nothing that
     runs while one of those is suspended. Arguments, result types and errors stay torch's, and torch
     keeps whatever tenfold cannot do.
+
+    >>> with tenfold.torch.accelerate():
+    ...     print(torch.tensor([3e20, 4e20]).norm())
+    tensor(5.0000e+20)
     """
 
     def __init__(self) -> None:
@@ -121,11 +125,11 @@ class accelerate(Block):
     @never_traced
     def __enter__(self) -> None:
         break_graph()
-        self.open()
+        self._open()
 
     @never_traced
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self._close()
 
 
 @types.coroutine

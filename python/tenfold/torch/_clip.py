@@ -30,6 +30,11 @@ def clip_grad_norm_(
 
     The norm is a plain tensor: float32, or float64 if a gradient is. A sparse gradient counts as
     its dense form. With DTensors, each rank of their meshes must make the call.
+
+    >>> weight = torch.zeros(2, requires_grad=True)
+    >>> weight.grad = torch.tensor([3.0, 4.0])
+    >>> tenfold.torch.clip_grad_norm_([weight], 1.0), weight.grad
+    (tensor(5.), tensor([0.6000, 0.8000]))
     """
     listed = [parameters] if isinstance(parameters, Tensor) else list(parameters)
     if not listed and isinstance(parameters, GeneratorType):

@@ -59,7 +59,7 @@ class Slices:
         return result
 
     def running_steps(self, logarithms: Tensor) -> Tensor:
-        """Whole numbers whose running sum along each slice stays close to theirs."""
+        """Rounds the logarithms, but keeps their running sum along each slice nearly the same."""
         return self.from_rows(steps_along(self.as_rows(logarithms)))
 
     def product_of_others(self, x: Tensor) -> Tensor:

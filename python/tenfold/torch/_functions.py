@@ -22,6 +22,9 @@ def stats(
     """Counts, extremes and moments, in one pass, without the elements where `where` is 0.
 
     They carry no gradient.
+
+    >>> tenfold.torch.stats(torch.tensor([[1.0, torch.nan], [2.0, 4.0]]), 1).nan_count
+    tensor([1, 0])
     """
     return Stats(*call("stats", x, dim, keepdim, {}, where, None, by, groups, offsets, fill_value))
 
@@ -37,7 +40,11 @@ def hash_tensor(
     offsets: Tensor | None = None,
     fill_value: int | None = None,
 ) -> Tensor:
-    """A uint64 hash, as `tenfold.hash_tensor` defines it."""
+    """A uint64 hash, as `tenfold.hash_tensor` defines it.
+
+    >>> tenfold.torch.hash_tensor(torch.tensor([[1, 2, 4], [7, 7, 0]]), 1).tolist()
+    [7, 0]
+    """
     selection = (None, None, by, groups, offsets, fill_value)
     hashed: Tensor = call(hash_name(mode), x, dim, keepdim, {}, *selection)
     return hashed

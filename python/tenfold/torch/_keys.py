@@ -30,7 +30,7 @@ PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _READABLE = bits_named(
     "CPU", *(["CUDA"] if "cuda" in device.names() and not torch.version.hip else [])
 )
-# An optional tensor that is left out brings AutogradOther.
+# Keys that need no special care. torch sets AutogradOther for an optional tensor that is None.
 _HARMLESS = bits_named(
     "AutogradCPU", "AutogradOther", "ADInplaceOrView", "BackendSelect", "Conjugate", "Negative"
 )

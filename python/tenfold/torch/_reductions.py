@@ -46,7 +46,12 @@ def sum(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The sum. Integers wrap at 64 bits."""
+    """The sum. Integers wrap at 64 bits.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.sum(x, dim=1).tolist()
+    [-1.0, 2.0]
+    """
     options = {"dtype": dtype}
     selection = (where, weights, by, groups, offsets, fill_value)
     result: Tensor = call("sum", x, dim, keepdim, options, *selection)
@@ -65,7 +70,12 @@ def prod(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The product. Integers wrap at 64 bits."""
+    """The product. Integers wrap at 64 bits.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.prod(x, dim=1).tolist()
+    [-12.0, 0.0]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("prod", x, dim, keepdim, options, *selection)
@@ -84,7 +94,12 @@ def min(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The least element. NaN wins; -0 is below +0."""
+    """The least element. NaN wins; -0 is below +0.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.min(x, dim=1).tolist()
+    [-4.0, 0.0]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("min", x, dim, keepdim, options, *selection)
@@ -103,7 +118,12 @@ def max(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The greatest element. NaN wins; -0 is below +0."""
+    """The greatest element. NaN wins; -0 is below +0.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.max(x, dim=1).tolist()
+    [3.0, 2.0]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("max", x, dim, keepdim, options, *selection)
@@ -122,7 +142,12 @@ def absmax(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The greatest magnitude."""
+    """The greatest magnitude.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.absmax(x, dim=1).tolist()
+    [4.0, 2.0]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("absmax", x, dim, keepdim, options, *selection)
@@ -142,7 +167,12 @@ def mean(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The arithmetic mean."""
+    """The arithmetic mean.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.mean(x, dim=1).tolist()
+    [-0.5, 1.0]
+    """
     options = {"dtype": dtype}
     selection = (where, weights, by, groups, offsets, fill_value)
     result: Tensor = call("mean", x, dim, keepdim, options, *selection)
@@ -161,7 +191,12 @@ def norm1(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The sum of the magnitudes."""
+    """The sum of the magnitudes.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.norm1(x, dim=1).tolist()
+    [7.0, 2.0]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("norm1", x, dim, keepdim, options, *selection)
@@ -180,7 +215,12 @@ def norm2(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The Euclidean norm."""
+    """The Euclidean norm.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.norm2(x, dim=1).tolist()
+    [5.0, 2.0]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("norm2", x, dim, keepdim, options, *selection)
@@ -199,7 +239,12 @@ def prod_nonzero(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The product of the elements that are not zero."""
+    """The product of the elements that are not zero.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.prod_nonzero(x, dim=1).tolist()
+    [-12.0, 2.0]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("prod_nonzero", x, dim, keepdim, options, *selection)
@@ -218,7 +263,12 @@ def any(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """Whether any element is not zero."""
+    """Whether any element is not zero.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.any(x, dim=1).tolist()
+    [True, True]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("any", x, dim, keepdim, options, *selection)
@@ -237,7 +287,12 @@ def all(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """Whether no element is zero."""
+    """Whether no element is zero.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.all(x, dim=1).tolist()
+    [True, False]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("all", x, dim, keepdim, options, *selection)
@@ -256,7 +311,12 @@ def count_nonzero(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """How many elements are not zero."""
+    """How many elements are not zero.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.count_nonzero(x, dim=1).tolist()
+    [2, 1]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("count_nonzero", x, dim, keepdim, options, *selection)
@@ -275,7 +335,12 @@ def argmin(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The index of the first NaN, else of the first least element; -1 if all are skipped."""
+    """The index of the first NaN, else of the first least element; -1 if all are skipped.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.argmin(x, dim=1).tolist()
+    [1, 0]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("argmin", x, dim, keepdim, options, *selection)
@@ -294,7 +359,12 @@ def argmax(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The index of the first NaN, else of the first greatest element; -1 if all are skipped."""
+    """The index of the first NaN, else of the first greatest element; -1 if all are skipped.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.argmax(x, dim=1).tolist()
+    [0, 1]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("argmax", x, dim, keepdim, options, *selection)
@@ -313,7 +383,13 @@ def minmax(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> torch.return_types.aminmax:
-    """(min, max), in one pass."""
+    """(min, max), in one pass.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> pair = tenfold.torch.minmax(x, dim=1)
+    >>> [each.tolist() for each in pair]
+    [[-4.0, 0.0], [3.0, 2.0]]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     results = call("minmax", x, dim, keepdim, options, *selection)
@@ -332,7 +408,13 @@ def min_with_index(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> torch.return_types.min:
-    """(values, indices): argmin's indices, and the elements at them."""
+    """(values, indices): argmin's indices, and the elements at them.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> pair = tenfold.torch.min_with_index(x, dim=1)
+    >>> [each.tolist() for each in pair]
+    [[-4.0, 0.0], [1, 0]]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     results = call("min_with_index", x, dim, keepdim, options, *selection)
@@ -351,7 +433,13 @@ def max_with_index(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> torch.return_types.max:
-    """(values, indices): argmax's indices, and the elements at them."""
+    """(values, indices): argmax's indices, and the elements at them.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> pair = tenfold.torch.max_with_index(x, dim=1)
+    >>> [each.tolist() for each in pair]
+    [[3.0, 2.0], [0, 1]]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     results = call("max_with_index", x, dim, keepdim, options, *selection)
@@ -371,7 +459,12 @@ def var(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The variance: the sum of squared deviations over n - correction."""
+    """The variance: the sum of squared deviations over n - correction.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.var(x, dim=1, correction=0).tolist()
+    [12.25, 1.0]
+    """
     options = {"dtype": dtype, "correction": correction}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("var", x, dim, keepdim, options, *selection)
@@ -391,7 +484,12 @@ def std(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The standard deviation: the root of the variance, with n - correction as its divisor."""
+    """The standard deviation: the root of the variance, with n - correction as its divisor.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.std(x, dim=1, correction=0).tolist()
+    [3.5, 1.0]
+    """
     options = {"dtype": dtype, "correction": correction}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("std", x, dim, keepdim, options, *selection)
@@ -410,7 +508,12 @@ def logsumexp(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """The logarithm of the sum of the exponentials."""
+    """The logarithm of the sum of the exponentials.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.logsumexp(x, dim=1).tolist()
+    [3.0009..., 2.1269...]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("logsumexp", x, dim, keepdim, options, *selection)
@@ -429,7 +532,12 @@ def count(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> Tensor:
-    """How many elements are not skipped."""
+    """How many elements are not skipped.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> tenfold.torch.count(x, dim=1).tolist()
+    [2, 2]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     result: Tensor = call("count", x, dim, keepdim, options, *selection)
@@ -448,7 +556,13 @@ def absmax_with_index(
     offsets: Tensor | None = None,
     fill_value: complex | None = None,
 ) -> torch.return_types.max:
-    """(values, indices): the greatest magnitudes, and where each first is."""
+    """(values, indices): the greatest magnitudes, and where each first is.
+
+    >>> x = torch.tensor([[3.0, -4.0], [0.0, 2.0]])
+    >>> pair = tenfold.torch.absmax_with_index(x, dim=1)
+    >>> [each.tolist() for each in pair]
+    [[4.0, 2.0], [1, 1]]
+    """
     options = {"dtype": dtype}
     selection = (where, None, by, groups, offsets, fill_value)
     results = call("absmax_with_index", x, dim, keepdim, options, *selection)

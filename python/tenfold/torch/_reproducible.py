@@ -32,6 +32,11 @@ class reproducible(Block):
 
     `uncovered` has the names of the ops that ran and may break that. With `strict`, the first one
     raises RuntimeError. It is a decorator too, as `accelerate` is.
+
+    >>> layer, batch = torch.nn.Linear(64, 8), torch.randn(32, 64)
+    >>> with tenfold.torch.reproducible(strict=True):
+    ...     print(torch.equal(layer(batch)[3], layer(batch[3])))
+    True
     """
 
     def __init__(self, strict: bool = False) -> None:
@@ -43,10 +48,10 @@ class reproducible(Block):
     def __enter__(self) -> Self:
         break_graph()
         _unfused.hold()
-        self.open()
+        self._open()
         return self
 
     @never_traced
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self._close()
         _unfused.release()

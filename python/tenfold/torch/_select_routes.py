@@ -12,7 +12,7 @@ from tenfold._torch_internals import is_profiling
 from tenfold.torch._autograd import may_record
 from tenfold.torch._keys import without_keys
 from tenfold.torch._routes import NUMBERS, UNSUITED, Route
-from tenfold.torch._select import QUANTILE, TOP_K, index_at_rank
+from tenfold.torch._select_ops import QUANTILE, TOP_K, index_at_rank
 
 
 def _suits(x: Tensor, dim: int | None) -> bool:

@@ -40,7 +40,7 @@ class SelectedSlices(Slices):
     @property
     def count(self) -> Any:
         counts = self.totals("count_nonzero", ~self.skipped).to(self.working_dtype.to_real())
-        # A skipped element has some freedom left, whatever the correction.
+        # A skipped element gets a count above the correction, so that nothing divides by 0.
         return self.spread(counts).masked_fill(
             self.skipped, 1 + abs(self.options.get("correction", 0))
         )

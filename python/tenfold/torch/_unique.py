@@ -24,6 +24,9 @@ def unique(
 
     The values are always sorted, and each NaN is one of its own. A value's gradient goes to its
     first occurrence.
+
+    >>> tenfold.torch.unique(torch.tensor([7, 3, 7]), return_inverse=True)
+    (tensor([3, 7]), tensor([1, 0, 1]))
     """
     if not torch.compiler.is_compiling():
         check_tensor(input, "input")
@@ -41,7 +44,12 @@ def get_unique_indices(
     compute_count: bool = False,
     compute_inverse_indices: bool = False,
 ) -> tuple[Tensor, Tensor, Tensor | None, Tensor | None]:
-    """As `tenfold.get_unique_indices`. No shape depends on the ids."""
+    """As `tenfold.get_unique_indices`. No shape depends on the ids.
+
+    >>> unique, length, _, _ = tenfold.torch.get_unique_indices(torch.tensor([20, 0, 20]), 21)
+    >>> unique[:length]
+    tensor([ 0, 20])
+    """
     if not torch.compiler.is_compiling():
         check_tensor(linear_indices, "linear_indices")
     ids, length, counts, positions = GET_UNIQUE_INDICES(

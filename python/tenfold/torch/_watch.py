@@ -23,6 +23,12 @@ def watch(model: nn.Module) -> Iterator[WatchLog]:
     """Within the block, log the `stats` and fingerprint of each module's outputs and each gradient.
 
     A tensor is read at once, before a later op can change it, and none is kept.
+
+    >>> model = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.ReLU())
+    >>> with tenfold.torch.watch(model) as log:
+    ...     y = model(torch.ones(2))
+    >>> [record.name for record in log]
+    ['0', '1', '']
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"model: expected a torch.nn.Module, got {type(model).__name__}")

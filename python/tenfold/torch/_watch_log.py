@@ -1,4 +1,4 @@
-"""What `watch` has recorded, and its file. People store that: docs/diverge.md defines it."""
+"""What `watch` has recorded, and its file. People store that: docs/formats.md defines it."""
 
 import json
 import math
@@ -19,7 +19,14 @@ _VERSION = 1
 
 @dataclass(frozen=True, slots=True, eq=False)
 class WatchRecord(Record):
-    """One tensor that a module gave, or a parameter's gradient."""
+    """One tensor that a module gave, or a parameter's gradient.
+
+    >>> with tenfold.torch.watch(model := torch.nn.ReLU()) as log:
+    ...     y = model(torch.tensor([-1.0, 2.0]))
+    >>> [record] = log
+    >>> record.kind, record.shape, record.stats.zero_count
+    ('output', (2,), 1)
+    """
 
     kind: Kind
     name: str  # the module's or the parameter's; the model's own is ""
@@ -33,7 +40,13 @@ class WatchRecord(Record):
 
 @dataclass(slots=True, eq=False)
 class WatchLog:
-    """The records, in the order in which they were made. A module comes after those inside it."""
+    """The records, in the order in which they were made. A module comes after those inside it.
+
+    >>> with tenfold.torch.watch(model := torch.nn.Linear(2, 1)) as log:
+    ...     model(torch.ones(2)).backward()
+    >>> sorted((record.kind, record.name) for record in log)
+    [('gradient', 'bias'), ('gradient', 'weight'), ('output', '')]
+    """
 
     records: list[WatchRecord] = field(default_factory=list, repr=False)
 
@@ -44,11 +57,26 @@ class WatchLog:
         return len(self.records)
 
     def first_nonfinite(self) -> WatchRecord | None:
-        """The first record with a NaN or an infinity."""
+        """The first record with a NaN or an infinity.
+
+        >>> with tenfold.torch.watch(model := torch.nn.ReLU()) as log:
+        ...     y = model(torch.ones(2)), model(torch.tensor([torch.inf]))
+        >>> log.first_nonfinite().call
+        1
+        """
         return next((each for each in self if each.stats.first_nonfinite >= 0), None)
 
     def first_difference(self, other: "WatchLog") -> WatchRecord | None:
-        """The first record whose bits differ in the other log, or that only one of the two has."""
+        """The first record whose bits differ in the other log, or that only one of the two has.
+
+        >>> model = torch.nn.Sequential(torch.nn.ReLU())
+        >>> with tenfold.torch.watch(model) as good:
+        ...     y = model(torch.ones(2))
+        >>> with tenfold.torch.watch(model) as bad:
+        ...     y = model(torch.zeros(2))
+        >>> bad.first_difference(good).name
+        '0'
+        """
         if not isinstance(other, WatchLog):
             raise TypeError(f"other: expected a WatchLog, got {type(other).__name__}")
         ours, theirs = ({_key(each): each.fingerprint for each in log} for log in (self, other))
@@ -64,11 +92,21 @@ class WatchLog:
         return min(found, key=lambda entry: entry[:2])[2] if found else None
 
     def to_dict(self) -> dict[str, Any]:
+        """What `save` writes, as plain Python.
+
+        >>> tenfold.torch.WatchLog().to_dict()
+        {'format': 'tenfold watch log', 'version': 1, 'records': []}
+        """
         records = [each.to_dict() for each in self]
         return {"format": _FORMAT, "version": _VERSION, "records": records}
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write it as JSON."""
+        """Write it as JSON.
+
+        >>> with tenfold.torch.watch(model := torch.nn.ReLU()) as log:
+        ...     y = model(torch.ones(2))
+        >>> log.save("run.json")
+        """
         whole = self.to_dict()
         for summary in (each["stats"] for each in whole["records"]):
             summary |= {name: str(x) for name, x in summary.items() if not math.isfinite(x)}
@@ -76,7 +114,12 @@ class WatchLog:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read what `save` has written, here or on another machine."""
+        """Read what `save` has written, here or on another machine.
+
+        >>> tenfold.torch.WatchLog().save("run.json")
+        >>> len(tenfold.torch.WatchLog.load("run.json"))
+        0
+        """
         try:
             whole = json.loads(Path(path).read_bytes())
             if not isinstance(whole, dict) or whole.get("format") != _FORMAT:

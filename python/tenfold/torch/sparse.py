@@ -21,7 +21,12 @@ __all__ = ["coalesce", "mask", "multiply"]
 
 @never_traced
 def multiply(a: Tensor | complex, b: Tensor | complex) -> Tensor:
-    """The product at the indices stored in both. One operand may be dense, and is broadcast."""
+    """The product at the indices stored in both. One operand may be dense, and is broadcast.
+
+    >>> a = torch.tensor([[0.0, 2.0], [3.0, 0.0]]).to_sparse()
+    >>> tenfold.torch.sparse.multiply(a, torch.tensor([10.0, 100.0])).values()
+    tensor([200.,  30.])
+    """
     for name, operand in (("a", a), ("b", b)):
         if not isinstance(operand, int | float | complex):
             check_tensor(operand, name)
@@ -31,7 +36,12 @@ def multiply(a: Tensor | complex, b: Tensor | complex) -> Tensor:
 
 @never_traced
 def mask(x: Tensor, pattern: Tensor) -> Tensor:
-    """`x`, dense or sparse, at every index stored in `pattern`, which gets no gradient."""
+    """`x`, dense or sparse, at every index stored in `pattern`, which gets no gradient.
+
+    >>> pattern = torch.tensor([1, 0, 1]).to_sparse()
+    >>> tenfold.torch.sparse.mask(torch.tensor([5.0, 6.0, 7.0]), pattern).values()
+    tensor([5., 7.])
+    """
     check_tensor(x, "x")
     check_tensor(pattern, "pattern")
     masked: Tensor = _Mask.apply(x, pattern.detach())
@@ -40,7 +50,12 @@ def mask(x: Tensor, pattern: Tensor) -> Tensor:
 
 @never_traced
 def coalesce(a: Tensor) -> Tensor:
-    """`a` sorted by index, with duplicates summed in stored order and rounded once."""
+    """`a` sorted by index, with duplicates summed in stored order and rounded once.
+
+    >>> a = torch.sparse_coo_tensor([[3, 1, 3]], [1.0, 2.0, 4.0], (4,), check_invariants=True)
+    >>> tenfold.torch.sparse.coalesce(a).values()
+    tensor([2., 5.])
+    """
     check_tensor(a, "a")
     coalesced: Tensor = _Coalesce.apply(a)
     return coalesced

@@ -53,6 +53,10 @@ def accelerate() -> Iterator[None]:
 
     Labels and dtypes stay xarray's, and it keeps whatever tenfold cannot do. A lazy result that is
     made within the block is tenfold's wherever it is computed. It is a decorator too.
+
+    >>> with tenfold.xarray.accelerate():
+    ...     print(xr.DataArray(np.float32([2e38, 2e38, np.nan])).mean().values)
+    2e+38
     """
     _hooks.hold()
     token = _is_on.set(True)

@@ -157,7 +157,7 @@ class Call:
         else:
             ids = spread(groups.ids, reduced)
             if is_dask_array(variable.data) and len(reduced) > groups.ids.ndim:
-                ids = spread(groups.ids.chunk(), reduced)  # or they would be as large as the data
+                ids = spread(groups.ids.chunk(), reduced)  # lazily, as they are broadcast next
             by = np.broadcast_to(ids, [variable.sizes[dim] for dim in reduced])
             result = xr.Variable(
                 dims, self._reduce(variable, self.arrays, by=by, groups=len(groups.labels))

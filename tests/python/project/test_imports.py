@@ -44,7 +44,7 @@ def test_the_package_has_no_cycle():
 
 
 def test_the_extension_imports_none_of_the_package():
-    sources = "".join(path.read_text("utf-8") for path in (PYTHON / "src").iterdir())
+    sources = "".join(path.read_text("utf-8") for path in (PYTHON / "src").glob("*.*"))
     imported = re.findall(r'import_\(\s*"(\w+)', sources)
     assert "numpy" in imported
     assert "tenfold" not in imported

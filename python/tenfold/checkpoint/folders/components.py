@@ -44,7 +44,7 @@ _DECLARATIONS = {
 
 
 def require_components(contents: Contents, layout: Layout, excluded: Collection[str]) -> None:
-    """The largest file is the last to arrive, and the others must not pass for the model."""
+    """Raises if a component has no weights, as after a download that was cut short."""
     exports = [each.folder[:-1] for each in layout.sets if each.name.format.is_export]
     settled = {
         *(each.folder[:-1] for each in layout.sets if "model" in each.name.stem),

@@ -46,7 +46,7 @@ class Contents:
         self.root, self.listing, self._files = root, listing, files
 
     def read_json(self, path: str, mark: str) -> object:
-        """Damage is no concern of ours unless the file has `mark` in it."""
+        """A damaged file is an error only if it contains `mark`, and so is meant for us."""
         file = self._files.open(self.root / path)
         try:
             with blame(file.path):

@@ -69,7 +69,7 @@ class _Chooser:
         copies, snapshots = [], []
         for name in sorted(self._subfolders[folder]):
             inner = f"{folder}{name}/"
-            # A part of a model may be called a sampler, too.
+            # A component of the model may have a name that training state has, such as sampler.
             if TRAINING_STATE.fullmatch(name) and not self._is_component(inner):
                 self.layout.passed_over[inner] = _TRAINING
             elif SNAPSHOT.fullmatch(name):

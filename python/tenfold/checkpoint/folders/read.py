@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tenfold.checkpoint.errors import CheckpointError, FormatError, NoTensorsError, quote, quote_all
+from tenfold.checkpoint.formats.names import SOLE_NAME
 from tenfold.checkpoint.formats.series import names_in_series
 from tenfold.checkpoint.formats.table import FORMATS, ONNX, OPENVINO, SAFETENSORS, unreadable
 from tenfold.checkpoint.limits import MAX_FILES, check_limit, check_tensor_count
 from tenfold.checkpoint.storage.files import Files
-from tenfold.checkpoint.tensors.tensor import SOLE_NAME, Entry, Tensor
+from tenfold.checkpoint.tensors.tensor import Entry, Tensor
 
 from .components import require_components
 from .contents import Contents, is_in
@@ -55,7 +56,7 @@ class FolderReader:
     def read(self, listed: Collection[str]) -> list[Part]:
         reads = self._read_chosen()
         prefixes = self._prefixes(reads)
-        # An emptied model has no stand-in.
+        # If the model's file is empty, no other file may take over its names in the manifest.
         if listed and all(any(read.entries()) for read in reads):
             self._follow_manifest(reads, prefixes, listed)
         if not reads:

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 import tenfold
 from tenfold.checkpoint.storage.stores import Bytes
-from tenfold.checkpoint.tensors.element_types import ElementType, Numbers, Values, as_array
+from tenfold.checkpoint.tensors.conversions import as_array
+from tenfold.checkpoint.tensors.element_types import ElementType, Numbers, Values
 from tenfold.checkpoint.tensors.tensor import Tensor
 
 from .distance import Distance, Mismatches, Tolerance, beyond, measure

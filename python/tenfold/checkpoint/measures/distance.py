@@ -10,13 +10,8 @@ import numpy as np
 import tenfold
 from tenfold import Comparison, _core
 from tenfold._compare import compare_mismatches
-from tenfold.checkpoint.tensors.element_types import (
-    Numbers,
-    Values,
-    as_array,
-    is_long_double,
-    widen,
-)
+from tenfold.checkpoint.tensors.conversions import as_array, is_long_double, widen
+from tenfold.checkpoint.tensors.element_types import Numbers, Values
 
 DISTANCE_FIELDS = ("max_abs", "rel_l2", "cosine", "flushed_count")
 

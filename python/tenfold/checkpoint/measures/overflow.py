@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import tenfold
-from tenfold.checkpoint.tensors.element_types import converted, widen
+from tenfold.checkpoint.tensors.conversions import converted, widen
 from tenfold.checkpoint.tensors.tensor import Tensor
 
 _SHORT_NAMES = {"fp16": "float16", "half": "float16", "bf16": "bfloat16", "fp32": "float32"}

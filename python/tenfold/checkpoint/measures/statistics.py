@@ -10,7 +10,8 @@ import numpy as np
 
 import tenfold
 from tenfold import Partial, Stats
-from tenfold.checkpoint.tensors.element_types import Values, is_long_double
+from tenfold.checkpoint.tensors.conversions import is_long_double
+from tenfold.checkpoint.tensors.element_types import Values
 from tenfold.checkpoint.tensors.tensor import Run, Tensor
 
 STATISTICS = tuple(field.name for field in dataclasses.fields(Stats))
@@ -85,7 +86,7 @@ def finite_numbers(tensor: Tensor) -> Iterator[Values]:
 
 
 def _to_float64(wide: Values) -> Values:
-    """Or their magnitudes. Only a zero becomes zero, and only a NaN becomes NaN."""
+    """Complex numbers give their magnitudes. No other number becomes a zero or a NaN."""
     with np.errstate(all="ignore"):
         values = (np.abs(wide) if wide.dtype.kind == "c" else wide).astype(np.float64)
         flushed = (values == 0) & (wide != 0)

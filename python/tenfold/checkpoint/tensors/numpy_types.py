@@ -9,7 +9,8 @@ import numpy as np
 
 from tenfold.checkpoint.storage.stores import Bytes
 
-from .element_types import COMPUTABLE_TYPES, ElementType, Kind, Values, is_long_double, wide_type
+from .conversions import is_long_double, wide_type
+from .element_types import COMPUTABLE_TYPES, ElementType, Kind, Values
 
 _DType = np.dtype[Any]
 _NOT_NUMBERS = "SUMm"  # text, dates and durations
@@ -84,4 +85,5 @@ def _rounded_inwards(integers: Values) -> Values:
     high, low = (integers >> 32 << 32).astype(float), (integers & 0xFFFFFFFF).astype(float)
     nearest = high + low
     is_outside = (low - (nearest - high)) * nearest < 0
-    return np.where(is_outside, np.nextafter(nearest, 0), nearest)
+    rounded: Values = np.where(is_outside, np.nextafter(nearest, 0), nearest)
+    return rounded

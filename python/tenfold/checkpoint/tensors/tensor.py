@@ -9,7 +9,6 @@ import numpy as np
 
 from tenfold._adapters.numpy import RawBits
 from tenfold._dtypes import ML_DTYPES, numpy_dtype
-from tenfold.checkpoint.limits import MAX_HEADER_BYTES, check_limit
 from tenfold.checkpoint.storage.stores import (
     Bytes,
     Store,
@@ -19,14 +18,12 @@ from tenfold.checkpoint.storage.stores import (
     regroup,
 )
 
+from .conversions import converted
 from .corrections import Corrections
-from .element_types import COMPUTABLE_TYPES, FP4_PAIR, ElementType, Numbers, Values, converted
+from .element_types import COMPUTABLE_TYPES, FP4_PAIR, ElementType, Numbers, Values
 from .scaling import Scaling
 
 Shape = tuple[int, ...]
-
-SOLE_NAME = "arr_0"
-"""For a tensor saved without a name. `numpy.savez` gives the same one."""
 
 _PIECE_LENGTH = 2**20
 _MAX_PIECE_BYTES = 32 * _PIECE_LENGTH  # binds only for strings and records
@@ -34,7 +31,13 @@ _MAX_PIECE_BYTES = 32 * _PIECE_LENGTH  # binds only for strings and records
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Tensor:
-    """A named tensor, which keeps its file mapped. Nothing is read until it is asked for."""
+    """A named tensor, which keeps its file mapped. Nothing is read until it is asked for.
+
+    >>> np.save("weight.npy", np.float32([3, 4]))
+    >>> [weight] = tenfold.checkpoint.load("weight.npy")
+    >>> print(weight.dtype, weight.shape, tenfold.norm2(weight.array))
+    float32 (2,) 5.0
+    """
 
     name: str
     element: ElementType
@@ -86,6 +89,10 @@ class Tensor:
 
         Tensors of one `value_shape` are cut at the same numbers, if their types are equal or
         both have values and are not records.
+
+        >>> np.save("ids.npy", np.array([1, 2], ">u2"))
+        >>> [piece.tolist() for piece in tenfold.checkpoint.load("ids.npy")[0].pieces()]
+        [[1, 0, 2, 0]]
         """
         if self.nbytes == 0:
             return
@@ -174,25 +181,6 @@ class Unreadable:
 
 
 Entry = Tensor | Unreadable
-
-
-class UniqueNames:
-    """For formats in which two tensors can have one name. The second becomes name#2."""
-
-    def __init__(self) -> None:
-        self._uses: dict[str, int] = {}
-        self._length = 0
-
-    def claim(self, name: str) -> str:
-        # Names are joined from parts, so a small file could repeat a long part many times.
-        self._length += len(name)
-        check_limit(self._length, MAX_HEADER_BYTES, "or more characters in its tensors' names")
-        unique = name
-        while unique in self._uses:
-            self._uses[name] += 1
-            unique = f"{name}#{self._uses[name]}"
-        self._uses[unique] = 1
-        return unique
 
 
 def _gather(array: Values, limit: int) -> Iterator[Bytes]:

@@ -195,8 +195,8 @@ _WHOLE: dict[str, Kernel] = {
 
 
 def _kernels_of(name: str) -> Iterator[tuple[str, Kernel]]:
-    """A fallback would not do for all: torch gives the lower key an op's generic kernel before it,
-    and cannot call one under a dispatch mode."""
+    """The kernels to register for one op. A single fallback cannot serve all ops, since torch
+    prefers an op's generic kernel to it, and cannot call it under a dispatch mode."""
     through, is_left = torch.library.fallthrough_kernel, _is_left_to_torch(name)
     watch, serve = (partial(_for_op, kernel, name) for kernel in (_watch, _serve))
     bare = name.partition("::")[2].partition(".")[0]

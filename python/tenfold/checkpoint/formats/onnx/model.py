@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tenfold.checkpoint.errors import FormatError
+from tenfold.checkpoint.formats.names import UniqueNames
 from tenfold.checkpoint.limits import check_tensor_count
 from tenfold.checkpoint.storage.files import File
-from tenfold.checkpoint.tensors.tensor import Entry, UniqueNames
+from tenfold.checkpoint.tensors.tensor import Entry
 
 from .fields import Attribute, Function, Graph, Model, Node, Training
 from .protobuf import Field, Reader

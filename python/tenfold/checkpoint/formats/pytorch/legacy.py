@@ -3,9 +3,10 @@
 from typing import Any
 
 from tenfold.checkpoint.errors import FormatError, NoTensorsError, quote
+from tenfold.checkpoint.formats.names import UniqueNames
 from tenfold.checkpoint.storage.files import File
 from tenfold.checkpoint.storage.stores import Bytes, Store
-from tenfold.checkpoint.tensors.tensor import Entry, UniqueNames
+from tenfold.checkpoint.tensors.tensor import Entry
 
 from .distributed import is_metadata, read_distributed
 from .naming import find_tensors

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tenfold.checkpoint.errors import FormatError
+from tenfold.checkpoint.formats.names import SOLE_NAME, UniqueNames
 from tenfold.checkpoint.limits import MAX_HEADER_BYTES, check_limit, check_tensor_count
-from tenfold.checkpoint.tensors.tensor import SOLE_NAME, UniqueNames
 
 from .structure import Keys, Structural, is_tensor, parts_of
 

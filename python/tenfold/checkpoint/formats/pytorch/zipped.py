@@ -1,9 +1,10 @@
 """What `torch.save` and TorchScript write: a zip archive of a pickle and its storages."""
 
 from tenfold.checkpoint.errors import FormatError, quote
+from tenfold.checkpoint.formats.names import UniqueNames
 from tenfold.checkpoint.storage.archive import Archive
 from tenfold.checkpoint.storage.stores import random_access
-from tenfold.checkpoint.tensors.tensor import Entry, UniqueNames
+from tenfold.checkpoint.tensors.tensor import Entry
 
 from .naming import find_tensors
 from .rebuild import Rebuilder
