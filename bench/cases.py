@@ -26,6 +26,7 @@ from .models import MODELS, PARTS
 from .pairs import COLLECTION_CASES, COMPARE_CASES, WATCH_CASES
 from .reduction import ExactReduction, Reduction
 from .selection import CASES as SELECTION_CASES
+from .selection import TopK
 from .skipping import MaskedSum, OmittingNans, Pooling
 from .sparse import CASES as SPARSE_CASES
 from .summary import Summary
@@ -35,8 +36,24 @@ from .unique import ID_CASES, ROW_CASES
 TRANSPOSED = Permuted((1, 0))
 NHWC_AS_NCHW = Permuted((0, 3, 1, 2))
 
+
+def _everyday(dtype: str, shape: tuple[int, int]) -> list[Case]:
+    """The README's table, which has the same calls for each type."""
+    return [
+        *(
+            Reduction("rows", op, dtype, shape, 1)
+            for op in ("sum", "norm2", "max", "argmax", "var")
+        ),
+        Reduction("columns", "mean", dtype, shape, 0),
+        Summary("whole", dtype, shape, None),
+        TopK("rows", dtype, shape, 8),
+        Reduction("transposed", "sum", dtype, shape, None, TRANSPOSED),
+    ]
+
+
 # A shape is as stored. Axes count after the view, if there is one.
 GROUPS: Mapping[str, Sequence[Case]] = {
+    "everyday": [*_everyday("f32", (8_000, 4_096)), *_everyday("bf16", (16_000, 4_096))],
     "contiguous": [
         Reduction("long row", "sum", "f32", (50_000_000,), None),
         Reduction("long row", "norm2", "f64", (25_000_000,), None),
