@@ -33,8 +33,8 @@ _RESULTS = {
     "count": "[2, 2]",
     "reduce": "[5.0, 2.0]",
     "median": "[-0.5, 1.0]",
-    "idxmin": "[20.0, 10.0]",
-    "idxmax": "[10.0, 20.0]",
+    "idxmin": "[20, 10]",
+    "idxmax": "[10, 20]",
 }
 
 # The table of operations describes the other parameters.

@@ -204,4 +204,6 @@ class Call:
             else labels[data]
         )
         result = xr.Variable(indices.dims, found)
-        return result.where(indices >= 0) if may_miss else result
+        # A NaN for a missing label makes integer labels floats, so that is avoided where it can be.
+        is_missing = may_miss and (is_dask_array(data) or (data < 0).any())
+        return result.where(indices >= 0) if is_missing else result

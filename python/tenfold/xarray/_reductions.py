@@ -407,7 +407,7 @@ class Reductions(Base[T]):
 
         >>> x = xr.DataArray([[3.0, -4.0], [0.0, 2.0]], {"y": [1, 2], "x": [10, 20]})
         >>> x.tenfold.idxmin("x").values.tolist()
-        [20.0, 10.0]
+        [20, 10]
         """
         return self._reduce("idxmin", dim, by, weights, skipna, keep_attrs, options)
 
@@ -427,6 +427,6 @@ class Reductions(Base[T]):
 
         >>> x = xr.DataArray([[3.0, -4.0], [0.0, 2.0]], {"y": [1, 2], "x": [10, 20]})
         >>> x.tenfold.idxmax("x").values.tolist()
-        [10.0, 20.0]
+        [10, 20]
         """
         return self._reduce("idxmax", dim, by, weights, skipna, keep_attrs, options)

@@ -143,10 +143,8 @@ def test_searches_and_quantiles(dtype):
     x = maps(dtype)
     for given in (x, x.chunk(time=7)):
         for op, dim in [("idxmax", "time"), ("idxmin", "lat")]:
-            assert_same(
-                getattr(given.tenfold, op)(dim),
-                bare(getattr(x, op)(dim)),
-            )
+            found = getattr(given.tenfold, op)(dim)
+            assert_same(found, bare(getattr(x, op)(dim)).astype(found.dtype))
         assert_same(given[:, 1:].tenfold.argmax("time"), x[:, 1:].argmax("time", keep_attrs=False))
         for q in (0.3, [0.1, 0.9]):
             # Of xarray's reductions, this alone drops a scalar coordinate.
@@ -154,6 +152,12 @@ def test_searches_and_quantiles(dtype):
             assert_same(given.tenfold.quantile(q, "time"), want)
         assert_same(given.tenfold.std("time", ddof=1), x.std("time", ddof=1, keep_attrs=False))
     assert_same(x.time.tenfold.max(), x.time.max(keep_attrs=False))
+
+
+def test_integer_labels_stay_integers_unless_one_may_be_missing():
+    x = xr.DataArray([[1.0, 2.0], [np.nan, np.nan]], {"y": [0, 1], "id": [7, 2**60 + 1]})
+    assert x[0].tenfold.idxmax("id").item() == 2**60 + 1
+    assert x.tenfold.idxmax("id").dtype == x[0].chunk().tenfold.idxmax("id").dtype == np.float64
 
 
 def test_a_quantile_leaves_variables_that_lack_the_dimension():
