@@ -140,7 +140,7 @@ static void test_strides_and_several_results(void) {
   EXPECT_TENSOR(copy, TENFOLD_FLOAT32, float, 6);
 }
 
-// The strings are test vectors of docs/hashes.md.
+// The strings are test vectors of docs/formats.md.
 static void test_hashes(void) {
   const tenfold_view pair = VIEW(ARRAY(float, 1, 2), TENFOLD_FLOAT32, 2);
   const tenfold_view numbers = VIEW(ARRAY(double, 3.14159, 1.61803), TENFOLD_FLOAT64, 2);

@@ -1,5 +1,5 @@
 // A test double of the CUDA runtime, which runs kernels on the host. This is what tests may ask it.
-// docs/gpu.md lists the rules that it enforces.
+// docs/gpu-kernels.md lists the rules that it enforces.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -1,4 +1,4 @@
-"""The saved form of a Partial, against a separate writer that follows docs/clusters.md."""
+"""The saved form of a Partial, against a separate writer that follows docs/formats.md."""
 
 import math
 import pickle

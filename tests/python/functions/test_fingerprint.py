@@ -32,7 +32,7 @@ from support import (
 )
 from tenfold import Fingerprint, fingerprint
 
-DOCS = (Path(__file__).parents[3] / "docs/hashes.md").read_text()
+DOCS = (Path(__file__).parents[3] / "docs/formats.md").read_text()
 VECTORS = re.findall(r"^\| `(np\..+)` \| (\d+) \| `(tf1:\w+)` \|$", DOCS, re.MULTILINE)
 
 

@@ -1,4 +1,4 @@
-"""The hashes as docs/hashes.md defines them, in plain Python. It shares no code with tenfold."""
+"""The hashes as the docs define them, in plain Python. It shares no code with tenfold."""
 
 import functools
 import operator

@@ -1,29 +1,21 @@
-"""The API reference has every public name, and the examples and equivalent calls are true."""
+"""The API reference has every public name, and the table of equivalent calls is true."""
 
 import importlib
 import inspect
 import math
 import re
 import types
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
 import tenfold
-
-ROOT = Path(__file__).parents[3]
+from manual import ROOT, public_names
 
 
 def page(name):
     return (ROOT / "docs" / name).read_text("utf-8")
-
-
-def public_names(owner):
-    names = getattr(owner, "__all__", None) or vars(owner)
-    found = {name: getattr(owner, name) for name in names if not name.startswith("_")}
-    return {name: item for name, item in found.items() if not inspect.ismodule(item)}
 
 
 def parameters(function):
@@ -63,32 +55,6 @@ def test_every_python_name_is_in_the_reference(module):
             calls = {f"{name}.{key}": member for key, member in members.items() if callable(member)}
             for label, function in {name: item, **calls}.items():
                 assert f"`{label}({', '.join(parameters(function))})`" in reference
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "python.md",
-        "groups.md",
-        "missing.md",
-        "models.md",
-        "selection.md",
-        "collections.md",
-        "diverge.md",
-        "torch.md",
-        "clusters.md",
-        "xarray.md",
-    ],
-)
-def test_examples_print_what_their_comments_say(name, capsys):
-    """An example is a block that has such a comment. The other blocks are signatures."""
-    ran = 0
-    for block in re.findall(r"^```python\n(.*?)^```", page(name), re.M | re.S):
-        if expected := re.findall(r"^\s*print\(.*\) {2,}# (.*)$", block, re.M):
-            exec(block, {})
-            assert capsys.readouterr().out.splitlines() == expected
-            ran += 1
-    assert ran
 
 
 def test_every_c_function_is_in_the_reference():
