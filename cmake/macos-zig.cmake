@@ -2,7 +2,8 @@
 # The environment variable ZIG names the program. Nothing that it builds can run here.
 set(CMAKE_SYSTEM_NAME Darwin)
 set(CMAKE_SYSTEM_PROCESSOR arm64)
-# 14.0 is the first whose libc++ has std::pmr. Unlike Clang, zig adds debug data and checks unless told not to.
+# 14.0 is the first whose libc++ has std::pmr.
+# Unlike Clang, zig adds debug data and checks unless told not to.
 set(CMAKE_C_COMPILER $ENV{ZIG} cc --target=aarch64-macos.14.0 -g0 -fno-sanitize=undefined)
 set(CMAKE_CXX_COMPILER $ENV{ZIG} c++ --target=aarch64-macos.14.0 -g0 -fno-sanitize=undefined)
 foreach(language C CXX)

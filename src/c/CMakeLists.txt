@@ -14,6 +14,7 @@ endif()
 # The pool's threads outlive a dlclose, so their code must too. macOS needs no flag for that: it
 # never unloads a library that has thread-local variables.
 if(APPLE)
+  # Apple's linker heeds this list. zig's does not, and exports everything.
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
   target_link_options(tenfold_c PRIVATE "LINKER:-exported_symbols_list,${exports}")
 else()

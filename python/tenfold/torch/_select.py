@@ -11,8 +11,6 @@ from tenfold.torch._library import check_tensor
 from tenfold.torch._operations import OPERATIONS, Dim, as_indices, listed_dims
 from tenfold.torch._select_ops import QUANTILE, TOP_K
 
-_MEAN = OPERATIONS["mean"]
-
 
 def top_k(
     x: Tensor,
@@ -55,7 +53,7 @@ def quantile(
     _check(x, dim, where)
     q = q if isinstance(q, Tensor) else torch.tensor(q, dtype=torch.float64, device="cpu")
     found: Tensor = QUANTILE(
-        x, q, listed_dims(_MEAN, x.ndim, dim), keepdim, method, where, nan_policy
+        x, q, listed_dims(OPERATIONS["mean"], x.ndim, dim), keepdim, method, where, nan_policy
     )
     return found
 
