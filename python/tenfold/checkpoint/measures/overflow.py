@@ -34,10 +34,13 @@ class End(NamedTuple):
     step: int | Fraction
     """From the last value to the one that would come next."""
 
+    @property
+    def tie(self) -> Fraction:
+        return self.last + Fraction(self.step) / 2
+
     def admits(self, magnitude: int | Fraction) -> bool:
         """Whether it rounds to the last value or less. A tie goes to the even neighbour."""
-        tie = self.last + Fraction(self.step) / 2
-        return magnitude < tie or (magnitude == tie and self.last // self.step % 2 == 0)
+        return magnitude < self.tie or (magnitude == self.tie and self.last // self.step % 2 == 0)
 
 
 class Range(NamedTuple):
@@ -127,7 +130,7 @@ def _bounds(allowed: Range, dtype: np.dtype[Any]) -> tuple[Any, Any]:
 
 def _last_admitted(end: End, dtype: np.dtype[Any]) -> Any:
     if dtype.kind in "iu":
-        whole = math.floor(end.last + Fraction(end.step) / 2)
+        whole = math.floor(end.tie)
         return whole if end.admits(whole) else whole - 1
     with np.errstate(over="ignore"):
         value = dtype.type(end.last.numerator) / end.last.denominator + float(end.step) / 2
