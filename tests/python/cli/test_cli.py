@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -16,6 +15,7 @@ from safetensors.numpy import save_file
 import tenfold
 from checkpoint_support import save_as
 from cli_support import error_of, on_terminal, run
+from manual import ROOT
 from support import BFLOAT16, FLOAT32
 from tenfold.cli import main
 from tenfold.cli.layout import Column, lay_out
@@ -282,7 +282,7 @@ def test_a_filter_that_matches_nothing_is_an_error(write):
 
 
 def test_the_example_checkpoint_is_valid_and_repeatable(tmp_path, rows):
-    script = Path(__file__).parents[3] / "examples" / "make_checkpoint.py"
+    script = ROOT / "examples" / "make_checkpoint.py"
     first, second = tmp_path / "a.safetensors", tmp_path / "new" / "b.safetensors"
     for path in (first, second):
         subprocess.run([sys.executable, script, path], check=True)

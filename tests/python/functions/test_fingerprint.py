@@ -4,7 +4,6 @@ import itertools
 import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -15,6 +14,7 @@ from hypothesis import strategies as st
 
 import hash_reference
 import tenfold
+from manual import ROOT
 from support import (
     BFLOAT16,
     DTYPES,
@@ -32,7 +32,7 @@ from support import (
 )
 from tenfold import Fingerprint, fingerprint
 
-DOCS = (Path(__file__).parents[3] / "docs/formats.md").read_text()
+DOCS = (ROOT / "docs/formats.md").read_text()
 VECTORS = re.findall(r"^\| `(np\..+)` \| (\d+) \| `(tf1:\w+)` \|$", DOCS, re.MULTILINE)
 
 

@@ -4,11 +4,12 @@ import ast
 import graphlib
 import re
 from importlib.util import resolve_name
-from pathlib import Path
 
 import pytest
 
-PYTHON = Path(__file__).parents[3] / "python"
+from manual import ROOT
+
+PYTHON = ROOT / "python"
 
 
 def imported_by(path, package, modules):

@@ -3,7 +3,6 @@
 import dataclasses
 import importlib
 import inspect
-from pathlib import Path
 
 import pytest
 import torch
@@ -11,6 +10,7 @@ import torch
 import tenfold
 import tenfold.distributed
 import tenfold.torch
+from manual import ROOT
 from sharding_support import EVERY_OP
 from tenfold._table import OPERATIONS
 from tenfold.torch._derivatives import RULES
@@ -75,7 +75,7 @@ def test_the_tests_of_sharding_cover_the_table():
 
 
 def test_the_benchmark_covers_the_table(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[3])
+    monkeypatch.syspath_prepend(ROOT)
     swept = importlib.import_module("bench.sweep.draw").OPS
     peers = importlib.import_module("bench.peers")
     assert set(peers._TORCH) == set(peers._NUMPY) == set(swept)
