@@ -1,5 +1,6 @@
 """Every public function has a docstring with an example that is true, and has types."""
 
+import ast
 import doctest
 import importlib
 import inspect
@@ -14,7 +15,7 @@ import xarray as xr
 from torch.distributed.tensor import Shard, distribute_tensor, init_device_mesh
 
 import tenfold
-from manual import public_names
+from manual import ROOT, public_names
 
 MODULES = [
     "",
@@ -27,6 +28,8 @@ MODULES = [
     "distributed",
     "xarray",
 ]
+STUB = ast.parse((ROOT / "python/tenfold/_reductions.pyi").read_text("utf-8"))
+STUBS = {node.name: node for node in STUB.body if isinstance(node, ast.FunctionDef)}
 
 
 def public_functions():
@@ -75,6 +78,10 @@ def test_the_annotations_can_be_read(function):
         assert {*inspect.signature(function).parameters, "return"} - {"self"} <= set(hints)
     else:
         assert inspect.signature(function) is not None
+    if inspect.isbuiltin(function):
+        stub = STUBS[function.__name__].args
+        typed = [each.arg for each in (*stub.args, *stub.kwonlyargs) if each.annotation]
+        assert typed == list(inspect.signature(function).parameters)
 
 
 def test_a_type_checker_takes_right_calls_and_finds_wrong_ones(tmp_path):
